@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from renderers.email import Image, RenderedEmail
+from renderers.email import Image, RenderedEmail, check_name
 from renderers.engines.pybars_helper import pybars_helper
 from renderers.errors import (
+    MissingExtraError,
     MissingVariableError,
     TemplateError,
     TemplateLimitError,
@@ -14,8 +15,8 @@ from renderers.errors import (
     TemplateSyntaxError,
     UnknownHelperError,
 )
+from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
 from renderers.limits import Limits
-from renderers.loaders import FolderLoader, Loader, MemoryLoader
 
 if TYPE_CHECKING:
     from renderers.renderer import Renderer
@@ -26,6 +27,7 @@ __all__ = [
     "Limits",
     "Loader",
     "MemoryLoader",
+    "MissingExtraError",
     "MissingVariableError",
     "RenderedEmail",
     "Renderer",
@@ -36,6 +38,7 @@ __all__ = [
     "TemplateRenderError",
     "TemplateSyntaxError",
     "UnknownHelperError",
+    "check_name",
     "pybars_helper",
 ]
 

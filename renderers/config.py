@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from renderers.email import check_name
 from renderers.engines import ENGINES
 from renderers.errors import TemplateError, TemplateSyntaxError
-from renderers.file_names import check_name
 from renderers.limits import Limits
 from renderers.locales import normalize
 from renderers.suggestions import did_you_mean

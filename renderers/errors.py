@@ -1,8 +1,6 @@
 """Every way in which a render can fail."""
 
 from collections.abc import Sequence
-from importlib import import_module
-from types import ModuleType
 from typing import Literal, Self
 
 Phase = Literal["load", "compile", "render", "mjml", "escape", "inline"]
@@ -89,13 +87,3 @@ class TemplateLoadError(TemplateError):
 
 class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
-
-
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or say how to install it."""
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise MissingExtraError(
-            f'{module} is not installed. Run: pip install "mailstudio[{extra}]"'
-        ) from error

@@ -6,9 +6,9 @@ from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateRenderError
 from renderers.locales import fallbacks, normalize
-from renderers.run import CURRENT_RUN
 
 if TYPE_CHECKING:
     from babel import Locale

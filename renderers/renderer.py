@@ -1,29 +1,32 @@
 """The library's front door."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from renderers.compiler import code_refused
+from renderers.cache import Cache
 from renderers.config import CONFIG_FILE, Config, parse_config, read_setting
 from renderers.email import RenderedEmail
 from renderers.engines import ENGINES
+from renderers.engines.compiler import code_refused
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import Helper
 from renderers.errors import TemplateNotFoundError, TemplateRenderError, UnknownHelperError
-from renderers.file_names import folder_of
-from renderers.helper_import import import_helpers
-from renderers.inspection import Description, EmailEntry, Trace
+from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
+from renderers.files.lookup import find_catalogues, find_variants
+from renderers.files.names import folder_of
+from renderers.files.reader import Listing, Reader
+from renderers.files.variants import SelectedVariant, choose
+from renderers.helpers import import_helpers
 from renderers.limits import Limits
-from renderers.loaders import FolderLoader, Loader, MemoryLoader
-from renderers.lookup import find_catalogues
-from renderers.outline import Outline
-from renderers.pipeline import Options, Pipeline
-from renderers.reader import Reader
+from renderers.pipeline.core import Pipeline, PipelineOptions
+from renderers.pipeline.records import Description, EmailEntry, Trace
 
 if TYPE_CHECKING:
     from renderers.bundle import Manifest
+    from renderers.inspection.fixtures import Fixture
     from renderers.isolation import IsolatedPipeline
 
 
@@ -94,13 +97,14 @@ class Renderer:
             allow_code = isinstance(loader, FolderLoader | MemoryLoader)
         if isinstance(loader, FolderLoader):
             home = loader.root
-        options = Options(
+        options = PipelineOptions(
             inline_css,
             allow_unescaped and not untrusted,
             allow_code and not untrusted,
             untrusted,
             str(home) if home else None,
         )
+        self._listings: Cache[tuple[Hashable, Listing]] = Cache(400_000)
         self._pipeline = _pipeline_type(untrusted)(self.loader, self.config, self.helpers, options)
 
     def render(
@@ -127,20 +131,50 @@ class Renderer:
 
     def emails(self) -> list[EmailEntry]:
         """Every email, by name. Partials and layouts are left out."""
-        from renderers.listing import list_emails
+        from renderers.inspection.emails import list_emails
 
         return list_emails(self.reader(), self.config)
 
+    def fixtures(self, name: str) -> list["Fixture"]:
+        """An email's sample contexts, the default one first. `render` never reads them."""
+        from renderers.inspection.fixtures import find_fixtures
+
+        return find_fixtures(self.reader(), name)
+
+    def read_fixture(self, fixture: "Fixture") -> dict[str, Any]:
+        """The context that a fixture holds."""
+        from renderers.inspection.fixtures import parse_context
+
+        if fixture.is_embedded:
+            return self._pipeline.sample(fixture.file)
+        return parse_context(fixture.file, self.reader().text(fixture.file))
+
+    def catalogues(self) -> dict[str, list[str]]:
+        """The catalogue files of each locale."""
+        return find_catalogues(self.reader(), self.config.translations)
+
     def locales(self) -> list[str]:
         """The default locale, those in the config, and those that have a catalogue."""
-        translated = sorted(find_catalogues(self.reader(), self.config.translations))
-        return list(dict.fromkeys((self.config.default_locale, *self.config.locales, *translated)))
+        config = self.config
+        return list(
+            dict.fromkeys((config.default_locale, *config.locales, *sorted(self.catalogues())))
+        )
+
+    def variants(self, name: str, *also: str) -> dict[str, SelectedVariant | None]:
+        """What an email is made of in each locale, from file names alone. None if no body fits.
+
+        The locales are `locales()`, those that the email has files for, and `also`.
+        """
+        files, catalogues = find_variants(self.reader(), name), self.catalogues()
+        own = sorted(locale for locale, _ in files if locale)
+        return {
+            locale: choose(files, catalogues, locale, self.config.default_locale)
+            for locale in (*self.locales(), *own, *also)
+        }
 
     def reader(self) -> Reader:
         """The source's files as they are now, read as the renderer reads them."""
-        if isinstance(self._pipeline, Pipeline):
-            return self._pipeline.reader()
-        return Reader(self.loader, self.config.limits, self.config.locales)
+        return Reader(self.loader, self.config.limits, self.config.locales, self._listings)
 
 
 def _pipeline_type(untrusted: bool) -> "type[Pipeline | IsolatedPipeline]":

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from markupsafe import Markup
 
-#: Sources and catalogues have it replaced on load, and values are kept apart from the text.
+#: EmailTemplates and catalogues have it replaced on load, and values are kept apart from the text.
 HOLE = "\0"
 
 _MALFORMED = re.compile(r"[\0\ud800-\udfff]")

@@ -5,8 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from renderers.inspection import Description
-from renderers.outline import EACH
+from renderers.inspection import EACH, Description
 
 #: By the last word of a variable's name.
 _SAMPLES: dict[str, Any] = {

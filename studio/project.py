@@ -6,8 +6,8 @@ from pathlib import Path
 
 from renderers import Renderer
 from renderers.config import Config, parse_config
-from renderers.helper_import import helpers_file, import_helpers
-from renderers.reader import decode
+from renderers.helpers import helpers_file, import_helpers
+from renderers.inspection import decode
 
 
 @dataclass(frozen=True, slots=True)

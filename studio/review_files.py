@@ -7,8 +7,7 @@ from urllib.parse import quote
 
 from renderers import FolderLoader, RenderedEmail, Renderer, TemplateError
 from renderers.bundle import BundleError
-from renderers.fixtures import DEFAULT, find_fixtures, read_fixture
-from renderers.listing import is_excluded
+from renderers.inspection import DEFAULT, is_excluded
 from studio.drafts import draft_context
 
 _SAYS_UTF8 = re.compile(r"""<meta\s[^<>]*charset=["']?utf-?8""", re.I)
@@ -17,12 +16,12 @@ _SAYS_UTF8 = re.compile(r"""<meta\s[^<>]*charset=["']?utf-?8""", re.I)
 def write_review_files(renderer: Renderer, folder: Path) -> int:
     """Write `<email>/<locale>/<fixture>.html`, `.txt` and `.subject.txt`, if all of them render."""
     _check_apart(renderer, folder)
-    reader, locales = renderer.reader(), renderer.locales()
+    locales = renderer.locales()
     renders: dict[str, RenderedEmail] = {}
     problems: dict[str, None] = {}
     for entry in renderer.emails():
-        fixtures = find_fixtures(reader, entry.name)
-        contexts = [(f.name, read_fixture(reader, f)) for f in fixtures]
+        fixtures = renderer.fixtures(entry.name)
+        contexts = [(f.name, renderer.read_fixture(f)) for f in fixtures]
         known = locales if renderer.config.default_locale in entry.locales else ()
         for locale in sorted({*known, *entry.locales}):
             for fixture, given in contexts or [(DEFAULT, {})]:

@@ -97,4 +97,4 @@ print(sorted(name for name in sys.modules if name.split(".")[0] in sys.argv))
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(run):
-    assert "mailstudio[browser]" in run("mailstudio", "check", "--browser", status=1)
+    assert '-m pip install "pillow' in run("mailstudio", "check", "--browser", status=1)

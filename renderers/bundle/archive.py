@@ -10,9 +10,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from renderers.bundle.manifest import BundleError, Manifest, decode_manifest
-from renderers.file_names import IMAGE_TYPES
+from renderers.files.loaders import files_under
+from renderers.files.names import IMAGE_TYPES
 from renderers.limits import MIB
-from renderers.loaders import files_under
 
 MANIFEST = "manifest.json"
 FILES = "files/"

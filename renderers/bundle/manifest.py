@@ -10,7 +10,7 @@ from typing import Any
 
 from renderers.config import Config, read_setting
 from renderers.errors import TemplateError
-from renderers.file_names import parse_file_name
+from renderers.files.names import parse_file_name
 
 FORMAT = "mailstudio-bundle"
 VERSION = 1

@@ -6,12 +6,12 @@ from renderers.bundle.archive import Bundle, is_image
 from renderers.bundle.manifest import BundleError, Variant, decode_manifest, encode_manifest
 from renderers.engines import ENGINES
 from renderers.errors import TemplateError, TemplateLoadError, TemplateNotFoundError
-from renderers.inspection import Description, EmailEntry
-from renderers.listing import is_excluded
-from renderers.lookup import find_catalogues
-from renderers.reader import Reader
+from renderers.files.catalogues import compiled_name, load_catalogue
+from renderers.files.lookup import find_catalogues
+from renderers.files.reader import Reader
+from renderers.inspection.emails import is_excluded
+from renderers.pipeline.records import Description, EmailEntry
 from renderers.renderer import Renderer
-from renderers.translations import compiled_name, load_catalogue
 
 
 def pack(renderer: Renderer) -> Bundle:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
+from renderers.engines.outline import Outline
 from renderers.limits import Limits
-from renderers.outline import Outline
 from renderers.skeleton import Skeleton
 
 if TYPE_CHECKING:
-    from renderers.run import Run
+    from renderers.engines.runtime.run import Run
 
 Helper = Callable[..., Any]
 

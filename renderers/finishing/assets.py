@@ -11,13 +11,13 @@ from html import escape
 from urllib.parse import quote, unquote
 
 from renderers.email import Image
-from renderers.entities import unescape
 from renderers.errors import TemplateError, TemplateNotFoundError
-from renderers.file_names import IMAGE_TYPES
+from renderers.files.names import IMAGE_TYPES
+from renderers.files.reader import Reader
 from renderers.limits import Budget
-from renderers.reader import Reader
+from renderers.markup.entities import unescape
+from renderers.markup.patterns import CSS_COMMENT
 from renderers.skeleton import HOLE
-from renderers.web_syntax import CSS_COMMENT
 
 #: From a reference and the stylesheet that holds it, if one does, to a file.
 Find = Callable[[str, str | None], str]

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 
 from markupsafe import Markup
 
-from renderers.entities import unescape
 from renderers.errors import TemplateRenderError
 from renderers.finishing.places import Kind, Place
+from renderers.markup.entities import unescape
 from renderers.skeleton import Raw
 
 Escape = Callable[[str], str]

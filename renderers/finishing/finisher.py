@@ -28,10 +28,10 @@ from renderers.finishing.values import (
     survey,
     text_of_shape,
 )
-from renderers.inspection import Landing
 from renderers.limits import MIB, Budget
+from renderers.markup.patterns import COMMENT
+from renderers.pipeline.records import Landing
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton, interleave, splice, well_formed
-from renderers.web_syntax import COMMENT
 
 if TYPE_CHECKING:
     from renderers.finishing.mjml_stage import Compiled, Literals, MjmlSource

@@ -3,7 +3,7 @@
 import re
 
 from renderers.limits import Budget, Limits
-from renderers.web_syntax import BROWSER_COMMENT, IN_TAG
+from renderers.markup.patterns import BROWSER_COMMENT, IN_TAG
 
 _TAG = re.compile(rf"{BROWSER_COMMENT}|<(/?)([a-zA-Z][^\s/>]*+)({IN_TAG})", re.S)
 _ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")

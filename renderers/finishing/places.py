@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from renderers.entities import unescape
+from renderers.markup.entities import unescape
+from renderers.markup.patterns import CSS_COMMENT
 from renderers.skeleton import HOLE
-from renderers.web_syntax import CSS_COMMENT
 
 
 class Kind(Enum):

@@ -14,8 +14,8 @@ from renderers.finishing.nesting import check_nesting
 from renderers.finishing.tokens import Copies, Pattern, Tokens, copies_in
 from renderers.inlining import inline_css
 from renderers.limits import Budget
+from renderers.markup.patterns import COMMENT, IN_TAG
 from renderers.text import derive_text, link_note
-from renderers.web_syntax import COMMENT, IN_TAG
 
 _BODY = re.compile(rf"{COMMENT}|<body\b{IN_TAG}(>)?", re.S | re.I)
 _CONTENT_ID = re.compile(r"cid:(\w++@\w++)")

@@ -10,7 +10,7 @@ from renderers.cache import RepeatCache
 from renderers.inlining.cost import Work, check_cost, check_length, work_of
 from renderers.inlining.stylesheet import MARK, read_stylesheet, undisguise
 from renderers.limits import Budget
-from renderers.web_syntax import BROWSER_COMMENT, IN_TAG
+from renderers.markup.patterns import BROWSER_COMMENT, IN_TAG
 
 if TYPE_CHECKING:
     from css_inline import CSSInliner

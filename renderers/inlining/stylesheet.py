@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from renderers.web_syntax import CSS_COMMENT
+from renderers.markup.patterns import CSS_COMMENT
 
 #: Labels what must be put back after inlining. It is never output, so no input can hold it.
 MARK = "x" + os.urandom(6).hex()

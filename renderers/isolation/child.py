@@ -13,7 +13,7 @@ from renderers.cache import Cache
 from renderers.errors import MissingExtraError, TemplateError, TemplateRenderError
 from renderers.isolation import wire
 from renderers.limits import MIB, Limits
-from renderers.pipeline import Pipeline
+from renderers.pipeline.core import Pipeline
 
 #: A child whose caches have grown past this asks to be replaced.
 RETIRING_SIZE = 512 * MIB

@@ -8,14 +8,14 @@ from typing import Any, cast
 
 from renderers.config import Config
 from renderers.email import RenderedEmail
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import Helper
 from renderers.errors import TemplateError, TemplateRenderError
-from renderers.inspection import Description, Trace
+from renderers.files.loaders import Loader
 from renderers.isolation import wire
 from renderers.isolation.pool import POOL, Child
-from renderers.loaders import Loader
-from renderers.outline import Outline
-from renderers.pipeline import Options
+from renderers.pipeline.core import PipelineOptions
+from renderers.pipeline.records import Description, Trace
 
 #: Seconds for the child to report a timeout itself, with a file and a line, before it is killed.
 GRACE = 0.5
@@ -23,7 +23,11 @@ GRACE = 0.5
 
 class IsolatedPipeline:
     def __init__(
-        self, loader: Loader, config: Config, helpers: Mapping[str, Helper], options: Options
+        self,
+        loader: Loader,
+        config: Config,
+        helpers: Mapping[str, Helper],
+        options: PipelineOptions,
     ) -> None:
         self._id = os.urandom(16)
         self._limits = config.limits
@@ -47,6 +51,9 @@ class IsolatedPipeline:
 
     def outline(self, file: str, engine: str) -> Outline:
         return cast(Outline, self._call("outline", file, engine))
+
+    def sample(self, file: str) -> dict[str, Any]:
+        return cast(dict[str, Any], self._call("sample", file))
 
     def _call(self, method: str, *arguments: Any) -> Any:
         request = (self._id, self._limits, method, wire.encode(arguments, wire.PLAIN_DATA))

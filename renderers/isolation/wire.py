@@ -15,12 +15,12 @@ from markupsafe import Markup
 from renderers import errors
 from renderers.config import Config
 from renderers.email import Image, RenderedEmail
+from renderers.engines.outline import Include, Mention, Outline, Variable
+from renderers.files.front_matter import FrontMatter
 from renderers.finishing.places import Kind, Place
-from renderers.front_matter import FrontMatter
-from renderers.inspection import Description, Landing, Trace
 from renderers.limits import Limits
-from renderers.outline import Include, Mention, Outline, Variable
-from renderers.pipeline import Options
+from renderers.pipeline.core import PipelineOptions
+from renderers.pipeline.records import Description, Landing, Trace
 
 #: Besides None, booleans, numbers, text, bytes, lists, tuples, sets and dicts.
 PLAIN_DATA: frozenset[type] = frozenset(
@@ -29,7 +29,7 @@ PLAIN_DATA: frozenset[type] = frozenset(
 _ERRORS: set[type] = {errors.TemplateError, *errors.TemplateError.__subclasses__()}
 _ERRORS |= {errors.MissingVariableError, errors.UnknownHelperError, errors.MissingExtraError}
 _RESULTS: set[type] = {RenderedEmail, Image, Trace, Landing, Place, Kind, Description, FrontMatter}
-_MESSAGES = PLAIN_DATA | _ERRORS | _RESULTS | {Markup, Config, Limits, Options}
+_MESSAGES = PLAIN_DATA | _ERRORS | _RESULTS | {Markup, Config, Limits, PipelineOptions}
 _MESSAGES |= {Outline, Variable, Include, Mention, str, list, tuple}
 _BY_NAME = {(kind.__module__, kind.__name__): kind for kind in _MESSAGES}
 

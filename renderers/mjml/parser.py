@@ -7,9 +7,9 @@ from functools import cache
 
 from renderers.errors import TemplateSyntaxError
 from renderers.limits import Budget
+from renderers.markup.patterns import COMMENT
 from renderers.mjml.components import COMPONENTS, CONTAINERS
 from renderers.suggestions import did_you_mean
-from renderers.web_syntax import COMMENT
 
 #: Unlike HTML's, it ends at a stray `<`, so that an unfinished tag can be reported.
 IN_MJML_TAG = r"""(?:[^<>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+"""

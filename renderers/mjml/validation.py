@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from renderers.limits import Budget, Limits
+from renderers.markup.patterns import COMMENT
 from renderers.mjml.components import BLOCKS, COMPONENTS, CONTAINERS
 from renderers.mjml.parser import Element, invalid, parse
 from renderers.suggestions import did_you_mean
-from renderers.web_syntax import COMMENT
 
 _EVERYWHERE = frozenset({"css-class", "mj-class"})
 _COMPONENT = re.compile(rf"{COMMENT}|(<mj-[^<>]*+>)", re.S)

@@ -1,6 +1,6 @@
 """A stand-in for a render that cannot be had: the HTML's source, with its template tags blanked."""
 
-from renderers.email import RenderedEmail
+from renderers import RenderedEmail
 from renderers.inspection import Trace
 from studio.check.scopes import Variant, View
 from studio.check.source_files import CONTROL_TAG, TEMPLATE_TAG

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from markupsafe import escape
 
-from renderers.email import RenderedEmail
-from renderers.errors import import_extra
+from renderers import RenderedEmail
+from renderers.plugins import import_extra
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page, Route

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from renderers.reader import Reader
-from renderers.translations import (
+from renderers.inspection import (
     COMPILED_SUFFIX,
     CONTEXT_SEPARATOR,
+    Reader,
     catalogue_content,
     load_catalogue,
     read_gettext,

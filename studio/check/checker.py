@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from renderers import Renderer, TemplateError
+from renderers import Renderer, TemplateError, TemplateSyntaxError
 from renderers.config import CONFIG_FILE
-from renderers.errors import TemplateSyntaxError
-from renderers.front_matter import FrontMatter
-from renderers.listing import is_excluded
+from renderers.inspection import FrontMatter, Reader, is_excluded
 from renderers.locales import normalize
-from renderers.lookup import find_catalogues
-from renderers.reader import Reader
 from studio.check.catalogues import Catalogue, read_catalogue
 from studio.check.examination import Bench, Examination, Result, Viewer
 from studio.check.finding import Finding, merge
@@ -133,7 +129,7 @@ class Checker:
         reader = self.renderer.reader()
         found: dict[str, list[str]] = {}
         with suppress(TemplateError):  # Compiling reports a loader that fails.
-            found = find_catalogues(reader, config.translations)
+            found = self.renderer.catalogues()
         locales = tuple(dict.fromkeys((config.default_locale, *config.locales, *sorted(found))))
         catalogues = cache(partial(_readable_catalogues, reader, found))
         return Bench(

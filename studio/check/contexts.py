@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from renderers.outline import EACH
+from renderers.inspection import EACH
 
 #: As in an outline: ("order", "lines", EACH, "price").
 Path = tuple[str, ...]

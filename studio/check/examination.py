@@ -4,18 +4,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from renderers import Renderer, TemplateError
-from renderers.errors import (
+from renderers import (
     MissingVariableError,
+    Renderer,
+    TemplateError,
     TemplateLimitError,
     TemplateNotFoundError,
     TemplateRenderError,
 )
-from renderers.fixtures import find_fixtures, read_fixture
+from renderers.inspection import Reader, find_variants
 from renderers.locales import fallbacks
-from renderers.lookup import find_variants
-from renderers.reader import Reader
-from renderers.variants import choose
 from studio.check.blanking import RULES_FOR_SOURCE, blanked_view
 from studio.check.catalogues import Catalogue, message_id
 from studio.check.finding import Finding, merge
@@ -78,6 +76,7 @@ class Examination:
         judge = bench.judge.at(template=self.name)
         try:
             files = find_variants(bench.reader, self.name)
+            selected = bench.renderer.variants(self.name)
             has_fixture, contexts = self._read_fixtures(judge)
         except TemplateError as error:
             self._fail(judge, error)
@@ -86,8 +85,8 @@ class Examination:
             self.compile(config.default_locale)  # It tells what was looked for.
             return
         variants, absent = {}, []
-        for locale in dict.fromkeys((*bench.locales, *sorted(tag for tag, _ in files if tag))):
-            if not choose(files, (), locale, config.default_locale):
+        for locale, variant_files in selected.items():
+            if not variant_files:
                 absent.append(locale)
             elif variant := self.compile(locale):
                 variants[locale] = variant
@@ -190,12 +189,12 @@ class Examination:
                 self.findings += judge.findings(scope)
 
     def _read_fixtures(self, judge: Judge) -> tuple[bool, dict[str, Context]]:
-        reader = self.bench.reader
-        fixtures = find_fixtures(reader, self.name)
+        renderer = self.bench.renderer
+        fixtures = renderer.fixtures(self.name)
         contexts: dict[str, Context] = {}
         for fixture in fixtures:
             try:
-                contexts[fixture.name] = read_fixture(reader, fixture)
+                contexts[fixture.name] = renderer.read_fixture(fixture)
             except TemplateError as error:
                 at = judge.at(fixture=fixture.name, file=fixture.file)
                 self.findings += at.findings(Failure(error, "fixture"))

@@ -10,7 +10,7 @@ from enum import Enum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from renderers.entities import unescape
+from renderers.inspection import unescape
 
 _TOKEN = re.compile(
     r"""<(?:(?P<slash>/?)(?P<name>[a-z][^\s/<>]*+)

@@ -8,15 +8,20 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 
-from renderers import Renderer, TemplateError
-from renderers.email import RenderedEmail
-from renderers.engines import ENGINES
-from renderers.file_names import FileName, parse_file_name
-from renderers.front_matter import FrontMatter, split_front_matter
-from renderers.inspection import Description, Trace
+from renderers import RenderedEmail, Renderer, TemplateError
+from renderers.inspection import (
+    ENGINES,
+    Description,
+    FileName,
+    FrontMatter,
+    Outline,
+    Trace,
+    Variable,
+    is_subject,
+    parse_file_name,
+    split_front_matter,
+)
 from renderers.locales import language_of
-from renderers.outline import Outline, Variable
-from renderers.variants import is_subject
 from studio.check.catalogues import Catalogue
 from studio.check.contexts import Path, leaves, with_strings
 from studio.check.markup import Markup, Tag, read_markup

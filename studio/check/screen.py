@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from renderers.email import RenderedEmail
+from renderers import RenderedEmail
 from studio.check.browser import EmailBrowser, Scheme
 from studio.check.scopes import View
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from renderers.email import RenderedEmail
-from renderers.errors import import_extra
+from renderers import RenderedEmail
+from renderers.plugins import import_extra
 from studio.check.browser import EmailBrowser, Scheme
 
 if TYPE_CHECKING:

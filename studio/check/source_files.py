@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from renderers import Renderer, TemplateError
 from renderers.cache import Cache
-from renderers.limits import MIB
 from studio.check.markup import Tag
 
 TEMPLATE_TAG = re.compile(
@@ -95,7 +94,7 @@ class SourceFiles:
 
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
-        self._known: Cache[tuple[Hashable, SourceFile]] = Cache(16 * MIB)
+        self._known: Cache[tuple[Hashable, SourceFile]] = Cache(16 * 2**20)
 
     def get(self, file: str) -> SourceFile:
         """A file that cannot be read counts as empty: rendering reports it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from renderers.fixtures import DEFAULT
+from renderers.inspection import DEFAULT
 from studio.check.browser import EmailBrowser
 from studio.check.scopes import View
 from studio.check.screen import Screen

@@ -45,7 +45,7 @@ class LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> object:
-        from renderers.errors import MissingExtraError, TemplateError
+        from renderers import MissingExtraError, TemplateError
 
         try:
             return super().invoke(ctx)

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import click
 
-from renderers.bundle import Manifest, read_manifest, write_bundle
-from renderers.bundle.comparison import compare
+from renderers.bundle import Manifest, compare, read_manifest, write_bundle
 from renderers.bundle.packing import pack
 from studio.cli.options import folder_options
 from studio.project import Project

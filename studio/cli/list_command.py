@@ -2,7 +2,6 @@ import json
 
 import click
 
-from renderers.fixtures import find_fixtures
 from studio.cli.options import folder_options
 from studio.project import Project
 
@@ -13,9 +12,8 @@ from studio.project import Project
 def command(project: Project, as_json: bool) -> None:
     """List the emails in DIR, with their engines, locale variants and fixtures."""
     renderer = project.open()
-    reader = renderer.reader()
     emails = [
-        (email, [fixture.name for fixture in find_fixtures(reader, email.name)])
+        (email, [fixture.name for fixture in renderer.fixtures(email.name)])
         for email in renderer.emails()
     ]
     if as_json:

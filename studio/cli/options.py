@@ -10,9 +10,7 @@ from typing import Any
 import click
 
 from renderers import MissingVariableError, RenderedEmail, Renderer
-from renderers.engines import ENGINES
-from renderers.fixtures import find_fixtures, parse_context, read_fixture
-from renderers.reader import decode
+from renderers.inspection import ENGINES, decode, parse_context
 from renderers.suggestions import did_you_mean
 from studio.project import Project
 
@@ -82,11 +80,10 @@ class Sample:
         if self.data:
             content = sys.stdin.buffer.read() if self.data == "-" else Path(self.data).read_bytes()
             return parse_context(self.data, decode(self.data, content))
-        reader = renderer.reader()
-        fixtures = find_fixtures(reader, self.name)
+        fixtures = renderer.fixtures(self.name)
         for fixture in fixtures:
             if self.fixture in (None, fixture.name, fixture.file, Path(fixture.file).name):
-                return read_fixture(reader, fixture)
+                return renderer.read_fixture(fixture)
         if self.fixture is None:
             return None
         renderer.describe(self.name)  # If it is the email that is missing, say that instead.

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from renderers import RenderedEmail, Renderer, TemplateError
-from renderers.fixtures import find_fixtures, parse_context
+from renderers.inspection import parse_context
 from renderers.locales import normalize
 from studio.check.browser import SCHEMES, BrowserError, Scheme, open_browser
 from studio.cli.options import Sample, folder_options
@@ -85,10 +85,8 @@ def command(
 def _samples(
     renderer: Renderer, names: tuple[str, ...], locales: tuple[str, ...], fixture: str | None
 ) -> Iterator[Sample]:
-    reader = renderer.reader()
-
     def has_fixture(name: str) -> bool:
-        return fixture is None or fixture in (each.name for each in find_fixtures(reader, name))
+        return fixture is None or fixture in (each.name for each in renderer.fixtures(name))
 
     for name in names or filter(has_fixture, (email.name for email in renderer.emails())):
         for locale in locales or (None,):

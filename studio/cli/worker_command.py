@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from renderers import Renderer
-from renderers.helper_import import import_helpers
+from renderers.helpers import import_helpers
 from studio.cli.queue_command import opened_queue, queue_option
 from studio.mail import MailError, SmtpConnection, SmtpServer, parse_address
 from studio.mail.rate import default_rate

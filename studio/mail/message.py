@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from renderers.email import Image, RenderedEmail
+from renderers import Image, RenderedEmail
 from studio.mail.addresses import (
     CONTROL,
     Address,

@@ -6,7 +6,7 @@ from binascii import b2a_base64, b2a_qp, crc32
 from dataclasses import replace
 from functools import lru_cache
 
-from renderers.email import Image, RenderedEmail
+from renderers import Image, RenderedEmail
 from studio.mail.errors import InvalidMessageError
 from studio.mail.headers import address_header, custom_header, filename_parameter, text_header
 from studio.mail.message import Attachment, Message

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from renderers.email import RenderedEmail
+from renderers import RenderedEmail
 from studio.mail.addresses import split_addresses
 from studio.mail.connection import SmtpConnection
 from studio.mail.delivery import Delivery, UnreachableError

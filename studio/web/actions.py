@@ -7,8 +7,7 @@ from flask import Blueprint, Response, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from htmx_flask import make_response
 
-from renderers import RenderedEmail, TemplateError
-from renderers.errors import MissingExtraError
+from renderers import MissingExtraError, RenderedEmail, TemplateError
 from studio.web.contexts import SaveError, create_fixture, digest_of, overwrite_fixture, read_sample
 from studio.web.preview import Preview, opening_locale
 from studio.web.services import current_studio, edited_context, requested_preview

@@ -8,7 +8,6 @@ from htmx_flask import Htmx
 from jinja2 import FileSystemBytecodeCache
 from markupsafe import Markup
 
-from renderers.limits import MIB
 from studio.check import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.resources import STATIC
 from studio.web import view
@@ -20,7 +19,7 @@ from studio.web.pages import pages
 from studio.web.security import add_headers, refuse_strangers
 from studio.web.services import Studio
 
-_MAX_REQUEST_BYTES = 16 * MIB
+_MAX_REQUEST_BYTES = 16 * 2**20
 _STYLESHEETS = ("base", "controls", "sidebar", "view", "stage", "code", "inspector", "notices")
 
 

@@ -8,11 +8,16 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+import yaml
+
 from renderers import Renderer
-from renderers.file_names import folder_of
-from renderers.fixtures import DEFAULT, Fixture, find_fixtures, fixture_text, parse_context
-from renderers.lookup import find_variants
-from renderers.reader import Reader
+from renderers.inspection import (
+    DEFAULT,
+    Fixture,
+    find_variants,
+    folder_of,
+    parse_context,
+)
 from studio.drafts import draft_context
 from studio.web.files import is_visible
 from studio.web.workspace import Workspace
@@ -50,17 +55,15 @@ def digest_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 
 
-def fixtures_of(reader: Reader, name: str) -> list[Fixture]:
-    """Empty unless there is such an email: a lone `secrets.yaml` is not the studio's to touch."""
-    return find_fixtures(reader, name) if find_variants(reader, name) else []
-
-
 def read_sample(renderer: Renderer, name: str, locale: str, wanted: str | None) -> SampleText:
     """The fixture that is wanted, or else the first, or else a draft."""
-    reader = renderer.reader()
-    if fixtures := fixtures_of(reader, name):
+    if fixtures := renderer.fixtures(name):
         fixture = next((each for each in fixtures if each.name == wanted), fixtures[0])
-        return SampleText(fixture, fixture_text(reader, fixture))
+        if not fixture.is_embedded:
+            return SampleText(fixture, renderer.reader().text(fixture.file))
+        # YAML, since it has dates.
+        context = renderer.read_fixture(fixture)
+        return SampleText(fixture, yaml.safe_dump(context, allow_unicode=True, sort_keys=False))
     provided = {*renderer.config.globals, *renderer.helpers}
     draft = draft_context(renderer.describe(name, locale), provided)
     return SampleText(None, json.dumps(draft, indent=2, ensure_ascii=False) + "\n")
@@ -92,20 +95,21 @@ def create_fixture(
     workspace: Workspace, name: str, label: str, sample: SampleText, text: str
 ) -> Fixture:
     """A new fixture of the email `name`, in the format of the sample that `text` began as."""
-    root, reader = workspace.root, workspace.renderer().reader()
+    root, renderer = workspace.root, workspace.renderer()
     parse_context(sample.file, text)
     if not re.fullmatch(r"\w[\w-]{0,59}", label):
         raise SaveError("Name the fixture with letters, digits and hyphens, such as first-order.")
-    if label in (f.name for f in find_fixtures(reader, name) if not f.is_embedded):
+    if label in (f.name for f in renderer.fixtures(name) if not f.is_embedded):
         raise SaveError(f"{name} already has a fixture called {label}. Choose another name.")
-    if any(folder_of(part.file) == f"{name}/" for part in find_variants(reader, name).values()):
+    parts = find_variants(renderer.reader(), name).values()
+    if any(folder_of(part.file) == f"{name}/" for part in parts):
         stem = f"{name}/{label}"
     else:
         stem = name if label == DEFAULT else f"{name}.{label}"
     fixture = Fixture(label, stem + Path(sample.file).suffix)
     with (root / fixture.file).open("x", encoding="utf-8", newline="\n") as file:
         file.write(text)
-    if fixture not in find_fixtures(workspace.reader(), name):
+    if fixture not in renderer.fixtures(name):
         (root / fixture.file).unlink()
         raise SaveError(f"{fixture.file} would not belong to {name}. Choose another name.")
     return fixture

@@ -6,8 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from renderers import TemplateError
-from renderers.file_names import folder_of
-from renderers.reader import Reader
+from renderers.inspection import Reader, folder_of
 
 EDITORS = {
     "vscode": "vscode://file{path}:{line}",

@@ -7,7 +7,7 @@ from functools import lru_cache
 from markupsafe import Markup, escape
 
 from renderers import TemplateError
-from renderers.file_names import parse_file_name
+from renderers.inspection import parse_file_name
 from studio.web.workspace import Workspace
 
 #: Longer code is shown plain: colouring it would take seconds.

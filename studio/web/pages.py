@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from renderers import TemplateError, TemplateNotFoundError
-from renderers.file_names import IMAGE_TYPES
+from renderers.inspection import IMAGE_TYPES
 from studio.check import Finding
 from studio.web.detached import detached
 from studio.web.files import is_visible

@@ -6,11 +6,9 @@ from typing import Any
 
 from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.cache import Cache
-from renderers.fixtures import Fixture, parse_context
+from renderers.inspection import Fixture, parse_context
 from renderers.locales import normalize
-from renderers.lookup import find_catalogues, find_variants
-from renderers.variants import choose
-from studio.web.contexts import SampleText, fixtures_of, read_sample
+from studio.web.contexts import SampleText, read_sample
 from studio.web.detached import detached
 from studio.web.view import View
 from studio.web.workspace import Workspace
@@ -81,7 +79,7 @@ class Previewer:
                 known,
                 locale=locale,
                 locales=_locale_options(renderer, view.name, locale),
-                fixtures=fixtures_of(renderer.reader(), view.name),
+                fixtures=renderer.fixtures(view.name),
             )
             sample = read_sample(renderer, view.name, locale, view.fixture)
             known = replace(known, sample=sample, mistyped=edited is not None)
@@ -109,20 +107,15 @@ def opening_locale(renderer: Renderer, name: str, wanted: str | None) -> str:
     """The one wanted, or else the default, unless the email is written only in others."""
     if wanted:
         return normalize(wanted)
-    default, variants = renderer.config.default_locale, find_variants(renderer.reader(), name)
-    written = sorted(locale for locale, _ in variants if locale)
-    return next((tag for tag in (default, *written) if choose(variants, (), tag, default)), default)
+    written = (locale for locale, variant in renderer.variants(name).items() if variant)
+    return next(written, renderer.config.default_locale)
 
 
 def _locale_options(renderer: Renderer, name: str, requested: str) -> list[LocaleOption]:
     """Read from file names alone, since compiling every locale would delay the one being shown."""
-    reader, config = renderer.reader(), renderer.config
-    variants = find_variants(reader, name)
-    catalogues = find_catalogues(reader, config.translations)
-    own = sorted(locale for locale, _ in variants if locale)
+    catalogues = renderer.catalogues()
     options = []
-    for locale in dict.fromkeys((*renderer.locales(), *own, requested)):
-        choice = choose(variants, catalogues, locale, config.default_locale)
+    for locale, choice in renderer.variants(name, requested).items():
         body = choice and (choice.html or choice.text)
         used = tuple(catalogues.get(choice.locale, ())) if choice else ()
         fallback = bool(choice and choice.fallback)

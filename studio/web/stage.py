@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from markupsafe import Markup
 
 from renderers import RenderedEmail, Renderer, TemplateError
-from renderers.file_names import IMAGE_TYPES
+from renderers.inspection import IMAGE_TYPES
 from studio.web.detached import detached
 from studio.web.files import image_version, is_visible
 from studio.web.frames import Frame, frame_document

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Self
 from renderers import TemplateError
 from renderers.cache import Cache
 from renderers.inspection import EmailEntry
-from renderers.lookup import find_catalogues
 from studio.check import Finding
 from studio.sendability import refusal
 from studio.web.detached import detached
@@ -80,7 +79,7 @@ class Survey:
         with self._listing:
             renderer = self._workspace.renderer()
             emails = renderer.emails()
-            translated = list(find_catalogues(renderer.reader(), renderer.config.translations))
+            translated = list(renderer.catalogues())
             self._unpublished |= (emails, translated) != (self._emails, self._translated)
             self._emails, self._translated = emails, translated
             return emails

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from renderers import FolderLoader, Limits, Renderer, TemplateError
 from renderers.config import CONFIG_FILE
-from renderers.reader import Reader
+from renderers.inspection import Reader
 from studio.project import Project
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from renderers.errors import (
+from renderers import (
     TemplateError,
     TemplateLimitError,
     TemplateLoadError,

@@ -6,9 +6,7 @@ from dataclasses import KW_ONLY, dataclass, fields
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
-from renderers.email import RenderedEmail
-from renderers.errors import TemplateError
-from renderers.file_names import check_name
+from renderers import RenderedEmail, TemplateError, check_name
 from renderers.locales import normalize
 from studio.mail import (
     Address,

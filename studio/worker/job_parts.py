@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from renderers.email import Image, RenderedEmail
+from renderers import Image, RenderedEmail
 from renderers.suggestions import did_you_mean
 from studio.mail import Attachment, check_headers, parse_address
 from studio.worker.errors import InvalidJobError

@@ -1,7 +1,6 @@
 import pytest
 
 from renderers import Renderer
-from renderers.fixtures import find_fixtures, read_fixture
 from tests.support.needs import REPOSITORY
 
 RENDERER = Renderer(REPOSITORY / "templates_example")
@@ -20,10 +19,10 @@ def test_the_welcome_needs_only_a_name():
 
 @pytest.mark.parametrize("name", [entry.name for entry in RENDERER.emails()])
 def test_each_fixture_renders_in_each_language(name):
-    fixtures = find_fixtures(RENDERER.reader(), name)
+    fixtures = RENDERER.fixtures(name)
     assert fixtures
     for fixture in fixtures:
-        context = read_fixture(RENDERER.reader(), fixture)
+        context = RENDERER.read_fixture(fixture)
         emails = [RENDERER.render(name, context, locale=each) for each in ("en", "de", "ar")]
         assert len({email.subject for email in emails}) == 3
         assert all("prefers-color-scheme" in email.html for email in emails)

@@ -8,7 +8,7 @@ import pytest
 
 from renderers import MemoryLoader, Renderer
 from renderers.engines import ENGINES
-from renderers.file_names import parse_file_name
+from renderers.files.names import parse_file_name
 from tests.support import node
 
 

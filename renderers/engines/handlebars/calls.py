@@ -7,13 +7,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from renderers.engines.failures import raised_by
 from renderers.engines.handlebars.paths import read_data
 from renderers.engines.handlebars.state import Scope
 from renderers.engines.handlebars.values import MISSING, read
 from renderers.engines.pybars_helper import PybarsHelper
+from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateError
-from renderers.run import CURRENT_RUN
 
 
 class This:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from renderers.engines.failures import unknown_helper
 from renderers.engines.handlebars import sendgrid
 from renderers.engines.handlebars.calls import (
     This,
@@ -19,9 +18,10 @@ from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Call, Constant, Expression, Path
 from renderers.engines.handlebars.values import MISSING, read, show
 from renderers.engines.pybars_helper import PybarsHelper
+from renderers.engines.runtime.failures import unknown_helper
+from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.translate import translate
 from renderers.errors import MissingVariableError, TemplateRenderError
-from renderers.messages import translate
-from renderers.run import CURRENT_RUN
 from renderers.skeleton import Skeleton
 
 Arguments = tuple[list[Any], dict[str, Any]]

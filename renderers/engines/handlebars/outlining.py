@@ -22,8 +22,8 @@ from renderers.engines.handlebars.syntax import (
     Slot,
 )
 from renderers.engines.handlebars.text import as_message
-from renderers.outline import EACH, Include, Mention, Outline, Variable
-from renderers.translations import CONTEXT_SEPARATOR
+from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
+from renderers.files.catalogues import CONTEXT_SEPARATOR
 
 #: Where in the context a value comes from. None if that cannot be known.
 _Origin = tuple[str, ...] | None

@@ -27,9 +27,9 @@ from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Body, Branch, Path, Section
 from renderers.engines.handlebars.text import as_message, compile_print
 from renderers.engines.handlebars.values import MISSING, is_list, overlay
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
-from renderers.messages import translate
-from renderers.printing import printable
 from renderers.skeleton import HOLE, Skeleton
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
-from renderers.engines.failures import raised_by
 from renderers.engines.protocol import EngineOptions, Source
+from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateError
-from renderers.run import Run
 from renderers.skeleton import Skeleton
 
 #: The name under which a partial finds the block that it was called with.

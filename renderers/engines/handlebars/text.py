@@ -8,8 +8,8 @@ from renderers.engines.handlebars.expressions import compile_call, compile_varia
 from renderers.engines.handlebars.state import Output, Scope, Site, Step
 from renderers.engines.handlebars.syntax import Body, Print
 from renderers.engines.handlebars.values import MISSING, show
-from renderers.printing import printable
-from renderers.run import CURRENT_RUN
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE
 
 Printer = Callable[[Scope], str]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final
 
-from renderers.engines.internals import INTERNAL_TYPES
-from renderers.printing import printable, weigh
-from renderers.run import CURRENT_RUN
+from renderers.engines.runtime.internals import INTERNAL_TYPES
+from renderers.engines.runtime.printing import printable, weigh
+from renderers.engines.runtime.run import CURRENT_RUN
 
 
 class _Missing:

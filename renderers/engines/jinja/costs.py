@@ -5,9 +5,9 @@ from decimal import Decimal
 from time import monotonic
 from typing import Any, TypeVar
 
+from renderers.engines.runtime.printing import weigh
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.limits import MOST_DIGITS, Budget, too_many_digits
-from renderers.printing import weigh
-from renderers.run import CURRENT_RUN
 
 T = TypeVar("T")
 SizedT = TypeVar("SizedT", bound=Sized)

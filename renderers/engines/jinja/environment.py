@@ -10,7 +10,6 @@ from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
 from jinja2.utils import Cycler, Joiner, generate_lorem_ipsum
 
-from renderers.engines.failures import unknown_helper
 from renderers.engines.jinja.costs import (
     OwnDict,
     OwnList,
@@ -29,7 +28,8 @@ from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.sandbox import Namespace, Sandbox
 from renderers.engines.jinja.undefined import StrictMissing, refuse
 from renderers.engines.protocol import EngineOptions
-from renderers.printing import printable
+from renderers.engines.runtime.failures import unknown_helper
+from renderers.engines.runtime.printing import printable
 from renderers.skeleton import HOLE
 
 _NEED_A_LOOK = frozenset({StrictMissing, OwnList, OwnDict, tuple, Decimal})

@@ -4,9 +4,9 @@ from traceback import walk_tb
 
 import jinja2
 
-from renderers.engines.failures import raised_by
 from renderers.engines.jinja.undefined import MissingKeyError
 from renderers.engines.protocol import Source
+from renderers.engines.runtime.failures import raised_by
 from renderers.errors import (
     MissingVariableError,
     Phase,

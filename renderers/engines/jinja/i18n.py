@@ -10,10 +10,10 @@ from jinja2.parser import Parser
 
 from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.undefined import Missing
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
-from renderers.messages import translate
-from renderers.printing import printable
-from renderers.translations import Language
+from renderers.files.catalogues import Language
 
 #: What each function takes by position.
 SIGNATURES = {

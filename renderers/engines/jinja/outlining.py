@@ -10,9 +10,9 @@ from renderers.engines.jinja.environment import FUNCTIONS, Environment
 from renderers.engines.jinja.i18n import written_message
 from renderers.engines.jinja.parsing import parse
 from renderers.engines.jinja.scopes import assigned_names, imported_names, target_names
+from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
 from renderers.engines.protocol import Source
 from renderers.limits import Budget
-from renderers.outline import EACH, Include, Mention, Outline, Variable
 
 Path = tuple[str, ...]
 

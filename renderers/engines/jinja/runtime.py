@@ -11,8 +11,8 @@ from jinja2 import Undefined
 from jinja2.runtime import LoopContext
 
 from renderers.engines.jinja.costs import SLOT, OwnDict
+from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
-from renderers.run import Run
 from renderers.skeleton import Skeleton
 
 if TYPE_CHECKING:

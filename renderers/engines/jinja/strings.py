@@ -9,9 +9,9 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers.engines.jinja.costs import SLOT, afford, allocate, bounded, own_list, paid
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.limits import STRFTIME_GROWTH
-from renderers.printing import printable
-from renderers.run import CURRENT_RUN
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton
 
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*+(?:\*|\d*+)(?:\.(?:\*|\d*+))?[hlL]?.?)", re.S)

@@ -13,11 +13,11 @@ from renderers.engines.jinja.failures import compile_failure, render_failure
 from renderers.engines.jinja.parsing import parse
 from renderers.engines.jinja.runtime import Blocks, Names, Output
 from renderers.engines.jinja.statements import TemplateCompiler
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import Source
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import Run, compile_budget
 from renderers.errors import TemplateNotFoundError, TemplateRenderError
-from renderers.outline import Outline
-from renderers.printing import printable
-from renderers.run import Run, compile_budget
 from renderers.skeleton import Skeleton
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from types import NoneType
 from typing import Any
 
-from renderers.engines.internals import INTERNAL_TYPES
+from renderers.engines.runtime.internals import INTERNAL_TYPES
 
 ABSENT: Any = object()
 

@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 
 from liquid.exceptions import LiquidError
 
-from renderers.engines.failures import raised_by, unknown_helper
 from renderers.engines.liquid.failures import describe
 from renderers.engines.liquid.frame import Evaluator, Frame
 from renderers.engines.liquid.markup import Authored, Spliced, as_python
 from renderers.engines.liquid.values import Missing
+from renderers.engines.runtime.failures import raised_by, unknown_helper
 from renderers.errors import TemplateError, TemplateRenderError
 
 Stage = Callable[[Any, Frame], Any]

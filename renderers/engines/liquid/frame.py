@@ -6,8 +6,8 @@ from typing import Any
 
 from renderers.engines.liquid.access import ABSENT
 from renderers.engines.liquid.failures import Locator
+from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateError, TemplateRenderError
-from renderers.run import Run
 from renderers.skeleton import Skeleton
 
 

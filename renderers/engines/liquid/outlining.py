@@ -21,7 +21,7 @@ from liquid.builtin.tags.unless_tag import UnlessNode
 
 from renderers.engines.liquid.failures import Locator
 from renderers.engines.liquid.filters import BUILT_IN
-from renderers.outline import EACH, Include, Mention, Outline, Variable
+from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
 
 ContextPath = tuple[str, ...]
 

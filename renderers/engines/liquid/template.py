@@ -8,8 +8,8 @@ from liquid import Node
 from renderers.engines.liquid.failures import Locator
 from renderers.engines.liquid.frame import Frame, Statement
 from renderers.engines.liquid.outlining import outline
-from renderers.outline import Outline
-from renderers.run import Run
+from renderers.engines.outline import Outline
+from renderers.engines.runtime.run import Run
 from renderers.skeleton import Skeleton
 
 

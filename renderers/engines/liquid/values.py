@@ -12,9 +12,9 @@ from liquid.stream import TokenStream
 from markupsafe import Markup
 
 from renderers.engines.liquid.markup import AUTHORS, ITEM_SIZE, concatenate
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import MissingVariableError
-from renderers.printing import printable
-from renderers.run import CURRENT_RUN
 
 BLANK = Blank(TokenStream.eof)
 EMPTY = Empty(TokenStream.eof)

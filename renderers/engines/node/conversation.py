@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from renderers.engines.failures import raised_by
 from renderers.engines.node.child import CHILDREN, Child, ChildDiedError
 from renderers.engines.node.failures import Failure, death_error, failure_error
 from renderers.engines.node.values import Values
 from renderers.engines.protocol import Source
 from renderers.engines.pybars_helper import PybarsHelper
+from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRenderError
 from renderers.limits import Budget
-from renderers.messages import translate
-from renderers.run import CURRENT_RUN
 from renderers.skeleton import HOLE, Skeleton
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import signal
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from renderers.engines.failures import unknown_helper
 from renderers.engines.node.child import ChildDiedError
+from renderers.engines.runtime.failures import unknown_helper
 from renderers.errors import (
     MissingVariableError,
     TemplateError,

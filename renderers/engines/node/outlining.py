@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from renderers.engines.node.tags import STRING, Tag, tags_of
 from renderers.engines.node.variables import bound_names, variables_in
+from renderers.engines.outline import Include, Mention, Outline
 from renderers.engines.protocol import Source
-from renderers.outline import Include, Mention, Outline
 
 _CALLED_NAME = rf"\s*+\(\s*+(?:(?P<name>{STRING})\s*+[,)])?"
 #: Pug and React take in other files while compiling, so a missing one is an error by then.

@@ -6,11 +6,11 @@ from typing import Any
 
 from renderers.engines.node.conversation import Conversation
 from renderers.engines.node.outlining import included_name, outline
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import EngineOptions, Files, Source, Template
+from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateError, TemplateNotFoundError
 from renderers.limits import Budget
-from renderers.outline import Outline
-from renderers.run import Run
 from renderers.skeleton import Skeleton
 
 _IDS = count()

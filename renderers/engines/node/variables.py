@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from renderers.engines.node.tags import Tag, without_strings
-from renderers.outline import EACH, Variable
+from renderers.engines.outline import EACH, Variable
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _PATH = rf"{_NAME}(?:\??\.{_NAME})*+"

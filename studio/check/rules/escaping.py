@@ -7,7 +7,7 @@ suspect string ends in a mark: a helper or a filter may escape it on the way.
 import re
 from collections.abc import Iterable, Iterator
 
-from renderers.outline import Variable
+from renderers.inspection import Variable
 from studio.check.contexts import Path, covers, dotted, leaves
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View

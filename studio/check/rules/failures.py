@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from renderers.errors import (
+from renderers import (
     MissingVariableError,
     TemplateError,
     TemplateLimitError,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from renderers.email import RenderedEmail
+from renderers import RenderedEmail
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Heading
 from studio.check.source_files import Spot

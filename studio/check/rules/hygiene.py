@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from renderers.file_names import folder_of, parse_file_name
+from renderers.inspection import folder_of, parse_file_name
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Email, Folder
 from studio.check.source_files import Spot

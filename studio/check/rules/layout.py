@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from renderers.email import RenderedEmail
-from renderers.finishing.places import Kind
+from renderers import RenderedEmail
+from renderers.inspection import Kind
 from studio.check.browser import SCHEMES
 from studio.check.contexts import Path, covers, dotted
 from studio.check.rules.rule import Fault, rule, shortened

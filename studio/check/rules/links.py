@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from urllib.parse import unquote
 
-from renderers.entities import unescape
-from renderers.file_names import parse_file_name
+from renderers.inspection import parse_file_name, unescape
 from studio.check.contexts import dotted
 from studio.check.references import Reference
 from studio.check.rules.rule import Fault, listed, rule, shortened

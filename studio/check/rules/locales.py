@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from renderers.inspection import Mention
 from renderers.locales import direction, language_of
-from renderers.outline import Mention
 from studio.check.catalogues import message_id
 from studio.check.contexts import Path, dotted
 from studio.check.markup import Tag

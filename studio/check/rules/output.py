@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from renderers.entities import unescape
+from renderers.inspection import unescape
 from studio.check.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import Variant, View

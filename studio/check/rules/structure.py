@@ -12,7 +12,7 @@ from studio.check.scopes import View
 from studio.check.source_files import Spot
 
 if TYPE_CHECKING:
-    from renderers.mjml.validation import Problem
+    from renderers.inspection import Problem
 
 # fmt: off
 _VOID = frozenset({
@@ -110,6 +110,6 @@ def _mjml_faults(view: View, about_attributes: bool) -> Iterator[Fault]:
 
 @lru_cache(maxsize=1)
 def _mjml_problems(source: str) -> "list[Problem]":
-    from renderers.mjml.validation import structure_problems
+    from renderers.inspection import structure_problems
 
     return structure_problems(source)

@@ -2,12 +2,13 @@
 
 from pkgutil import resolve_name
 
+from renderers.plugins import PluginTable
 from studio.worker.drivers.protocol import Driver
 from studio.worker.errors import QueueConfigError
 
 __all__ = ["DRIVERS", "Driver", "open_driver"]
 
-DRIVERS = {
+_BUILT_IN = {
     "sqlite": "studio.worker.drivers.sqlite:SqliteDriver",
     "memory": "studio.worker.drivers.memory:MemoryDriver",
     "redis": "studio.worker.drivers.bullmq.redis:RedisDriver",
@@ -17,23 +18,17 @@ DRIVERS = {
     "mongodb": "studio.worker.drivers.mongodb:MongodbDriver",
     "mongodb+srv": "studio.worker.drivers.mongodb:MongodbDriver",
 }
+DRIVERS = PluginTable("mailstudio.drivers", _BUILT_IN, lambda entry_point: entry_point.value)
 
 
 def open_driver(url: str) -> Driver:
     scheme, separator, rest = url.strip().partition("://")
     scheme = scheme.lower()
-    drivers = DRIVERS if scheme in DRIVERS else _installed() | DRIVERS
-    if not separator or scheme not in drivers:
+    if not separator or scheme not in DRIVERS:
         # The URL is not quoted, since it may hold a password.
-        schemes = ", ".join(f"{name}://" for name in sorted(drivers))
+        schemes = ", ".join(f"{name}://" for name in sorted(DRIVERS))
         raise QueueConfigError(
             f"A queue URL starts with one of {schemes}. For a file, write sqlite:///mail.db"
         )
-    driver: Driver = resolve_name(drivers[scheme])(f"{scheme}://{rest}")
+    driver: Driver = resolve_name(DRIVERS[scheme])(f"{scheme}://{rest}")
     return driver
-
-
-def _installed() -> dict[str, str]:
-    from importlib.metadata import entry_points
-
-    return {entry.name: entry.value for entry in entry_points(group="mailstudio.drivers")}

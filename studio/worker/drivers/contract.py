@@ -17,7 +17,7 @@ from typing import Any
 
 import pytest
 
-from renderers.email import RenderedEmail
+from renderers import RenderedEmail
 from studio.worker import Event, KeyConflictError, MailQueue, QueueConfigError, generate_key
 from studio.worker.drivers.protocol import Driver
 from studio.worker.policy import DEDUPE_WINDOW, KEEP_FAILED_CONTENT, KEEP_TRAIL

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qs
 
-from renderers.errors import import_extra
+from renderers.plugins import import_extra
 from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, Place
 from studio.worker.errors import NewerFormatError, QueueConfigError
 

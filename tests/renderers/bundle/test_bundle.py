@@ -11,7 +11,6 @@ from renderers import Renderer, TemplateError, UnknownHelperError
 from renderers.bundle import BundleError, archive, read_manifest, write_bundle
 from renderers.bundle.comparison import compare
 from renderers.bundle.packing import pack
-from renderers.fixtures import find_fixtures, read_fixture
 from studio.resources import EXAMPLES
 from tests.support.folders import in_memory, write_files
 
@@ -166,10 +165,10 @@ def test_a_comparison_tells_what_would_break_queued_jobs():
 
 def test_every_example_is_the_same_from_its_bundle(tmp_path):
     folder = Renderer(EXAMPLES)
-    bundled, reader = Renderer(export(folder, tmp_path / "b")), folder.reader()
+    bundled = Renderer(export(folder, tmp_path / "b"))
     assert bundled.emails() == folder.emails()
     for email in folder.emails():
-        for fixture in find_fixtures(reader, email.name):
+        for fixture in folder.fixtures(email.name):
             for locale in (*folder.locales(), "de-CH", "fr"):
-                arguments = email.name, read_fixture(reader, fixture), locale
+                arguments = email.name, folder.read_fixture(fixture), locale
                 assert bundled.render(*arguments) == folder.render(*arguments)

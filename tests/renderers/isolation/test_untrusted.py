@@ -22,7 +22,6 @@ from renderers import (
     TemplateRenderError,
 )
 from renderers.engines import ENGINES
-from renderers.fixtures import find_fixtures, read_fixture
 from studio.resources import EXAMPLES
 from tests.support.dialects import DIALECTS
 from tests.support.folders import in_memory, write_files
@@ -43,7 +42,7 @@ def children():
 def test_the_examples_give_the_same_emails_and_descriptions():
     inside, outside = Renderer(EXAMPLES), Renderer(EXAMPLES, untrusted=True)
     for email in inside.emails():
-        context = read_fixture(inside.reader(), find_fixtures(inside.reader(), email.name)[0])
+        context = inside.read_fixture(inside.fixtures(email.name)[0])
         assert outside.trace(email.name, context, "ar") == inside.trace(email.name, context, "ar")
         assert outside.describe(email.name).outlines == inside.describe(email.name).outlines
 

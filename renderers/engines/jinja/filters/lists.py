@@ -21,7 +21,7 @@ from renderers.engines.jinja.costs import (
 )
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
-from renderers.printing import printable
+from renderers.engines.runtime.printing import printable
 
 
 def _on_items(function: Helper) -> Helper:

@@ -20,7 +20,7 @@ from renderers.engines.jinja.costs import (
 )
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
-from renderers.printing import printable
+from renderers.engines.runtime.printing import printable
 
 
 def _int(value: Any, default: Any = 0, base: int = 10) -> Any:

@@ -17,11 +17,11 @@ from renderers.engines.liquid.markup import (
     from_skeleton,
 )
 from renderers.engines.liquid.values import lenient, to_text
-from renderers.entities import unescape
+from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.translate import translate
 from renderers.finishing.escaping import standard_escape
-from renderers.messages import translate
-from renderers.run import CURRENT_RUN
-from renderers.web_syntax import COMMENT
+from renderers.markup.entities import unescape
+from renderers.markup.patterns import COMMENT
 
 _LINE_BREAK = Authored("<br />\n")
 # A script, style or comment that is never closed runs to the end, which keeps this linear.

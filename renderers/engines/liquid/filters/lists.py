@@ -11,8 +11,8 @@ from liquid.filter import num_arg
 
 from renderers.engines.liquid.access import ABSENT, read
 from renderers.engines.liquid.values import Missing, flatten, is_list, lenient
-from renderers.printing import weigh
-from renderers.run import CURRENT_RUN
+from renderers.engines.runtime.printing import weigh
+from renderers.engines.runtime.run import CURRENT_RUN
 
 _NATIVE = (str, int, float, type(None))
 

@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 from renderers.engines.liquid.markup import Authored, as_python
 from renderers.engines.liquid.values import EMPTY, Missing, equals, to_text
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.limits import MOST_DIGITS, STRFTIME_GROWTH, too_many_digits
-from renderers.run import CURRENT_RUN
 
 _MOST_BITS = int(MOST_DIGITS * 3.32)
 #: A longer text is no date, and the parser of dates would be slow to find that out.

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from renderers.engines.liquid.markup import ITEM_SIZE, PLAIN, Authored, Pieces, concatenate
 from renderers.engines.liquid.values import Missing, flatten, to_text
-from renderers.run import CURRENT_RUN
+from renderers.engines.runtime.run import CURRENT_RUN
 
 _ENTITY = re.compile(r"(&#?\w{1,32};)")
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from typing import Any
 
-from renderers.errors import import_extra
+from renderers.plugins import import_extra
 from studio.worker.drivers.bullmq.driver import NAMESPACE, SCHEMA_VERSION, BullDriver
 from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, Place
 from studio.worker.errors import NewerFormatError

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
-from renderers.errors import import_extra
+from renderers.plugins import import_extra
 from studio.worker.drivers.bullmq.driver import NAMESPACE, SCHEMA_VERSION, BullDriver
 from studio.worker.drivers.remote import TIMEOUT_SECONDS, PerProcess, Place
 from studio.worker.errors import NewerFormatError

@@ -1,9 +1,9 @@
 import pytest
 
 from renderers.engines import create_engine
+from renderers.engines.outline import Include, Mention, Variable
 from renderers.engines.protocol import EngineOptions, Source
 from renderers.limits import Limits
-from renderers.outline import Include, Mention, Variable
 
 
 def outline(text, engine="handlebars", **helpers):

@@ -2,10 +2,10 @@
 import pytest
 
 from renderers.engines.jinja import JinjaEngine
+from renderers.engines.outline import Include, Mention, Variable
 from renderers.engines.protocol import EngineOptions, Source
 from renderers.errors import MissingVariableError
 from renderers.limits import Limits
-from renderers.outline import Include, Mention, Variable
 
 
 def outline(text, first_line=1):

@@ -1,9 +1,9 @@
 import pytest
 
 from renderers.engines.liquid import LiquidEngine
+from renderers.engines.outline import EACH, Include, Mention, Variable
 from renderers.engines.protocol import EngineOptions, Source
 from renderers.limits import Limits
-from renderers.outline import EACH, Include, Mention, Variable
 
 
 def outline(source):

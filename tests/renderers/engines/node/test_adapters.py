@@ -14,7 +14,7 @@ from renderers import (
     TemplateSyntaxError,
     UnknownHelperError,
 )
-from renderers.outline import EACH
+from renderers.engines.outline import EACH
 from tests.support import node
 
 CONTEXT = {

@@ -21,7 +21,8 @@ from renderers import (
 from renderers.bundle import write_bundle
 from renderers.bundle.packing import pack
 from renderers.finishing import finisher
-from renderers.fixtures import find_fixtures, fixture_text, parse_context, read_fixture
+from renderers.inspection.fixtures import parse_context
+from studio.web.contexts import read_sample
 from tests.support import node
 
 CONTEXT = {"name": "O'Leary & Co", "url": "https://x.example/?a&b", "since": date(2031, 1, 2)}
@@ -140,15 +141,15 @@ def test_imports_are_tracked_and_not_listed(folder):
 
 
 def test_preview_props_are_the_default_fixture_until_a_file_is(folder):
-    reader = Renderer(folder).reader()
-    [fixture] = find_fixtures(reader, "welcome")
-    context = read_fixture(reader, fixture)
+    renderer = Renderer(folder)
+    [fixture] = renderer.fixtures("welcome")
+    context = renderer.read_fixture(fixture)
     assert (fixture.name, fixture.is_embedded) == ("default", True)
     assert (context["name"], context["since"]) == ("Sample Sam", datetime(2030, 3, 14, tzinfo=UTC))
-    assert parse_context("a.yaml", fixture_text(reader, fixture)) == context
+    assert parse_context("a.yaml", read_sample(renderer, "welcome", "en", None).text) == context
 
     (folder / "welcome.json").write_text("{}")
-    assert [f.file for f in find_fixtures(Renderer(folder).reader(), "welcome")] == ["welcome.json"]
+    assert [f.file for f in Renderer(folder).fixtures("welcome")] == ["welcome.json"]
 
 
 def test_preview_props_never_fill_in_for_a_context(folder):
@@ -158,9 +159,9 @@ def test_preview_props_never_fill_in_for_a_context(folder):
 
 def test_preview_props_must_be_data():
     source = "export default function T() {}\nT.PreviewProps = { a: <p /> };"
-    reader = Renderer(MemoryLoader({"t.jsx": source})).reader()
+    renderer = Renderer(MemoryLoader({"t.jsx": source}))
     with pytest.raises(TemplateSyntaxError, match=r"t\.jsx: PreviewProps must be data"):
-        read_fixture(reader, *find_fixtures(reader, "t"))
+        renderer.read_fixture(*renderer.fixtures("t"))
 
 
 def test_a_bundle_holds_the_compiled_component_and_no_sample(folder, tmp_path):

@@ -190,5 +190,6 @@ def test_a_missing_extra_gives_the_command_that_installs_it(kind, module):
     program = f"import sys; sys.modules[{module!r}] = None; from studio.cli import main; main()"
     command = [sys.executable, "-c", program, "queue", "ping", "--queue", f"{kind}://127.0.0.1:1/0"]
     result = subprocess.run(command, capture_output=True, text=True)
-    assert result.stderr.endswith(f'Run: pip install "mailstudio[{kind}]"\n')
+    package = "pymongo" if kind == "mongodb" else "bullmq"
+    assert f'Run: {sys.executable} -m pip install "{package}' in result.stderr
     assert "Traceback" not in result.stderr

@@ -1,6 +1,6 @@
 import pytest
 
-from renderers.entities import unescape
+from renderers.markup.entities import unescape
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from renderers import TemplateError
-from renderers.file_names import parse_file_name
+from renderers.files.names import parse_file_name
 from tests.support.folders import in_memory
 
 

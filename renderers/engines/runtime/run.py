@@ -12,7 +12,7 @@ from renderers.skeleton import Captured, Raw, Skeleton
 
 if TYPE_CHECKING:
     from renderers.engines.protocol import Source, Template
-    from renderers.translations import Language
+    from renderers.files.catalogues import Language
 
 
 class Run:

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from renderers.email import check_name
 from renderers.engines import ENGINES
 from renderers.errors import TemplateLimitError, TemplateSyntaxError
-from renderers.file_names import FIXTURE_SUFFIXES, FileName, check_name, folder_of
-from renderers.listing import email_name
-from renderers.lookup import find_variants
-from renderers.reader import Reader
+from renderers.files.lookup import find_variants
+from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of
+from renderers.files.reader import Reader
+from renderers.inspection.emails import email_name
 
 DEFAULT = "default"
 _NOT_FIXTURES = {"package", "package-lock", "tsconfig"}
@@ -28,12 +29,6 @@ class Fixture:
     def is_embedded(self) -> bool:
         """It is part of a component, as `PreviewProps` is, so its file is no data to edit."""
         return not self.file.lower().endswith(FIXTURE_SUFFIXES)
-
-
-class SampleReader(Reader):
-    """A reader that can also get at embedded fixtures, for which code must be run."""
-
-    sample: Callable[[str], dict[str, Any]]
 
 
 def find_fixtures(reader: Reader, email: str) -> list[Fixture]:
@@ -69,21 +64,6 @@ def find_fixtures(reader: Reader, email: str) -> list[Fixture]:
     return sorted(fixtures, key=lambda fixture: (fixture.name != DEFAULT, fixture.name))
 
 
-def read_fixture(reader: Reader, fixture: Fixture) -> dict[str, Any]:
-    if fixture.is_embedded and isinstance(reader, SampleReader):
-        return reader.sample(fixture.file)
-    return parse_context(fixture.file, reader.text(fixture.file))
-
-
-def fixture_text(reader: Reader, fixture: Fixture) -> str:
-    """As it can be edited. An embedded fixture is given as YAML, which has dates."""
-    if not fixture.is_embedded:
-        return reader.text(fixture.file)
-    import yaml
-
-    return yaml.safe_dump(read_fixture(reader, fixture), allow_unicode=True, sort_keys=False)
-
-
 def parse_context(file: str, text: str) -> dict[str, Any]:
     """The context in a YAML file's text, or else JSON's."""
     try:
@@ -109,7 +89,7 @@ def _json(file: str, text: str) -> Any:
 def _yaml(file: str, text: str) -> Any:
     import yaml
 
-    from renderers.yaml_data import DataLoader
+    from renderers.files.yaml_data import DataLoader
 
     try:
         return yaml.load(text, DataLoader)
@@ -127,8 +107,6 @@ def _error(problem: str, file: str, line: int | None = None) -> TemplateSyntaxEr
 
 def _with_sample(reader: Reader, email: str) -> str | None:
     """The email's file that has a fixture embedded in it. One with no locale comes first."""
-    if not isinstance(reader, SampleReader):
-        return None
     # What is wrong with the email is for its render to say.
     with suppress(TemplateSyntaxError, TemplateLimitError):
         for name in sorted(find_variants(reader, email).values(), key=lambda n: n.locale or ""):

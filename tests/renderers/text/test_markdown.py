@@ -1,4 +1,4 @@
-from renderers.markdown import derive_markdown
+from renderers.text.markdown import derive_markdown
 
 
 def test_html_becomes_markdown_with_no_wrapping_or_table_rules():

@@ -16,7 +16,7 @@ from renderers import (
     TemplateSyntaxError,
 )
 from renderers.engines.jinja import JinjaEngine
-from renderers.loaders import FolderLoader
+from renderers.files.loaders import FolderLoader
 from tests.support.folders import in_memory, write_files
 
 WELCOME = "---\nsubject: Hi {{ name }}\n---\n<pre>one\ntwo</pre>\n"

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from renderers.email import RenderedEmail
+from renderers.engines.outline import Outline
 from renderers.errors import TemplateError
+from renderers.files.front_matter import FrontMatter
 from renderers.finishing.places import Place
-from renderers.front_matter import FrontMatter
-from renderers.outline import Outline
 
 
 @dataclass(frozen=True, slots=True)

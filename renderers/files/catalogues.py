@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from renderers.cache import Cache
 from renderers.errors import TemplateSyntaxError
-from renderers.reader import Reader
+from renderers.files.reader import Reader
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:

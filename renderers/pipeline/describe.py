@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import Source
 from renderers.errors import (
     TemplateError,
@@ -11,15 +12,14 @@ from renderers.errors import (
     TemplateNotFoundError,
     UnknownHelperError,
 )
+from renderers.files.catalogues import CATALOGUE_SUFFIXES
 from renderers.finishing.assets import Assets
-from renderers.inspection import Description
 from renderers.limits import Budget
-from renderers.outline import Outline
-from renderers.prepared import PreparedEmail
+from renderers.pipeline.prepared import PreparedEmail
+from renderers.pipeline.records import Description
+from renderers.pipeline.templates import CompiledFile, EmailTemplates
 from renderers.skeleton import HOLE
-from renderers.sources import Sources, Unit
 from renderers.suggestions import did_you_mean
-from renderers.translations import CATALOGUE_SUFFIXES
 
 #: What a layout is given, besides the context.
 _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
@@ -69,7 +69,7 @@ def describe(
     )
 
 
-def _packed(sources: Sources) -> dict[str, str | None]:
+def _packed(sources: EmailTemplates) -> dict[str, str | None]:
     packed: dict[str, str | None] = dict.fromkeys(sources.modules)
     for source, program in tuple(sources.programs.items()):
         if program.packed is not None:
@@ -79,7 +79,7 @@ def _packed(sources: Sources) -> dict[str, str | None]:
 
 
 class _Walk:
-    def __init__(self, sources: Sources, assets: Assets) -> None:
+    def __init__(self, sources: EmailTemplates, assets: Assets) -> None:
         self.sources = sources
         self.assets = assets
         self.outlines: dict[str, Outline] = {}
@@ -87,7 +87,7 @@ class _Walk:
         self.problems: list[TemplateError] = []
         self._visited: set[object] = set()
 
-    def visit(self, first: Unit, always: bool, given: frozenset[str]) -> None:
+    def visit(self, first: CompiledFile, always: bool, given: frozenset[str]) -> None:
         pending = [(first, always)]
         while pending:
             unit, always = pending.pop()

@@ -7,8 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.limits import Budget
-from renderers.run import CURRENT_RUN
 
 _SCALARS = frozenset({int, float, bool, Decimal, date, datetime})
 _CONTAINERS = (list, tuple, set, frozenset, dict)

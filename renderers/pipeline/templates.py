@@ -6,25 +6,25 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from renderers.cache import Cache
-from renderers.compiler import Compiler
 from renderers.engines import ENGINES
+from renderers.engines.compiler import TemplateCompiler
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import Program, Source, Template
 from renderers.errors import TemplateError, TemplateNotFoundError
-from renderers.file_names import FileName
-from renderers.front_matter import FrontMatter, split_front_matter
-from renderers.lookup import Wish, find_include, find_module
-from renderers.outline import Outline
-from renderers.reader import Reader
+from renderers.files.front_matter import FrontMatter, split_front_matter
+from renderers.files.lookup import IncludePreference, find_include, find_module
+from renderers.files.names import FileName
+from renderers.files.reader import Reader
+from renderers.files.variants import SelectedVariant
+from renderers.pipeline.snippets import find_snippet
 from renderers.skeleton import well_formed
-from renderers.snippets import find_snippet
-from renderers.variants import Choice
 
 if TYPE_CHECKING:
     from renderers.mjml import Expanded
 
 
 @dataclass(frozen=True, slots=True)
-class Unit:
+class CompiledFile:
     """A compiled file, or a compiled line of its front matter."""
 
     source: Source
@@ -32,8 +32,10 @@ class Unit:
     front_matter: FrontMatter
 
 
-class Sources:
-    def __init__(self, reader: Reader, compiler: Compiler, choice: Choice, engine: str) -> None:
+class EmailTemplates:
+    def __init__(
+        self, reader: Reader, compiler: TemplateCompiler, choice: SelectedVariant, engine: str
+    ) -> None:
         self.reader = reader
         self._compiler = compiler
         self._default_engine = engine
@@ -45,27 +47,29 @@ class Sources:
         self._texts: dict[str, str] = {}
         self._expansions: dict[str, Expanded] = {}
         # Bounded, since names can be computed from data, and one file has endless spellings.
-        self._includes: Cache[Unit] = Cache(1024)
+        self._includes: Cache[CompiledFile] = Cache(1024)
         self._misses: Cache[TemplateNotFoundError] = Cache(1024)
 
-    def load(self, name: FileName, html: bool, engine: str | None = None) -> Unit:
+    def load(self, name: FileName, html: bool, engine: str | None = None) -> CompiledFile:
         source, matter = self._read(name, html, engine)
-        return Unit(source, self._compile(source), matter)
+        return CompiledFile(source, self._compile(source), matter)
 
-    def line_of(self, name: FileName, key: str) -> Unit | None:
+    def line_of(self, name: FileName, key: str) -> CompiledFile | None:
         """The subject or the preheader in a file's front matter, or among a module's exports."""
         matter, _ = split_front_matter(name.file, self._text(name.file))
         engine = name.engine or self._default_engine
         if (text := getattr(matter, key)) is not None:
             source = Source(name.file, well_formed(text), engine, False, matter.lines[key], True)
-            return Unit(source, self._compile(source), matter)
+            return CompiledFile(source, self._compile(source), matter)
         if ENGINES[engine].modules:
             source = self.load(name, name.part == "html").source
             if exported := self.programs[source].exported(key):
-                return Unit(Source(name.file, "", engine, False, is_line=True), exported, matter)
+                return CompiledFile(
+                    Source(name.file, "", engine, False, is_line=True), exported, matter
+                )
         return None
 
-    def with_layouts(self, name: FileName, html: bool) -> list[Unit]:
+    def with_layouts(self, name: FileName, html: bool) -> list[CompiledFile]:
         """A part, and then each layout around it."""
         units = [self.load(name, html)]
         while layout := (matter := units[-1].front_matter).layout:
@@ -78,7 +82,7 @@ class Sources:
             units.append(self.load(found, html))
         return units
 
-    def included(self, name: str, origin: Source) -> Unit:
+    def included(self, name: str, origin: Source) -> CompiledFile:
         key = (name, origin.file, origin.html, origin.engine)
         unit = self._includes.get(key)
         if unit is None:
@@ -89,7 +93,7 @@ class Sources:
     def include(self, name: str, origin: Source) -> Template:
         return self.included(name, origin).template
 
-    def outline(self, unit: Unit) -> Outline:
+    def outline(self, unit: CompiledFile) -> Outline:
         # A program's outline covers the files that it took in, so its source does not settle it.
         if ENGINES[unit.source.engine].runs_code:
             return unit.template.outline()
@@ -148,7 +152,9 @@ class Sources:
         return self._texts[file]
 
     def _find(self, name: str, origin: str, html: bool, engine: str | None = None) -> FileName:
-        wish = Wish(self._locales, html, engine, avoid=self._parts if origin in self._parts else ())
+        wish = IncludePreference(
+            self._locales, html, engine, avoid=self._parts if origin in self._parts else ()
+        )
         # An optional include is missed on every render, and its error is slow to word.
         key = (name, origin, html, engine)
         if (miss := self._misses.get(key)) is None:

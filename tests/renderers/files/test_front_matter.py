@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from renderers import TemplateLimitError, TemplateNotFoundError, TemplateSyntaxError
-from renderers.front_matter import split_front_matter
+from renderers.files.front_matter import split_front_matter
 from tests.support.folders import in_memory
 
 

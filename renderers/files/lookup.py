@@ -4,20 +4,21 @@ import posixpath
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from renderers.email import check_name
 from renderers.engines import ENGINES
 from renderers.errors import TemplateNotFoundError, TemplateSyntaxError
-from renderers.file_names import FileName, check_name, folder_of, parse_file_name
+from renderers.files.catalogues import CATALOGUE_SUFFIXES
+from renderers.files.names import FileName, folder_of, parse_file_name
+from renderers.files.reader import Reader
+from renderers.files.variants import Variants, collect_variants
 from renderers.locales import catalogue_locale
-from renderers.reader import Reader
 from renderers.suggestions import did_you_mean
-from renderers.translations import CATALOGUE_SUFFIXES
-from renderers.variants import Variants, collect_variants
 
 PARTIAL_FOLDERS = ("partials/", "_partials/", "layouts/", "_layouts/", "_includes/", "templates/")
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class IncludePreference:
     """What the including file would like best, where several files bear the name."""
 
     locales: tuple[str | None, ...]
@@ -49,7 +50,7 @@ def email_not_found(
     return _not_found(f"there is no email {name!r}.{hint}", tried, " and other suffixes")
 
 
-def find_include(reader: Reader, name: str, origin: str, wish: Wish) -> FileName:
+def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference) -> FileName:
     """The template, stylesheet or image that the file `origin` means by `name`."""
     paths = list(dict.fromkeys(_places(name, folder_of(origin))))
     avoided = None
@@ -132,7 +133,7 @@ def _places(name: str, beside: str) -> Iterator[str]:
         yield from (home + spelling for home in folders)
 
 
-def _matches(reader: Reader, path: str, wish: Wish) -> Iterator[FileName]:
+def _matches(reader: Reader, path: str, wish: IncludePreference) -> Iterator[FileName]:
     """The files that `path` can mean, the best first."""
     asked = parse_file_name(path, reader.locales)
     locales = (asked.locale,) if asked.locale else wish.locales

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser
 
-from renderers.errors import import_extra
+from renderers.plugins import import_extra
 from renderers.text.styles import is_hidden, look_of
 
 

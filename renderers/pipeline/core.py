@@ -5,30 +5,30 @@ from dataclasses import dataclass
 from typing import Any
 
 from renderers.cache import Cache
-from renderers.compiler import Compiler
 from renderers.config import Config
-from renderers.description import describe
 from renderers.email import RenderedEmail
+from renderers.engines.compiler import TemplateCompiler
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import EngineOptions, Helper, Source
 from renderers.errors import TemplateError
-from renderers.file_names import parse_file_name
+from renderers.files.catalogues import Catalogue, Language, load_catalogue
+from renderers.files.loaders import Loader
+from renderers.files.lookup import email_not_found, find_catalogues, find_variants
+from renderers.files.names import parse_file_name
+from renderers.files.reader import Listing, Reader
+from renderers.files.variants import SelectedVariant, choose
 from renderers.finishing.finisher import Finisher
 from renderers.formats import FORMAT_HELPERS
-from renderers.inspection import Description, Trace
 from renderers.limits import MIB, Budget
-from renderers.loaders import Loader
 from renderers.locales import normalize
-from renderers.lookup import email_not_found, find_catalogues, find_variants
-from renderers.outline import Outline
-from renderers.prepared import PreparedEmail, Tools
-from renderers.reader import Listing, Reader
-from renderers.sources import Sources
-from renderers.translations import Catalogue, Language, load_catalogue
-from renderers.variants import Choice, choose
+from renderers.pipeline.describe import describe
+from renderers.pipeline.prepared import PreparedEmail, SharedServices
+from renderers.pipeline.records import Description, Trace
+from renderers.pipeline.templates import EmailTemplates
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class PipelineOptions:
     """The settings that only a program can choose, and not a folder's config."""
 
     inline_css: bool = True
@@ -41,18 +41,24 @@ class Options:
 
 class Pipeline:
     def __init__(
-        self, loader: Loader, config: Config, helpers: Mapping[str, Helper], options: Options
+        self,
+        loader: Loader,
+        config: Config,
+        helpers: Mapping[str, Helper],
+        options: PipelineOptions,
     ) -> None:
         self._loader = loader
         self._config = config
         self._helpers = {**FORMAT_HELPERS, **helpers}
-        compiler = Compiler(
+        compiler = TemplateCompiler(
             EngineOptions(
                 self._helpers, config.limits, config.strict, options.allow_unescaped, options.home
             ),
             options.allow_code,
         )
-        self._tools = Tools(config, compiler, Finisher(), options.inline_css, options.untrusted)
+        self._tools = SharedServices(
+            config, compiler, Finisher(), options.inline_css, options.untrusted
+        )
         self._emails: Cache[PreparedEmail] = Cache(4096)
         self._listings: Cache[tuple[Hashable, Listing]] = Cache(400_000)
         self._catalogues: Cache[Catalogue] = Cache(64 * MIB)
@@ -72,20 +78,13 @@ class Pipeline:
         text = Reader(self._loader, self._config.limits).text(file)
         return self._tools.compiler.outline(Source(file, text, engine))
 
-    def reader(self) -> Reader:
-        from renderers.fixtures import SampleReader
-
-        config = self._config
-        reader = SampleReader(self._loader, config.limits, config.locales, self._listings)
-        reader.sample = self._sample
-        return reader
-
-    def _sample(self, file: str) -> dict[str, Any]:
+    def sample(self, file: str) -> dict[str, Any]:
         """The fixture that is written in a program's source."""
         name = parse_file_name(file, self._config.locales)
+        reader = Reader(self._loader, self._config.limits, self._config.locales, self._listings)
         locale = name.locale or self._config.default_locale
-        choice = Choice(locale, locale, False, name, None, (), (locale, None))
-        sources = Sources(self.reader(), self._tools.compiler, choice, self._config.engine)
+        choice = SelectedVariant(locale, locale, False, name, None, (), (locale, None))
+        sources = EmailTemplates(reader, self._tools.compiler, choice, self._config.engine)
         try:
             return sources.programs[sources.load(name, html=True).source].sample()
         except TemplateError as error:
@@ -118,7 +117,7 @@ class Pipeline:
         found = [(tag, file) for tag in choice.catalogues for file in catalogues.get(tag, ())]
         loaded = tuple(load_catalogue(reader, file, tag, self._catalogues) for tag, file in found)
         language = Language(choice.locale, choice.formats, loaded)
-        sources = Sources(reader, self._tools.compiler, choice, config.engine)
+        sources = EmailTemplates(reader, self._tools.compiler, choice, config.engine)
         try:
             return PreparedEmail(choice, sources, language, self._tools)
         except TemplateError as error:

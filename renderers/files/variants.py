@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from renderers.errors import TemplateSyntaxError
-from renderers.file_names import FileName, Part
+from renderers.files.names import FileName, Part
 from renderers.locales import fallbacks, language_of
 
 #: An email's files, by locale and part.
@@ -14,7 +14,7 @@ _BODY_STEMS = ("body", "content", "index")
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class SelectedVariant:
     locale: str
     #: The locale for numbers and dates, which keeps the region that was asked for.
     formats: str
@@ -68,7 +68,7 @@ def collect_variants(beside: Iterable[FileName], inside: Iterable[FileName]) -> 
 
 def choose(
     variants: Variants, translated: Collection[str], requested: str, default: str
-) -> Choice | None:
+) -> SelectedVariant | None:
     """`translated` are the locales that have a catalogue. None if no body fits."""
 
     def first(part: Part, tags: Iterable[str | None]) -> FileName | None:
@@ -90,4 +90,6 @@ def choose(
     parts: tuple[Part, ...] = ("html", "text", "subject")
     subjects = tuple(variants[t, p] for t in order for p in parts if (t, p) in variants)
     fallback = language_of(locale) != language_of(requested)
-    return Choice(locale, locale if fallback else requested, fallback, html, text, subjects, order)
+    return SelectedVariant(
+        locale, locale if fallback else requested, fallback, html, text, subjects, order
+    )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from renderers.engines import ENGINES
-from renderers.errors import TemplateNotFoundError
 from renderers.locales import as_locale
 
 Part = Literal["html", "text", "subject"]
@@ -77,16 +76,3 @@ def parse_file_name(file: str, locales: tuple[str, ...] = ()) -> FileName:
 def folder_of(file: str) -> str:
     """Folders are written `a/b/`, and the root is the empty string."""
     return file[: file.rfind("/") + 1]
-
-
-def check_name(name: str) -> None:
-    """Refuse what is a path, and not the name of something visible inside the root."""
-    if not isinstance(name, str) or len(name) > 1000:
-        raise TemplateNotFoundError("a template's name must be a short text", phase="load")
-    segments = name.split("/")
-    if "\\" in name or "\0" in name or name[1:3] == ":/" or any(s[:1] in "." for s in segments):
-        raise TemplateNotFoundError(
-            f"{name!r} is not a name. Names look like orders/shipped: they stay inside the "
-            "template folder, use forward slashes, and name no dotfile",
-            phase="load",
-        )

@@ -2,14 +2,15 @@
 
 import pytest
 
-from renderers import MemoryLoader, Renderer, TemplateError, TemplateNotFoundError, sources
+from renderers import MemoryLoader, Renderer, TemplateError, TemplateNotFoundError
+from renderers.pipeline import templates
 
 CATALOGUE = 'msgid "Hello"\nmsgstr "{}"\n'
 
 
 def test_a_missing_optional_include_is_looked_for_once_until_it_appears(monkeypatch):
-    looks, find = [], sources.find_include
-    monkeypatch.setattr(sources, "find_include", lambda *a: looks.append(a) or find(*a))
+    looks, find = [], templates.find_include
+    monkeypatch.setattr(templates, "find_include", lambda *a: looks.append(a) or find(*a))
     files = {"t.txt": '{% include "extra" ignore missing %}'}
     renderer = Renderer(MemoryLoader(files))
     assert [renderer.render("t").text for _ in range(3)] == [""] * 3

@@ -5,10 +5,10 @@ from typing import cast
 
 from renderers.cache import Cache
 from renderers.engines import ENGINES, create_engine
+from renderers.engines.outline import Outline
 from renderers.engines.protocol import Engine, EngineOptions, Files, Program, Source, Template
 from renderers.errors import TemplateError, TemplateSyntaxError
 from renderers.limits import MIB
-from renderers.outline import Outline
 
 #: In characters of source. Compiled, a template takes some ten times that.
 CACHE_SIZE = 16 * MIB
@@ -24,7 +24,7 @@ _TELLTALES = {
 _KIN = {"handlebars": "mustache", "nunjucks": "jinja"}
 
 
-class Compiler:
+class TemplateCompiler:
     def __init__(self, options: EngineOptions, allow_code: bool) -> None:
         self.options = options
         self._allow_code = allow_code

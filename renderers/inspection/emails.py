@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from renderers.config import Config
 from renderers.engines import ENGINES
 from renderers.errors import TemplateError, TemplateLoadError
-from renderers.file_names import FIXTURE_SUFFIXES, FileName, folder_of, parse_file_name
-from renderers.inspection import EmailEntry
-from renderers.lookup import Wish, find_include, find_module
-from renderers.reader import Reader
-from renderers.variants import is_subject, part_in_own_folder
+from renderers.files.lookup import IncludePreference, find_include, find_module
+from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of, parse_file_name
+from renderers.files.reader import Reader
+from renderers.files.variants import is_subject, part_in_own_folder
+from renderers.pipeline.records import EmailEntry
 
 _UNLISTED_FOLDERS = {"partials", "layouts"}
 _NOT_EMAILS = {"readme", "license", "licence", "requirements"}
@@ -105,7 +105,7 @@ def _text(reader: Reader, name: FileName) -> str:
 def _included_by(
     reader: Reader, name: FileName, text: str, engine: str, config: Config
 ) -> set[str]:
-    wish = Wish((name.locale, config.default_locale, None), html=name.part == "html")
+    wish = IncludePreference((name.locale, config.default_locale, None), html=name.part == "html")
     emails = set()
     for mention in set(re.findall(_MENTIONS[engine], text)):
         with suppress(TemplateError):

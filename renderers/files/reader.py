@@ -8,9 +8,9 @@ from functools import cached_property
 
 from renderers.cache import Cache
 from renderers.errors import TemplateError, TemplateLoadError, TemplateSyntaxError
-from renderers.file_names import FileName, folder_of, parse_file_name
+from renderers.files.loaders import Loader
+from renderers.files.names import FileName, folder_of, parse_file_name
 from renderers.limits import Limits
-from renderers.loaders import Loader
 from renderers.skeleton import well_formed
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import MissingVariableError, TemplateRenderError
-from renderers.printing import printable
-from renderers.run import CURRENT_RUN
 from renderers.skeleton import HOLE, Skeleton
 
 _PLACEHOLDER = re.compile(r"%(?:\((\w+)\)[sdi]|%)")

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from renderers import MissingVariableError, TemplateSyntaxError
-from renderers.fixtures import find_fixtures, parse_context
+from renderers.inspection.fixtures import parse_context
 from tests.support.folders import in_memory
 
 FILES = dict.fromkeys(
@@ -29,7 +29,7 @@ FILES = dict.fromkeys(
     ],
 )
 def test_fixtures_stand_beside_an_email_or_in_its_own_folder(email, expected):
-    assert [f.name for f in find_fixtures(in_memory(FILES).reader(), email)] == expected
+    assert [f.name for f in in_memory(FILES).fixtures(email)] == expected
 
 
 def test_a_render_never_reads_a_fixture():
@@ -60,4 +60,4 @@ def test_an_unreadable_fixture_says_why(file, text, problem):
 
 
 def test_data_beside_no_email_is_no_fixture():
-    assert find_fixtures(in_memory({"secrets.yaml": "a: 1"}).reader(), "secrets") == []
+    assert in_memory({"secrets.yaml": "a: 1"}).fixtures("secrets") == []

@@ -7,41 +7,47 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from renderers.compiler import Compiler
 from renderers.config import Config
 from renderers.email import Image, RenderedEmail
 from renderers.engines import ENGINES
+from renderers.engines.compiler import TemplateCompiler
+from renderers.engines.runtime.run import CURRENT_RUN, Run
 from renderers.errors import TemplateError, TemplateRenderError, TemplateSyntaxError
-from renderers.file_names import FileName, parse_file_name
+from renderers.files.catalogues import Language
+from renderers.files.front_matter import split_front_matter
+from renderers.files.names import FileName, parse_file_name
+from renderers.files.variants import SelectedVariant, is_subject
 from renderers.finishing.assets import Assets
 from renderers.finishing.escaping import STANDARD_ENTITIES, html_escaper
 from renderers.finishing.finisher import Finisher, Recipe
-from renderers.front_matter import split_front_matter
-from renderers.inspection import Trace
 from renderers.limits import Budget
 from renderers.locales import direction
-from renderers.run import CURRENT_RUN, Run
+from renderers.pipeline.records import Trace
+from renderers.pipeline.templates import CompiledFile, EmailTemplates
 from renderers.skeleton import Skeleton, well_formed
-from renderers.sources import Sources, Unit
-from renderers.translations import Language
-from renderers.variants import Choice, is_subject
 
 _PRINTS_CONTENT = re.compile(r"\{\{[^{}]*\bcontent\b")
 
 
 @dataclass(frozen=True, slots=True)
-class Tools:
+class SharedServices:
     """What all the emails of one renderer share."""
 
     config: Config
-    compiler: Compiler
+    compiler: TemplateCompiler
     finisher: Finisher
     inline_css: bool
     untrusted: bool
 
 
 class PreparedEmail:
-    def __init__(self, choice: Choice, sources: Sources, language: Language, tools: Tools) -> None:
+    def __init__(
+        self,
+        choice: SelectedVariant,
+        sources: EmailTemplates,
+        language: Language,
+        tools: SharedServices,
+    ) -> None:
         self.choice = choice
         self.sources = sources
         self._language = language
@@ -120,7 +126,7 @@ class PreparedEmail:
                 )
                 budget.allocate(len(html))
                 if self._markdown:
-                    from renderers.markdown import derive_markdown
+                    from renderers.text.markdown import derive_markdown
 
                     text = derive_markdown(html)
             if self.text:
@@ -143,7 +149,7 @@ class PreparedEmail:
         )
         return email, skeleton
 
-    def _first_line(self, key: str, names: Iterable[FileName]) -> Unit | None:
+    def _first_line(self, key: str, names: Iterable[FileName]) -> CompiledFile | None:
         for name in names:
             if is_subject(name):
                 return self.sources.load(name, html=False)
@@ -152,7 +158,9 @@ class PreparedEmail:
         return None
 
 
-def _check_prints_content(layout: Unit, inner: Unit, sources: Sources) -> None:
+def _check_prints_content(
+    layout: CompiledFile, inner: CompiledFile, sources: EmailTemplates
+) -> None:
     """A layout made for `extends` has blocks instead, and would leave the message out."""
     source = layout.source
     # Most are known by sight, which spares parsing them for an outline.
@@ -170,14 +178,14 @@ def _check_prints_content(layout: Unit, inner: Unit, sources: Sources) -> None:
         )
 
 
-def _output(unit: Unit, variables: dict[str, Any], run: Run) -> Skeleton:
+def _output(unit: CompiledFile, variables: dict[str, Any], run: Run) -> Skeleton:
     skeleton = unit.template.render(variables, run)
     # Measured before it is joined: a loop can print one long value a million times.
     run.budget.allocate(skeleton.size)
     return skeleton
 
 
-def _one_line(unit: Unit, variables: dict[str, Any], run: Run) -> str:
+def _one_line(unit: CompiledFile, variables: dict[str, Any], run: Run) -> str:
     line = _output(unit, variables, run).plain()
     if not line.isprintable():
         line = well_formed(" ".join(filter(None, map(str.strip, line.splitlines()))))
@@ -185,7 +193,7 @@ def _one_line(unit: Unit, variables: dict[str, Any], run: Run) -> str:
 
 
 def _in_layouts(
-    units: list[Unit], variables: dict[str, Any], heading: dict[str, Any], run: Run
+    units: list[CompiledFile], variables: dict[str, Any], heading: dict[str, Any], run: Run
 ) -> Skeleton:
     skeleton = _output(units[0], variables, run)
     for layout in units[1:]:

@@ -1,0 +1,1 @@
+"""Reading a template folder: loaders, file names, variants, front matter and catalogues."""

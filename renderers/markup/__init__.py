@@ -1,0 +1,1 @@
+"""Small pieces of HTML and CSS syntax that several stages need."""
