@@ -7,7 +7,11 @@ Phase = Literal["load", "compile", "render", "mjml", "escape", "inline"]
 
 
 class TemplateError(Exception):
-    """What went wrong, and where. `line` counts from the top of `file`, front matter included."""
+    """What went wrong, and where.
+
+    `line` counts from the top of `file`, front matter included. `column` counts from 1, and is
+    known where the engine's parser has one.
+    """
 
     def __init__(
         self,
@@ -15,24 +19,30 @@ class TemplateError(Exception):
         *,
         file: str | None = None,
         line: int | None = None,
+        column: int | None = None,
         engine: str | None = None,
         phase: Phase | None = None,
         snippet: str | None = None,
+        name: str | None = None,
     ) -> None:
         super().__init__(message)
         self.message = message
         self.file = file
         self.line = line
+        self.column = column
         self.engine = engine
         self.phase = phase
         #: Markup at fault. Steps that see only output set it, and the renderer finds its line.
         self.snippet = snippet
+        #: The variable or helper at fault, as the template spells it: "order.total", "url_for".
+        self.name = name
 
     def at(
         self,
         file: str | None = None,
         line: int | None = None,
         *,
+        column: int | None = None,
         engine: str | None = None,
         phase: Phase | None = None,
     ) -> Self:
@@ -40,7 +50,7 @@ class TemplateError(Exception):
         if self.file is None:
             self.file = file
         if self.line is None and self.file == file:
-            self.line = line
+            self.line, self.column = line, column
         self.engine = self.engine or engine
         self.phase = self.phase or phase
         return self
@@ -67,11 +77,11 @@ class TemplateRenderError(TemplateError):
 
 
 class MissingVariableError(TemplateRenderError):
-    """A variable that the context lacks was printed."""
+    """A variable that the context lacks was used. `name` is its path, unless that is computed."""
 
 
 class UnknownHelperError(TemplateRenderError):
-    """A helper or filter that is not registered was used."""
+    """A helper or filter that is not registered was used. `name` is its name."""
 
 
 class TemplateLimitError(TemplateError):

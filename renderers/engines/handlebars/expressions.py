@@ -69,7 +69,7 @@ def missing(path: Path, scope: Scope, site: Site) -> MissingVariableError:
     head = None if site.mustache else path.head
     if head and read(scope.this, head) is MISSING and read(scope.root, head) is not MISSING:
         advice = f"Inside a block, the top level's is @root.{path.text}"
-    return MissingVariableError(f"the variable {path.text!r} is missing. {advice}")
+    return MissingVariableError(f"the variable {path.text!r} is missing. {advice}", name=path.text)
 
 
 def helper_name(path: Path, site: Site) -> str | None:

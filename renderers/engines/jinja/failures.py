@@ -58,8 +58,9 @@ def _described(error: Exception, source: Source, culprit: str | None) -> Templat
     if isinstance(error, jinja2.UndefinedError):
         return MissingVariableError(str(error))
     if isinstance(error, MissingKeyError):
-        key = f"the key {str(error)!r}" if str(error) in source.text else "a computed key"
-        return MissingVariableError(f"a value lacks {key}")
+        if (key := str(error)) in source.text:
+            return MissingVariableError(f"a value lacks the key {key!r}", name=key)
+        return MissingVariableError("a value lacks a computed key")
     notes = [note for note in getattr(error, "__notes__", ()) if note.startswith(HELPER_NOTE)]
     if notes and (culprit or not isinstance(error, TypeError)):
         return raised_by(f"the helper {notes[0].removeprefix(HELPER_NOTE)}", error)

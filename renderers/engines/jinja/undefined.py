@@ -28,7 +28,8 @@ class Missing(Undefined):
         raise MissingVariableError(
             self._undefined_hint
             or f"{self._undefined_name!r} is not in the context. Pass it, test it with "
-            "{% if %}, or give it a |default"
+            "{% if %}, or give it a |default",
+            name=self._undefined_name,
         )
 
     _fail_with_undefined_error = __abs__ = __round__ = __index__ = fail

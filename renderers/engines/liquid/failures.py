@@ -26,7 +26,10 @@ class Locator:
         return self.source.first_line + bisect_left(self._line_ends, offset)
 
     def place(self, error: TemplateError, offset: int, phase: Phase = "render") -> TemplateError:
-        return error.at(self.source.file, self.line(offset), engine=self.source.engine, phase=phase)
+        source, column = self.source, offset - self.source.text.rfind("\n", 0, offset)
+        return error.at(
+            source.file, self.line(offset), column=column, engine=source.engine, phase=phase
+        )
 
     def fail(self, error: Exception, offset: int, phase: Phase = "render") -> NoReturn:
         if isinstance(error, TemplateError):

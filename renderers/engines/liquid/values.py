@@ -35,7 +35,8 @@ class Missing(Undefined):
     def error(self) -> MissingVariableError:
         return MissingVariableError(
             f"{self.name} is not in the context. Pass it, test it with {{% if {self.name} %}}, "
-            "or give it a default with | default"
+            "or give it a default with | default",
+            name=self.name,
         )
 
 

@@ -76,7 +76,8 @@ def failure_error(failure: Failure, program: "NodeProgram") -> TemplateError:
     if missing := (message if kind == "missing" else _missing_name(message, program)):
         default = _HOW_TO_DEFAULT.get(program.source.engine, 'name ?? ""')
         return MissingVariableError(
-            f"{missing} is not in the context. Pass it, or give it a default: for example {default}"
+            f"{missing} is not in the context. Pass it, or give it a default: for example {default}",
+            name=None if " " in missing else missing,
         )
     return TemplateRenderError(f"{failure.name}: {message}")
 

@@ -17,5 +17,6 @@ def unknown_helper(kind: str, name: str, known: Iterable[str]) -> UnknownHelperE
     """`kind` is the language's word for it, such as "filter"."""
     return UnknownHelperError(
         f"there is no {kind} named {name!r}.{did_you_mean(name, known)} "
-        "Register your own with Renderer(helpers=...) or --helpers"
+        "Register your own with Renderer(helpers=...) or --helpers",
+        name=name,
     )

@@ -57,7 +57,8 @@ def translate(
             ) from None
         raise MissingVariableError(
             f"the message {message!r}, in {run.language.locale}, has %({error.args[0]})s, "
-            "but the template gives no such value"
+            "but the template gives no such value",
+            name=error.args[0],
         ) from None
     if from_data:
         run.budget.allocate(skeleton.size)
