@@ -1,44 +1,29 @@
-"""Taking a skeleton through MJML, which gives another skeleton with its values moved about."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+"""The MJML stage: which values the compiler must see, and how they are made safe for it."""
 
 from renderers.errors import TemplateError
-from renderers.finishing.document import fingerprint, located
+from renderers.finishing.document import located
 from renderers.finishing.escaping import check_url, css_value, escape_at, standard_escape, text_of
+from renderers.finishing.markup_stage import Compiled as Compiled
+from renderers.finishing.markup_stage import Literals as Literals
+from renderers.finishing.markup_stage import MarkupSource
 from renderers.finishing.places import Kind, Place, is_url, scan
-from renderers.finishing.tokens import Copies, Tokens, copies_in, picker
 from renderers.finishing.values import mended
 from renderers.limits import Budget
 from renderers.mjml import COPIED_ATTRIBUTES, compile_mjml
 from renderers.skeleton import HOLE
 
-Literals = tuple[tuple[int, str], ...]
 
-
-@dataclass(frozen=True, slots=True)
-class Compiled:
-    text: str
-    id: bytes
-    #: From the values of the MJML to those of this HTML.
-    rearrange: Callable[[list[str]], Sequence[str]]
-    copies: Copies
-
-
-class MjmlSource:
-    """MJML with holes. Values reach the compiler as tokens, raw ones too, so none runs as MJML."""
+class MjmlSource(MarkupSource):
+    """MJML with holes."""
 
     def __init__(self, text: str, budget: Budget) -> None:
         scanned = scan(text, budget.check_time)
-        self._text = scanned.text
+        self.text = scanned.text
         self._places = scanned.places
         self._computed = [hole for hole, place in enumerate(self._places) if _is_computed(place)]
 
     def split(self, values: list[str], budget: Budget) -> tuple[Literals, list[str]]:
-        """What the compiler must see of the values, and what is left of them to fill in later.
-
-        It sees those that it computes with, and the white space around the others, which it trims.
-        """
+        """It sees those that it computes with, and the white space that it trims from others."""
         literals = {}
         cores = list(map(str.strip, values))
         if cores != values or "" in cores:
@@ -53,17 +38,11 @@ class MjmlSource:
             try:
                 literals[hole] = _written(mended([values[hole]])[0], self._places[hole])
             except TemplateError as error:
-                raise located(error, self._text, hole) from None
+                raise located(error, self.text, hole) from None
         return tuple(literals.items()), values
 
-    def compile(self, literals: Literals, budget: Budget) -> Compiled:
-        with Tokens() as tokens:
-            source = tokens.write(self._text, dict(literals))
-            html = compile_mjml(source, budget.limits, budget.deadline)
-        budget.allocate(tokens.size_without(html))
-        pattern = tokens.read(html)
-        text = pattern.text
-        return Compiled(text, fingerprint(text), picker(pattern.order), copies_in([pattern]))
+    def to_html(self, source: str, budget: Budget) -> str:
+        return compile_mjml(source, budget.limits, budget.deadline)
 
 
 def _is_computed(place: Place) -> bool:

@@ -1,0 +1,72 @@
+"""Markup stages: the languages, such as MJML, that an engine's output is compiled from to HTML."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from renderers.finishing.document import fingerprint
+from renderers.finishing.tokens import Copies, Tokens, copies_in, picker
+from renderers.limits import Budget
+from renderers.markup.patterns import COMMENT
+
+#: By hole, the text that a compiler sees in place of its token.
+Literals = tuple[tuple[int, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    """HTML with holes, which a stage may have moved, copied or dropped."""
+
+    text: str
+    id: bytes
+    #: From the values of the source to those of this HTML.
+    rearrange: Callable[[list[str]], Sequence[str]]
+    copies: Copies
+
+
+class MarkupSource(ABC):
+    """A skeleton's text in a stage's language. Values, raw ones too, are compiled as tokens."""
+
+    text: str
+
+    @abstractmethod
+    def split(self, values: list[str], budget: Budget) -> tuple[Literals, list[str]]:
+        """What the compiler must see of the values, and what is left of them to fill in later."""
+
+    @abstractmethod
+    def to_html(self, source: str, budget: Budget) -> str: ...
+
+    def compile(self, literals: Literals, budget: Budget) -> Compiled:
+        with Tokens() as tokens:
+            html = self.to_html(tokens.write(self.text, dict(literals)), budget)
+        budget.allocate(tokens.size_without(html))
+        pattern = tokens.read(html)
+        text = pattern.text
+        return Compiled(text, fingerprint(text), picker(pattern.order), copies_in([pattern]))
+
+
+@dataclass(frozen=True, slots=True)
+class MarkupStage:
+    """One language in `STAGES`. Its compiler is imported when an email first needs it."""
+
+    name: str
+    #: Its `MarkupSource`, as "module:class".
+    location: str
+    #: Matches the start of a document in this language, whatever its file is called.
+    root: re.Pattern[str]
+
+    def read(self, text: str, budget: Budget) -> MarkupSource:
+        source: MarkupSource = resolve_name(self.location)(text, budget)
+        return source
+
+
+_MJML_ROOT = re.compile(rf"(?:\s++|{COMMENT}|<[?!][^>]*+>)*+<mjml[\s>]", re.S | re.I)
+
+STAGES = (MarkupStage("mjml", "renderers.finishing.mjml_stage:MjmlSource", _MJML_ROOT),)
+
+
+def stage_of_document(suffixes: Collection[str], text: str) -> MarkupStage | None:
+    """The stage for a whole email, by its files' suffixes or by how it starts."""
+    return next((s for s in STAGES if s.name in suffixes or s.root.match(text)), None)
