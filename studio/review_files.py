@@ -2,13 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from renderers import FolderLoader, RenderedEmail, Renderer, TemplateError
 from renderers.bundle import BundleError
 from renderers.inspection import DEFAULT, is_excluded
-from studio.drafts import draft_context
+from studio.web.contexts import read_sample
 
 _SAYS_UTF8 = re.compile(r"""<meta\s[^<>]*charset=["']?utf-?8""", re.I)
 
@@ -16,18 +15,15 @@ _SAYS_UTF8 = re.compile(r"""<meta\s[^<>]*charset=["']?utf-?8""", re.I)
 def write_review_files(renderer: Renderer, folder: Path) -> int:
     """Write `<email>/<locale>/<fixture>.html`, `.txt` and `.subject.txt`, if all of them render."""
     _check_apart(renderer, folder)
-    locales = renderer.locales()
     renders: dict[str, RenderedEmail] = {}
     problems: dict[str, None] = {}
     for entry in renderer.emails():
-        fixtures = renderer.fixtures(entry.name)
-        contexts = [(f.name, renderer.read_fixture(f)) for f in fixtures]
-        known = locales if renderer.config.default_locale in entry.locales else ()
-        for locale in sorted({*known, *entry.locales}):
-            for fixture, given in contexts or [(DEFAULT, {})]:
+        fixtures = [fixture.name for fixture in renderer.fixtures(entry.name)]
+        for locale in (tag for tag, chosen in renderer.variants(entry.name).items() if chosen):
+            for fixture in fixtures or [DEFAULT]:
                 try:
-                    context = given if fixtures else _draft(renderer, entry.name, locale)
-                    email = renderer.render(entry.name, context, locale)
+                    sample = read_sample(renderer, entry.name, locale, fixture)
+                    email = renderer.render(entry.name, sample.parse(), locale)
                     renders[f"{entry.name}/{locale}/{fixture}"] = email
                 except TemplateError as error:
                     source = f"fixture {fixture}" if fixtures else "which has no fixture"
@@ -58,11 +54,6 @@ def _check_apart(renderer: Renderer, folder: Path) -> None:
                 f"{folder} is inside the template folder, where the files would be taken for "
                 "templates. Write them elsewhere, or add it to `exclude` in mailstudio.toml"
             )
-
-
-def _draft(renderer: Renderer, name: str, locale: str) -> dict[str, Any]:
-    provided = {*renderer.config.globals, *renderer.helpers}
-    return draft_context(renderer.describe(name, locale), provided)
 
 
 def _files(path: str, email: RenderedEmail) -> list[tuple[str, bytes]]:

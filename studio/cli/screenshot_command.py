@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from renderers import RenderedEmail, Renderer, TemplateError
-from renderers.inspection import parse_context
 from renderers.locales import normalize
 from studio.check.browser import SCHEMES, BrowserError, Scheme, open_browser
 from studio.cli.options import Sample, folder_options
@@ -98,5 +97,5 @@ def _render(renderer: Renderer, sample: Sample) -> RenderedEmail:
     locale = opening_locale(renderer, sample.name, sample.locale)
     if sample.fixture:
         return replace(sample, locale=locale).render(renderer)
-    chosen = read_sample(renderer, sample.name, locale, None)
-    return renderer.render(sample.name, parse_context(chosen.file, chosen.text), locale)
+    context = read_sample(renderer, sample.name, locale, None).parse()
+    return renderer.render(sample.name, context, locale)

@@ -17,7 +17,7 @@ actions = Blueprint("actions", __name__)
 
 
 class ActionError(Exception):
-    """Why it could not be done, in words for the person who asked."""
+    """An action failed. The message is shown to the user."""
 
 
 @actions.errorhandler(ActionError)
@@ -56,13 +56,13 @@ def save(name: str) -> Response:
 def send(name: str) -> str:
     from studio.mail import MailError, send_test
 
-    settings = current_studio().settings
+    options = current_studio().options
     try:
         sent = send_test(
             _fresh(requested_preview(name)),
             request.form.get("to", ""),
-            smtp=settings.smtp,
-            mailpit_url=settings.mailpit_url,
+            smtp=options.smtp,
+            mailpit_url=options.mailpit_url,
         )
     except MailError as error:
         raise ActionError(error) from error
@@ -82,7 +82,7 @@ def eml(name: str) -> Response:
 
 @actions.post("/screenshots/<path:name>")
 def screenshots(name: str) -> Response:
-    """A download, since the studio writes nothing to the folder but fixtures."""
+    """A zip of PNGs to download, so that the template folder stays clean."""
     from zipfile import ZipFile
 
     from studio.check.browser import SCHEMES, BrowserError, open_browser
@@ -106,7 +106,7 @@ def screenshots(name: str) -> Response:
 
 
 def _fresh(preview: Preview) -> RenderedEmail:
-    """Never the last good render, which is no longer what the files say."""
+    """The email as the files are now. The last good render is never sent or saved."""
     if preview.error or preview.email is None:
         raise ActionError(f"The email does not render. {preview.error}")
     return preview.email

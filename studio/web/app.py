@@ -8,6 +8,7 @@ from htmx_flask import Htmx
 from jinja2 import FileSystemBytecodeCache
 from markupsafe import Markup
 
+from studio.causes import with_cause
 from studio.check import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.resources import STATIC
 from studio.web import view
@@ -38,23 +39,24 @@ def create_app(studio: Studio) -> Flask:
     app.register_blueprint(pages)
     app.register_blueprint(actions)
 
-    workspace, settings = studio.workspace, studio.settings
+    workspace, options = studio.workspace, studio.options
     app.jinja_env.globals.update(
         root=workspace.root.resolve(),
         styles=_styles,
         with_code=with_code,
+        with_cause=with_cause,
         inbox_line=InboxLine.of,
         widths=view,
         gmail={"clip": GMAIL_CLIP_BYTES, "warn": GMAIL_WARN_BYTES},
-        smtp_server=partial(_without_credentials, settings.smtp),
-        editor_link=lambda file, line: editor_link(settings.editor, workspace.root / file, line),
+        smtp_server=partial(_without_credentials, options.smtp),
+        editor_link=lambda file, line: editor_link(options.editor, workspace.root / file, line),
         excerpt=lambda file, line: excerpt(workspace.reader(), file, line),
     )
     return app
 
 
 def _styles() -> Markup:
-    """For the page itself, since nothing is drawn while a stylesheet is on its way."""
+    """All the CSS, to put in the page: nothing is drawn while a linked sheet is on its way."""
     sheets = (STATIC / "css" / f"{name}.css" for name in _STYLESHEETS)
     return Markup("\n".join(sheet.read_text("utf-8") for sheet in sheets))
 

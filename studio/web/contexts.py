@@ -7,17 +7,12 @@ import shutil
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from renderers import Renderer
-from renderers.inspection import (
-    DEFAULT,
-    Fixture,
-    find_variants,
-    folder_of,
-    parse_context,
-)
+from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
 from studio.drafts import draft_context
 from studio.web.files import is_visible
 from studio.web.workspace import Workspace
@@ -50,6 +45,9 @@ class SampleText:
     def digest(self) -> str:
         return digest_of(self.text)
 
+    def parse(self, edited: str | None = None) -> dict[str, Any]:
+        return parse_context(self.file, self.text if edited is None else edited)
+
 
 def digest_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
@@ -71,7 +69,7 @@ def read_sample(renderer: Renderer, name: str, locale: str, wanted: str | None) 
 
 def overwrite_fixture(workspace: Workspace, sample: SampleText, text: str, base: str) -> None:
     """`base` is the digest of the text that the edit began from."""
-    parse_context(sample.file, text)
+    sample.parse(text)
     if base != sample.digest or not is_visible(workspace.reader(), sample.file):
         raise SaveError(
             f"{sample.file} has changed on disk since you began. Save under a new name, "
@@ -96,7 +94,7 @@ def create_fixture(
 ) -> Fixture:
     """A new fixture of the email `name`, in the format of the sample that `text` began as."""
     root, renderer = workspace.root, workspace.renderer()
-    parse_context(sample.file, text)
+    sample.parse(text)
     if not re.fullmatch(r"\w[\w-]{0,59}", label):
         raise SaveError("Name the fixture with letters, digits and hyphens, such as first-order.")
     if label in (f.name for f in renderer.fixtures(name) if not f.is_embedded):

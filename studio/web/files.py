@@ -1,7 +1,6 @@
 """Showing the project's files: which may be shown, their lines, and links to an editor."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,14 +19,8 @@ _EXCERPT_MARGIN = 3
 _EXCERPT_WIDTH = 400
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    number: int
-    text: str
-
-
 def is_visible(reader: Reader, file: str) -> bool:
-    """The renderer lists it, so it is inside the root and no dotfile, through a link either."""
+    """Whether the renderer lists the file, which rules out dotfiles and all outside the root."""
     with suppress(TemplateError):
         return any(name.file == file for name in reader.listing(folder_of(file)).files)
     return False
@@ -38,16 +31,16 @@ def image_version(reader: Reader, file: str) -> str:
     return f"{hash(reader.data(file)):x}"
 
 
-def excerpt(reader: Reader, file: str | None, line: int | None) -> list[Line]:
-    """The lines around one, or none if the file cannot be shown."""
+def excerpt(reader: Reader, file: str | None, line: int | None) -> dict[int, str]:
+    """The lines around `line` by number, or none if the file cannot be shown."""
     if not (file and line and is_visible(reader, file)):
-        return []
+        return {}
     try:
         lines = reader.text(file).removesuffix("\n").split("\n")
     except TemplateError:
-        return []
+        return {}
     numbers = range(max(line - _EXCERPT_MARGIN, 1), min(line + _EXCERPT_MARGIN, len(lines)) + 1)
-    return [Line(number, lines[number - 1][:_EXCERPT_WIDTH]) for number in numbers]
+    return {number: lines[number - 1][:_EXCERPT_WIDTH] for number in numbers}
 
 
 def editor_link(editor: str, path: Path, line: int | None = None) -> str:

@@ -32,6 +32,8 @@ _TEXT_ONLY = (
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """One iframe of the preview tab."""
+
     #: Tells the frames of one page apart.
     label: str
     document: str

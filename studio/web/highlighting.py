@@ -15,8 +15,8 @@ _MAX_COLOURED = 300_000
 #: Pygments' names, where they are not "html+" and the engine's, or the file's suffix.
 _LEXERS = {"html+mustache": "html+handlebars", "html+liquid": "html+jinja", "po": "pot"}
 _MARKS = {
-    "text": (re.compile(r"https?://[^\s<>()]++"), "na"),
-    "message": (re.compile(r"^[A-Z][\w-]++:(?= )|^--=_\S++|^….*"), "nt"),
+    "text": (r"(https?://[^\s<>()]++)", Markup('<span class="na">{}</span>')),
+    "message": (r"(^[A-Z][\w-]++:(?= )|^--=_\S++|^….*)", Markup('<span class="nt">{}</span>')),
 }
 
 
@@ -52,12 +52,9 @@ def highlight(code: str, language: str) -> list[Markup]:
 
 def with_code(message: str) -> Markup:
     """A message whose `quoted` words are set as code."""
-    pieces = re.split("`([^`]++)`", message)
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(p) if n % 2 else p for n, p in enumerate(pieces))
+    return _marked(message, "`([^`]++)`", Markup("<code>{}</code>"))
 
 
-def _marked(line: str, pattern: re.Pattern[str], style: str) -> Markup:
-    pieces = re.split(f"({pattern.pattern})", line)
-    span = Markup('<span class="{}">{}</span>')
-    return Markup().join(span.format(style, p) if n % 2 else p for n, p in enumerate(pieces))
+def _marked(text: str, pattern: str, wrapper: Markup) -> Markup:
+    pieces = re.split(pattern, text)
+    return Markup().join(wrapper.format(p) if n % 2 else p for n, p in enumerate(pieces))

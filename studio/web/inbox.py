@@ -14,6 +14,8 @@ _SNIPPET_LENGTH = 400
 
 @dataclass(frozen=True, slots=True)
 class InboxLine:
+    """The sender, snippet and size above the preview."""
+
     #: The sender's name, or the address where there is none.
     sender: str
     #: Empty if `sender` is the address.
@@ -35,7 +37,7 @@ class InboxLine:
 
 
 def _first_words(email: RenderedEmail) -> str:
-    """Hidden ones too, since that is how a preheader written in the HTML works."""
+    """The start of the body, with hidden text, which is how a preheader in the HTML works."""
     text = email.text
     if email.html:
         page = LexborHTMLParser(email.html)

@@ -7,7 +7,6 @@ from flask.typing import ResponseReturnValue
 
 from renderers import TemplateError, TemplateNotFoundError
 from renderers.inspection import IMAGE_TYPES
-from studio.check import Finding
 from studio.web.detached import detached
 from studio.web.files import is_visible
 from studio.web.services import current_studio, edited_context, requested_preview
@@ -66,8 +65,7 @@ def emails() -> str:
 @pages.post("/findings/<path:name>")
 def findings(name: str) -> str:
     survey, is_edited = current_studio().survey, edited_context() is not None
-    found: list[Finding] | None = None
-    problem = None
+    found = problem = None
     try:
         if is_edited:
             preview = requested_preview(name)

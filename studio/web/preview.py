@@ -6,7 +6,7 @@ from typing import Any
 
 from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.cache import Cache
-from renderers.inspection import Fixture, parse_context
+from renderers.inspection import Fixture
 from renderers.locales import normalize
 from studio.web.contexts import SampleText, read_sample
 from studio.web.detached import detached
@@ -18,17 +18,19 @@ _KEPT_RENDERS = 128
 
 @dataclass(frozen=True, slots=True)
 class LocaleOption:
+    """One entry of the locale menu."""
+
     locale: str
-    #: The body that is chosen for it, or None if there is none.
-    file: str | None
-    #: The catalogues that translate it.
-    catalogues: tuple[str, ...]
-    #: It has neither a file nor a catalogue, so another language stands in.
-    fallback: bool
+    #: The body that is chosen for it, and then its catalogues. Empty if no body fits.
+    files: tuple[str, ...] = ()
+    #: Another language stands in.
+    fallback: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Preview:
+    """One render of an email, with the choices that led to it or the error that stopped it."""
+
     view: View
     locale: str = ""
     locales: list[LocaleOption] = field(default_factory=list)
@@ -47,6 +49,8 @@ class Preview:
 
 
 class Previewer:
+    """Makes previews, and keeps each email's last good one to show behind an error."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._last_good: Cache[Preview] = Cache(_KEPT_RENDERS)
@@ -70,7 +74,7 @@ class Previewer:
 
     @detached
     def _attempt(self, view: View, edited: str | None) -> Preview:
-        """As much as can be known before the first error."""
+        """A preview that holds whatever was learnt before the first error."""
         known = Preview(view)
         try:
             renderer = self._workspace.renderer()
@@ -83,8 +87,7 @@ class Previewer:
             )
             sample = read_sample(renderer, view.name, locale, view.fixture)
             known = replace(known, sample=sample, mistyped=edited is not None)
-            text = sample.text if edited is None else edited
-            known = replace(known, context=parse_context(sample.file, text), mistyped=False)
+            known = replace(known, context=sample.parse(edited), mistyped=False)
             return replace(known, email=renderer.render(view.name, known.context, locale))
         except TemplateError as error:
             return replace(known, error=error)
@@ -93,7 +96,7 @@ class Previewer:
     def files(self, preview: Preview) -> list[str]:
         """The files that make the email, its body first, as far as an error lets them be known."""
         name, option, sample = preview.view.name, preview.option, preview.sample
-        files = [option.file if option else None]
+        files = [option.files[0] if option and option.files else None]
         with suppress(TemplateError):
             renderer = self._workspace.renderer()
             files += renderer.describe(name, preview.locale).files
@@ -112,12 +115,10 @@ def opening_locale(renderer: Renderer, name: str, wanted: str | None) -> str:
 
 
 def _locale_options(renderer: Renderer, name: str, requested: str) -> list[LocaleOption]:
-    """Read from file names alone, since compiling every locale would delay the one being shown."""
     catalogues = renderer.catalogues()
-    options = []
-    for locale, choice in renderer.variants(name, requested).items():
-        body = choice and (choice.html or choice.text)
-        used = tuple(catalogues.get(choice.locale, ())) if choice else ()
-        fallback = bool(choice and choice.fallback)
-        options.append(LocaleOption(locale, body.file if body else None, used, fallback))
-    return options
+    return [
+        LocaleOption(locale, (body.file, *catalogues.get(chosen.locale, ())), chosen.fallback)
+        if chosen and (body := chosen.html or chosen.text)
+        else LocaleOption(locale)
+        for locale, chosen in renderer.variants(name, requested).items()
+    ]

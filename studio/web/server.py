@@ -19,12 +19,12 @@ class _Handler(WSGIRequestHandler):
         """A line for each keystroke would bury what matters in the terminal."""
 
 
-def serve(project: Project, settings: Settings, listener: socket.socket) -> None:
+def serve(project: Project, options: Settings, listener: socket.socket) -> None:
     # A preview gives up the interpreter at each file that it reads. While the survey is running,
     # each such time would cost it the default interval of 5 ms.
     sys.setswitchinterval(0.0005)
     host, port = listener.getsockname()
-    with closing(Studio(project, settings)) as studio:
+    with closing(Studio(project, options)) as studio:
         app = create_app(studio)
         server = make_server(host, port, app, True, request_handler=_Handler, fd=listener.fileno())
         server.serve_forever()

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The options of `mailstudio serve` that the pages need."""
+
     #: The URL that opens a file, with {path} and {line} in it.
     editor: str = EDITORS["vscode"]
     #: Where test emails go, by default Mailpit. A page can neither choose it nor see its password.
@@ -28,8 +30,10 @@ class Settings:
 
 
 class Studio:
-    def __init__(self, project: Project, settings: Settings) -> None:
-        self.settings = settings
+    """One running studio: its project, previews, list of emails and file watcher."""
+
+    def __init__(self, project: Project, options: Settings | None = None) -> None:
+        self.options = options or Settings()
         self.workspace = Workspace(project)
         self.feed = Feed()
         self.previewer = Previewer(self.workspace)
@@ -46,7 +50,7 @@ class Studio:
                 self._watcher = Watcher(self.workspace, self.survey.files_changed)
                 self._watcher.start()
                 self.survey.start()
-                self.survey.files_changed()  # As they may have, unseen.
+                self.survey.files_changed()  # Files may have changed before the watcher began.
 
     def close(self) -> None:
         if self._watcher:

@@ -21,6 +21,8 @@ _LONG_BASE64 = re.compile(r"((?:^[A-Za-z0-9+/]{76}\n){3})((?:[A-Za-z0-9+/]{76}\n
 
 @dataclass(frozen=True, slots=True)
 class Stage:
+    """The content of the middle of the page: frames, or lines of code."""
+
     frames: list[Frame] = field(default_factory=list)
     #: For the tabs that show code: its highlighted lines.
     lines: list[Markup] = field(default_factory=list)
@@ -39,14 +41,12 @@ def build_stage(workspace: Workspace, previewer: Previewer, preview: Preview, si
     if email is None:
         return Stage()
     match tab:
-        case "text" if not email.text.strip():
-            return Stage(notice="This email has no text.")
-        case "text":
+        case "text" if email.text.strip():
             return Stage(lines=highlight(email.text, "text"))
-        case "html" if email.html is None:
-            return Stage(notice="This email is text only.")
-        case "html":
-            return Stage(lines=highlight(email.html or "", "html"))
+        case "html" if email.html is not None:
+            return Stage(lines=highlight(email.html, "html"))
+        case "text" | "html":
+            return Stage(notice=f"This email {'has no text' if tab == 'text' else 'is text only'}.")
         case "raw":
             return _raw(email)
     renderer = None

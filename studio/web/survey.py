@@ -31,6 +31,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Badge:
+    """The number of an email's findings, as the tree shows it."""
+
     errors: int
     warnings: int
 
@@ -41,6 +43,8 @@ class Badge:
 
 
 class Survey:
+    """Lists and checks every email in a background thread, for the tree."""
+
     def __init__(self, workspace: Workspace, feed: Feed) -> None:
         self._workspace = workspace
         self._feed = feed
@@ -66,7 +70,7 @@ class Survey:
         self._wanted.set()
 
     def give_way(self) -> None:
-        """Someone is waiting for a preview, which would otherwise share the interpreter."""
+        """Pause for a moment, so that a preview has the interpreter to itself."""
         self._busy_until = time.monotonic() + _QUIET_SECONDS
 
     def files_changed(self) -> None:
@@ -75,7 +79,7 @@ class Survey:
         self._wanted.set()
 
     def read_emails(self) -> list[EmailEntry]:
-        """As they are now. Raises `TemplateError` if the project cannot be opened."""
+        """List the emails afresh. Raises `TemplateError` if the project cannot be opened."""
         with self._listing:
             renderer = self._workspace.renderer()
             emails = renderer.emails()
@@ -85,7 +89,7 @@ class Survey:
             return emails
 
     def latest_emails(self) -> list[EmailEntry]:
-        """As last read, each with the locales that a catalogue gives it besides its own."""
+        """The emails as last listed, each with the locales of its files and its catalogues."""
         if self._emails is None:
             with suppress(TemplateError):
                 self.read_emails()

@@ -8,6 +8,8 @@ from renderers.inspection import EmailEntry
 
 @dataclass
 class Folder:
+    """A folder of the sidebar's tree."""
+
     path: str = ""
     folders: dict[str, "Folder"] = field(default_factory=dict)
     emails: list[EmailEntry] = field(default_factory=list)

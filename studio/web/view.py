@@ -19,6 +19,8 @@ _CHOICES = {
 
 @dataclass(frozen=True, slots=True)
 class View:
+    """The email, and the way of looking at it, that a URL names."""
+
     name: str
     locale: str | None = None
     fixture: str | None = None
@@ -51,10 +53,8 @@ class View:
         view = replace(self, **changes)
         if view.tab != "source":
             view = replace(view, file=None, line=None)
-        chosen = {f.name: getattr(view, f.name) for f in fields(view)[1:]}
-        query = urlencode(
-            {f.name: chosen[f.name] for f in fields(view)[1:] if chosen[f.name] != f.default}
-        )
+        chosen = ((field, getattr(view, field.name)) for field in fields(view)[1:])
+        query = urlencode({field.name: value for field, value in chosen if value != field.default})
         return f"/preview/{quote(view.name)}{query and '?'}{query}"
 
 

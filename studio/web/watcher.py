@@ -50,6 +50,8 @@ def plan_watches(folder: Path) -> dict[Path, bool]:
 
 
 class Watcher(events.FileSystemEventHandler):
+    """Calls `report` soon after any of the project's files changes."""
+
     def __init__(self, workspace: Workspace, report: Callable[[], None]) -> None:
         self._workspace = workspace
         self._report = report

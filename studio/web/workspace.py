@@ -18,6 +18,8 @@ _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "p
 
 
 class Workspace:
+    """Holds the current renderer, and knows which Python files it was made from."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.root = project.root.absolute()

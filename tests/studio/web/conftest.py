@@ -2,7 +2,7 @@ import pytest
 
 from studio.project import Project
 from studio.web.app import create_app
-from studio.web.services import Settings, Studio
+from studio.web.services import Studio
 from tests.support.browser import chromium, studio
 
 PO = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\nmsgid "Hello"\nmsgstr "{}"\n'
@@ -63,7 +63,7 @@ def folder(tmp_path):
 @pytest.fixture
 def client(folder):
     """Asks as one of the studio's own pages does."""
-    client = create_app(Studio(Project(folder.path), Settings())).test_client()
+    client = create_app(Studio(Project(folder.path))).test_client()
     client.environ_base["HTTP_ORIGIN"] = "http://localhost"
     return client
 
