@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,19 +13,17 @@ from renderers.mjml.parser import IN_MJML_TAG, attributes_of, invalid
 
 Read = Callable[[str, str], tuple[str, str]]
 
-#: Comments of HTML and of each engine, by how they start. Includes in them are left alone.
-_COMMENTS = {"<!--": "-->", "{#": "#}", "{{!--": "--}}", "{{!": "}}"}
-_LIQUID_COMMENT_END = re.compile(r"\{%-?\s*endcomment\s*-?%\}")
-_LANDMARK = re.compile(
-    r"(?P<comment><!--(?!\[|>|<!)|(?<!\{)\{#|\{\{!--|\{\{!|\{%-?\s*+comment\s*+-?%\})"
-    rf"|<(?P<closing>/?)(?P<name>mj-[a-z-]++|mjml)(?P<rest>{IN_MJML_TAG})>",
-    re.I,
-)
-#: Minified CSS that an engine would take for a tag: `@media x{#id{...}}`.
-_CSS_LIKE_A_TAG = re.compile(r"(?<!\{)\{(?=#[\w-][^{}]*+\{(?![{%]))")
+#: An include in one is left alone. What Outlook's comments hold is not commented out.
+_HTML_COMMENT = r"<!--(?!\[|>|<!).*?(?:-->|\Z)"
+_TAG = rf"(?i:<(?P<closing>/?)(?P<name>mj-[a-z-]++|mjml)(?P<rest>{IN_MJML_TAG})>)"
+#: A block that starts with an ID selector. Without a space, it can be taken for a template tag.
+_BLOCK_BEFORE_ID = re.compile(r"(?<!\{)\{(?=#[\w-][^{}]*+\{(?![{%]))")
+_FIXED_PATH = re.compile(r"[^{}<>]++")
 
 
 class _Span(NamedTuple):
+    """Text, and the file and line where it starts."""
+
     text: str
     file: str
     line: int
@@ -33,6 +31,8 @@ class _Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Expanded:
+    """A template with its includes put in."""
+
     text: str
     #: Where each stretch of `text` comes from: its first line, its file, and its line there.
     stretches: tuple[tuple[int, str, int], ...]
@@ -44,12 +44,15 @@ class Expanded:
         return file, there + line - first
 
 
-def expand_includes(file: str, text: str, read: Read, limits: Limits) -> Expanded:
-    """Put in each included file. `read(path, including_file)` gives its name and its text."""
-    if not re.search("<mj-include", text, re.I):
-        return Expanded(text, ((1, file, 1),))
-    expansion = _Expansion(read, limits)
-    spans = expansion.of_mjml(file, text, (file,))
+def expand_includes(
+    file: str, text: str, read: Read, limits: Limits, comment: str = ""
+) -> Expanded:
+    """Put in each included file. `read(path, including_file)` gives its name and its text.
+
+    `comment` is a pattern for a whole comment of the template's engine.
+    """
+    landmarks = re.compile("|".join(filter(None, (comment, _HTML_COMMENT, _TAG))), re.S)
+    spans = _Expansion(read, limits, landmarks).of_mjml(file, text, (file,))
     stretches = [(1, file, 1)]
     line = 1
     for span in spans:
@@ -58,32 +61,12 @@ def expand_includes(file: str, text: str, read: Read, limits: Limits) -> Expande
     return Expanded("".join(span.text for span in spans), tuple(stretches))
 
 
-def _landmarks(text: str) -> Iterator[re.Match[str]]:
-    """The MJML tags that are not commented out."""
-    unclosed = set()
-    position = 0
-    while found := _LANDMARK.search(text, position):
-        position = found.end()
-        if not found["comment"]:
-            yield found
-            continue
-        closer = _COMMENTS.get(found["comment"])
-        if closer in unclosed:
-            continue
-        if closer:
-            end = text.find(closer, position)
-        else:
-            match = _LIQUID_COMMENT_END.search(text, position)
-            end = match.start() if match else -1
-        if end < 0:
-            unclosed.add(closer)
-        else:
-            position = end
-
-
 class _Expansion:
-    def __init__(self, read: Read, limits: Limits) -> None:
+    """Expands one template, within the limits."""
+
+    def __init__(self, read: Read, limits: Limits, landmarks: re.Pattern[str]) -> None:
         self.read = read
+        self.landmarks = landmarks
         self.limits = limits
         self.budget = Budget(limits)
         self.size = 0
@@ -93,8 +76,8 @@ class _Expansion:
         unwrapped = ("mjml", "mj-body") if len(chain) > 1 else ()
         spans = []
         position, line, in_html = 0, 1, False
-        for found in _landmarks(text):
-            name = found["name"].lower()
+        for found in self.landmarks.finditer(text):
+            name = (found["name"] or "").lower()
             if name in COMPONENTS and COMPONENTS[name].ending:
                 in_html = not found["closing"] and not found[0].endswith("/>")
             if name != "mj-include" and name not in unwrapped:
@@ -117,7 +100,7 @@ class _Expansion:
         """Included text gets lines of its own, so that each line has one origin."""
         attributes = attributes_of(tag["rest"])
         path, kind = attributes.get("path", ""), attributes.get("type", "mjml")
-        if not path or "{{" in path or "{%" in path:
+        if not _FIXED_PATH.fullmatch(path):
             raise invalid(
                 '<mj-include> needs a fixed path, such as path="./footer.mjml". '
                 "For a computed name, use the engine's own include",
@@ -130,7 +113,7 @@ class _Expansion:
         if kind == "mjml":
             return [gap, *self.of_mjml(file, text + "\n", (*chain, file))]
         if kind == "css":
-            text = _CSS_LIKE_A_TAG.sub("{ ", text)
+            text = _BLOCK_BEFORE_ID.sub("{ ", text)
         if in_html:
             before = after = ""
         elif kind == "html":

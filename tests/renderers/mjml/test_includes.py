@@ -48,17 +48,12 @@ def test_html_can_be_included_between_components_or_inside_one(place):
     assert "mj-raw" not in html
 
 
-@pytest.mark.parametrize(
-    "comment",
-    ["<!-- X -->", "{# X #}", "{{! X }}", "{{!-- }} X --}}", "{% comment %}X{%- endcomment %}"],
-)
+@pytest.mark.parametrize("comment", ["<!-- X -->", "(* X *)"])
 def test_an_include_in_a_comment_is_not_read(comment):
     comment = comment.replace("X", include("missing"))
-    assert expand(comment + include("a"), {"a": "A"}).text.split() == [*comment.split(), "A"]
-
-
-def test_a_handlebars_block_is_not_a_jinja_comment():
-    assert "A" in expand("{{#if a}}" + include("a") + "{{/if}} #}", {"a": "A"}).text
+    text, read = comment + include("a"), lambda path, _: (path, {"a": "A"}[path])
+    expanded = expand_includes("main", text, read, Limits(), r"\(\*.*?\*\)")
+    assert expanded.text.split() == [*comment.split(), "A"]
 
 
 def test_each_line_is_traced_to_its_file():
