@@ -1,7 +1,7 @@
 """`mailstudio.toml`, and the settings that a renderer works with."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -31,7 +31,7 @@ _TYPES: dict[str, type] = {
     "check": dict,
 }
 _TYPE_NAMES = {str: "text", list: "a list of texts", bool: "true or false", dict: "a table"}
-_CHOICES = {"engine": tuple(ENGINES), "text": ("plain", "markdown")}
+_CHOICES: dict[str, Collection[str]] = {"engine": ENGINES, "text": ("plain", "markdown")}
 
 # A tenant's config is parsed in the application's process, and tomllib takes time and memory in the
 # square of the parts of a dotted key.
@@ -41,6 +41,8 @@ _LONG_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){
 
 @dataclass(frozen=True, slots=True)
 class Config:
+    """The settings of a template folder. docs/templates.md describes each."""
+
     engine: str = "jinja"
     default_locale: str = "en"
     locales: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""The library's front door."""
+"""`Renderer`: opens a folder, bundle or loader, settles its config and renders its emails."""
 
 import os
 from collections.abc import Hashable, Mapping
@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any
 from renderers.cache import Cache
 from renderers.config import CONFIG_FILE, Config, parse_config, read_setting
 from renderers.email import RenderedEmail
-from renderers.engines import ENGINES
-from renderers.engines.compiler import code_refused
+from renderers.engines.compiler import check_runs_no_code
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Helper
-from renderers.errors import TemplateNotFoundError, TemplateRenderError, UnknownHelperError
+from renderers.errors import (
+    TemplateError,
+    TemplateNotFoundError,
+    TemplateRenderError,
+    UnknownHelperError,
+)
 from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
 from renderers.files.lookup import find_catalogues, find_variants
 from renderers.files.names import folder_of
@@ -25,7 +29,6 @@ from renderers.pipeline.core import Pipeline, PipelineOptions
 from renderers.pipeline.records import Description, EmailEntry, Trace
 
 if TYPE_CHECKING:
-    from renderers.bundle import Manifest
     from renderers.inspection.fixtures import Fixture
     from renderers.isolation import IsolatedPipeline
 
@@ -72,7 +75,11 @@ class Renderer:
             config = config or bundle.manifest.config
             _check_helpers(str(source), bundle.manifest.helpers, helpers or {})
             if untrusted or not allow_code:
-                _refuse_programs(str(source), bundle.manifest)
+                try:
+                    for used in bundle.manifest.engines:
+                        check_runs_no_code(used)
+                except TemplateError as error:
+                    raise error.at(str(source), phase="load") from None
             home = Path(source).absolute().parent
         else:
             raise TemplateNotFoundError(f"there is no folder or bundle at {source}", phase="load")
@@ -202,12 +209,6 @@ def _check_helpers(bundle: str, needed: tuple[str, ...], given: Mapping[str, Hel
             file=bundle,
             phase="load",
         )
-
-
-def _refuse_programs(bundle: str, manifest: "Manifest") -> None:
-    for engine in manifest.engines:
-        if engine in ENGINES and ENGINES[engine].runs_code:
-            raise code_refused(engine).at(bundle, engine=engine, phase="load")
 
 
 def _check_translations(loader: Loader, config: Config) -> None:

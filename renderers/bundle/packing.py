@@ -7,7 +7,6 @@ from renderers.bundle.manifest import BundleError, Variant, decode_manifest, enc
 from renderers.engines import ENGINES
 from renderers.errors import TemplateError, TemplateLoadError, TemplateNotFoundError
 from renderers.files.catalogues import compiled_name, load_catalogue
-from renderers.files.lookup import find_catalogues
 from renderers.files.reader import Reader
 from renderers.inspection.emails import is_excluded
 from renderers.pipeline.records import Description, EmailEntry
@@ -69,7 +68,7 @@ def _contents(renderer: Renderer, descriptions: list[Description]) -> dict[str, 
     used -= {file for one in descriptions for file in one.packed}
     files = {file: _content(reader, file) for file in used} | packed
     for name in reader.walk():
-        if name.engine and ENGINES[name.engine].modules:
+        if name.engine and ENGINES[name.engine].import_suffixes:
             continue  # No name can be computed for a module, and those in use are compiled in.
         if name.suffixes and name.file not in used and not is_excluded(name.file, config.exclude):
             try:
@@ -78,7 +77,7 @@ def _contents(renderer: Renderer, descriptions: list[Description]) -> dict[str, 
                 raise
             except TemplateError:
                 continue  # No email is known to read it, and none could from the folder either.
-    for locale, catalogues in find_catalogues(reader, config.translations).items():
+    for locale, catalogues in renderer.catalogues().items():
         for file in catalogues:
             files[compiled_name(file)] = load_catalogue(reader, file, locale).compiled().encode()
     return files

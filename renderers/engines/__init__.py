@@ -1,63 +1,113 @@
 """The table of engines. Each is imported when a template first needs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from renderers.engines.protocol import Engine, EngineOptions
+from renderers.plugins import PluginTable
+
+_NEVER = "(?!)"
 
 
 @dataclass(frozen=True, slots=True)
-class Modules:
-    """For an engine whose templates are modules, which import each other and plain code."""
+class Syntax:
+    """Patterns by which tools read a template without compiling it. Use them with `re.S`."""
 
-    #: Tried in this order for an import that gives none.
-    suffixes: tuple[str, ...]
-    #: Patterns for a file that can be an email, that has a subject, and that has a fixture.
-    email_syntax: str
-    subject_syntax: str
-    sample_syntax: str
+    #: The name of the Pygments lexer that highlights it.
+    lexer: str = "html"
+    #: One whole tag.
+    tag: str = _NEVER
+    #: The start of a tag that prints no value.
+    control: str = _NEVER
+    comment: str = _NEVER
+    #: What stands before the name of an included file.
+    include: str = _NEVER
+    #: What gives the language away in a file that is read as another.
+    telltale: str = _NEVER
+    #: What a file must hold to be an email, and how it gives a subject or a fixture of its own.
+    email: str = ""
+    subject: str = _NEVER
+    sample: str = _NEVER
 
 
 @dataclass(frozen=True, slots=True)
 class EngineEntry:
+    """What is known of an engine without importing it."""
+
     suffixes: tuple[str, ...]
-    #: "module:class", under this package.
+    #: "module:class". A leading dot means this package.
     location: str
-    #: A pattern for what stands before the name of an included file.
-    include_syntax: str
+    syntax: Syntax = Syntax()
+    #: Other engines whose telltales are valid in this one too.
+    understands: tuple[str, ...] = ()
     #: Its templates are programs, which no guard can contain.
     runs_code: bool = False
-    modules: Modules | None = None
+    #: If its templates are modules: the suffixes that are tried for an import, in order.
+    import_suffixes: tuple[str, ...] = ()
+
+    def create(self, options: EngineOptions) -> Engine:
+        module, _, attribute = self.location.partition(":")
+        engine: Engine = getattr(import_module(module, __name__), attribute)(options)
+        return engine
 
 
-_BLOCK_TAG = r"""\{%[-+]?\s*+(?:include|extends|import|from|render)[\s\[(]*+["']"""
-_PARTIAL_TAG = r"""\{\{~?#?\s*+[><]\s*+["']?"""
-_INCLUDE_CALL = r"""\b(?:include|includeAsync|layout)\s*+\(\s*+["'`]/?"""
-_INCLUDE_LINE = r"(?m:^)[ \t]*+(?:include|extends)(?::\S++)?[ \t]++/?"
-_IMPORT = r"""\b(?:from|import|require)[\s(]*+["'](?=\.)"""
-_COMPONENTS = Modules(
-    suffixes=(".tsx", ".ts", ".jsx", ".js", ".mjs", ".cjs", ".json"),
-    email_syntax=r"\bexport\s++default\b|\bas\s++default\b|\{\s*+default\s*+[,}]|\bexports\b",
-    subject_syntax=r"\bexport\s++(?:async\s++)?\w++\s++subject\b",
-    sample_syntax=r"\.PreviewProps\s*+=",
+_JINJA = Syntax(
+    lexer="html+jinja",
+    tag=r"\{\{.{0,2000}?\}\}+|\{%.{0,2000}?%\}",
+    control=r"\{[%#]",
+    comment=r"(?<!\{)\{#.*?(?:#\}|\Z)",
+    include=r"""\{%[-+]?\s*+(?:include|extends|import|from|render)[\s\[(]*+["']""",
+    telltale=r"\{%-?\s*(?:set|extends|block|macro|elif|trans|import)\b|\|\s*\w+\(",
 )
+_LIQUID = replace(
+    _JINJA,
+    comment=r"\{%-?\s*+comment\s*+-?%\}.*?(?:\{%-?\s*+endcomment\s*+-?%\}|\Z)",
+    telltale=r"\{%-?\s*(?:assign|capture|unless|elsif|case|render|comment)\b|\|\s*\w+:\s",
+)
+_MUSTACHE = Syntax(
+    lexer="html+handlebars",
+    tag=r"\{\{.{0,2000}?\}\}+",
+    control=r"\{\{~?[#^/!]",
+    comment=r"\{\{!--.*?(?:--\}\}|\Z)|\{\{!.*?(?:\}\}|\Z)",
+    include=r"""\{\{~?#?\s*+[><]\s*+["']?""",
+    telltale=r"\{\{(?:[#^/>&{!]\s*[\w.@]|\.\}\})",
+)
+_HANDLEBARS = replace(
+    _MUSTACHE, telltale=r"\{\{~?(?:#(?:if|each|unless|with)\s|#\w++\s++[^\s}]|else\b)"
+)
+_EJS = Syntax(
+    tag=r"<%.{0,2000}?%>",
+    control=r"<%(?![=~-])",
+    comment=r"<%#.*?(?:%>|\Z)",
+    include=r"""\b(?:include|includeAsync|layout)\s*+\(\s*+["'`]/?""",
+)
+_PUG = Syntax(
+    lexer="pug",
+    tag=r"[#!]\{[^{}]*+\}",
+    include=r"(?m:^)[ \t]*+(?:include|extends)(?::\S++)?[ \t]++/?",
+)
+_REACT = Syntax(
+    lexer="tsx",
+    tag=r"\{[^{}<]*+\}",
+    include=r"""\b(?:from|import|require)[\s(]*+["'](?=\.)""",
+    email=r"\bexport\s++default\b|\bas\s++default\b|\{\s*+default\s*+[,}]|\bexports\b",
+    subject=r"\bexport\s++(?:async\s++)?\w++\s++subject\b",
+    sample=r"\.PreviewProps\s*+=",
+)
+_MODULES = (".tsx", ".ts", ".jsx", ".js", ".mjs", ".cjs", ".json")
 
-ENGINES = {
-    "jinja": EngineEntry(("j2", "jinja", "jinja2"), "jinja:JinjaEngine", _BLOCK_TAG),
-    "handlebars": EngineEntry(("hbs", "handlebars"), "handlebars:HandlebarsEngine", _PARTIAL_TAG),
-    "mustache": EngineEntry(("mustache",), "handlebars:MustacheEngine", _PARTIAL_TAG),
-    "liquid": EngineEntry(("liquid",), "liquid:LiquidEngine", _BLOCK_TAG),
-    "ejs": EngineEntry(("ejs",), "node:EjsEngine", _INCLUDE_CALL, runs_code=True),
-    "pug": EngineEntry(("pug",), "node:NodeEngine", _INCLUDE_LINE, runs_code=True),
-    "nunjucks": EngineEntry(("njk",), "node:NodeEngine", _BLOCK_TAG, runs_code=True),
-    "eta": EngineEntry(("eta",), "node:NodeEngine", _INCLUDE_CALL, runs_code=True),
-    "react": EngineEntry(
-        ("jsx", "tsx"), "node:ReactEngine", _IMPORT, runs_code=True, modules=_COMPONENTS
+ENGINES = PluginTable("mailstudio.engines", {
+    "handlebars": EngineEntry(
+        ("hbs", "handlebars"), ".handlebars:HandlebarsEngine", _HANDLEBARS, ("mustache",)
     ),
-}
-
-
-def create_engine(name: str, options: EngineOptions) -> Engine:
-    module, _, attribute = ENGINES[name].location.partition(":")
-    engine: Engine = getattr(import_module(f"{__name__}.{module}"), attribute)(options)
-    return engine
+    "mustache": EngineEntry(("mustache",), ".handlebars:MustacheEngine", _MUSTACHE),
+    "liquid": EngineEntry(("liquid",), ".liquid:LiquidEngine", _LIQUID),
+    "jinja": EngineEntry(("j2", "jinja", "jinja2"), ".jinja:JinjaEngine", _JINJA),
+    "nunjucks": EngineEntry(("njk",), ".node:NodeEngine", _JINJA, ("jinja",), runs_code=True),
+    "ejs": EngineEntry(("ejs",), ".node:EjsEngine", _EJS, runs_code=True),
+    "eta": EngineEntry(("eta",), ".node:NodeEngine", _EJS, runs_code=True),
+    "pug": EngineEntry(("pug",), ".node:NodeEngine", _PUG, runs_code=True),
+    "react": EngineEntry(
+        ("jsx", "tsx"), ".node:ReactEngine", _REACT, runs_code=True, import_suffixes=_MODULES
+    ),
+})  # fmt: skip

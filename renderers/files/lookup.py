@@ -5,16 +5,19 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from renderers.email import check_name
-from renderers.engines import ENGINES
 from renderers.errors import TemplateNotFoundError, TemplateSyntaxError
 from renderers.files.catalogues import CATALOGUE_SUFFIXES
-from renderers.files.names import FileName, folder_of, parse_file_name
+from renderers.files.names import PARTIAL_FOLDERS, FileName, folder_of, parse_file_name
 from renderers.files.reader import Reader
 from renderers.files.variants import Variants, collect_variants
 from renderers.locales import catalogue_locale
 from renderers.suggestions import did_you_mean
 
-PARTIAL_FOLDERS = ("partials/", "_partials/", "layouts/", "_layouts/", "_includes/", "templates/")
+_INCLUDE_FOLDERS = (
+    *(f"{mark}{folder}/" for folder in PARTIAL_FOLDERS for mark in ("", "_")),
+    "_includes/",
+    "templates/",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +78,7 @@ def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference
     raise _not_found(f"there is no template, stylesheet or image {name!r}.{hint}", tried or paths)
 
 
-def find_module(reader: Reader, name: str, origin: str, engine: str) -> str:
+def find_module(reader: Reader, name: str, origin: str, suffixes: tuple[str, ...]) -> str:
     """The file that `origin` imports as `name`: the same one as its editor and compiler see."""
     if not name.startswith("."):
         raise _not_found(f"{name!r} is neither a package nor a name such as ./button.", [name])
@@ -88,8 +91,6 @@ def find_module(reader: Reader, name: str, origin: str, engine: str) -> str:
         )
     index = posixpath.normpath(f"{path}/index")
     check_name(index)
-    modules = ENGINES[engine].modules
-    suffixes = modules.suffixes if modules else ()
     stem, suffix = posixpath.splitext(path)
     if suffix in suffixes:
         # TypeScript has `./button.js` stand for button.tsx.
@@ -126,7 +127,7 @@ def _places(name: str, beside: str) -> Iterator[str]:
     if isinstance(name, str) and name.startswith(("./", "../")):
         name, folders = posixpath.normpath(beside + name), [""]
     else:
-        folders = ["", beside, *(home + f for home in (beside, "") for f in PARTIAL_FOLDERS)]
+        folders = ["", beside, *(home + f for home in (beside, "") for f in _INCLUDE_FOLDERS)]
     check_name(name)
     folder = folder_of(name)
     for spelling in (name, f"{folder}_{name[len(folder) :]}"):

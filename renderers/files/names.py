@@ -10,6 +10,7 @@ from renderers.locales import as_locale
 Part = Literal["html", "text", "subject"]
 
 FIXTURE_SUFFIXES = (".json", ".yaml", ".yml")
+PARTIAL_FOLDERS = ("partials", "layouts")
 IMAGE_TYPES = {
     "png": "image/png",
     "jpg": "image/jpeg",
@@ -25,12 +26,15 @@ _MEANINGS = {
     "txt": "text", "text": "text", "plain": "text",
     "subject": "subject",
     "mjml": "mjml",
-    **{suffix: name for name, entry in ENGINES.items() for suffix in entry.suffixes},
 }  # fmt: skip
+#: Files that are common beside templates. No installed engine is looked for on their account.
+_OTHER_FILES = {"json", "yaml", "yml", "toml", "py", "md", "po", "pot", "mo", "catalogue"}
 
 
 @dataclass(frozen=True, slots=True)
 class FileName:
+    """A file's name, taken apart."""
+
     #: The whole name from the root, with forward slashes.
     file: str
     stem: str
@@ -48,6 +52,12 @@ class FileName:
         return "css" in self.suffixes or not self.suffixes.isdisjoint(IMAGE_TYPES)
 
     @property
+    def is_partial(self) -> bool:
+        """Its name or its folder marks it as a piece of other templates."""
+        segments = self.file.lower().split("/")
+        return any(segment[0] == "_" or segment in PARTIAL_FOLDERS for segment in segments)
+
+    @property
     def part(self) -> Part:
         if "subject" in self.suffixes:
             return "subject"
@@ -55,7 +65,7 @@ class FileName:
 
     @property
     def engine(self) -> str | None:
-        return next((name for name in ENGINES if name in self.suffixes), None)
+        return next((name for name in ENGINES.known if name in self.suffixes), None)
 
 
 def parse_file_name(file: str, locales: tuple[str, ...] = ()) -> FileName:
@@ -65,12 +75,23 @@ def parse_file_name(file: str, locales: tuple[str, ...] = ()) -> FileName:
     if len(segments) > 1 and (segments[-1].lower() in IMAGE_TYPES or segments[-1].lower() == "css"):
         suffixes.add(segments.pop().lower())
     else:
-        while len(segments) > 1 and segments[-1].lower() in _MEANINGS:
-            suffixes.add(_MEANINGS[segments.pop().lower()])
+        while len(segments) > 1 and (meaning := _meaning(segments[-1].lower())):
+            suffixes.add(meaning)
+            segments.pop()
     locale = as_locale(segments[-1], locales) if len(segments) > 1 else None
     if locale:
         segments.pop()
     return FileName(file, ".".join(segments), locale, frozenset(suffixes))
+
+
+def _meaning(suffix: str) -> str | None:
+    if suffix in _MEANINGS or suffix in _OTHER_FILES:
+        return _MEANINGS.get(suffix)
+    for engines in (ENGINES.known, {} if as_locale(suffix, ()) else ENGINES):
+        for name, entry in engines.items():
+            if suffix in entry.suffixes:
+                return name
+    return None
 
 
 def folder_of(file: str) -> str:

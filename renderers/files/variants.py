@@ -15,6 +15,8 @@ _BODY_STEMS = ("body", "content", "index")
 
 @dataclass(frozen=True, slots=True)
 class SelectedVariant:
+    """The files that make up an email in one locale."""
+
     locale: str
     #: The locale for numbers and dates, which keeps the region that was asked for.
     formats: str

@@ -13,15 +13,10 @@ from renderers.files.reader import Reader
 from renderers.files.variants import is_subject, part_in_own_folder
 from renderers.pipeline.records import EmailEntry
 
-_UNLISTED_FOLDERS = {"partials", "layouts"}
 _NOT_EMAILS = {"readme", "license", "licence", "requirements"}
 
 # Read by pattern, since compiling a thousand templates would take seconds.
 _SHARED_MENTIONS = r"""<mj-include\s[^<>]*?path=["']?|\nlayout:[ \t]*+["']?"""
-_MENTIONS = {
-    name: rf"(?:{entry.include_syntax}|{_SHARED_MENTIONS})([\w./-]++)"
-    for name, entry in ENGINES.items()
-}
 _HAS_SUBJECT = re.compile(r"^subject\s*:", re.M | re.I)
 
 
@@ -57,40 +52,25 @@ def list_emails(reader: Reader, config: Config) -> list[EmailEntry]:
     for name in templates:
         text = _text(reader, name)
         engine = name.engine or config.engine
-        modules = ENGINES[engine].modules
-        if _may_be_listed(name) and (
-            not modules or not text or re.search(modules.email_syntax, text)
-        ):
+        syntax = ENGINES[engine].syntax
+        is_listed = not name.is_partial and name.stem.lower() not in _NOT_EMAILS
+        if is_listed and (not text or re.search(syntax.email, text)):
             emails.setdefault(email_name(name), []).append(name)
         included |= _included_by(reader, name, text, engine, config) - {email_name(name)}
-        if (
-            is_subject(name)
-            or _HAS_SUBJECT.search(text, 0, 2000)
-            or (modules and re.search(f"{modules.subject_syntax}|{modules.sample_syntax}", text))
-        ):
+        has_subject = is_subject(name) or _HAS_SUBJECT.search(text, 0, 2000)
+        if has_subject or re.search(syntax.subject, text) or re.search(syntax.sample, text):
             standalone.add(email_name(name))
     # A component may be imported only by plain code, such as an index.ts.
     for engine in {name.engine or config.engine for name in templates}:
-        if modules := ENGINES[engine].modules:
-            for name in files:
-                if not name.is_template and name.file.endswith(modules.suffixes):
-                    included |= _included_by(reader, name, _text(reader, name), engine, config)
+        for name in files:
+            if name.file.endswith(ENGINES[engine].import_suffixes) and not name.is_template:
+                included |= _included_by(reader, name, _text(reader, name), engine, config)
 
     return [
         _entry(email, names, config)
         for email, names in sorted(emails.items())
         if (email in standalone or email not in included) and not all(map(is_subject, names))
     ]
-
-
-def _may_be_listed(name: FileName) -> bool:
-    *folders, base = name.file.lower().split("/")
-    hidden = any(segment.startswith("_") for segment in (*folders, base))
-    return (
-        not hidden
-        and _UNLISTED_FOLDERS.isdisjoint(folders)
-        and name.stem.lower() not in _NOT_EMAILS
-    )
 
 
 def _text(reader: Reader, name: FileName) -> str:
@@ -107,10 +87,13 @@ def _included_by(
 ) -> set[str]:
     wish = IncludePreference((name.locale, config.default_locale, None), html=name.part == "html")
     emails = set()
-    for mention in set(re.findall(_MENTIONS[engine], text)):
+    entry = ENGINES[engine]
+    for mention in set(
+        re.findall(rf"(?:{entry.syntax.include}|{_SHARED_MENTIONS})([\w./-]++)", text)
+    ):
         with suppress(TemplateError):
-            if ENGINES[engine].modules and mention.startswith("."):
-                file = find_module(reader, mention, name.file, engine)
+            if entry.import_suffixes and mention.startswith("."):
+                file = find_module(reader, mention, name.file, entry.import_suffixes)
                 found = parse_file_name(file, reader.locales)
             else:
                 found = find_include(reader, mention, name.file, wish)

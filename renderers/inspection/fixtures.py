@@ -110,8 +110,9 @@ def _with_sample(reader: Reader, email: str) -> str | None:
     # What is wrong with the email is for its render to say.
     with suppress(TemplateSyntaxError, TemplateLimitError):
         for name in sorted(find_variants(reader, email).values(), key=lambda n: n.locale or ""):
-            modules = name.engine and ENGINES[name.engine].modules
-            if modules and re.search(modules.sample_syntax, reader.text(name.file)):
+            if name.engine and re.search(
+                ENGINES[name.engine].syntax.sample, reader.text(name.file)
+            ):
                 return name.file
     return None
 
@@ -126,7 +127,7 @@ def _data_files(names: list[FileName]) -> list[str]:
 
 
 def _emails_in(names: list[FileName]) -> Iterator[str]:
-    return (email_name(n) for n in names if n.is_template and not n.stem.startswith("_"))
+    return (email_name(n) for n in names if n.is_template and not n.is_partial)
 
 
 def _label(file: str, folder: str) -> str:

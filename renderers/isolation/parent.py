@@ -22,6 +22,8 @@ GRACE = 0.5
 
 
 class IsolatedPipeline:
+    """The pipeline of `untrusted=True`, which runs in a child process."""
+
     def __init__(
         self,
         loader: Loader,

@@ -40,6 +40,8 @@ class PipelineOptions:
 
 
 class Pipeline:
+    """Keeps each email prepared for each locale, and prepares it again when a file changes."""
+
     def __init__(
         self,
         loader: Loader,
@@ -86,7 +88,7 @@ class Pipeline:
         choice = SelectedVariant(locale, locale, False, name, None, (), (locale, None))
         sources = EmailTemplates(reader, self._tools.compiler, choice, self._config.engine)
         try:
-            return sources.programs[sources.load(name, html=True).source].sample()
+            return sources.linker.sample(sources.load(name, html=True).source)
         except TemplateError as error:
             sources.locate(error)
             raise
@@ -101,7 +103,7 @@ class Pipeline:
         if email is None or not email.sources.reader.is_current():
             email = self._emails.put((name, locale), self._prepare(name, locale))
             # Programs are compiled to a deadline of their own, which leaves out starting a process.
-            if budget and email.sources.programs:
+            if budget and email.sources.linker.programs:
                 budget.deadline = Budget(budget.limits).deadline
         return email
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from renderers.engines import ENGINES
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Source
 from renderers.errors import (
@@ -23,12 +24,6 @@ from renderers.suggestions import did_you_mean
 
 #: What a layout is given, besides the context.
 _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
-#: A comment, or else the start of a tag, in any engine.
-_TAG = re.compile(
-    r"\{#\s.*?(?:#\}|\Z)|\{\{!--.*?(?:--\}\}|\Z)|\{%-?\s*comment\b.*?(?:endcomment|\Z)"
-    r"|<%.*?(?:%>|\Z)|\{[{%]?",
-    re.S,
-)
 
 
 def describe(
@@ -47,12 +42,12 @@ def describe(
                 message = f"unknown helper {helper.name!r}.{did_you_mean(helper.name, helpers)}"
                 walk.problems.append(UnknownHelperError(message, file=file, line=helper.line))
 
-    choice = email.choice
+    choice, sources = email.choice, email.sources
     body = (email.html or email.text)[0]
     subject = [email.subject] if email.subject else []
     parts = {"html": email.html, "text": email.text, "subject": subject}
     assigned = {name for outline in walk.outlines.values() for name in outline.assigned}
-    files = email.sources.reader.files_read
+    files = sources.reader.files_read
     return Description(
         name=name,
         locale=choice.locale,
@@ -65,20 +60,13 @@ def describe(
         catalogues=tuple(file for file in files if file.lower().endswith(CATALOGUE_SUFFIXES)),
         required=frozenset(walk.required - assigned - known if strict else ()),
         problems=tuple(walk.problems),
-        packed=_packed(email.sources),
+        packed=dict.fromkeys(sources.modules) | sources.linker.packed(sources.reader.text),
     )
 
 
-def _packed(sources: EmailTemplates) -> dict[str, str | None]:
-    packed: dict[str, str | None] = dict.fromkeys(sources.modules)
-    for source, program in tuple(sources.programs.items()):
-        if program.packed is not None:
-            lines = sources.reader.text(source.file).split("\n")
-            packed[source.file] = "\n".join([*lines[: source.first_line - 1], program.packed])
-    return packed
-
-
 class _Walk:
+    """Follows includes from file to file, gathering their outlines and faults."""
+
     def __init__(self, sources: EmailTemplates, assets: Assets) -> None:
         self.sources = sources
         self.assets = assets
@@ -118,7 +106,9 @@ class _Walk:
     def _find_assets(self, source: Source) -> None:
         try:
             if source.html:
-                self.assets.resolve(_TAG.sub(HOLE, source.text), Budget(self.sources.reader.limits))
+                syntax = ENGINES[source.engine].syntax
+                text = re.sub(f"(?s){syntax.comment}|{syntax.tag}", HOLE, source.text)
+                self.assets.resolve(text, Budget(self.sources.reader.limits))
         except TemplateLoadError:
             raise
         except TemplateError as error:

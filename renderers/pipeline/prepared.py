@@ -26,8 +26,6 @@ from renderers.pipeline.records import Trace
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
 from renderers.skeleton import Skeleton, well_formed
 
-_PRINTS_CONTENT = re.compile(r"\{\{[^{}]*\bcontent\b")
-
 
 @dataclass(frozen=True, slots=True)
 class SharedServices:
@@ -41,6 +39,8 @@ class SharedServices:
 
 
 class PreparedEmail:
+    """Runs the subject, the bodies and their layouts, and has the HTML finished."""
+
     def __init__(
         self,
         choice: SelectedVariant,
@@ -164,7 +164,9 @@ def _check_prints_content(
     """A layout made for `extends` has blocks instead, and would leave the message out."""
     source = layout.source
     # Most are known by sight, which spares parsing them for an outline.
-    if _PRINTS_CONTENT.search(source.text) or ENGINES[source.engine].modules:
+    syntax = ENGINES[source.engine].syntax
+    tags = (found[0] for found in re.finditer(syntax.tag, source.text, re.S))
+    if any(re.search(r"\bcontent\b", tag) and not re.match(syntax.control, tag) for tag in tags):
         return
     outline = sources.outline(layout)
     uses_it = any(variable.path[:1] == ("content",) for variable in outline.variables)

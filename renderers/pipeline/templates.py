@@ -9,7 +9,8 @@ from renderers.cache import Cache
 from renderers.engines import ENGINES
 from renderers.engines.compiler import TemplateCompiler
 from renderers.engines.outline import Outline
-from renderers.engines.protocol import Program, Source, Template
+from renderers.engines.programs import Linker
+from renderers.engines.protocol import Source, Template
 from renderers.errors import TemplateError, TemplateNotFoundError
 from renderers.files.front_matter import FrontMatter, split_front_matter
 from renderers.files.lookup import IncludePreference, find_include, find_module
@@ -33,15 +34,16 @@ class CompiledFile:
 
 
 class EmailTemplates:
+    """Finds and compiles the parts, layouts and includes of one email in one locale."""
+
     def __init__(
         self, reader: Reader, compiler: TemplateCompiler, choice: SelectedVariant, engine: str
     ) -> None:
         self.reader = reader
-        self._compiler = compiler
+        self.linker = Linker(compiler, self)
         self._default_engine = engine
         self._locales = choice.order
         self._parts = [name.file for name in (choice.html, choice.text) if name]
-        self.programs: dict[Source, Program] = {}
         #: The files that programs have imported.
         self.modules: set[str] = set()
         self._texts: dict[str, str] = {}
@@ -52,21 +54,20 @@ class EmailTemplates:
 
     def load(self, name: FileName, html: bool, engine: str | None = None) -> CompiledFile:
         source, matter = self._read(name, html, engine)
-        return CompiledFile(source, self._compile(source), matter)
+        return CompiledFile(source, self.linker.compile(source), matter)
 
     def line_of(self, name: FileName, key: str) -> CompiledFile | None:
         """The subject or the preheader in a file's front matter, or among a module's exports."""
-        matter, _ = split_front_matter(name.file, self._text(name.file))
+        matter, body = split_front_matter(name.file, self._text(name.file))
         engine = name.engine or self._default_engine
         if (text := getattr(matter, key)) is not None:
             source = Source(name.file, well_formed(text), engine, False, matter.lines[key], True)
-            return CompiledFile(source, self._compile(source), matter)
-        if ENGINES[engine].modules:
-            source = self.load(name, name.part == "html").source
-            if exported := self.programs[source].exported(key):
-                return CompiledFile(
-                    Source(name.file, "", engine, False, is_line=True), exported, matter
-                )
+            return CompiledFile(source, self.linker.compile(source), matter)
+        whole = Source(name.file, body, engine, name.part == "html", matter.body_line)
+        if exported := self.linker.exported(whole, key):
+            return CompiledFile(
+                Source(name.file, "", engine, False, is_line=True), exported, matter
+            )
         return None
 
     def with_layouts(self, name: FileName, html: bool) -> list[CompiledFile]:
@@ -93,18 +94,15 @@ class EmailTemplates:
     def include(self, name: str, origin: Source) -> Template:
         return self.included(name, origin).template
 
-    def outline(self, unit: CompiledFile) -> Outline:
-        # A program's outline covers the files that it took in, so its source does not settle it.
-        if ENGINES[unit.source.engine].runs_code:
-            return unit.template.outline()
-        return self._compiler.outline(unit.source)
+    def outline(self, file: CompiledFile) -> Outline:
+        return self.linker.outline(file.source, file.template)
 
     def source(self, name: str, origin: Source) -> Source:
         found = self._find(name, origin.file, origin.html, origin.engine)
         return self._read(found, origin.html, origin.engine)[0]
 
     def module(self, name: str, origin: Source) -> Source:
-        file = find_module(self.reader, name, origin.file, origin.engine)
+        file = find_module(self.reader, name, origin.file, ENGINES[origin.engine].import_suffixes)
         self.modules.add(file)
         matter, body = split_front_matter(file, self._text(file))
         return Source(file, body, origin.engine, origin.html, matter.body_line)
@@ -138,13 +136,6 @@ class EmailTemplates:
         if html and "<mj-include" in body.lower():
             body = self._expand(name.file, body, matter.body_line)
         return Source(name.file, body, engine, html, matter.body_line), matter
-
-    def _compile(self, source: Source) -> Template:
-        if not ENGINES[source.engine].runs_code:
-            return self._compiler.compile(source)
-        if source not in self.programs:
-            self.programs[source] = self._compiler.link(source, self)
-        return self.programs[source]
 
     def _text(self, file: str) -> str:
         if file not in self._texts:

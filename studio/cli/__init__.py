@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-from studio.causes import with_cause
+from studio.error_details import with_cause
 
 COMMANDS = {
     "init": "Copy the example emails into a new folder.",

@@ -31,8 +31,8 @@ def folder_options(required: bool = False) -> Callable[[Command], Command]:
         )
         @click.option(
             "--engine",
-            type=click.Choice(list(ENGINES), case_sensitive=False),
-            help="The engine of files whose name gives none.",
+            metavar="NAME",
+            help=f"The engine of files whose name gives none: {', '.join(ENGINES.known)}.",
         )
         @click.option("--helpers", metavar="MODULE:ATTR", help="A dict of helper functions.")
         @click.option("--config", type=_FILE, help="Use this in place of DIR/mailstudio.toml.")
