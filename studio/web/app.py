@@ -8,8 +8,8 @@ from htmx_flask import Htmx
 from jinja2 import FileSystemBytecodeCache
 from markupsafe import Markup
 
-from studio.causes import with_cause
 from studio.check import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
+from studio.error_details import with_cause
 from studio.resources import STATIC
 from studio.web import view
 from studio.web.actions import actions

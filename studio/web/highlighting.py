@@ -7,32 +7,30 @@ from functools import lru_cache
 from markupsafe import Markup, escape
 
 from renderers import TemplateError
-from renderers.inspection import parse_file_name
+from renderers.inspection import ENGINES, parse_file_name
 from studio.web.workspace import Workspace
 
 #: Longer code is shown plain: colouring it would take seconds.
 _MAX_COLOURED = 300_000
-#: Pygments' names, where they are not "html+" and the engine's, or the file's suffix.
-_LEXERS = {"html+mustache": "html+handlebars", "html+liquid": "html+jinja", "po": "pot"}
 _MARKS = {
     "text": (r"(https?://[^\s<>()]++)", Markup('<span class="na">{}</span>')),
     "message": (r"(^[A-Z][\w-]++:(?= )|^--=_\S++|^….*)", Markup('<span class="nt">{}</span>')),
 }
 
 
-def lexers_for(file: str, workspace: Workspace) -> str:
+def lexer_for(file: str, workspace: Workspace) -> str:
     name, suffix = parse_file_name(file), file.rpartition(".")[2].lower()
     if not name.is_template:
-        return suffix
+        return "pot" if suffix == "po" else suffix
     engine = name.engine
     with suppress(TemplateError):
         engine = engine or workspace.renderer().config.engine
-    return f"html+{engine} {suffix} {engine} html"
+    return ENGINES[engine].syntax.lexer if engine else "html"
 
 
 @lru_cache(maxsize=8)
 def highlight(code: str, language: str) -> list[Markup]:
-    """`language` is "text", "message", or names of Pygments' lexers, the best first."""
+    """`language` is "text", "message", or the name of one of Pygments' lexers."""
     code = code.replace("\r\n", "\n").removesuffix("\n")
     if language in _MARKS:
         return [_marked(line, *_MARKS[language]) for line in code.split("\n")]
@@ -42,9 +40,9 @@ def highlight(code: str, language: str) -> list[Markup]:
     from pygments.lexers import get_lexer_by_name
     from pygments.util import ClassNotFound
 
-    for name in language.split() if len(code) <= _MAX_COLOURED else ():
+    if len(code) <= _MAX_COLOURED:
         with suppress(ClassNotFound):
-            lexer = get_lexer_by_name(_LEXERS.get(name, name), stripnl=False)
+            lexer = get_lexer_by_name(language, stripnl=False)
             coloured = colour(code + "\n", lexer, HtmlFormatter(nowrap=True))
             return [Markup(line) for line in coloured.removesuffix("\n").split("\n")]
     return [escape(line) for line in code.split("\n")]

@@ -11,7 +11,7 @@ from renderers.inspection import IMAGE_TYPES
 from studio.web.detached import detached
 from studio.web.files import image_version, is_visible
 from studio.web.frames import Frame, frame_document
-from studio.web.highlighting import highlight, lexers_for
+from studio.web.highlighting import highlight, lexer_for
 from studio.web.preview import LocaleOption, Preview, Previewer
 from studio.web.view import DESKTOP, PHONE
 from studio.web.workspace import Workspace
@@ -84,7 +84,7 @@ def _source(workspace: Workspace, files: list[str], preview: Preview) -> Stage:
     try:
         if file.rpartition(".")[2].lower() in IMAGE_TYPES:
             return replace(stage, image_version=image_version(reader, file))
-        return replace(stage, lines=highlight(reader.text(file), lexers_for(file, workspace)))
+        return replace(stage, lines=highlight(reader.text(file), lexer_for(file, workspace)))
     except TemplateError as error:
         return replace(stage, notice=str(error))
 
