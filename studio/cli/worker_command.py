@@ -8,23 +8,24 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
 from renderers import Renderer
 from renderers.helpers import import_helpers
 from studio.cli.queue_command import opened_queue, queue_option
-from studio.mail import MailError, SmtpConnection, SmtpServer, parse_address
+from studio.mail import MailError, open_transport, parse_address
 from studio.mail.rate import default_rate
 from studio.worker import Code
 from studio.worker.handler import Outcome
 from studio.worker.job import QUEUE_NAME
-from studio.worker.loop import Settings, Worker, log
+from studio.worker.loop import Worker, WorkerSettings, log
 from studio.worker.policy import RetryPolicy
 from studio.worker.record import RETRYABLE
 from studio.worker.reloading import Reloading
 
-DEFAULTS = Settings()
+DEFAULTS = WorkerSettings()
 
 
 @click.command("worker", context_settings={"show_default": True})
@@ -102,7 +103,7 @@ def command(
     emails in flight; a second one exits at once.
     """
     try:
-        server = SmtpServer.from_url(smtp)
+        server = open_transport(smtp).name
         if sender is not None:
             parse_address(sender)
     except MailError as error:
@@ -110,14 +111,14 @@ def command(
     names = (queues or "").replace(",", " ").split()
     if not all(map(QUEUE_NAME.fullmatch, names)):
         raise click.UsageError("--queues takes names, such as urgent,default. A URL is --queue.")
-    settings = Settings(
+    settings = WorkerSettings(
         queues=names,
         concurrency=concurrency,
         lease=lease,
         burst=burst,
         sender=sender,
-        rate=default_rate(server.host) if rate is None else rate,
-        server=str(server),
+        rate=default_rate(urlsplit(server).hostname or "") if rate is None else rate,
+        server=server,
         policy=RetryPolicy(max_attempts=max_attempts, first_delay=retry_delay),
     )
     # A console script, unlike `python -m`, does not import from the working directory.
@@ -128,7 +129,7 @@ def command(
     )
     tally = Tally()
     with opened_queue(url) as queue, _logging(quiet):
-        worker = Worker(queue, renderer, lambda: SmtpConnection(server), settings, tally.add)
+        worker = Worker(queue, renderer, lambda: open_transport(smtp), settings, tally.add)
         with _stopped_by_signals(worker):
             pace = f", {settings.rate:g} a second" if settings.rate else ""
             log.info("Delivering %s to %s%s.", bundle, server, pace)

@@ -1,11 +1,4 @@
-"""From a rendered email to an SMTP server. Test-send and the worker share all of it.
-
-    message = Message.compose(email, to="Ada <ada@example.com>", message_id=job_id)
-    with SmtpConnection("smtp://user:password@host:587") as connection:
-        try:
-            delivery = connection.send(message, before_handover=mark_as_submitted)
-        except DeliveryError as error:
-            log.warning("%s: %s", error.failure, error.summary)
+"""From a rendered email to a mail server. Test-send and the worker share all of it.
 
 Every error is a `MailError`. Its `summary` is safe to log; `str(error)` may quote an address.
 """
@@ -17,22 +10,31 @@ from studio.mail.addresses import (
     parse_addresses,
     split_addresses,
 )
-from studio.mail.connection import SmtpConnection
-from studio.mail.delivery import Delivery, DeliveryError, Failure, Refusal, Reply, UnreachableError
+from studio.mail.delivery import (
+    Delivery,
+    DeliveryError,
+    Failure,
+    Refusal,
+    Transport,
+    UnreachableError,
+)
 from studio.mail.errors import (
     AddressError,
     InvalidMessageError,
     MailError,
-    SmtpUrlError,
     TooManyRecipientsError,
+    TransportUrlError,
 )
 from studio.mail.headers import check_headers
 from studio.mail.message import Attachment, Message, unsubscribe_headers
 from studio.mail.mime import build_mime, preview_eml
-from studio.mail.server import SmtpServer
-from studio.mail.trial import SentTest, send_test
+from studio.mail.testsend import SentTest, send_test
+from studio.mail.transports import TRANSPORTS, open_transport
+from studio.mail.transports.smtp.connection import SmtpConnection
+from studio.mail.transports.smtp.server import SmtpServer
 
 __all__ = [
+    "TRANSPORTS",
     "Address",
     "AddressError",
     "Addresses",
@@ -44,15 +46,16 @@ __all__ = [
     "MailError",
     "Message",
     "Refusal",
-    "Reply",
     "SentTest",
     "SmtpConnection",
     "SmtpServer",
-    "SmtpUrlError",
     "TooManyRecipientsError",
+    "Transport",
+    "TransportUrlError",
     "UnreachableError",
     "build_mime",
     "check_headers",
+    "open_transport",
     "parse_address",
     "parse_addresses",
     "preview_eml",

@@ -1,21 +1,12 @@
-"""What became of a message, and what each of a server's replies means."""
+"""What a transport does, and what it reports about a message."""
 
-import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Protocol
 
 from studio.mail.errors import MailError
-
-Step = Literal["connection", "login", "sender", "recipient", "message"]
-
-_STATUS = re.compile(r"[245]\.[0-9]{1,3}\.[0-9]{1,3}(?!\S)")
-_THROTTLING = re.compile(
-    r"throttl|\brate\b|ratelimit|too (?:fast|quickly)|slow down|(?:daily|sending) (?:\w+ )?quota"
-    r"|too many (?:\w+ )?(?:connections|messages|e?mails|requests)",
-    re.IGNORECASE,
-)
-_WANTS_LOGIN_OR_TLS = {530, 534, 535, 538}
+from studio.mail.message import Message
 
 
 class Failure(StrEnum):
@@ -32,42 +23,17 @@ class Failure(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
-    """`str(reply)` is only its codes, such as `550 5.1.1`, and is safe to log."""
-
-    code: int
-    #: The server's words, which often quote an address.
-    text: str = field(repr=False)
-
-    @property
-    def status(self) -> str | None:
-        """The enhanced status code, such as `5.1.1`."""
-        found = _STATUS.match(self.text)
-        return found[0] if found else None
-
-    @property
-    def is_positive(self) -> bool:
-        return 200 <= self.code < 300
-
-    @property
-    def in_full(self) -> str:
-        return f"{self.code} {' '.join(self.text.split())}"
-
-    def __str__(self) -> str:
-        return f"{self.code} {self.status}" if self.status else str(self.code)
-
-
-@dataclass(frozen=True, slots=True)
 class Refusal:
     """A recipient whom the server would not take."""
 
     recipient: str
-    reply: Reply
     failure: Failure
+    #: The server's words, which may quote an address.
+    reason: str = field(default="", repr=False)
 
     @property
     def in_full(self) -> str:
-        return f"{self.recipient} ({self.reply.in_full})"
+        return f"{self.recipient} ({self.reason})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +41,9 @@ class Delivery:
     """The server took the message for `accepted`, which is never empty."""
 
     accepted: tuple[str, ...]
-    refused: tuple[Refusal, ...]
-    #: The answer to the final dot, which usually holds the server's id for the message.
-    reply: Reply
+    refused: tuple[Refusal, ...] = ()
+    #: The id under which the server's own log has the message.
+    provider_id: str | None = None
 
 
 class DeliveryError(MailError):
@@ -93,13 +59,13 @@ class DeliveryError(MailError):
         summary: str,
         detail: str | None = None,
         *,
-        reply: Reply | None = None,
+        reason: str = "",
         refused: tuple[Refusal, ...] = (),
     ) -> None:
         super().__init__(summary, detail)
         self.failure = failure
-        #: None when the server did not answer.
-        self.reply = reply
+        #: The server's words, which may quote an address. Empty when it did not answer.
+        self.reason = reason
         self.refused = refused
 
 
@@ -107,43 +73,26 @@ class UnreachableError(DeliveryError):
     """No connection could be made. Its failure is `TEMPORARY`."""
 
 
-def classify(reply: Reply, step: Step) -> Failure:
-    """What it means that the server gave this reply instead of the hoped-for one."""
-    if reply.code < 500:
-        throttled = reply.status == "4.7.28" or _THROTTLING.search(reply.text)
-        return Failure.THROTTLED if throttled else Failure.TEMPORARY
-    if step in ("connection", "login") or reply.code in _WANTS_LOGIN_OR_TLS:
-        return Failure.NEEDS_OPERATOR
-    # RFC 5321, 4.5.3.1.10: older servers say 552 where they mean 452, too many recipients.
-    too_many = reply.status in (None, "5.5.3") or "too many" in reply.text.lower()
-    if step == "recipient" and reply.code == 552 and too_many:
-        return Failure.TEMPORARY
-    return Failure.PERMANENT
+class Transport(Protocol):
+    """A way to send. It serves one thread, and connects on first use."""
 
+    #: Its URL without secrets. It is logged, and workers that have the same one share a rate.
+    name: str
 
-def refused_at(step: Step, reply: Reply, refused: tuple[Refusal, ...] = ()) -> DeliveryError:
-    failure = classify(reply, step)
-    advice = ""
-    if failure is Failure.NEEDS_OPERATOR and step != "connection":
-        advice = " Check the user name, password and TLS settings in the SMTP URL."
-    what = f"The SMTP server refused the {step}"
-    return DeliveryError(
-        failure,
-        f"{what} ({reply}).{advice}",
-        f"{what} ({reply.in_full}).{advice}",
-        reply=reply,
-        refused=refused,
-    )
+    def send(
+        self,
+        message: Message,
+        *,
+        recipients: Iterable[str] | None = None,
+        before_handover: Callable[[], object] | None = None,
+    ) -> Delivery:
+        """Hand the message over for at least one recipient, or raise `DeliveryError`.
 
+        With `recipients`, it goes only to those: use it to retry the ones who were refused.
 
-def all_refused(refused: tuple[Refusal, ...]) -> DeliveryError:
-    by_hope = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
-    best = min(refused, key=lambda refusal: by_hope.index(refusal.failure))
-    each = ", ".join(refusal.in_full for refusal in refused)
-    return DeliveryError(
-        best.failure,
-        f"The SMTP server refused every recipient ({best.reply}).",
-        f"The SMTP server refused {each}.",
-        reply=best.reply,
-        refused=refused,
-    )
+        `before_handover` is called at the last moment when the message can be taken back. If it
+        raises, nothing is delivered and its exception passes through. After it, only a failure
+        of `UNKNOWN` leaves doubt: any other means that the message was not taken.
+        """
+
+    def close(self) -> None: ...

@@ -29,5 +29,5 @@ class TooManyRecipientsError(AddressError):
     """A test was addressed to more people than it may be."""
 
 
-class SmtpUrlError(MailError, ValueError):
-    """An SMTP URL is malformed."""
+class TransportUrlError(MailError, ValueError):
+    """A transport's URL is malformed."""

@@ -42,14 +42,14 @@ def diagnose(cause: Exception, marked: bool) -> RunError:
 
 def diagnose_refusal(refused: Sequence[Refusal], recipients: int) -> RunError:
     """For recipients who were turned away for now, while others were taken."""
-    detail = f"{len(refused)} of {recipients} recipients were refused ({refused[0].reply})"
+    detail = f"{len(refused)} of {recipients} recipients were refused ({refused[0].reason[:3]})"
     throttled = all(each.failure is Failure.THROTTLED for each in refused)
     return RunError(Code.THROTTLED if throttled else Code.TEMPORARY, detail)
 
 
 def _code_and_detail(cause: Exception, marked: bool) -> tuple[Code, str]:
     match cause:
-        case DeliveryError(failure=Failure.TEMPORARY, reply=None):
+        case DeliveryError(failure=Failure.TEMPORARY, reason=""):
             return Code.CONNECTION, cause.summary
         case DeliveryError():
             return _DELIVERY_CODES[cause.failure], cause.summary

@@ -4,9 +4,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
-from studio.mail import Delivery, DeliveryError, Failure, Message, Refusal
+from studio.mail import DeliveryError, Failure, Message, Refusal, Transport
 from studio.worker.audit import Event
 from studio.worker.diagnosis import diagnose, diagnose_refusal
 from studio.worker.errors import Code, QueueUnavailableError, RunError
@@ -19,20 +19,6 @@ from studio.worker.sealing import Keyring
 
 if TYPE_CHECKING:
     from renderers import Renderer
-
-
-class Transport(Protocol):
-    """What the handler needs of `studio.mail.SmtpConnection`."""
-
-    def send(
-        self,
-        message: Message,
-        *,
-        recipients: Iterable[str] | None = None,
-        before_handover: Callable[[], object] | None = None,
-    ) -> Delivery: ...
-
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)

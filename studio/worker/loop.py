@@ -8,9 +8,10 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from studio.mail import Transport
 from studio.worker import telemetry
 from studio.worker.errors import Code, QueueUnavailableError
-from studio.worker.handler import Handler, Outcome, Transport
+from studio.worker.handler import Handler, Outcome
 from studio.worker.leases import RECONNECT_SECONDS, Leases
 from studio.worker.policy import HOUR, RetryPolicy
 from studio.worker.queue import MailQueue
@@ -25,7 +26,9 @@ POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
+class WorkerSettings:
+    """What the options of `mailstudio worker` set."""
+
     #: Served in this order. Empty: every queue, `default` first and the rest by name.
     queues: Sequence[str] = ()
     concurrency: int = 8
@@ -39,6 +42,9 @@ class Settings:
     policy: RetryPolicy = field(default_factory=RetryPolicy)
 
 
+Settings = WorkerSettings
+
+
 class Worker:
     """`renderer` is called for each job, `connect` once per thread, `observe` after each run."""
 
@@ -47,7 +53,7 @@ class Worker:
         queue: MailQueue,
         renderer: Callable[[], "Renderer"],
         connect: Callable[[], Transport],
-        settings: Settings,
+        settings: WorkerSettings,
         observe: Callable[[Outcome], object] = lambda outcome: None,
     ) -> None:
         self._queue = queue

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from studio.cli import main
-from studio.mail import trial
+from studio.mail import testsend
 from tests.support import servers
 from tests.support.smtp import smtp_server
 
@@ -14,7 +14,7 @@ def server(monkeypatch):
     """Stands in for the default server, so that no test reaches a developer's own Mailpit."""
     monkeypatch.delenv("MAILSTUDIO_TEST_SMTP", raising=False)
     with smtp_server() as server:
-        monkeypatch.setattr(trial, "MAILPIT_SMTP", server.url)
+        monkeypatch.setattr(testsend, "MAILPIT_SMTP", server.url)
         yield server
 
 
@@ -121,7 +121,7 @@ def test_the_server_can_come_from_the_environment_and_its_password_is_not_shown(
 
 def test_without_mailpit_it_says_how_to_start_it(folder, monkeypatch):
     with servers.closed_port() as port:
-        monkeypatch.setattr(trial, "MAILPIT_SMTP", f"smtp://127.0.0.1:{port}?timeout=5")
+        monkeypatch.setattr(testsend, "MAILPIT_SMTP", f"smtp://127.0.0.1:{port}?timeout=5")
         result = send(folder, *TO_ADA)
     assert result.exit_code == 1
     assert "axllent/mailpit" in result.stderr

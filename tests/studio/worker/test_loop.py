@@ -23,7 +23,7 @@ from studio.worker import (
     generate_key,
     leases,
 )
-from studio.worker.loop import Settings, Worker
+from studio.worker.loop import Worker, WorkerSettings
 from studio.worker.policy import RetryPolicy
 from tests.support.servers import closed_port, wait_for
 from tests.support.smtp import DROP, Stall, smtp_server
@@ -53,7 +53,7 @@ class Rig:
             self.queue,
             lambda: self.renderer,
             lambda: SmtpConnection(self.url),
-            Settings(**defaults | settings),
+            WorkerSettings(**defaults | settings),
         )
 
     def run(self, **settings):

@@ -11,8 +11,8 @@ from studio.mail import (
     SmtpConnection,
     SmtpServer,
     UnreachableError,
-    session,
 )
+from studio.mail.transports.smtp import session
 from tests.support.servers import closed_port
 from tests.support.smtp import smtp_server
 

@@ -14,8 +14,9 @@ from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 
-from studio.mail.delivery import DeliveryError, Failure, Reply, UnreachableError, refused_at
-from studio.mail.server import SmtpServer
+from studio.mail.delivery import DeliveryError, Failure, UnreachableError
+from studio.mail.transports.smtp.replies import Reply, refused_at
+from studio.mail.transports.smtp.server import SmtpServer
 
 START_DATA = 354
 CLOSING = 421

@@ -9,7 +9,7 @@ from studio.mail import (
     SmtpServer,
     UnreachableError,
     send_test,
-    trial,
+    testsend,
 )
 from tests.support import servers
 from tests.support.smtp import smtp_server
@@ -24,12 +24,12 @@ def mailpit():
 
 
 def test_the_default_server_is_mailpits():
-    assert SmtpServer.from_url(trial.MAILPIT_SMTP) == SmtpServer("localhost", 1025)
+    assert SmtpServer.from_url(testsend.MAILPIT_SMTP) == SmtpServer("localhost", 1025)
 
 
 def test_a_test_is_marked_and_goes_to_the_default_server(monkeypatch):
     with smtp_server() as server:
-        monkeypatch.setattr(trial, "MAILPIT_SMTP", server.url)
+        monkeypatch.setattr(testsend, "MAILPIT_SMTP", server.url)
         sent = send_test(EMAIL, "ada@example.com, Bob <bob@example.com>")
     assert server.messages[0].parsed["Subject"] == "[Test] Hi"
     assert server.messages[0].recipients == ["ada@example.com", "bob@example.com"]
@@ -47,7 +47,7 @@ def test_copies_count_towards_the_five_addresses():
 
 def test_when_mailpit_is_not_running_the_error_says_how_to_start_it(monkeypatch):
     with servers.closed_port() as port:
-        monkeypatch.setattr(trial, "MAILPIT_SMTP", f"smtp://127.0.0.1:{port}?timeout=5")
+        monkeypatch.setattr(testsend, "MAILPIT_SMTP", f"smtp://127.0.0.1:{port}?timeout=5")
         with pytest.raises(UnreachableError, match=r"docker run .* axllent/mailpit"):
             send_test(EMAIL, "ada@example.com")
 

@@ -1,17 +1,16 @@
 """Test-send: the real message, marked as a test, to a few people or to Mailpit."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from renderers import RenderedEmail
 from studio.mail.addresses import split_addresses
-from studio.mail.connection import SmtpConnection
 from studio.mail.delivery import Delivery, UnreachableError
 from studio.mail.errors import TooManyRecipientsError
 from studio.mail.message import Attachment, Message
 from studio.mail.mime import PLACEHOLDER_SENDER
-from studio.mail.server import SmtpServer
+from studio.mail.transports.smtp.connection import SmtpConnection
+from studio.mail.transports.smtp.server import SmtpServer
 
 MAILPIT_SMTP = "smtp://localhost:1025"
 MAILPIT_WEB_PORT = 8025
@@ -81,12 +80,11 @@ def send_test(
                 raise
             advice = _HOW_TO_START_MAILPIT.format(server=server)
             raise UnreachableError(error.failure, advice) from error
-    queued = re.search(r"queued as ([\w-]+)", delivery.reply.text)
     link = None
-    if queued and "Mailpit" in connection.greeting:
+    if delivery.provider_id and "Mailpit" in connection.greeting:
         host = f"[{server.host}]" if ":" in server.host else server.host
         site = mailpit_url or f"http://{host}:{MAILPIT_WEB_PORT}"
-        link = f"{site.rstrip('/')}/view/{queued[1]}"
+        link = f"{site.rstrip('/')}/view/{delivery.provider_id}"
     return SentTest(message, server, delivery, link)
 
 

@@ -1,19 +1,12 @@
 """One message's passage from MAIL to the final dot, which is the point of no return."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from studio.mail.delivery import (
-    Delivery,
-    DeliveryError,
-    Failure,
-    Refusal,
-    Reply,
-    all_refused,
-    classify,
-    refused_at,
-)
-from studio.mail.session import CLOSING, START_DATA, Session, describe
+from studio.mail.delivery import Delivery, DeliveryError, Failure, Refusal
+from studio.mail.transports.smtp.replies import Reply, all_refused, classify, refused_at
+from studio.mail.transports.smtp.session import CLOSING, START_DATA, Session, describe
 
 
 class Transaction:
@@ -59,7 +52,9 @@ class Transaction:
             if reply.code == CLOSING:
                 raise refused_at("connection", reply, tuple(self._refused))
             if not reply.is_positive:
-                self._refused.append(Refusal(recipient, reply, classify(reply, "recipient")))
+                self._refused.append(
+                    Refusal(recipient, classify(reply, "recipient"), reply.in_full)
+                )
         if len(self._refused) == len(self._recipients):
             raise all_refused(tuple(self._refused))
         reply = next(replies)
@@ -94,7 +89,8 @@ class Transaction:
             raise self._message_refused(reply)
         left_out = {refusal.recipient for refusal in self._refused}
         accepted = tuple(to for to in self._recipients if to not in left_out)
-        return Delivery(accepted, tuple(self._refused), reply)
+        queued = re.search(r"queued as ([\w-]+)", reply.text)
+        return Delivery(accepted, tuple(self._refused), queued and queued[1])
 
     def _interrupted(self, error: OSError) -> DeliveryError:
         # A server that gives up on a message half way, as too large, says why before it goes.

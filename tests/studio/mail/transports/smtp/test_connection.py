@@ -40,7 +40,7 @@ def failure_of(connection, message=MESSAGE, **options):
 def test_messages_share_a_connection(server, connection):
     first, second = connection.send(MESSAGE), connection.send(MESSAGE)
     assert (first.accepted, first.refused) == ((ADA, BOB), ())
-    assert second.reply.text == "2.0.0 Ok: queued as 2"
+    assert second.provider_id == "2"
     assert [(m.sender, m.recipients) for m in server.messages] == [("hi@acme.test", [ADA, BOB])] * 2
     assert server.connections == 1
 
@@ -82,9 +82,7 @@ def test_a_refused_recipient_is_reported_beside_the_accepted(server, connection,
     server.next("RCPT", None, reply)
     delivery = connection.send(MESSAGE)
     assert delivery.accepted == (ADA,)
-    assert [(r.recipient, r.reply.in_full, r.failure) for r in delivery.refused] == [
-        (BOB, reply, failure)
-    ]
+    assert [(r.recipient, r.reason, r.failure) for r in delivery.refused] == [(BOB, reply, failure)]
 
 
 def test_a_retry_changes_the_envelope_and_not_the_headers(server, connection):
@@ -106,13 +104,13 @@ def test_when_all_are_refused_each_keeps_its_own_failure(server, connection):
     assert error.failure is Failure.TEMPORARY
     assert [refusal.failure for refusal in error.refused] == [Failure.PERMANENT, Failure.TEMPORARY]
     assert f"{ADA} is unknown" in str(error)
-    assert error.summary == "The SMTP server refused every recipient (451 4.3.0)."
+    assert error.summary == "The SMTP server refused every recipient."
 
 
 def test_a_421_among_the_recipients_means_that_nobody_got_it(server, connection):
     server.next("RCPT", None, "421 4.3.2 Shutting down")
     error = failure_of(connection)
-    assert (error.failure, error.reply.code, server.messages) == (Failure.TEMPORARY, 421, [])
+    assert (error.failure, error.reason[:3], server.messages) == (Failure.TEMPORARY, "421", [])
 
 
 @pytest.mark.parametrize("step", ["MAIL", "RCPT", "DATA", "DOT"])
@@ -204,7 +202,7 @@ def test_a_stale_connection_is_replaced_without_a_failure(server, connection, fa
 
 def test_a_long_idle_connection_is_not_trusted(server, connection, monkeypatch):
     connection.send(MESSAGE)
-    monkeypatch.setattr("studio.mail.connection.MAX_IDLE_SECONDS", -1)
+    monkeypatch.setattr("studio.mail.transports.smtp.connection.MAX_IDLE_SECONDS", -1)
     connection.send(MESSAGE)
     assert server.connections == 2
 
@@ -228,5 +226,5 @@ def test_a_non_ascii_local_part_fails_clearly_without_smtputf8():
 def test_a_message_over_the_servers_size_is_refused_before_it_is_uploaded():
     with smtp_server(data_size_limit=100) as server, SmtpConnection(server.url) as connection:
         error = failure_of(connection)
-    assert (error.failure, error.reply.code) == (Failure.PERMANENT, 552)
+    assert (error.failure, error.reason[:3]) == (Failure.PERMANENT, "552")
     assert not any(b"Subject" in packet for packet in server.packets)

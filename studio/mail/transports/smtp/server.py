@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import unquote
 
-from studio.mail.errors import SmtpUrlError
+from studio.mail.errors import TransportUrlError
 
 Tls = Literal["offered", "required", "implicit", "off"]
 
@@ -42,18 +42,18 @@ class SmtpServer:
     def from_url(cls, url: str) -> Self:
         """Read `smtp[s]://[user:password@]host[:port][?timeout=S&tls=M&ca_file=F&helo=NAME]`.
 
-        Raises `SmtpUrlError`, which quotes no part of the URL, since any might be the password.
+        Raises `TransportUrlError`, which quotes no part of the URL: any might be the password.
         """
         parts = _URL.fullmatch(url.strip())
         if not parts or not 0 < int(parts["port"] or 25) < 65536:
-            raise SmtpUrlError(
+            raise TransportUrlError(
                 "The SMTP URL should look like smtp://localhost:1025, "
                 "smtp://user:password@host:587 or smtps://user:password@host:465."
             )
         implicit = parts["scheme"].lower() == "smtps"
         username, _, password = (parts["credentials"] or "").partition(":")
         if password and not username:
-            raise SmtpUrlError("The SMTP URL has a password but no user name before it.")
+            raise TransportUrlError("The SMTP URL has a password but no user name before it.")
         options = _options(parts["options"] or "")
         return cls(
             host=(parts["host"] or parts["ipv6"]).lower(),
@@ -75,11 +75,11 @@ def _options(query: str) -> dict[str, str]:
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     options = {key.lower(): unquote(value) for key, _, value in pairs}
     if options.keys() - {"timeout", "tls", "ca_file", "helo"}:
-        raise SmtpUrlError("The SMTP URL's options can be timeout, tls, ca_file and helo.")
+        raise TransportUrlError("The SMTP URL's options can be timeout, tls, ca_file and helo.")
     if "ca_file" in options and not Path(options["ca_file"]).is_file():
-        raise SmtpUrlError("The ca_file in the SMTP URL does not exist.")
+        raise TransportUrlError("The ca_file in the SMTP URL does not exist.")
     if "helo" in options and not re.fullmatch(r"[!-~]{1,255}", options["helo"]):
-        raise SmtpUrlError("The helo in the SMTP URL must be a host name.")
+        raise TransportUrlError("The helo in the SMTP URL must be a host name.")
     return options
 
 
@@ -87,13 +87,15 @@ def _tls(mode: str | None, implicit: bool) -> Tls:
     if mode is None:
         return "implicit" if implicit else "offered"
     if implicit:
-        raise SmtpUrlError("smtps:// always uses TLS. Remove the tls option from the URL.")
+        raise TransportUrlError("smtps:// always uses TLS. Remove the tls option from the URL.")
     if mode.lower() not in _STARTTLS_MODES:
-        raise SmtpUrlError("The tls in the SMTP URL can be offered, required or off.")
+        raise TransportUrlError("The tls in the SMTP URL can be offered, required or off.")
     return _STARTTLS_MODES[mode.lower()]
 
 
 def _seconds(text: str) -> float:
     if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]+)?", text) or not float(text):
-        raise SmtpUrlError("The timeout in the SMTP URL must be a number of seconds above zero.")
+        raise TransportUrlError(
+            "The timeout in the SMTP URL must be a number of seconds above zero."
+        )
     return float(text)

@@ -9,9 +9,9 @@ from studio.mail.delivery import Delivery, DeliveryError
 from studio.mail.errors import AddressError
 from studio.mail.message import Message
 from studio.mail.mime import build_mime
-from studio.mail.server import SmtpServer
-from studio.mail.session import CLOSING, Session
-from studio.mail.transaction import Transaction
+from studio.mail.transports.smtp.server import SmtpServer
+from studio.mail.transports.smtp.session import CLOSING, Session
+from studio.mail.transports.smtp.transaction import Transaction
 
 #: Firewalls forget a quiet connection without telling either end.
 MAX_IDLE_SECONDS = 30.0
@@ -22,6 +22,7 @@ class SmtpConnection:
 
     def __init__(self, server: SmtpServer | str) -> None:
         self.server = SmtpServer.from_url(server) if isinstance(server, str) else server
+        self.name = str(self.server)
         #: How the server last introduced itself.
         self.greeting = ""
         self._idle: Session | None = None
@@ -34,17 +35,7 @@ class SmtpConnection:
         recipients: Iterable[str] | None = None,
         before_handover: Callable[[], object] | None = None,
     ) -> Delivery:
-        """Hand the message to the server for at least one recipient, or raise `DeliveryError`.
-
-        `recipients` replaces `message.recipients` in the envelope and leaves the headers alone:
-        use it to retry those who were refused.
-
-        `before_handover` is called at most once, when all but the final dot has been written. If
-        it raises, nothing is delivered and its exception passes through. After it, only a failure
-        of `UNKNOWN` leaves doubt: any other means that the server did not take the message.
-
-        Raises `InvalidMessageError`, before connecting, if the message cannot be encoded.
-        """
+        """Raises `InvalidMessageError`, before connecting, if the message cannot be encoded."""
         envelope = message.recipients if recipients is None else _checked(recipients)
         data = build_mime(message)
         sender = message.sender.email
@@ -88,7 +79,7 @@ class SmtpConnection:
             delivery = transaction.run(before_handover)
         except DeliveryError as error:
             # A bad address should not cost a new handshake and login.
-            if error.reply and error.reply.code != CLOSING and not transaction.in_data:
+            if error.reason[:3] not in ("", str(CLOSING)) and not transaction.in_data:
                 reusable = session.reset()
             raise
         else:

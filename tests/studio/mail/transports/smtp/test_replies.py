@@ -2,8 +2,8 @@ import pickle
 
 import pytest
 
-from studio.mail import Failure, Reply
-from studio.mail.delivery import classify, refused_at
+from studio.mail import Failure
+from studio.mail.transports.smtp.replies import Reply, classify, refused_at
 
 
 @pytest.mark.parametrize(

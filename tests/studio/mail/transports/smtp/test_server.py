@@ -2,7 +2,7 @@ import traceback
 
 import pytest
 
-from studio.mail import SmtpServer, SmtpUrlError
+from studio.mail import SmtpServer, TransportUrlError
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_url_is_read(url, server):
     ],
 )
 def test_a_malformed_url_is_refused_without_showing_the_password(url, reason):
-    with pytest.raises(SmtpUrlError, match=reason) as caught:
+    with pytest.raises(TransportUrlError, match=reason) as caught:
         SmtpServer.from_url(url)
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
 

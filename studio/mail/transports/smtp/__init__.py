@@ -1,0 +1,1 @@
+"""Sending by SMTP. `connection.SmtpConnection` is the transport."""
