@@ -23,6 +23,7 @@ class TemplateError(Exception):
         engine: str | None = None,
         phase: Phase | None = None,
         snippet: str | None = None,
+        occurrence: int | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__(message)
@@ -34,6 +35,8 @@ class TemplateError(Exception):
         self.phase = phase
         #: Markup at fault. Steps that see only output set it, and the renderer finds its line.
         self.snippet = snippet
+        #: How many identical snippets come before it in the output.
+        self.occurrence = occurrence
         #: The variable or helper at fault, as the template spells it: "order.total", "url_for".
         self.name = name
 

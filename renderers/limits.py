@@ -20,7 +20,7 @@ _MANY = 200
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """The defaults are far above what real emails need."""
+    """The most that one render may use. The defaults are far above what real emails need."""
 
     #: Characters in one template or stylesheet.
     source_size: int = MIB

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from markupsafe import Markup
 
-#: EmailTemplates and catalogues have it replaced on load, and values are kept apart from the text.
+#: Marks where a value goes. Templates and catalogues have it replaced when they are loaded.
 HOLE = "\0"
 
 _MALFORMED = re.compile(r"[\0\ud800-\udfff]")

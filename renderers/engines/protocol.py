@@ -2,35 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from renderers.engines.outline import Outline
+from renderers.engines.runtime.run import Run
+from renderers.engines.source import Source as Source
 from renderers.limits import Limits
 from renderers.skeleton import Skeleton
-
-if TYPE_CHECKING:
-    from renderers.engines.runtime.run import Run
 
 Helper = Callable[..., Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
-    """A template's text. It holds no `HOLE`, and is within the size limit."""
-
-    file: str
-    text: str
-    engine: str
-    #: False for a subject or a text part, where nothing is escaped.
-    html: bool = True
-    #: The line of `file` on which `text` starts, after any front matter.
-    first_line: int = 1
-    #: It is the subject or the preheader in the file's front matter.
-    is_line: bool = False
-
-
-@dataclass(frozen=True, slots=True)
 class EngineOptions:
+    """A renderer's settings, as its engines see them."""
+
     #: The application's helpers, over the built-in `format_*` ones.
     helpers: Mapping[str, Helper]
     limits: Limits
@@ -43,7 +29,7 @@ class EngineOptions:
 class Template(Protocol):
     """A compiled template. Threads share it, so it keeps nothing of a render."""
 
-    def render(self, context: dict[str, Any], run: "Run") -> Skeleton:
+    def render(self, context: dict[str, Any], run: Run) -> Skeleton:
         """Run it, leaving `context` unchanged. Every failure is a located `TemplateError`."""
 
     def outline(self) -> Outline: ...

@@ -8,7 +8,8 @@ from renderers.engines.handlebars.calls import resolved
 from renderers.engines.handlebars.expressions import compile_expression, require
 from renderers.engines.handlebars.state import Evaluate, Loop, Output, Scope, Site, Step, skip
 from renderers.engines.handlebars.syntax import Branch, Constant, Path
-from renderers.engines.handlebars.values import MISSING, is_list
+from renderers.engines.handlebars.values import is_list
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateSyntaxError
 
@@ -39,7 +40,7 @@ def repeat(items: Any, body: Step, names: tuple[str, ...], scope: Scope, out: Ou
 def bind(scope: Scope, names: tuple[str, ...], values: Any) -> Mapping[str, Any]:
     """The scope's block parameters, and these. A name without a value is missing."""
     CURRENT_RUN.get().budget.check_time()
-    given = dict.fromkeys(names, MISSING) | dict(zip(names, values, strict=False))
+    given = dict.fromkeys(names, ABSENT) | dict(zip(names, values, strict=False))
     return {**scope.parameters, **given}
 
 

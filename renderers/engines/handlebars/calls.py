@@ -9,8 +9,9 @@ from markupsafe import Markup
 
 from renderers.engines.handlebars.paths import read_data
 from renderers.engines.handlebars.state import Scope
-from renderers.engines.handlebars.values import MISSING, read
+from renderers.engines.handlebars.values import read
 from renderers.engines.pybars_helper import PybarsHelper
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.failures import raised_by
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateError
@@ -39,12 +40,12 @@ class This:
         else:
             value = self.context if name == "this" else read(self.context, name)
         self._seen.append(value)
-        return default if value is MISSING else value
+        return default if value is ABSENT else value
 
     __getitem__ = get
 
     def __contains__(self, name: str) -> bool:
-        return self.get(name, MISSING) is not MISSING
+        return self.get(name, ABSENT) is not ABSENT
 
     def __iter__(self) -> Any:
         return iter(self.context)

@@ -25,7 +25,7 @@ from renderers.errors import TemplateError
 from renderers.limits import Budget
 
 
-class Compiler:
+class StepCompiler:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
 

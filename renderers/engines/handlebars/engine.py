@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from renderers.engines.handlebars.compiler import Compiler
+from renderers.engines.handlebars.compiler import StepCompiler
 from renderers.engines.handlebars.cursor import Cursor
 from renderers.engines.handlebars.state import Output, Scope, Site, Step
 from renderers.engines.handlebars.syntax import Body
@@ -49,7 +49,7 @@ class _Engine:
         cursor = Cursor(source, budget)
         try:
             tree = self._parse(cursor)
-            return CompiledTemplate(tree, Compiler(budget).body(tree, site), site)
+            return CompiledTemplate(tree, StepCompiler(budget).body(tree, site), site)
         except (TemplateError, RecursionError, MemoryError) as error:
             site.on(cursor.line).fail(error, compiling=True)
 

@@ -16,8 +16,9 @@ from renderers.engines.handlebars.paths import compile_path
 from renderers.engines.handlebars.state import Evaluate, Scope, Site
 from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Call, Constant, Expression, Path
-from renderers.engines.handlebars.values import MISSING, read, show
+from renderers.engines.handlebars.values import read, show
 from renderers.engines.pybars_helper import PybarsHelper
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.failures import unknown_helper
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.engines.runtime.translate import translate
@@ -55,7 +56,7 @@ def require(evaluate: Evaluate, path: Path, site: Site) -> Evaluate:
 
     def required(scope: Scope) -> Any:
         value = evaluate(scope)
-        if value is MISSING:
+        if value is ABSENT:
             raise missing(path, scope, site)
         return value
 
@@ -67,7 +68,7 @@ def missing(path: Path, scope: Scope, site: Site) -> MissingVariableError:
         return MissingVariableError("lookup found no such key. Test it with #if, or use insert")
     advice = f"Pass it, or test it with {{{{#{'' if site.mustache else 'if '}{path.text}}}}}"
     head = None if site.mustache else path.head
-    if head and read(scope.this, head) is MISSING and read(scope.root, head) is not MISSING:
+    if head and read(scope.this, head) is ABSENT and read(scope.root, head) is not ABSENT:
         advice = f"Inside a block, the top level's is @root.{path.text}"
     return MissingVariableError(f"the variable {path.text!r} is missing. {advice}", name=path.text)
 
@@ -86,7 +87,7 @@ def compile_variable(path: Path, site: Site) -> Evaluate:
 
     def variable(scope: Scope) -> Any:
         value = lookup(scope)
-        if value is MISSING and accepts(helper, int(isinstance(helper, PybarsHelper))):
+        if value is ABSENT and accepts(helper, int(isinstance(helper, PybarsHelper))):
             return _invoke(path.text, helper, ([], {}), Call(path), scope, site)
         return value
 
@@ -101,10 +102,10 @@ def compile_arguments(node: Call, site: Site, needed: bool) -> Callable[[Scope],
         values, keywords = [], {}
         for evaluate in positional:
             value = evaluate(scope)
-            values.append(None if value is MISSING else value)
+            values.append(None if value is ABSENT else value)
         for key, evaluate in named:
             value = evaluate(scope)
-            keywords[key] = None if value is MISSING else value
+            keywords[key] = None if value is ABSENT else value
         return values, keywords
 
     return arguments

@@ -16,7 +16,8 @@ from renderers.engines.handlebars.state import (
     Step,
 )
 from renderers.engines.handlebars.syntax import Partial, Slot
-from renderers.engines.handlebars.values import MISSING, overlay, show
+from renderers.engines.handlebars.values import overlay, show
+from renderers.engines.runtime.access import ABSENT
 from renderers.errors import TemplateNotFoundError
 
 
@@ -49,7 +50,7 @@ def _compile_name(node: Partial, site: Site) -> Evaluate:
 
     def computed(scope: Scope) -> str:
         value = resolved("the partial's name", evaluate(scope), scope)
-        return "" if value is MISSING else str(show(value))
+        return "" if value is ABSENT else str(show(value))
 
     return computed
 

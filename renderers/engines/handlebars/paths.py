@@ -4,7 +4,8 @@ from typing import Any
 
 from renderers.engines.handlebars.state import PARTIAL_BLOCK, Evaluate, Scope, Site
 from renderers.engines.handlebars.syntax import Path
-from renderers.engines.handlebars.values import MISSING, read
+from renderers.engines.handlebars.values import read
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.run import CURRENT_RUN
 
 # Looking through more contexts than this is slow enough to need the clock.
@@ -21,7 +22,7 @@ def compile_path(path: Path, site: Site) -> Evaluate:
     if path.data:
         return _descend(lambda scope: read_data(scope, head, depth), rest)
     if path.head in site.parameters:
-        return _descend(lambda scope: scope.parameters.get(head, MISSING), rest)
+        return _descend(lambda scope: scope.parameters.get(head, ABSENT), rest)
     if depth:
         return _descend(_context_at(depth), path.parts)
     return _descend(_own(head), rest)
@@ -46,12 +47,12 @@ def _nearest(key: str) -> Evaluate:
                 if key in this:
                     return this[key]
             # A string has no keys, not even `length`.
-            elif type(this) is not str and (value := read(this, key)) is not MISSING:
+            elif type(this) is not str and (value := read(this, key)) is not ABSENT:
                 return value
             scope, depth = scope.parent, depth + 1
             if depth == _SHALLOW:
                 CURRENT_RUN.get().budget.check_time()
-        return MISSING
+        return ABSENT
 
     return nearest
 
@@ -62,7 +63,7 @@ def _context_at(depth: int) -> Evaluate:
     def context(scope: Scope) -> Any:
         for _ in levels:
             if scope.parent is None:
-                return MISSING
+                return ABSENT
             scope = scope.parent
         return scope.this
 
@@ -84,16 +85,16 @@ def read_data(scope: Scope, name: str, depth: int = 0) -> Any:
     if name == "root":
         return scope.root
     if name == "partial-block":
-        return PARTIAL_BLOCK in scope.definitions or MISSING
+        return PARTIAL_BLOCK in scope.definitions or ABSENT
     loop = scope.loop
     for _ in range(depth):
         loop = loop and loop.outer
     if loop is None:
-        return MISSING
+        return ABSENT
     if name == "index":
         return loop.index
     if name == "first":
         return loop.index == 0
     if name == "last":
         return loop.index == loop.length - 1
-    return loop.key if name == "key" else MISSING
+    return loop.key if name == "key" else ABSENT

@@ -26,14 +26,15 @@ from renderers.engines.handlebars.state import Loop, Output, Scope, Site, Step
 from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Body, Branch, Path, Section
 from renderers.engines.handlebars.text import as_message, compile_print
-from renderers.engines.handlebars.values import MISSING, is_list, overlay
+from renderers.engines.handlebars.values import is_list, overlay
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
 from renderers.skeleton import HOLE, Skeleton
 
 
-class _Lent:
+class _BlockRenderer:
     """Renders blocks for one call of a helper or a lambda, and prints what that returns."""
 
     def __init__(self, out: Output, site: Site) -> None:
@@ -67,14 +68,14 @@ def custom_block(branch: Branch, body: Step, otherwise: Step, site: Site) -> Ste
     message = _message(node.path, branch.body, site)
 
     def run_helper(function: Any, given: Arguments, scope: Scope, out: Output) -> None:
-        lent = _Lent(out, site)
+        blocks = _BlockRenderer(out, site)
 
         def renderer(block: Step) -> Callable[..., Rendered]:
-            def render(this: Any = MISSING, block_params: Any = ()) -> Rendered:
+            def render(this: Any = ABSENT, block_params: Any = ()) -> Rendered:
                 inner = _scope_for(this, scope)
                 if names and block is body:
                     inner.parameters = bind(scope, names, block_params)
-                text = lent.render(block, inner)
+                text = blocks.render(block, inner)
                 return Rendered([text] if text else [])
 
             return render
@@ -87,15 +88,15 @@ def custom_block(branch: Branch, body: Step, otherwise: Step, site: Site) -> Ste
         }
         seen: list[Any] = []
         result = call(node.path.text, function, [This(scope, seen), options, *given[0]], given[1])
-        lent.print(result, [*from_context(node, given), *seen])
+        blocks.print(result, [*from_context(node, given), *seen])
 
     def step(scope: Scope, out: Output) -> None:
         try:
             if not node.bare or branch.verbatim:
                 run_helper(helper or lookup(scope), arguments(scope), scope, out)
-            elif (value := lookup(scope)) is MISSING and helper and accepts(helper, 2):
+            elif (value := lookup(scope)) is ABSENT and helper and accepts(helper, 2):
                 run_helper(helper, ([], {}), scope, out)
-            elif value is MISSING and message:
+            elif value is ABSENT and message:
                 message(scope, out)
             else:
                 value = resolved(node.path.text, value, scope)
@@ -108,7 +109,7 @@ def custom_block(branch: Branch, body: Step, otherwise: Step, site: Site) -> Ste
 
 def _scope_for(this: Any, scope: Scope) -> Scope:
     """The scope for what a helper passed to `options["fn"]`."""
-    if this is MISSING:
+    if this is ABSENT:
         return scope.enter(scope.this)
     if isinstance(this, This):
         return scope.enter(this.context)
@@ -148,7 +149,7 @@ def mustache_section(node: Section, body: Step, site: Site) -> Step:
             if value is True:
                 body(scope, out)
             elif not value:
-                if value is MISSING and fallback:
+                if value is ABSENT and fallback:
                     fallback(scope, out)
             elif is_list(value):
                 repeat(value, body, (), scope, out)
@@ -188,16 +189,16 @@ def _run_lambda(
 
     Only the section itself is ever rendered, so nothing that a lambda builds runs as a template.
     """
-    lent = _Lent(out, site)
+    blocks = _BlockRenderer(out, site)
     written = site.source.text[node.span]
 
-    def render(text: str, data: Any = MISSING) -> str:
+    def render(text: str, data: Any = ABSENT) -> str:
         if not written or written not in text:
             return text
-        return text.replace(written, lent.render(body, _scope_for(data, scope)))
+        return text.replace(written, blocks.render(body, _scope_for(data, scope)))
 
-    given = [str(lent.render(body, scope))] if accepts(function, 1) else [written, render]
-    lent.print(call(node.path.text, function, given, {}), [])
+    given = [str(blocks.render(body, scope))] if accepts(function, 1) else [written, render]
+    blocks.print(call(node.path.text, function, given, {}), [])
 
 
 def _message(path: Path, body: Body, site: Site) -> Step | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
 from renderers.engines.protocol import EngineOptions, Source
-from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.failures import raise_located
 from renderers.engines.runtime.run import Run
-from renderers.errors import TemplateError
+from renderers.errors import Phase
 from renderers.skeleton import Skeleton
 
 #: The name under which a partial finds the block that it was called with.
@@ -49,7 +49,7 @@ class Scope:
 
 
 class Output:
-    """A skeleton in the making."""
+    """The text and the values that a render has written so far."""
 
     __slots__ = ("chunks", "run", "values")
 
@@ -85,7 +85,7 @@ def skip(scope: Scope, out: Output) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """Where a tag stands, and what holds there."""
+    """A tag's place in its template, with the settings and the names that apply there."""
 
     source: Source
     options: EngineOptions
@@ -101,22 +101,5 @@ class Site:
 
     def fail(self, error: Exception, compiling: bool = False) -> NoReturn:
         """Raise `error` as a `TemplateError` from here, unless it knows a place further in."""
-        failure = self._as_template_error(error).at(
-            self.source.file,
-            self.line,
-            engine=self.source.engine,
-            phase="compile" if compiling else "render",
-        )
-        if failure is error:
-            raise error
-        raise failure from error
-
-    def _as_template_error(self, error: Exception) -> TemplateError:
-        limits = self.options.limits
-        if isinstance(error, TemplateError):
-            return error
-        if isinstance(error, RecursionError):
-            return limits.exceeded("expression_depth", "blocks and partials nest too deeply")
-        if isinstance(error, MemoryError):
-            return limits.out_of_memory()
-        return raised_by("a value in the context", error)
+        phase: Phase = "compile" if compiling else "render"
+        raise_located(error, self.source, self.line, self.options.limits, phase)

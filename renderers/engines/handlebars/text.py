@@ -7,7 +7,8 @@ from renderers.engines.handlebars.calls import resolved
 from renderers.engines.handlebars.expressions import compile_call, compile_variable, missing
 from renderers.engines.handlebars.state import Output, Scope, Site, Step
 from renderers.engines.handlebars.syntax import Body, Print
-from renderers.engines.handlebars.values import MISSING, show
+from renderers.engines.handlebars.values import show
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE
@@ -72,7 +73,7 @@ def compile_print(node: Print, site: Site) -> Printer:
     def printer(scope: Scope) -> str:
         value = evaluate(scope)
         if type(value) is not str:
-            if value is MISSING:
+            if value is ABSENT:
                 if strict:
                     raise missing(path, scope, site)
                 return ""

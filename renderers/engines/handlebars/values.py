@@ -1,25 +1,15 @@
 """How a template sees Python values: what it can read, loop over and print."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sized
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Final
+from typing import Any
 
-from renderers.engines.runtime.internals import INTERNAL_TYPES
+from renderers.engines.runtime import access
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.printing import printable, weigh
 from renderers.engines.runtime.run import CURRENT_RUN
 
-
-class _Missing:
-    def __bool__(self) -> bool:
-        return False
-
-
-#: What a name that the context lacks evaluates to. Helpers get None instead.
-MISSING: Final = _Missing()
-
-_SCALARS = frozenset({int, float, bool, type(None), _Missing})
-_OBVIOUS = _SCALARS | {list, dict, str}
+_OBVIOUS = frozenset({int, float, bool, type(None), type(ABSENT), list, dict, str})
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,61 +28,21 @@ def overlay(base: Any, named: dict[str, Any]) -> Any:
         return Overlay(named, base)
     merged = base | named
     for key, value in named.items():
-        if value is MISSING:
+        if value is ABSENT:
             del merged[key]
     return merged
 
 
 def read(owner: Any, key: str) -> Any:
-    """A mapping's key, a list's index or length, or an object's public attribute.
-
-    Never a method: naming one would call it, and `{{user.delete}}` must not.
-    """
-    if type(owner) is dict and not key.isdecimal():
-        return owner.get(key, MISSING)
-    # Asking `__class__` sees through lazy proxies, such as Django's for a user.
-    return _reader_for(owner.__class__)(owner, key)
-
-
-@lru_cache(maxsize=512)
-def _reader_for(kind: type) -> Callable[[Any, str], Any]:
-    if kind in _SCALARS or issubclass(kind, INTERNAL_TYPES):
-        return lambda owner, key: MISSING
-    if kind is Overlay:
-        return lambda owner, key: owner.named[key] if key in owner.named else read(owner.base, key)
-    if issubclass(kind, Mapping):
-        return _read_key
-    return _read_item if issubclass(kind, Sequence) else _read_attribute
-
-
-def _read_key(owner: Mapping[Any, Any], key: str) -> Any:
-    value = owner.get(key, MISSING)
-    return owner.get(int(key), MISSING) if value is MISSING and _is_index(key) else value
-
-
-def _read_item(owner: Sequence[Any], key: str) -> Any:
-    if _is_index(key):
-        return owner[int(key)] if int(key) < len(owner) else MISSING
-    return _read_attribute(owner, key)
-
-
-def _read_attribute(owner: Any, key: str) -> Any:
-    value = MISSING if key[:1] == "_" else getattr(owner, key, MISSING)
-    if callable(value) and _is_method(owner, key):
-        return MISSING
-    if value is MISSING and key == "length" and isinstance(owner, Collection):
-        return len(owner)
-    return value
-
-
-def _is_index(key: str) -> bool:
-    return key.isdecimal() and len(key) < 19
-
-
-def _is_method(owner: Any, key: str) -> bool:
-    """Whether something callable comes with the object, and was not stored in it as data."""
-    fields = getattr(owner, "__dataclass_fields__", None) or getattr(owner, "_fields", ())
-    return key not in fields and key not in getattr(owner, "__dict__", ())
+    """The shared rule for reading, with an index written as a name, and `length`."""
+    if type(owner) is Overlay:
+        return owner.named[key] if key in owner.named else read(owner.base, key)
+    value = access.read(owner, key)
+    if value is ABSENT and key.isdecimal() and len(key) < 19:
+        return access.read(owner, int(key))
+    if value is ABSENT and key == "length" and isinstance(owner, Sized):
+        return ABSENT if isinstance(owner, Mapping) else len(owner)
+    return ABSENT if type(value) is access.Method else value
 
 
 def is_list(value: Any) -> bool:
@@ -100,8 +50,8 @@ def is_list(value: Any) -> bool:
     if type(value) in _OBVIOUS:
         return type(value) is list
     return (
-        isinstance(value, Collection | Iterator)
-        and not isinstance(value, str | bytes | Mapping)
+        access.is_list(value)
+        and isinstance(value, Sized | Iterator)
         and not hasattr(value, "_fields")
     )
 

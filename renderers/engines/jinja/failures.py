@@ -1,19 +1,14 @@
 """Turning whatever a template raises into a located `TemplateError`."""
 
 from traceback import walk_tb
+from typing import NoReturn
 
 import jinja2
 
 from renderers.engines.jinja.undefined import MissingKeyError
 from renderers.engines.protocol import Source
-from renderers.engines.runtime.failures import raised_by
-from renderers.errors import (
-    MissingVariableError,
-    Phase,
-    TemplateError,
-    TemplateRenderError,
-    TemplateSyntaxError,
-)
+from renderers.engines.runtime.failures import raise_located, raised_by
+from renderers.errors import MissingVariableError, TemplateRenderError, TemplateSyntaxError
 from renderers.limits import Limits
 
 #: Raised by Python or Jinja, these speak of types. Other kinds may quote a recipient's data.
@@ -23,17 +18,17 @@ HELPER_NOTE = "Raised by the helper "
 _OUR_PACKAGES = ("renderers", "jinja2", "markupsafe", "json")
 
 
-def compile_failure(error: Exception, source: Source, line: int, limits: Limits) -> TemplateError:
-    failure = _limit(error, limits)
-    if failure is None:
-        message = str(error)
-        if isinstance(error, jinja2.TemplateSyntaxError):
-            message, line = error.message or message, error.lineno
-        failure = TemplateSyntaxError(message)
-    return _located(failure, error, source, line, "compile")
+def fail_compiling(error: Exception, source: Source, line: int, limits: Limits) -> NoReturn:
+    message = str(error)
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        message, line = error.message or message, error.lineno
+    line += source.first_line - 1
+    raise_located(
+        error, source, line, limits, "compile", explain=lambda _: TemplateSyntaxError(message)
+    )
 
 
-def render_failure(error: Exception, source: Source, limits: Limits) -> TemplateError:
+def fail_rendering(error: Exception, source: Source, limits: Limits) -> NoReturn:
     """The place is that of the innermost template in the traceback."""
     line, culprit = 1, None
     for frame, number in walk_tb(error.__traceback__):
@@ -42,19 +37,11 @@ def render_failure(error: Exception, source: Source, limits: Limits) -> Template
             source, line, culprit = template.source, template.origins[number - 1], None
         elif frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
             culprit = culprit or frame.f_code.co_name
-    failure = _limit(error, limits) or _described(error, source, culprit)
-    return _located(failure, error, source, line, "render")
+    line += source.first_line - 1
+    raise_located(error, source, line, limits, explain=lambda _: _described(error, source, culprit))
 
 
-def _limit(error: Exception, limits: Limits) -> TemplateError | None:
-    if isinstance(error, RecursionError):
-        return limits.exceeded("expression_depth", "the template nests too deeply for Python")
-    if isinstance(error, MemoryError):
-        return limits.out_of_memory()
-    return error if isinstance(error, TemplateError) else None
-
-
-def _described(error: Exception, source: Source, culprit: str | None) -> TemplateError:
+def _described(error: Exception, source: Source, culprit: str | None) -> TemplateRenderError:
     if isinstance(error, jinja2.UndefinedError):
         return MissingVariableError(str(error))
     if isinstance(error, MissingKeyError):
@@ -70,11 +57,3 @@ def _described(error: Exception, source: Source, culprit: str | None) -> Templat
         return TemplateRenderError(str(error))
     kind = type(error).__name__
     return TemplateRenderError(f"a value does not suit what is done with it here ({kind})")
-
-
-def _located(
-    failure: TemplateError, cause: Exception, source: Source, line: int, phase: Phase
-) -> TemplateError:
-    if failure is not cause:
-        failure.__cause__ = cause
-    return failure.at(source.file, line + source.first_line - 1, engine="jinja", phase=phase)

@@ -11,9 +11,9 @@ from jinja2.parser import Parser
 from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.undefined import Missing
 from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import Language
 from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
-from renderers.files.catalogues import Language
 
 #: What each function takes by position.
 SIGNATURES = {
@@ -87,7 +87,7 @@ class Gettext(Writer):
         message = args[0] if self._authored else printable(args[0])
         if len(args) > 1:
             plural, count = printable(args[1]), 0 if type(args[2]) is Missing else args[2]
-        if self._spellings and out.run.language.catalogues:
+        if self._spellings:
             message = self._known_spelling(out.run.language, message, context)
         chunks, values = translate(
             message, named, authored=self._authored, plural=plural, count=count, context=context

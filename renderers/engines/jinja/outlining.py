@@ -145,6 +145,8 @@ class _Walk:
                 self._statements(node.body, always)
             case nodes.ExprStmt():
                 self._expression(node.node, _TESTED)
+            case _ if not isinstance(node, nodes.Break | nodes.Continue):
+                raise NotImplementedError(f"no outline for a {type(node).__name__} statement")
 
     def _for(self, node: nodes.For, always: bool) -> None:
         self._expression(node.iter, _Use(needed=always))

@@ -5,7 +5,7 @@ costs no copy, and capturing is cutting off what was written since a mark.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Undefined
 from jinja2.runtime import LoopContext
@@ -14,9 +14,6 @@ from renderers.engines.jinja.costs import SLOT, OwnDict
 from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
 from renderers.skeleton import Skeleton
-
-if TYPE_CHECKING:
-    from renderers.engines.jinja.template import JinjaTemplate
 
 Names = dict[str, Any]
 Arguments = tuple[Any, ...]
@@ -28,6 +25,8 @@ OMITTED: Any = object()
 
 
 class Output:
+    """The text and the values that a render has written so far."""
+
     __slots__ = ("budget", "chunks", "context", "html", "modules", "run", "values")
 
     def __init__(self, context: Names, run: Run, html: bool) -> None:
@@ -37,8 +36,8 @@ class Output:
         self.budget = run.budget
         self.chunks: list[str] = []
         self.values: list[str] = []
-        #: Kept for one render only, since a module can hold lists that its macros fill.
-        self.modules: dict[JinjaTemplate, Names] = {}
+        #: What each imported template defines. Macros can change it, so it lasts one render.
+        self.modules: dict[object, Names] = {}
 
     def mark(self) -> tuple[int, int]:
         return len(self.chunks), len(self.values)

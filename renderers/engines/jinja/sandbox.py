@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
-from types import BuiltinMethodType, MethodType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from jinja2 import Undefined
@@ -14,8 +14,9 @@ from renderers.engines.jinja.i18n import TransTag
 from renderers.engines.jinja.methods import find_method
 from renderers.engines.jinja.strings import BraceFormatter
 from renderers.engines.jinja.undefined import ComputedKey, Missing, StrictMissing, refuse
+from renderers.engines.runtime import access
+from renderers.engines.runtime.access import ABSENT, read
 
-_ABSENT: Any = object()
 _MAPPINGS = (dict, Mapping)
 _DICT_METHODS = frozenset(dir(dict))
 
@@ -70,19 +71,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def attribute(self, owner: Any, name: str, path: str) -> Any:
         """`owner.name`. A mapping's keys come first."""
-        if type(owner) is dict:
-            value = owner.get(name, _ABSENT)
-        elif type(owner) is Namespace:
-            value = owner._attributes.get(name, _ABSENT)
-        elif isinstance(owner, Undefined):
+        if isinstance(owner, Undefined):
             return owner
-        elif isinstance(owner, Mapping):
-            if name in owner:
-                return owner[name]
-            value = _ABSENT if name in _DICT_METHODS else self._attribute_or_item(owner, name)
-        else:
-            value = self._attribute_or_item(owner, name)
-        return self.undefined(name=path) if value is _ABSENT else value
+        value = read(owner._attributes if type(owner) is Namespace else owner, name)
+        if value is ABSENT and isinstance(owner, Mapping) and name not in _DICT_METHODS:
+            value = _item(owner, name)
+        return self._checked(owner, name, value, path)
 
     def item(self, owner: Any, key: Any, path: str) -> Any:
         """`owner[key]`."""
@@ -91,7 +85,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(key, Undefined):
             return key
         value = _item(owner, bounded(key))
-        if value is not _ABSENT:
+        if value is not ABSENT:
             return value
         return self.attribute(owner, key, path) if type(key) is str else self.undefined(name=path)
 
@@ -104,7 +98,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if bound := self._bind(owner, name):
             return bound
         if isinstance(owner, Mapping) and name in _DICT_METHODS and name not in owner:
-            return self._read(owner, name)
+            return self._checked(owner, name, access.attribute(owner, name), path)
         return self.attribute(owner, name, path)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -116,19 +110,18 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return obj[argument]
         return self.item(obj, argument, ComputedKey(bounded(argument)))
 
-    def _attribute_or_item(self, owner: Any, name: str) -> Any:
-        value = self._read(owner, name)
-        return _item(owner, name) if value is _ABSENT else value
-
-    def _read(self, owner: Any, name: str) -> Any:
-        if name.startswith("_") or is_internal_attribute(owner, name):
-            if isinstance(owner, Mapping) and not name.startswith("__"):
-                return _ABSENT
-            refuse("read an internal attribute, such as one that starts with an underscore")
-        value = getattr(owner, name, _ABSENT)
+    def _checked(self, owner: Any, name: str, value: Any, path: str) -> Any:
+        """What `read` gave, as a template may have it."""
+        if value is ABSENT:
+            private = "__" if isinstance(owner, Mapping) else "_"
+            if type(owner) is not dict and (
+                name.startswith(private) or is_internal_attribute(owner, name)
+            ):
+                refuse("read an internal attribute, such as one that starts with an underscore")
+            return self.undefined(name=path)
         if isinstance(value, ModuleType):
             refuse("reach a Python module through an attribute")
-        if isinstance(value, MethodType | BuiltinMethodType) and not _is_stored(owner, name):
+        if type(value) is access.Method:
             bound = self._bind(owner, name)
             return _Method(bound) if bound else _Forbidden(refuse, _why_not(owner, name))
         return value
@@ -153,20 +146,7 @@ def _why_not(owner: Any, name: str) -> str:
 
 
 def _item(owner: Any, key: Any) -> Any:
-    try:
-        # Reading a defaultdict would add to it.
-        if isinstance(owner, defaultdict) and owner.default_factory and key not in owner:
-            return owner.default_factory()
-        return _ABSENT if isinstance(owner, type) and not _is_enum(owner) else owner[key]
-    except (TypeError, LookupError):
-        return _ABSENT
-
-
-def _is_enum(kind: type) -> bool:
-    return hasattr(kind, "__members__")
-
-
-def _is_stored(owner: Any, name: str) -> bool:
-    """Whether the application put a function there, as opposed to its class having a method."""
-    fields = getattr(owner, "_fields", None) or getattr(owner, "__slots__", ())
-    return name in getattr(owner, "__dict__", fields) and not isinstance(owner, type)
+    # Reading a defaultdict would add to it.
+    if isinstance(owner, defaultdict) and owner.default_factory and key not in owner:
+        return owner.default_factory()
+    return access.item(owner, key)

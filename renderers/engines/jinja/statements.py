@@ -21,7 +21,7 @@ _CHECK = "if monotonic() > deadline or len(chunks) + len(values) > MOST_OUTPUT: 
 _MACRO_EXTRAS = ("caller", "kwargs", "varargs")
 
 
-class TemplateCompiler(ExpressionCompiler):
+class StatementCompiler(ExpressionCompiler):
     """Writes `root(out, names, blocks)`, and `BLOCKS` with a function for each block."""
 
     def __init__(self, environment: Environment, code: Code) -> None:
@@ -176,6 +176,8 @@ class TemplateCompiler(ExpressionCompiler):
                     absent = self.missing(name, f"the imported template does not define {name!r}")
                     value = f"{module}.get({name!r}, {absent})"
                     self._assign(nodes.Name(alias, "store"), value, export=False)
+            case _:
+                self.fail(f"a {type(node).__name__} statement is not supported")
 
     def _module(self, node: nodes.Import | nodes.FromImport) -> str:
         names = self._visible_names() if node.with_context else "None"

@@ -9,10 +9,10 @@ from jinja2.runtime import LoopContext
 from renderers.engines.jinja import runtime
 from renderers.engines.jinja.code import Code
 from renderers.engines.jinja.environment import Environment, choose
-from renderers.engines.jinja.failures import compile_failure, render_failure
+from renderers.engines.jinja.failures import fail_compiling, fail_rendering
 from renderers.engines.jinja.parsing import parse
 from renderers.engines.jinja.runtime import Blocks, Names, Output
-from renderers.engines.jinja.statements import TemplateCompiler
+from renderers.engines.jinja.statements import StatementCompiler
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Source
 from renderers.engines.runtime.printing import printable
@@ -22,19 +22,20 @@ from renderers.skeleton import Skeleton
 
 
 class JinjaTemplate:
+    """A template compiled to Python functions."""
+
     def __init__(self, source: Source, environment: Environment) -> None:
         self.source = source
         self._environment = environment
         limits = environment.options.limits
         code = Code(compile_budget(limits))
-        compiler = TemplateCompiler(environment, code)
+        compiler = StatementCompiler(environment, code)
         namespace = self._namespace()
         try:
             compiler.template(parse(source, environment, code.budget))
             code.run(namespace)
         except Exception as error:
-            failure = compile_failure(error, source, code.line, limits)
-            raise failure from failure.__cause__
+            fail_compiling(error, source, code.line, limits)
         #: The template's line for each line of its Python code.
         self.origins = code.origins
         self._root = namespace["root"]
@@ -71,8 +72,7 @@ class JinjaTemplate:
         try:
             self._root(out, dict(context) if self._assigns else context, self._blocks)
         except Exception as error:
-            failure = render_failure(error, self.source, run.budget.limits)
-            raise failure from failure.__cause__
+            fail_rendering(error, self.source, run.budget.limits)
         return Skeleton(tuple(out.chunks), out.values)
 
     def outline(self) -> Outline:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from renderers.engines.liquid.blocks import Compiler
+from renderers.engines.liquid.blocks import BlockCompiler
 from renderers.engines.liquid.failures import Locator
 from renderers.engines.liquid.filters import filter_table
 from renderers.engines.liquid.parser import parse
@@ -21,7 +21,7 @@ class LiquidEngine:
         budget = compile_budget(self._options.limits)
         locator = Locator(source, self._options.limits)
         filters = filter_table(self._options.helpers, source.html)
-        compiler = Compiler(locator, filters, self._options.strict, budget)
+        compiler = BlockCompiler(locator, filters, self._options.strict, budget)
         try:
             nodes = parse(locator, budget)
             return LiquidTemplate(locator, nodes, compiler.block(nodes))

@@ -4,26 +4,22 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from liquid import BlockNode, Node
-from liquid.builtin.content import ContentNode
-from liquid.builtin.output import OutputNode
-from liquid.builtin.tags.comment_tag import CommentNode
-
 from renderers.engines.liquid import branches, loops, partials, variables
-from renderers.engines.liquid.expressions import ExpressionCompiler
+from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Evaluator, Frame, Interrupt, Statement
+from renderers.engines.liquid.library import BlockNode, CommentNode, ContentNode, Node, OutputNode
 from renderers.engines.liquid.markup import AUTHORS, Authored, Spliced, emit
 from renderers.engines.liquid.values import Missing, to_text
 from renderers.skeleton import HOLE
 
-_TAGS: dict[type, Callable[["Compiler", Any], Statement]] = {
+_TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
     **branches.TAGS,
     **loops.TAGS,
     **partials.TAGS,
     **variables.TAGS,
 }
 #: The nodes that print one value.
-_OUTPUTS: dict[type, Callable[["Compiler", Any], Evaluator]] = variables.OUTPUTS
+_OUTPUTS: dict[type, Callable[[TagCompiler, Any], Evaluator]] = variables.OUTPUTS
 
 
 @dataclass(slots=True)
@@ -36,7 +32,7 @@ class _Stretch:
     tag: Statement | None = None
 
 
-class Compiler(ExpressionCompiler):
+class BlockCompiler(TagCompiler):
     def block(self, nodes: Iterable[Node], blank: bool = False) -> Statement:
         """`blank` drops the text: a tag that holds only white space and logic prints nothing."""
         stretches = [_Stretch()]

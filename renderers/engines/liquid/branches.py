@@ -1,22 +1,15 @@
 """`if`, `unless`, `case` and `ifchanged`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from liquid import BlockNode
-from liquid.builtin.tags.case_tag import CaseNode
-from liquid.builtin.tags.if_tag import IfNode
-from liquid.builtin.tags.ifchanged_tag import IfChangedNode
-from liquid.builtin.tags.unless_tag import UnlessNode
-
+from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Frame, Interrupt, Statement
+from renderers.engines.liquid.library import BlockNode, CaseNode, IfChangedNode, IfNode, UnlessNode
 from renderers.engines.liquid.values import Missing, equals, is_true
 
-if TYPE_CHECKING:
-    from renderers.engines.liquid.blocks import Compiler
 
-
-def _if(compiler: "Compiler", node: IfNode | UnlessNode) -> Statement:
+def _if(compiler: TagCompiler, node: IfNode | UnlessNode) -> Statement:
     condition = compiler.value(node.condition)
     taken: Statement | None = compiler.block(node.consequence.nodes, node.blank)
     otherwise = compiler.block(node.default.nodes, node.blank) if node.default else None
@@ -34,7 +27,9 @@ def _if(compiler: "Compiler", node: IfNode | UnlessNode) -> Statement:
     return branch
 
 
-def _elsif(compiler: "Compiler", node: IfNode | UnlessNode, default: Statement | None) -> Statement:
+def _elsif(
+    compiler: TagCompiler, node: IfNode | UnlessNode, default: Statement | None
+) -> Statement:
     locator = compiler.locator
     alternatives = [
         (
@@ -57,7 +52,7 @@ def _elsif(compiler: "Compiler", node: IfNode | UnlessNode, default: Statement |
     return first_true
 
 
-def _case(compiler: "Compiler", node: CaseNode) -> Statement:
+def _case(compiler: TagCompiler, node: CaseNode) -> Statement:
     subject = compiler.value(node.expression)
     clauses = [
         (None, compiler.block(clause.nodes, node.blank))
@@ -87,7 +82,7 @@ def _case(compiler: "Compiler", node: CaseNode) -> Statement:
     return case
 
 
-def _ifchanged(compiler: "Compiler", node: IfChangedNode) -> Statement:
+def _ifchanged(compiler: TagCompiler, node: IfChangedNode) -> Statement:
     body = compiler.block(node.block.nodes, node.blank)
 
     def ifchanged(frame: Frame) -> Interrupt | None:
@@ -102,7 +97,7 @@ def _ifchanged(compiler: "Compiler", node: IfChangedNode) -> Statement:
     return ifchanged
 
 
-TAGS: dict[type, Callable[["Compiler", Any], Statement]] = {
+TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
     IfNode: _if,
     UnlessNode: _if,
     CaseNode: _case,

@@ -7,10 +7,9 @@ from decimal import InvalidOperation
 from time import monotonic
 from typing import Any, NoReturn
 
-from liquid.exceptions import LiquidError
-
 from renderers.engines.liquid.failures import describe
 from renderers.engines.liquid.frame import Evaluator, Frame
+from renderers.engines.liquid.library import LiquidError
 from renderers.engines.liquid.markup import Authored, Spliced, as_python
 from renderers.engines.liquid.values import Missing
 from renderers.engines.runtime.failures import raised_by, unknown_helper

@@ -1,38 +1,37 @@
 """Compiling values and conditions."""
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from liquid import Expression
-from liquid.builtin.expressions import FilteredExpression, Path, logical, primitive
-from liquid.builtin.expressions.filtered import Filter as FilterCall
-
-from renderers.engines.liquid import values
+from renderers.engines.liquid import library, values
 from renderers.engines.liquid.calls import Filter, Stage, compile_call, compile_chain
 from renderers.engines.liquid.failures import Locator
-from renderers.engines.liquid.frame import Evaluator, Frame
+from renderers.engines.liquid.frame import Evaluator, Frame, Statement
 from renderers.engines.liquid.markup import authored
 from renderers.engines.liquid.paths import compile_path
 from renderers.engines.liquid.values import Missing, is_true, lenient
 from renderers.limits import Budget
 
 _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
-    logical.EqExpression: values.equals,
-    logical.NeExpression: lambda left, right: not values.equals(left, right),
-    logical.LtExpression: values.less,
-    logical.GtExpression: lambda left, right: values.less(right, left),
-    logical.LeExpression: values.at_most,
-    logical.GeExpression: lambda left, right: values.at_most(right, left),
-    logical.ContainsExpression: values.contains,
+    library.logical.EqExpression: values.equals,
+    library.logical.NeExpression: lambda left, right: not values.equals(left, right),
+    library.logical.LtExpression: values.less,
+    library.logical.GtExpression: lambda left, right: values.less(right, left),
+    library.logical.LeExpression: values.at_most,
+    library.logical.GeExpression: lambda left, right: values.at_most(right, left),
+    library.logical.ContainsExpression: values.contains,
 }
 _KEYWORDS: dict[type, Any] = {
-    primitive.Nil: None,
-    primitive.Blank: values.BLANK,
-    primitive.Empty: values.EMPTY,
+    library.primitive.Nil: None,
+    library.primitive.Blank: values.BLANK,
+    library.primitive.Empty: values.EMPTY,
 }
 
 
-class ExpressionCompiler:
+class TagCompiler(ABC):
+    """What a tag is compiled with: `value` for its expressions and `block` for its body."""
+
     def __init__(
         self, locator: Locator, filters: Mapping[str, Filter], strict: bool, budget: Budget
     ) -> None:
@@ -45,7 +44,10 @@ class ExpressionCompiler:
         self._budget = budget
         self._depth = 0
 
-    def value(self, expression: Expression) -> Evaluator:
+    @abstractmethod
+    def block(self, nodes: Iterable[Any], blank: bool = False) -> Statement: ...
+
+    def value(self, expression: library.Expression) -> Evaluator:
         self._budget.check_time()
         if self._depth > self._budget.limits.expression_depth:
             raise self._budget.limits.exceeded("expression_depth", "an expression nests too deeply")
@@ -56,39 +58,41 @@ class ExpressionCompiler:
 
     def _value(self, expression: Any) -> Evaluator:
         match expression:
-            case Path():
-                segments = [self.value(s) if isinstance(s, Path) else s for s in expression.path]
+            case library.Path():
+                segments = [
+                    self.value(s) if isinstance(s, library.Path) else s for s in expression.path
+                ]
                 return compile_path(str(expression), segments)
-            case FilteredExpression():
+            case library.FilteredExpression():
                 return self._filtered(expression)
-            case primitive.StringLiteral() if self.html:
+            case library.primitive.StringLiteral() if self.html:
                 return _constant(authored(expression.value))
-            case primitive.Literal():
+            case library.primitive.Literal():
                 return _constant(expression.value)
-            case primitive.RangeLiteral():
+            case library.primitive.RangeLiteral():
                 return _range(
                     self.value(expression.start), self.value(expression.stop), self.strict
                 )
-            case logical.BooleanExpression():
+            case library.logical.BooleanExpression():
                 return self._value(expression.expression)
             # A long run of `and` and `or` is flat to its author, so it adds no depth.
-            case logical.LogicalAndExpression():
+            case library.logical.LogicalAndExpression():
                 left, right = self.value(expression.left), self._value(expression.right)
                 return lambda frame: is_true(left(frame)) and right(frame)
-            case logical.LogicalOrExpression():
+            case library.logical.LogicalOrExpression():
                 left, right = self.value(expression.left), self._value(expression.right)
                 return lambda frame: is_true(left(frame)) or right(frame)
         if compare := _COMPARISONS.get(type(expression)):
             return _comparison(compare, self.value(expression.left), self.value(expression.right))
         return _constant(_KEYWORDS[type(expression)])
 
-    def _filtered(self, expression: FilteredExpression) -> Evaluator:
+    def _filtered(self, expression: library.FilteredExpression) -> Evaluator:
         if not expression.filters:
             return self._value(expression.left)
         left = self._operand(expression.left, expression.filters[0])
         return compile_chain(left, [self._call(call) for call in expression.filters])
 
-    def _call(self, call: FilterCall) -> Stage:
+    def _call(self, call: library.FilterCall) -> Stage:
         self._budget.check_time()
         arguments = [
             (getattr(argument, "name", None), self._operand(argument.value, call))
@@ -96,9 +100,9 @@ class ExpressionCompiler:
         ]
         return compile_call(call.name, self._filters, arguments, self.strict)
 
-    def _operand(self, expression: Expression, call: FilterCall) -> Evaluator:
+    def _operand(self, expression: library.Expression, call: library.FilterCall) -> Evaluator:
         # `t` treats the author's messages differently from data in a text part too.
-        if call.name == "t" and isinstance(expression, primitive.StringLiteral):
+        if call.name == "t" and isinstance(expression, library.primitive.StringLiteral):
             return _constant(authored(expression.value))
         return self.value(expression)
 

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NoReturn
 
-from liquid.exceptions import BlockNestingError, LiquidError
-
+from renderers.engines.liquid.library import BlockNestingError, LiquidError
 from renderers.engines.protocol import Source
+from renderers.engines.runtime.failures import raise_located
 from renderers.errors import Phase, TemplateError, TemplateRenderError, TemplateSyntaxError
 from renderers.limits import Limits
 
 
 @dataclass(frozen=True)
 class Locator:
+    """Turns offsets in a template's text into lines, and raises errors at them."""
+
     source: Source
     limits: Limits
 
@@ -25,25 +27,16 @@ class Locator:
     def line(self, offset: int) -> int:
         return self.source.first_line + bisect_left(self._line_ends, offset)
 
-    def place(self, error: TemplateError, offset: int, phase: Phase = "render") -> TemplateError:
-        source, column = self.source, offset - self.source.text.rfind("\n", 0, offset)
-        return error.at(
-            source.file, self.line(offset), column=column, engine=source.engine, phase=phase
-        )
-
     def fail(self, error: Exception, offset: int, phase: Phase = "render") -> NoReturn:
-        if isinstance(error, TemplateError):
-            raise self.place(error, offset, phase)
-        raise self.place(self._explain(error, phase), offset, phase) from error
+        def explain(error: Exception) -> TemplateError | None:
+            if isinstance(error, BlockNestingError):
+                return self.limits.exceeded("expression_depth", "the template nests too deeply")
+            if phase == "compile":
+                return TemplateSyntaxError(describe(error))
+            return TemplateRenderError(describe(error)) if isinstance(error, LiquidError) else None
 
-    def _explain(self, error: Exception, phase: Phase) -> TemplateError:
-        if isinstance(error, MemoryError):
-            return self.limits.out_of_memory()
-        if isinstance(error, RecursionError | BlockNestingError):
-            limit = "expression_depth" if phase == "compile" else "include_depth"
-            return self.limits.exceeded(limit, "the template nests too deeply")
-        kind = TemplateSyntaxError if phase == "compile" else TemplateRenderError
-        return kind(describe(error))
+        line, column = self.line(offset), offset - self.source.text.rfind("\n", 0, offset)
+        raise_located(error, self.source, line, self.limits, phase, column=column, explain=explain)
 
 
 def describe(error: Exception) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
-from renderers.engines.liquid.access import ABSENT
 from renderers.engines.liquid.failures import Locator
+from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.run import Run
-from renderers.errors import TemplateError, TemplateRenderError
+from renderers.errors import TemplateRenderError
 from renderers.skeleton import Skeleton
 
 
@@ -19,9 +19,9 @@ class Interrupt:
     locator: Locator
     offset: int
 
-    def outside_a_loop(self) -> TemplateError:
+    def fail_outside_a_loop(self) -> NoReturn:
         error = TemplateRenderError(f"{{% {self.tag} %}} is outside any loop")
-        return self.locator.place(error, self.offset)
+        self.locator.fail(error, self.offset)
 
 
 Statement = Callable[["Frame"], Interrupt | None]

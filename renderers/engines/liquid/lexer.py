@@ -7,9 +7,7 @@ can interrupt a match. This takes linear time.
 import re
 from collections.abc import Iterator
 
-from liquid import Token
-from liquid.exceptions import LiquidSyntaxError
-from liquid.token import TOKEN_CONTENT, TOKEN_EXPRESSION, TOKEN_OUTPUT, TOKEN_TAG
+from renderers.engines.liquid import library
 
 _OPENING = re.compile(r"\{([{%])(-?)")
 _TAG_OPENING = re.compile(r"\{(%)(-?)")
@@ -18,31 +16,33 @@ _LINE = re.compile(r"\S[^\n]*")
 _VERBATIM_END = {name: re.compile(rf"\{{%-?\s*end{name}\s*(-?)%\}}") for name in ("raw", "doc")}
 
 
-def tokenize_template(text: str) -> Iterator[Token]:
+def tokenize_template(text: str) -> Iterator[library.Token]:
     position = 0
     trim = False
-    comments: list[Token] = []
+    comments: list[library.Token] = []
     while True:
         opening = (_TAG_OPENING if comments else _OPENING).search(text, position)
         content = text[position : opening.start() if opening else None]
         content = content.lstrip() if trim else content
         content = content.rstrip() if opening and opening[2] else content
         if content and not comments:
-            yield Token(TOKEN_CONTENT, content, position, text)
+            yield library.Token(library.TOKEN_CONTENT, content, position, text)
         if not opening:
             break
 
-        output = Token(TOKEN_OUTPUT, "", opening.start(), text)
+        output = library.Token(library.TOKEN_OUTPUT, "", opening.start(), text)
         closing = "}}" if opening[1] == "{" else "%}"
         end = text.find(closing, opening.end())
         if end < 0:
-            raise LiquidSyntaxError(f"{{{opening[1]} is never closed: add {closing}", token=output)
+            raise library.LiquidSyntaxError(
+                f"{{{opening[1]} is never closed: add {closing}", token=output
+            )
         position = end + 2
         trim = text[end - 1] == "-"
         inside = text[opening.end() : end - trim]
         if closing == "}}":
             yield output
-            yield Token(TOKEN_EXPRESSION, inside, opening.end(), text)
+            yield library.Token(library.TOKEN_EXPRESSION, inside, opening.end(), text)
             continue
 
         tag, *expression = _tag(inside, opening.end(), text)
@@ -51,7 +51,9 @@ def tokenize_template(text: str) -> Iterator[Token]:
             if not end_tag:
                 raise never_closed(tag)
             if tag.value == "raw" and not comments:
-                yield Token(TOKEN_CONTENT, text[position : end_tag.start()], position, text)
+                yield library.Token(
+                    library.TOKEN_CONTENT, text[position : end_tag.start()], position, text
+                )
             position, trim = end_tag.end(), bool(end_tag[1])
         elif not _is_commented(tag, comments):
             yield tag
@@ -60,9 +62,9 @@ def tokenize_template(text: str) -> Iterator[Token]:
         raise never_closed(comments[0])
 
 
-def tokenize_lines(body: Token) -> Iterator[Token]:
+def tokenize_lines(body: library.Token) -> Iterator[library.Token]:
     """The inside of `{% liquid %}`, where each line is a tag."""
-    comments: list[Token] = []
+    comments: list[library.Token] = []
     for line in _LINE.finditer(body.value):
         tokens = _tag(line[0], body.start_index + line.start(), body.source)
         if not _is_commented(tokens[0], comments):
@@ -71,26 +73,28 @@ def tokenize_lines(body: Token) -> Iterator[Token]:
         raise never_closed(comments[0])
 
 
-def never_closed(tag: Token) -> LiquidSyntaxError:
+def never_closed(tag: library.Token) -> library.LiquidSyntaxError:
     name = tag.value
-    return LiquidSyntaxError(f"{{% {name} %}} is never closed: add {{% end{name} %}}", token=tag)
+    return library.LiquidSyntaxError(
+        f"{{% {name} %}} is never closed: add {{% end{name} %}}", token=tag
+    )
 
 
-def _tag(inside: str, offset: int, text: str) -> list[Token]:
+def _tag(inside: str, offset: int, text: str) -> list[library.Token]:
     """The tag's name, and its expression if it has one."""
     name = _NAME.match(inside)
     assert name, "the pattern matches an empty text too"
-    tag = Token(TOKEN_TAG, name[1], offset + name.start(1), text)
+    tag = library.Token(library.TOKEN_TAG, name[1], offset + name.start(1), text)
     expression = inside[name.end() :].rstrip()
     if tag.value == "#":
         # The library's check of a comment's lines is quadratic in the blank ones.
         expression = "\n".join(_LINE.findall(expression))
     if not expression:
         return [tag]
-    return [tag, Token(TOKEN_EXPRESSION, expression, offset + name.end(), text)]
+    return [tag, library.Token(library.TOKEN_EXPRESSION, expression, offset + name.end(), text)]
 
 
-def _is_commented(tag: Token, open_comments: list[Token]) -> bool:
+def _is_commented(tag: library.Token, open_comments: list[library.Token]) -> bool:
     if tag.value == "comment":
         open_comments.append(tag)
     elif tag.value == "endcomment" and open_comments:

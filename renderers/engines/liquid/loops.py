@@ -2,19 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from liquid import Node
-from liquid.builtin.expressions import LoopExpression
-from liquid.builtin.tags.for_tag import BreakNode, ContinueNode, ForNode
-from liquid.builtin.tags.tablerow_tag import TablerowNode
-
+from renderers.engines.liquid import library
+from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Frame, Interrupt, Statement
-from renderers.engines.liquid.values import Missing, is_list, lenient
+from renderers.engines.liquid.values import Missing, lenient
+from renderers.engines.runtime.access import is_list
 from renderers.errors import TemplateRenderError
-
-if TYPE_CHECKING:
-    from renderers.engines.liquid.blocks import Compiler
 
 
 @dataclass(slots=True)
@@ -46,7 +41,7 @@ class TableRowLoop(Position):
     row = property(lambda self: self.index0 // self.cols + 1)
 
 
-def _for(compiler: "Compiler", node: ForNode) -> Statement:
+def _for(compiler: TagCompiler, node: library.ForNode) -> Statement:
     name, label = str(node.expression.identifier), _label(node.expression)
     select = _selection(compiler, node.expression, has_else=node.default is not None)
     body = compiler.block(node.block.nodes, node.blank)
@@ -73,7 +68,7 @@ def _for(compiler: "Compiler", node: ForNode) -> Statement:
     return loop
 
 
-def _tablerow(compiler: "Compiler", node: TablerowNode) -> Statement:
+def _tablerow(compiler: TagCompiler, node: library.TablerowNode) -> Statement:
     name = str(node.expression.identifier)
     select = _selection(compiler, node.expression)
     cols = compiler.value(node.expression.cols) if node.expression.cols else None
@@ -104,13 +99,13 @@ def _tablerow(compiler: "Compiler", node: TablerowNode) -> Statement:
     return tablerow
 
 
-def _interrupt(compiler: "Compiler", node: Node) -> Statement:
+def _interrupt(compiler: TagCompiler, node: library.Node) -> Statement:
     interrupt = Interrupt(node.token.value, compiler.locator, node.token.start_index)
     return lambda _: interrupt
 
 
 def _selection(
-    compiler: "Compiler", loop: LoopExpression, has_else: bool = False
+    compiler: TagCompiler, loop: library.LoopExpression, has_else: bool = False
 ) -> Callable[[Frame], Sequence[Any]]:
     """The items that a loop takes, after `offset`, `limit` and `reversed`."""
     iterable = compiler.value(loop.iterable)
@@ -151,7 +146,7 @@ def items_of(value: Any, frame: Frame) -> Sequence[Any]:
     return list(frame.budget.each(value)) if is_list(value) else []
 
 
-def _label(loop: LoopExpression) -> str:
+def _label(loop: library.LoopExpression) -> str:
     return f"{loop.identifier}-{loop.iterable}"
 
 
@@ -169,9 +164,9 @@ def _whole(value: Any, option: str) -> int:
         raise TemplateRenderError(f"{option} must be a whole number") from None
 
 
-TAGS: dict[type, Callable[["Compiler", Any], Statement]] = {
-    ForNode: _for,
-    TablerowNode: _tablerow,
-    BreakNode: _interrupt,
-    ContinueNode: _interrupt,
+TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
+    library.ForNode: _for,
+    library.TablerowNode: _tablerow,
+    library.BreakNode: _interrupt,
+    library.ContinueNode: _interrupt,
 }

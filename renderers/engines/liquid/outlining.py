@@ -3,22 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from liquid import Expression, Node
-from liquid.builtin.expressions import FilteredExpression, Path, StringLiteral
-from liquid.builtin.output import OutputNode
-from liquid.builtin.tags.assign_tag import AssignNode
-from liquid.builtin.tags.capture_tag import CaptureNode
-from liquid.builtin.tags.case_tag import CaseNode
-from liquid.builtin.tags.cycle_tag import CycleNode
-from liquid.builtin.tags.decrement_tag import DecrementNode
-from liquid.builtin.tags.for_tag import ForNode
-from liquid.builtin.tags.if_tag import IfNode
-from liquid.builtin.tags.include_tag import IncludeNode
-from liquid.builtin.tags.increment_tag import IncrementNode
-from liquid.builtin.tags.render_tag import RenderNode
-from liquid.builtin.tags.tablerow_tag import TablerowNode
-from liquid.builtin.tags.unless_tag import UnlessNode
-
+from renderers.engines.liquid import library
 from renderers.engines.liquid.failures import Locator
 from renderers.engines.liquid.filters import BUILT_IN
 from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
@@ -32,7 +17,7 @@ _PICKING = {"find", "first", "last"}
 _LONGEST_PATH = 32
 
 
-def outline(nodes: list[Node], locator: Locator) -> Outline:
+def outline(nodes: list[library.Node], locator: Locator) -> Outline:
     walk = _Walk(locator)
     walk.block(nodes, always=True)
     return Outline(
@@ -44,7 +29,7 @@ def outline(nodes: list[Node], locator: Locator) -> Outline:
     )
 
 
-def subject_name(node: IncludeNode | RenderNode, name: str) -> str:
+def subject_name(node: library.IncludeNode | library.RenderNode, name: str) -> str:
     """Without `as`, `"snippets/card.html" with x` names the value `card`."""
     return str(node.alias or name.rpartition("/")[2].partition(".")[0].removeprefix("_"))
 
@@ -64,34 +49,34 @@ class _Walk:
     #: An `include` has gone by, and may have assigned any name.
     after_include: bool = False
 
-    def block(self, nodes: Iterable[Node], always: bool) -> None:
+    def block(self, nodes: Iterable[library.Node], always: bool) -> None:
         """`always` says that every render runs these nodes."""
         for node in nodes:
             self._node(node, always)
 
-    def _node(self, node: Node, always: bool) -> None:
+    def _node(self, node: library.Node, always: bool) -> None:
         match node:
-            case OutputNode():
+            case library.OutputNode():
                 self._use(node.expression, printed=True, required=always)
-            case CycleNode():
+            case library.CycleNode():
                 for expression in node.expressions():
                     self._use(expression, printed=expression is not node.group)
-            case AssignNode():
+            case library.AssignNode():
                 self._use(node.expression)
                 self._assign(node.name, self._origin(node.expression))
-            case CaptureNode():
+            case library.CaptureNode():
                 self.block(node.block.nodes, always)
                 self._assign(node.name, None)
-            case IncrementNode() | DecrementNode():
+            case library.IncrementNode() | library.DecrementNode():
                 self.bound.setdefault(str(node.name), None)
-            case ForNode() | TablerowNode():
+            case library.ForNode() | library.TablerowNode():
                 self._loop(node, always)
-            case IncludeNode() | RenderNode():
+            case library.IncludeNode() | library.RenderNode():
                 self._include(node, always)
             case _:
                 for expression in node.expressions():
                     self._use(expression)
-                branches = isinstance(node, IfNode | UnlessNode | CaseNode)
+                branches = isinstance(node, library.IfNode | library.UnlessNode | library.CaseNode)
                 # Only the nodes that load other files look at the context argument.
                 children = node.children(None, include_partials=False)  # type: ignore[arg-type]
                 self.block(children, always and not branches)
@@ -100,9 +85,9 @@ class _Walk:
         self.assigned.add(str(name))
         self.bound[str(name)] = origin
 
-    def _loop(self, node: ForNode | TablerowNode, always: bool) -> None:
+    def _loop(self, node: library.ForNode | library.TablerowNode, always: bool) -> None:
         loop, name = node.expression, str(node.expression.identifier)
-        otherwise = node.default if isinstance(node, ForNode) else None
+        otherwise = node.default if isinstance(node, library.ForNode) else None
         for expression in loop.children():
             self._use(expression, required=always and not otherwise and expression is loop.iterable)
         origin = self._origin(loop.iterable)
@@ -114,9 +99,9 @@ class _Walk:
         if otherwise:
             self.block(otherwise.nodes, always=False)
 
-    def _include(self, node: IncludeNode | RenderNode, always: bool) -> None:
-        name = node.name.value if isinstance(node.name, StringLiteral) else None
-        if isinstance(node.name, Path):
+    def _include(self, node: library.IncludeNode | library.RenderNode, always: bool) -> None:
+        name = node.name.value if isinstance(node.name, library.StringLiteral) else None
+        if isinstance(node.name, library.Path):
             self._use(node.name, required=always)
         for argument in node.args:
             self._use(argument.value)
@@ -126,13 +111,15 @@ class _Walk:
             self.assigned.add(subject_name(node, name or ""))
         plain = always and not (node.args or node.var or self.after_include)
         self.includes.append(Include(name, self.locator.line(node.token.start_index), always=plain))
-        self.after_include |= isinstance(node, IncludeNode)
+        self.after_include |= isinstance(node, library.IncludeNode)
 
-    def _use(self, expression: Expression, printed: bool = False, required: bool = False) -> None:
-        if isinstance(expression, FilteredExpression):
+    def _use(
+        self, expression: library.Expression, printed: bool = False, required: bool = False
+    ) -> None:
+        if isinstance(expression, library.FilteredExpression):
             self._filtered(expression, printed, required)
             return
-        if isinstance(expression, Path) and (path := self._origin(expression)):
+        if isinstance(expression, library.Path) and (path := self._origin(expression)):
             required = required and not self.after_include and expression.head() not in self.bound
             line = self.locator.line(expression.token.start_index)
             # The size is Liquid's own, and all that the context needs is the list.
@@ -142,13 +129,15 @@ class _Walk:
         for child in expression.children():
             self._use(child)
 
-    def _filtered(self, expression: FilteredExpression, printed: bool, required: bool) -> None:
+    def _filtered(
+        self, expression: library.FilteredExpression, printed: bool, required: bool
+    ) -> None:
         calls = expression.filters or []
         names = [call.name for call in calls]
         last_default = max((i for i, name in enumerate(names) if name == "default"), default=-2)
         last_raw = max((i for i, name in enumerate(names) if name in ("raw", "safe")), default=-1)
 
-        def use(operand: Expression, position: int) -> None:
+        def use(operand: library.Expression, position: int) -> None:
             first = len(self.variables)
             self._use(operand, printed, required and position > last_default)
             if position < last_raw and self.locator.source.html and len(self.variables) > first:
@@ -159,26 +148,32 @@ class _Walk:
             line = self.locator.line(call.token.start_index)
             if call.name not in BUILT_IN:
                 self.helpers.append(Mention(call.name, line))
-            if call.name == "t" and position == 0 and isinstance(expression.left, StringLiteral):
+            if (
+                call.name == "t"
+                and position == 0
+                and isinstance(expression.left, library.StringLiteral)
+            ):
                 self.messages.append(Mention(expression.left.value, line))
             for argument in call.args:
                 use(argument.value, position)
 
-    def _origin(self, expression: Expression) -> ContextPath | None:
+    def _origin(self, expression: library.Expression) -> ContextPath | None:
         """The part of the context that `expression` gives, where that can be told."""
-        if isinstance(expression, FilteredExpression):
+        if isinstance(expression, library.FilteredExpression):
             origin = self._origin(expression.left)
             for call in expression.filters or ():
                 if not origin or call.name not in _SELECTING | _PICKING:
                     return None
                 origin = (*origin, EACH)[:_LONGEST_PATH] if call.name in _PICKING else origin
             return origin
-        if not isinstance(expression, Path) or not isinstance(root := expression.head(), str):
+        if not isinstance(expression, library.Path) or not isinstance(
+            root := expression.head(), str
+        ):
             return None
         if (path := self.bound.get(root, (root,))) is None:
             return None
         for key in expression.path[1:_LONGEST_PATH]:
-            if isinstance(key, Path):
+            if isinstance(key, library.Path):
                 break
             path = (*path, EACH if isinstance(key, int) or key in ("first", "last") else key)
         return path[:_LONGEST_PATH]

@@ -1,23 +1,19 @@
 """`include`, which shares its caller's variables, and `render`, which does not."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from liquid.builtin.tags.include_tag import IncludeNode
-from liquid.builtin.tags.render_tag import RenderNode
-
+from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Evaluator, Frame, Interrupt, Statement
+from renderers.engines.liquid.library import IncludeNode, RenderNode
 from renderers.engines.liquid.loops import ForLoop, items_of
 from renderers.engines.liquid.outlining import subject_name
-from renderers.engines.liquid.template import LiquidTemplate
-from renderers.engines.liquid.values import Missing, is_list, to_text
+from renderers.engines.liquid.values import Missing, to_text
+from renderers.engines.runtime.access import is_list
 from renderers.errors import TemplateRenderError, TemplateSyntaxError
 
-if TYPE_CHECKING:
-    from renderers.engines.liquid.blocks import Compiler
 
-
-def _include(compiler: "Compiler", node: IncludeNode) -> Statement:
+def _include(compiler: TagCompiler, node: IncludeNode) -> Statement:
     target, arguments = compiler.value(node.name), _arguments(compiler, node)
     subject = compiler.value(node.var) if node.var else None
     find = _finder(compiler)
@@ -50,7 +46,7 @@ def _include(compiler: "Compiler", node: IncludeNode) -> Statement:
     return include
 
 
-def _render(compiler: "Compiler", node: RenderNode) -> Statement:
+def _render(compiler: TagCompiler, node: RenderNode) -> Statement:
     if isinstance(node.name, str):
         raise TemplateSyntaxError("render takes a name in quotes. For a computed name, use include")
     name, arguments = node.name.value, _arguments(compiler, node)
@@ -65,7 +61,7 @@ def _render(compiler: "Compiler", node: RenderNode) -> Statement:
         inner.variables.update(names)
         with frame.budget:
             if interrupt := body(inner):
-                raise interrupt.outside_a_loop()
+                interrupt.fail_outside_a_loop()
 
     def render(frame: Frame) -> None:
         body = find(name, frame)
@@ -85,22 +81,16 @@ def _render(compiler: "Compiler", node: RenderNode) -> Statement:
     return render
 
 
-def _arguments(compiler: "Compiler", node: IncludeNode | RenderNode) -> dict[str, Evaluator]:
+def _arguments(compiler: TagCompiler, node: IncludeNode | RenderNode) -> dict[str, Evaluator]:
     return {argument.name: compiler.value(argument.value) for argument in node.args}
 
 
-def _finder(compiler: "Compiler") -> Callable[[str, Frame], Statement]:
+def _finder(compiler: TagCompiler) -> Callable[[str, Frame], Statement]:
     origin = compiler.locator.source
-
-    def find(name: str, frame: Frame) -> Statement:
-        template = frame.run.include(name, origin)
-        assert isinstance(template, LiquidTemplate)
-        return template.body
-
-    return find
+    return lambda name, frame: frame.run.include(name, origin).body
 
 
-TAGS: dict[type, Callable[["Compiler", Any], Statement]] = {
+TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
     IncludeNode: _include,
     RenderNode: _render,
 }

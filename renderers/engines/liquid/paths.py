@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from renderers.engines.liquid.access import ABSENT, read
+from renderers.engines.liquid.access import read
 from renderers.engines.liquid.frame import Evaluator, Frame
 from renderers.engines.liquid.values import Missing, lenient
+from renderers.engines.runtime.access import ABSENT
 
 
 def compile_path(name: str, segments: Sequence[str | int | Evaluator]) -> Evaluator:

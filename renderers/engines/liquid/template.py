@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from liquid import Node
-
 from renderers.engines.liquid.failures import Locator
 from renderers.engines.liquid.frame import Frame, Statement
+from renderers.engines.liquid.library import Node
 from renderers.engines.liquid.outlining import outline
 from renderers.engines.outline import Outline
 from renderers.engines.runtime.run import Run
@@ -22,7 +21,7 @@ class LiquidTemplate:
     def render(self, context: dict[str, Any], run: Run) -> Skeleton:
         frame = Frame(context, run, [], [])
         if interrupt := self.body(frame):
-            raise interrupt.outside_a_loop()
+            interrupt.fail_outside_a_loop()
         return Skeleton(tuple(frame.chunks), frame.values)
 
     def outline(self) -> Outline:

@@ -1,17 +1,15 @@
 """What Liquid makes of Python's values: their text, their items, and how they compare."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from liquid import Undefined
-from liquid.builtin.expressions import logical
-from liquid.builtin.expressions.primitive import Blank, Empty
-from liquid.stream import TokenStream
 from markupsafe import Markup
 
+from renderers.engines.liquid.library import Blank, Empty, TokenStream, Undefined, logical
 from renderers.engines.liquid.markup import AUTHORS, ITEM_SIZE, concatenate
+from renderers.engines.runtime.access import is_list
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import MissingVariableError
@@ -57,11 +55,6 @@ def to_text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return concatenate([to_text(item) for item in flatten(value)])
     return printable(value)
-
-
-def is_list(value: Any) -> bool:
-    """Sets, generators and query sets count too."""
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
 def flatten(value: Any) -> Iterator[Any]:

@@ -1,28 +1,21 @@
 """The tags that keep a value: `assign`, `capture`, `increment`, `decrement` and `cycle`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from liquid.builtin.tags.assign_tag import AssignNode
-from liquid.builtin.tags.capture_tag import CaptureNode
-from liquid.builtin.tags.cycle_tag import CycleNode
-from liquid.builtin.tags.decrement_tag import DecrementNode
-from liquid.builtin.tags.increment_tag import IncrementNode
-
+from renderers.engines.liquid import library
+from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Evaluator, Frame, Interrupt, Statement
 from renderers.engines.liquid.markup import from_skeleton
 from renderers.engines.liquid.values import to_text
 
-if TYPE_CHECKING:
-    from renderers.engines.liquid.blocks import Compiler
 
-
-def _assign(compiler: "Compiler", node: AssignNode) -> Statement:
+def _assign(compiler: TagCompiler, node: library.AssignNode) -> Statement:
     name, value = str(node.name), compiler.value(node.expression)
     return lambda frame: frame.assign(name, value(frame))
 
 
-def _capture(compiler: "Compiler", node: CaptureNode) -> Statement:
+def _capture(compiler: TagCompiler, node: library.CaptureNode) -> Statement:
     name, body, html = str(node.name), compiler.block(node.block.nodes), compiler.html
 
     def capture(frame: Frame) -> Interrupt | None:
@@ -34,9 +27,9 @@ def _capture(compiler: "Compiler", node: CaptureNode) -> Statement:
     return capture
 
 
-def _counter(_: "Compiler", node: IncrementNode | DecrementNode) -> Evaluator:
+def _counter(_: TagCompiler, node: library.IncrementNode | library.DecrementNode) -> Evaluator:
     key = ("counter", str(node.name))
-    change = 1 if isinstance(node, IncrementNode) else -1
+    change = 1 if isinstance(node, library.IncrementNode) else -1
 
     def count(frame: Frame) -> int:
         before: int = frame.registers.get(key, 0)
@@ -46,7 +39,7 @@ def _counter(_: "Compiler", node: IncrementNode | DecrementNode) -> Evaluator:
     return count
 
 
-def _cycle(compiler: "Compiler", node: CycleNode) -> Evaluator:
+def _cycle(compiler: TagCompiler, node: library.CycleNode) -> Evaluator:
     options = [compiler.value(option) for option in node.args]
     group = compiler.value(node.group) if node.group else None
     unnamed = ("cycle", ",".join(map(str, node.args)))
@@ -63,12 +56,12 @@ def _cycle(compiler: "Compiler", node: CycleNode) -> Evaluator:
     return cycle
 
 
-TAGS: dict[type, Callable[["Compiler", Any], Statement]] = {
-    AssignNode: _assign,
-    CaptureNode: _capture,
+TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
+    library.AssignNode: _assign,
+    library.CaptureNode: _capture,
 }
-OUTPUTS: dict[type, Callable[["Compiler", Any], Evaluator]] = {
-    CycleNode: _cycle,
-    DecrementNode: _counter,
-    IncrementNode: _counter,
+OUTPUTS: dict[type, Callable[[TagCompiler, Any], Evaluator]] = {
+    library.CycleNode: _cycle,
+    library.DecrementNode: _counter,
+    library.IncrementNode: _counter,
 }

@@ -14,7 +14,7 @@ from renderers.engines.protocol import EngineOptions, Source
 
 
 class NodeEngine:
-    """The source's own engine picks the adapter, so only the entities set these apart."""
+    """Any JavaScript engine. Subclasses differ only in how they spell entities."""
 
     entities: Mapping[str, str] = {}
 

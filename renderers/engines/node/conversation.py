@@ -3,15 +3,17 @@
 from dataclasses import asdict
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markupsafe import Markup
 
 from renderers.engines.node.child import CHILDREN, Child, ChildDiedError
-from renderers.engines.node.failures import Failure, death_error, failure_error
-from renderers.engines.node.values import Values
+from renderers.engines.node.failures import ChildFailure, death_error, failure_error
+from renderers.engines.node.sources import ProgramSources
+from renderers.engines.node.values import ValueCodec
 from renderers.engines.protocol import Source
 from renderers.engines.pybars_helper import PybarsHelper
+from renderers.engines.runtime.access import ABSENT, Method, read
 from renderers.engines.runtime.failures import raised_by
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.engines.runtime.translate import translate
@@ -19,13 +21,10 @@ from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRende
 from renderers.limits import Budget
 from renderers.skeleton import HOLE, Skeleton
 
-if TYPE_CHECKING:
-    from renderers.engines.node.program import NodeProgram
-
 
 class Conversation:
-    def __init__(self, program: "NodeProgram", budget: Budget) -> None:
-        self.values = Values(budget)
+    def __init__(self, program: ProgramSources, budget: Budget) -> None:
+        self.values = ValueCodec(budget)
         self._program = program
         self._budget = budget
         self._raised: list[TemplateError] = []
@@ -45,7 +44,7 @@ class Conversation:
             raise death_error(death, budget.limits) from None
         if outcome == "done":
             return result
-        failure = Failure(**result)
+        failure = ChildFailure(**result)
         error = (
             failure_error(failure, program)
             if failure.exception is None
@@ -71,7 +70,7 @@ class Conversation:
         outcome, result, excused = message
         self._budget.deadline += excused
         # A stack can overflow between a question and its answer, which then is still in the pipe.
-        if outcome == "failed" and Failure(**result).overflowed:
+        if outcome == "failed" and ChildFailure(**result).overflowed:
             child.stop()
         return outcome, result
 
@@ -125,8 +124,10 @@ class Conversation:
         return values.encode(function(*values.decode(arguments), **values.decode(keywords)))
 
     def _give_attribute(self, handle: int, name: str) -> Any:
-        found = self if name.startswith("_") else getattr(self.values[handle], name, self)
-        return None if found is self else self.values.encode(found)
+        found = read(self.values[handle], name)
+        if found is ABSENT:
+            return None
+        return self.values.encode(found.function if type(found) is Method else found)
 
     def _give_text(self, handle: int) -> str:
         return str(self.values[handle])

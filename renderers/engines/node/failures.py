@@ -3,9 +3,9 @@
 import re
 import signal
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from renderers.engines.node.child import ChildDiedError
+from renderers.engines.node.sources import ProgramSources
 from renderers.engines.runtime.failures import unknown_helper
 from renderers.errors import (
     MissingVariableError,
@@ -15,9 +15,6 @@ from renderers.errors import (
     TemplateSyntaxError,
 )
 from renderers.limits import Limits
-
-if TYPE_CHECKING:
-    from renderers.engines.node.program import NodeProgram
 
 _LIMITS = {
     "output_size": "the template builds too long a text",
@@ -32,8 +29,8 @@ _HOW_TO_DEFAULT = {"ejs": 'locals.name ?? ""', "nunjucks": 'name | default("")'}
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
-    """As js/failure.cjs reports it."""
+class ChildFailure:
+    """An error in the Node process, as js/failure.cjs reports it."""
 
     name: str = "Error"
     message: str = ""
@@ -49,7 +46,7 @@ class Failure:
         return self.message.startswith("Maximum call stack size exceeded")
 
 
-def failure_error(failure: Failure, program: "NodeProgram") -> TemplateError:
+def failure_error(failure: ChildFailure, program: ProgramSources) -> TemplateError:
     kind, message, limits = failure.kind, failure.message, program.options.limits
     if failure.overflowed:
         kind = "include_depth"
@@ -76,7 +73,7 @@ def failure_error(failure: Failure, program: "NodeProgram") -> TemplateError:
     if missing := (message if kind == "missing" else _missing_name(message, program)):
         default = _HOW_TO_DEFAULT.get(program.source.engine, 'name ?? ""')
         return MissingVariableError(
-            f"{missing} is not in the context. Pass it, or give it a default: for example {default}",
+            f"{missing} is not in the context. Pass it, or give it a default, as in {default}",
             name=None if " " in missing else missing,
         )
     return TemplateRenderError(f"{failure.name}: {message}")
@@ -91,14 +88,14 @@ def death_error(death: ChildDiedError, limits: Limits) -> TemplateError:
     return kind(f"the Node process ended during the render, with status {death.status}")
 
 
-def _called_name(message: str, program: "NodeProgram") -> str | None:
+def _called_name(message: str, program: ProgramSources) -> str | None:
     if found := _NOT_A_FUNCTION.fullmatch(message):
         return found[1] or found[2]
     found = _UNDEFINED_NAME.fullmatch(message)
     return found[1] if found and program.has_code(rf"(?<![\w$.]){re.escape(found[1])}\(") else None
 
 
-def _missing_name(message: str, program: "NodeProgram") -> str | None:
+def _missing_name(message: str, program: ProgramSources) -> str | None:
     if found := _UNDEFINED_NAME.fullmatch(message):
         return found[1]
     if found := _UNDEFINED_HOLDER.fullmatch(message):

@@ -1,34 +1,28 @@
 """A template that runs in the child."""
 
 import re
-from itertools import count
+from collections.abc import Sequence
 from typing import Any
 
 from renderers.engines.node.conversation import Conversation
-from renderers.engines.node.outlining import included_name, outline
+from renderers.engines.node.outlining import outline
+from renderers.engines.node.sources import ProgramSources
 from renderers.engines.outline import Outline
-from renderers.engines.protocol import EngineOptions, Files, Source, Template
+from renderers.engines.protocol import Files, Template
 from renderers.engines.runtime.run import Run
-from renderers.errors import TemplateError, TemplateNotFoundError
+from renderers.errors import TemplateError
 from renderers.limits import Budget
 from renderers.skeleton import Skeleton
 
-_IDS = count()
 #: A subject or a preheader with none of these has no code in it, in any of the engines.
 _CODE = re.compile(r"<%|%>|[{\\`]|#\[")
 
 
-class NodeProgram:
-    """The child compiles it when it first meets its id, so a new child needs no telling."""
+class NodeProgram(ProgramSources):
+    """A template in one of the JavaScript engines."""
 
-    def __init__(self, source: Source, options: EngineOptions, files: Files | None = None) -> None:
-        self.id = next(_IDS)
-        self.source = source
-        self.options = options
-        self.packed: str | None = None
-        self._files = files
-        self._read: dict[str, Source] = {}
-        self._exports: list[str] = []
+    packed: str | None = None
+    _exports: Sequence[str] = ()
 
     def link(self, files: Files) -> "NodeProgram":
         program = NodeProgram(self.source, self.options, files)
@@ -59,19 +53,6 @@ class NodeProgram:
     def sample(self) -> dict[str, Any]:
         conversation = Conversation(self, Budget(self.options.limits))
         return dict(conversation.values.decode(conversation.request("sample")))
-
-    def read(self, name: str, origin: Source, is_module: bool) -> Source:
-        if self._files is None:
-            raise TemplateNotFoundError(f"there is no template {name!r}: this one stands alone")
-        if is_module:
-            source = self._files.module(name, origin)
-        else:
-            source = self._files.source(included_name(name, origin.engine), origin)
-        self._read[source.file] = source
-        return source
-
-    def has_code(self, pattern: str) -> bool:
-        return any(re.search(pattern, one.text) for one in (self.source, *self._read.values()))
 
     @property
     def _is_plain_line(self) -> bool:

@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
-from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 from uuid import UUID
 
@@ -23,11 +22,10 @@ _EXACT = 2**53
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _AS_TEXT = (UUID, PurePath, time, timedelta, bytes)
-_INTERNALS = (ModuleType, FrameType, CodeType, TracebackType)
 
 
-class Values:
-    """Those of one request. What stays in Python, JavaScript knows by a handle."""
+class ValueCodec:
+    """Converts one request's values. JavaScript refers by a handle to what stays in Python."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
@@ -114,8 +112,6 @@ class Values:
                 raise TemplateRenderError(f"{where} can be read only once. Make it a list")
         if isinstance(value, _AS_TEXT):
             return str(value)
-        if isinstance(value, _INTERNALS):
-            return None
         if isinstance(value, Sized) and isinstance(value, Iterable):
             return self._plain(list(self._budget.each(value)), path)
         if callable(value) and not isinstance(value, type):

@@ -1,8 +1,11 @@
 """The errors that read the same in every engine."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NoReturn
 
-from renderers.errors import TemplateRenderError, UnknownHelperError
+from renderers.engines.source import Source
+from renderers.errors import Phase, TemplateError, TemplateRenderError, UnknownHelperError
+from renderers.limits import Limits
 from renderers.suggestions import did_you_mean
 
 
@@ -20,3 +23,29 @@ def unknown_helper(kind: str, name: str, known: Iterable[str]) -> UnknownHelperE
         "Register your own with Renderer(helpers=...) or --helpers",
         name=name,
     )
+
+
+def raise_located(
+    error: Exception,
+    source: Source,
+    line: int,
+    limits: Limits,
+    phase: Phase = "render",
+    *,
+    column: int | None = None,
+    explain: Callable[[Exception], TemplateError | None] = lambda _: None,
+) -> NoReturn:
+    """Raise any exception as a `TemplateError` at `line`, unless it knows a place further in.
+
+    `explain` words the exceptions that are particular to an engine.
+    """
+    if isinstance(error, TemplateError):
+        raise error.at(source.file, line, column=column, engine=source.engine, phase=phase)
+    failure: TemplateError
+    if isinstance(error, RecursionError):
+        failure = limits.exceeded("expression_depth", "the template nests too deeply")
+    elif isinstance(error, MemoryError):
+        failure = limits.out_of_memory()
+    else:
+        failure = explain(error) or raised_by("a value in the context", error)
+    raise failure.at(source.file, line, column=column, engine=source.engine, phase=phase) from error

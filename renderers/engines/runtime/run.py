@@ -2,43 +2,50 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from markupsafe import Markup
 
+from renderers.engines.source import Source
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget, Limits
 from renderers.skeleton import Captured, Raw, Skeleton
 
-if TYPE_CHECKING:
-    from renderers.engines.protocol import Source, Template
-    from renderers.files.catalogues import Language
+
+class Language(Protocol):
+    """The locale of a render, the locale of its numbers and dates, and its translations."""
+
+    @property
+    def locale(self) -> str: ...
+
+    @property
+    def formats(self) -> str: ...
+
+    def translate(
+        self, message: str, plural: str | None = None, count: float = 1, context: str | None = None
+    ) -> str: ...
 
 
 class Run:
-    __slots__ = ("_capture", "_find", "budget", "language", "untrusted")
+    """One render in progress. Helpers find it in `CURRENT_RUN`."""
+
+    __slots__ = ("_capture", "budget", "include", "language", "untrusted")
 
     def __init__(
         self,
         budget: Budget,
-        language: "Language",
-        find: Callable[[str, "Source"], "Template"],
+        language: Language,
+        include: Callable[[str, Source], Any],
         capture: Callable[[Skeleton, Budget], Captured],
         untrusted: bool,
     ) -> None:
         self.budget = budget
         self.language = language
         self.untrusted = untrusted
-        self._find = find
+        #: Gives the template that a source means by a name, compiled by the same engine, or raises
+        #: `TemplateNotFoundError`. Render it inside `with run.budget:`.
+        self.include = include
         self._capture = capture
-
-    def include(self, name: str, origin: "Source") -> "Template":
-        """The template that `origin` means by `name`, compiled by the same engine.
-
-        Raises `TemplateNotFoundError`, to which the engine adds the line. Render it inside
-        `with run.budget:`.
-        """
-        return self._find(name, origin)
 
     def capture(self, skeleton: Skeleton, html: bool) -> str:
         """Output as a value that can be filtered, compared or printed later."""

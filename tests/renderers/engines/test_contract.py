@@ -1,12 +1,15 @@
 """What every engine must do. A new engine joins by adding its dialect."""
 
 import threading
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from decimal import Decimal
 from html import unescape
+from types import MappingProxyType, SimpleNamespace
 
 import pytest
+from django.utils.functional import SimpleLazyObject
 from markupsafe import Markup
 
 from renderers import (
@@ -265,3 +268,20 @@ def test_required_variables_are_those_that_every_render_prints(dialect):
     dialect.needs("outline of variables")
     files = {"t.html": "[[name]][[locale]]" + dialect.write("when", "vip", "[[tier]]")}
     assert dialect.renderer(files).describe("t").required == {"name"}
+
+
+def test_a_name_reads_a_key_or_a_public_attribute(dialect):
+    class Row:
+        def __getitem__(self, key):
+            return {"name": "Ada"}[key]
+
+    holders = [
+        MappingProxyType({"name": "Ada"}),
+        SimpleLazyObject(lambda: {"name": "Ada"}),
+        SimpleLazyObject(lambda: SimpleNamespace(name="Ada")),
+        namedtuple("User", "name")("Ada"),
+        type("User", (), {"name": property(lambda _: "Ada")})(),
+        Row(),
+    ]
+    renderer = dialect.renderer("[[user.name]]")
+    assert [renderer.render("t", {"user": one}).text for one in holders] == ["Ada"] * len(holders)

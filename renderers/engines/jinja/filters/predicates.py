@@ -5,9 +5,7 @@ from typing import Any
 from jinja2.tests import TESTS
 
 from renderers.engines.jinja import operators
-from renderers.engines.jinja.costs import (
-    bounded,
-)
+from renderers.engines.jinja.costs import bounded
 from renderers.engines.jinja.filters.text import on_text
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper

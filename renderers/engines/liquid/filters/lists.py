@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from liquid.builtin.filters import array as library
-from liquid.exceptions import FilterArgumentError
-from liquid.filter import num_arg
-
-from renderers.engines.liquid.access import ABSENT, read
-from renderers.engines.liquid.values import Missing, flatten, is_list, lenient
+from renderers.engines.liquid.access import read
+from renderers.engines.liquid.library import FilterArgumentError, array, num_arg
+from renderers.engines.liquid.values import Missing, flatten, lenient
+from renderers.engines.runtime.access import ABSENT, is_list
 from renderers.engines.runtime.printing import weigh
 from renderers.engines.runtime.run import CURRENT_RUN
 
@@ -114,17 +112,17 @@ def _end(key: str) -> Callable[[Any], Any]:
 FILTERS: dict[str, Callable[..., Any]] = {
     "compact": lambda value, key=None: [i for i in flatten(value) if _field(i, key) is not None],
     "concat": concat,
-    "find": _search(library.find),
-    "find_index": _search(library.find_index),
+    "find": _search(array.find),
+    "find_index": _search(array.find_index),
     "first": _end("first"),
-    "has": _search(library.has),
+    "has": _search(array.has),
     "last": _end("last"),
     "map": lambda value, key: [_field(item, lenient(key) or "") for item in flatten(value)],
-    "reject": _search(library.reject),
+    "reject": _search(array.reject),
     "reverse": lambda value: list(flatten(value))[::-1],
     "sort": _sort(lambda field: field),
     "sort_natural": _sort(lambda field: str(field).lower()),
     "sum": sum_,
     "uniq": uniq,
-    "where": _search(library.where),
+    "where": _search(array.where),
 }

@@ -7,10 +7,9 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
-from liquid import DEFAULT_ENVIRONMENT
-from liquid.builtin.filters import math, misc
 from markupsafe import Markup
 
+from renderers.engines.liquid.library import DEFAULT_ENVIRONMENT, math, misc
 from renderers.engines.liquid.markup import Authored, as_python
 from renderers.engines.liquid.values import EMPTY, Missing, equals, to_text
 from renderers.engines.runtime.run import CURRENT_RUN

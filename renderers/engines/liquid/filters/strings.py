@@ -6,13 +6,9 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote_plus
 
-from liquid import DEFAULT_ENVIRONMENT
-from liquid.builtin.filters import string as library
-from liquid.builtin.filters.extra import escapejs
-from liquid.exceptions import FilterArgumentError
-from liquid.filter import int_arg
 from markupsafe import Markup
 
+from renderers.engines.liquid import library
 from renderers.engines.liquid.markup import ITEM_SIZE, PLAIN, Authored, Pieces, concatenate
 from renderers.engines.liquid.values import Missing, flatten, to_text
 from renderers.engines.runtime.run import CURRENT_RUN
@@ -135,11 +131,11 @@ def slice_(value: Any, start: Any, length: Any = 1) -> Any:
     if isinstance(value, range):
         value = list(flatten(value))
     if isinstance(value, list | tuple):
-        items = library.slice_(value, start, length)
+        items = library.string.slice_(value, start, length)
         _pay_for_items(len(items))
         return items
     whole = Pieces(to_text(value))
-    kept = library.slice_(whole.text, start, length)
+    kept = library.string.slice_(whole.text, start, length)
     first = max(int(start) + len(whole.text), 0) if int(start) < 0 else int(start)
     return whole.cut(first, first + len(kept))
 
@@ -160,8 +156,8 @@ def truncatewords(value: Any, count: Any = 15, ending: Any = "...") -> str:
 
 def _count(value: Any) -> int:
     if type(value) is Missing:
-        raise FilterArgumentError("expected a whole number, found nothing", token=None)
-    return value if type(value) is int else int_arg(value)
+        raise library.FilterArgumentError("expected a whole number, found nothing", token=None)
+    return value if type(value) is int else library.int_arg(value)
 
 
 def _recode(function: Callable[[str], str]) -> Callable[[Any], str]:
@@ -177,13 +173,13 @@ def _recode(function: Callable[[str], str]) -> Callable[[Any], str]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "append": append,
-    "base64_decode": _recode(library.base64_decode),
-    "base64_encode": _recode(library.base64_encode),
-    "base64_url_safe_decode": _recode(library.base64_url_safe_decode),
-    "base64_url_safe_encode": _recode(library.base64_url_safe_encode),
+    "base64_decode": _recode(library.string.base64_decode),
+    "base64_encode": _recode(library.string.base64_encode),
+    "base64_url_safe_decode": _recode(library.string.base64_url_safe_decode),
+    "base64_url_safe_encode": _recode(library.string.base64_url_safe_encode),
     "capitalize": _recase(str.capitalize, str.lower),
     "downcase": _recase(str.lower, str.lower),
-    "escapejs": _recode(partial(escapejs, environment=DEFAULT_ENVIRONMENT)),
+    "escapejs": _recode(partial(library.escapejs, environment=library.DEFAULT_ENVIRONMENT)),
     "join": join,
     "lstrip": _trim(str.lstrip),
     "prepend": lambda value, prefix: append(prefix, value),
@@ -202,6 +198,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "truncate": truncate,
     "truncatewords": truncatewords,
     "upcase": _recase(str.upper, str.upper),
-    "url_decode": _recode(library.url_decode),
+    "url_decode": _recode(library.string.url_decode),
     "url_encode": _recode(quote_plus),
 }

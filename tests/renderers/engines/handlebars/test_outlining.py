@@ -1,6 +1,6 @@
 import pytest
 
-from renderers.engines import create_engine
+from renderers.engines import ENGINES
 from renderers.engines.outline import Include, Mention, Variable
 from renderers.engines.protocol import EngineOptions, Source
 from renderers.limits import Limits
@@ -8,7 +8,7 @@ from renderers.limits import Limits
 
 def outline(text, engine="handlebars", **helpers):
     options = EngineOptions(helpers, Limits())
-    return create_engine(engine, options).compile(Source("t.html", text, engine)).outline()
+    return ENGINES[engine].create(options).compile(Source("t.html", text, engine)).outline()
 
 
 def printed(text, engine="handlebars"):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from studio.project import Project
 from studio.web.app import create_app
-from studio.web.services import Settings, Studio
+from studio.web.services import Studio
 from studio.worker import MailQueue
 from tests.support import node
 from tests.support.browser import chromium, shown, studio
@@ -56,7 +56,7 @@ def test_it_previews_and_reloads(folder):
 
 def test_saving_its_context_makes_a_fixture_and_leaves_the_component_alone(folder):
     component = (folder / "welcome.tsx").read_text()
-    client = create_app(Studio(Project(folder), Settings())).test_client()
+    client = create_app(Studio(Project(folder))).test_client()
 
     client.post("/save/welcome", headers={"Origin": "http://localhost"})
 
