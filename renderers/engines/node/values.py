@@ -1,7 +1,7 @@
 """Values as they cross between the languages. js/values.cjs is the other half."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterator, Mapping, Sized
 from dataclasses import fields, is_dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -12,6 +12,7 @@ from uuid import UUID
 
 from markupsafe import Markup
 
+from renderers.engines.runtime.access import is_list
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
 
@@ -112,7 +113,7 @@ class ValueCodec:
                 raise TemplateRenderError(f"{where} can be read only once. Make it a list")
         if isinstance(value, _AS_TEXT):
             return str(value)
-        if isinstance(value, Sized) and isinstance(value, Iterable):
+        if isinstance(value, Sized) and is_list(value):
             return self._plain(list(self._budget.each(value)), path)
         if callable(value) and not isinstance(value, type):
             return self._extra(path, "function", value, None)

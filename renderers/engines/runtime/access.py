@@ -71,4 +71,5 @@ def _is_stored(owner: Any, name: str) -> bool:
 
 def is_list(value: Any) -> bool:
     """Whether a loop can take its items. Sets, generators and query sets count too."""
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    kind = value.__class__  # A lazy proxy has `__iter__` whatever it stands for.
+    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping)
