@@ -1,15 +1,5 @@
 """A queue of emails, and the worker that delivers them.
 
-In reading order:
-
-    job, queue, intake     what an application adds, and how it gets in
-    record, audit          what is stored for each job
-    drivers/               where it is stored
-    loop, leases           taking jobs and holding on to them
-    handler                one run of one job
-    diagnosis, policy      why a run failed, and what follows
-    telemetry              spans and metrics
-
 Only the application's side is imported here, so that enqueueing loads no template engine.
 """
 

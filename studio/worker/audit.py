@@ -10,6 +10,8 @@ MAX_EVENTS = 100
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One entry in a job's audit trail."""
+
     kind: Kind
     #: Seconds since the epoch.
     at: float

@@ -1,7 +1,8 @@
-"""The way into a queue: a job is checked, sealed, and stored unless its key is taken."""
+"""Enqueueing: a job is checked, sealed, and stored unless its key is taken."""
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +22,6 @@ from studio.worker.job_parts import check_size
 from studio.worker.policy import DEDUPE_WINDOW
 from studio.worker.record import Record, State
 from studio.worker.sealing import Keyring, retired_id
-from studio.worker.telemetry import current_trace
 
 #: `enqueue_many` writes when it has gathered this many jobs or characters.
 BATCH_JOBS = 500
@@ -38,7 +38,7 @@ class Enqueued:
 
 
 @dataclass(frozen=True, slots=True)
-class _Checked:
+class _CheckedJob:
     record: Record
     fingerprints: Sequence[str]
 
@@ -58,7 +58,7 @@ class Intake:
         results: list[Enqueued] = []
         outage = None
         for batch in self._batches(jobs):
-            checked = [each for each in batch if isinstance(each, _Checked)]
+            checked = [each for each in batch if isinstance(each, _CheckedJob)]
             found: list[Record | None] = []
             stored: list[Enqueued] = []
             try:
@@ -74,15 +74,15 @@ class Intake:
                     stored.append(outage if old else Enqueued(each.record.id))
             rest = iter(stored)
             for item in batch:
-                result = next(rest, outage) if isinstance(item, _Checked) else item
+                result = next(rest, outage) if isinstance(item, _CheckedJob) else item
                 assert result is not None
                 results.append(result)
         return results
 
     def _batches(
         self, jobs: Iterable[Job | Mapping[str, Any]]
-    ) -> Iterator[list[_Checked | Enqueued]]:
-        batch: list[_Checked | Enqueued] = []
+    ) -> Iterator[list[_CheckedJob | Enqueued]]:
+        batch: list[_CheckedJob | Enqueued] = []
         size = 0
         for job in jobs:
             try:
@@ -96,9 +96,9 @@ class Intake:
                 batch, size = [], 0
         yield batch
 
-    def _checked(self, job: Job) -> _Checked:
+    def _checked(self, job: Job) -> _CheckedJob:
         data = job.to_json()
-        if job.trace is None and (trace := current_trace()):
+        if job.trace is None and (trace := _current_trace()):
             data["trace"] = trace
         if self._manifest and job.template:
             _check_against(self._manifest().emails, job.template, job.context or {})
@@ -125,13 +125,13 @@ class Intake:
             fingerprint=fingerprints[0] if fingerprints else None,
             trail=(Event("queued", now),),
         )
-        return _Checked(record, fingerprints)
+        return _CheckedJob(record, fingerprints)
 
-    def _reconcile(self, new: _Checked, old: Record | None, transaction: object) -> Enqueued:
+    def _reconcile(self, new: _CheckedJob, old: Record | None, transaction: object) -> Enqueued:
         """Settle what it means that `old` already has the new job's id."""
         record = new.record
         while old and old.state.finished and old.at < record.created - DEDUPE_WINDOW:
-            if self._succeed(old, record, transaction):
+            if self._take_over_id(old, record, transaction):
                 return Enqueued(record.id)
             [old] = self._driver.add([record], transaction)
         if old is None or old.fingerprint in new.fingerprints:
@@ -142,7 +142,7 @@ class Intake:
         )
         return Enqueued(None, error=conflict)
 
-    def _succeed(self, old: Record, new: Record, transaction: object) -> bool:
+    def _take_over_id(self, old: Record, new: Record, transaction: object) -> bool:
         """Give `old`'s id to `new`. A job that can still be retried moves to an id of its own."""
         if old.body is None:
             successor = replace(new, trail=old.trail).after(new.trail[0])
@@ -157,6 +157,16 @@ class Intake:
             cancelled = retired.finished(State.CANCELLED, Event("cancelled", time.time()))
             self._driver.swap(retired, cancelled, transaction)
         return False
+
+
+def _current_trace() -> dict[str, str]:
+    """The caller's OpenTelemetry span as W3C headers. Baggage can be personal, and is left out."""
+    headers: dict[str, str] = {}
+    if "opentelemetry.trace" in sys.modules:
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        TraceContextTextMapPropagator().inject(headers)
+    return headers
 
 
 def _check_against(

@@ -33,7 +33,7 @@ SCHEDULING = frozenset({"version", "queue", "priority", "send_at", "expires_at",
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Job:
-    """Making one checks nothing, so that `enqueue_many` can report on each job of a list."""
+    """An email to queue. It is checked when it is enqueued, and not when it is made."""
 
     template: str | None = None
     context: Mapping[str, Any] | None = None

@@ -30,7 +30,7 @@ RETRYABLE = (State.FAILED, State.DELIVERY_UNKNOWN)
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A driver acts on the first six fields, and only carries the rest."""
+    """A stored job. A driver acts on the first six fields, and only carries the rest."""
 
     id: str
     #: The job's JSON, sealed or not, and the only field with personal data. None once dropped.
@@ -48,7 +48,7 @@ class Record:
     #: Tells a repeat of a keyed job from another message under the same key.
     fingerprint: str | None = None
     message_id: str | None = None
-    #: The mark: the SMTP server may have the message, and its answer is not recorded yet.
+    #: The transport may have the message, and its answer is not recorded yet.
     submitted: bool = False
     attempts: int = 0
     deferrals: int = 0

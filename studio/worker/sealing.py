@@ -20,7 +20,7 @@ def generate_key() -> str:
 
 
 class Keyring:
-    """The first key seals, and all of them open. With no keys, jobs are stored as they are."""
+    """A queue's secrets. The first key seals and any opens. With none, jobs are not sealed."""
 
     def __init__(self, keys: str | Sequence[str] | None = None, id_secret: str | None = None):
         if keys is None:

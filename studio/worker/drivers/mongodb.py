@@ -168,7 +168,7 @@ class MongodbDriver:
 
 
 def lookups(queue: str) -> dict[str, Document]:
-    """The three questions that a claim asks."""
+    """The filters that a claim uses."""
     return {
         "due": {"queue": queue, "phase": DELAYED, **OVER},
         "lapsed": {"queue": queue, "phase": State.RUNNING, **OVER},

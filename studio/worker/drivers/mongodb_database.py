@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from renderers.plugins import import_extra
-from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, Place
+from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError, QueueConfigError
 
 import_extra("pymongo", "mongodb")
@@ -33,7 +33,7 @@ UNAUTHORIZED, AUTHENTICATION_FAILED = 13, 18
 
 class MongoDatabase:
     def __init__(self, url: str) -> None:
-        self._place = Place("MongoDB", url)
+        self._address = StoreAddress("MongoDB", url)
         self._name = url.partition("://")[2].partition("?")[0].partition("/")[2]
         if not self._name:
             raise QueueConfigError(
@@ -81,7 +81,7 @@ class MongoDatabase:
         return client[self._name].get_collection(name, CodecOptions(), ReadPreference.PRIMARY)
 
     def _connect(self) -> MongoClient[Document]:
-        url = self._place.url
+        url = self._address.url
         given = parse_qs(url.partition("?")[2].lower())
         # With less than a majority, a failover could undo a mark after the email has gone.
         defaults: dict[str, Any] = {"w": "majority", "timeoutMS": round(TIMEOUT_SECONDS * 1000)}
@@ -89,7 +89,7 @@ class MongoDatabase:
         try:
             client: MongoClient[Document] = MongoClient(url, **options)
         except (ValueError, errors.ConfigurationError):
-            raise self._place.bad_url() from None
+            raise self._address.bad_url() from None
         try:
             self._prepare(client)
         except BaseException:
@@ -104,7 +104,9 @@ class MongoDatabase:
             fresh = {"version": SCHEMA_VERSION, "identity": os.urandom(16).hex()}
             meta.update_one({"_id": "schema"}, {"$setOnInsert": fresh}, upsert=True)
         if schema["version"] > SCHEMA_VERSION:
-            raise NewerFormatError(f"The queue in {self._place}", schema["version"], SCHEMA_VERSION)
+            raise NewerFormatError(
+                f"The queue in {self._address}", schema["version"], SCHEMA_VERSION
+            )
         self._identity = schema["identity"]
 
     def _join(self, transaction: object) -> ClientSession:
@@ -119,7 +121,7 @@ class MongoDatabase:
                 seen = self._collection(transaction.client, META).find_one({"_id": "schema"})
             if not seen or seen["identity"] != self._identity:
                 raise QueueConfigError(
-                    f"The transaction is not on {self._place}, so no worker would see the job."
+                    f"The transaction is not on {self._address}, so no worker would see the job."
                     " Use one deployment for both."
                 )
             self._joined = transaction.client
@@ -134,5 +136,5 @@ class MongoDatabase:
                 raise
             refused = getattr(error, "code", None) in (UNAUTHORIZED, AUTHENTICATION_FAILED)
             if refused or isinstance(error, errors.InvalidName | errors.InvalidOperation):
-                raise self._place.unusable(error) from error
-            raise self._place.unavailable(error) from error
+                raise self._address.unusable(error) from error
+            raise self._address.unavailable(error) from error

@@ -2,7 +2,6 @@
 
 import os
 import re
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
@@ -16,7 +15,7 @@ SURVEY_SECONDS = 600.0
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class StoreAddress:
     """Names a store in errors, without its credentials."""
 
     product: str
@@ -58,37 +57,21 @@ class Closable(Protocol):
 C = TypeVar("C", bound=Closable)
 
 
-@dataclass(slots=True)
-class _Slot(Generic[C]):
-    client: C | None = None
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
 class PerProcess(Generic[C]):
     """A client that is made on first use. After `fork`, the child leaves its parent's alone."""
 
     def __init__(self, connect: Callable[[], C]) -> None:
         self._connect = connect
-        self._slots: dict[int, _Slot[C]] = {}
+        self._clients: dict[int, C] = {}
 
     def __call__(self) -> C:
-        slot = self._slot()
-        if (client := slot.client) is not None:
-            return client
-        # Outside the lock: while a store is down, callers must not wait out each other's timeouts.
-        made = self._connect()
-        with slot.lock:
-            client = slot.client = made if slot.client is None else slot.client
-        if client is not made:
-            made.close()
+        if (client := self._clients.get(os.getpid())) is None:
+            # No lock: while a store is down, callers must not wait out each other's timeouts.
+            made = self._connect()
+            if (client := self._clients.setdefault(os.getpid(), made)) is not made:
+                made.close()
         return client
 
     def close(self) -> None:
-        slot = self._slot()
-        with slot.lock:
-            client, slot.client = slot.client, None
-        if client is not None:
+        if (client := self._clients.pop(os.getpid(), None)) is not None:
             client.close()
-
-    def _slot(self) -> _Slot[C]:
-        return self._slots.get(os.getpid()) or self._slots.setdefault(os.getpid(), _Slot())

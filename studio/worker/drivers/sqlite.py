@@ -165,7 +165,7 @@ def _drop_bodies(db: Cursor, ids: Sequence[str]) -> None:
 
 
 def _among(values: Sequence[object]) -> str:
-    """For one statement in place of many: each hands the interpreter's lock to other threads."""
+    """An SQL `IN` clause with a placeholder for each value."""
     return f"IN ({', '.join('?' * len(values))})"
 
 

@@ -2,15 +2,16 @@
 
 import asyncio
 import selectors
-import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
 from renderers.plugins import import_extra
 from studio.worker.drivers.bullmq.driver import NAMESPACE, SCHEMA_VERSION, BullDriver
-from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, Place
+from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError
 
 import_extra("bullmq", "postgresql")
@@ -27,12 +28,12 @@ SURVEYS = ("counts", "list", "purge")
 
 class PostgresqlDriver(BullDriver):
     def __init__(self, url: str) -> None:
-        self._place = Place("PostgreSQL", url)
+        self._address = StoreAddress("PostgreSQL", url)
         try:
             self._timeout = int(conninfo_to_dict(url).get("connect_timeout") or TIMEOUT_SECONDS)
             self._conninfo = make_conninfo(url, connect_timeout=self._timeout)
         except (psycopg.Error, ValueError):
-            raise self._place.bad_url() from None
+            raise self._address.bad_url() from None
         self._pool = PerProcess(lambda: _Pool(self._connect))
 
     def close(self) -> None:
@@ -45,9 +46,9 @@ class PostgresqlDriver(BullDriver):
         try:
             return self._pool().ask(query, arguments, patience)
         except (psycopg.OperationalError, errors.ReadOnlySqlTransaction) as error:
-            raise self._place.unavailable(error) from error
+            raise self._address.unavailable(error) from error
         except (psycopg.Error, postgres_connection.UnsupportedPostgresVersionError) as error:
-            raise self._place.unusable(error) from error
+            raise self._address.unusable(error) from error
 
     def _connect(self) -> "_Connection":
         connection = _Connection.connect(self._conninfo, autocommit=True, client_encoding="UTF8")
@@ -61,7 +62,7 @@ class PostgresqlDriver(BullDriver):
                 version = SCHEMA_VERSION
                 _install(self._conninfo)
             if version > SCHEMA_VERSION:
-                raise NewerFormatError(f"The queue in {self._place}", version, SCHEMA_VERSION)
+                raise NewerFormatError(f"The queue in {self._address}", version, SCHEMA_VERSION)
         except BaseException:
             connection.close()
             raise
@@ -85,8 +86,7 @@ class _Connection(psycopg.Connection[tuple[Any, ...]]):
 class _Pool:
     def __init__(self, connect: Callable[[], _Connection]) -> None:
         self._connect = connect
-        self._idle: list[_Connection] = []
-        self._lock = threading.Lock()
+        self._idle: deque[_Connection] = deque()
 
     def ask(self, query: str, argument: str, patience: float) -> str:
         connection = self._take()
@@ -96,24 +96,22 @@ class _Pool:
         except BaseException:
             connection.close()
             raise
-        with self._lock:
+        if len(self._idle) < MAX_IDLE_CONNECTIONS:
             self._idle.append(connection)
-            if len(self._idle) > MAX_IDLE_CONNECTIONS:
-                self._idle.pop(0).close()
+        else:
+            connection.close()
         return str(answer)
 
     def close(self) -> None:
-        with self._lock:
-            while self._idle:
+        with suppress(IndexError):
+            while True:
                 self._idle.pop().close()
 
     def _take(self) -> _Connection:
-        with self._lock:
-            while self._idle:
-                connection = self._idle.pop()
-                if not connection.was_dropped():
-                    return connection
+        with suppress(IndexError):
+            while (connection := self._idle.pop()).was_dropped():
                 connection.close()
+            return connection
         return self._connect()
 
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from renderers.plugins import import_extra
 from studio.worker.drivers.bullmq.driver import NAMESPACE, SCHEMA_VERSION, BullDriver
-from studio.worker.drivers.remote import TIMEOUT_SECONDS, PerProcess, Place
+from studio.worker.drivers.remote import TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError
 
 import_extra("bullmq", "redis")
@@ -34,7 +34,7 @@ DISCOVERY_SECONDS = 5.0
 
 class RedisDriver(BullDriver):
     def __init__(self, url: str) -> None:
-        self._place = Place("Redis", url)
+        self._address = StoreAddress("Redis", url)
         self._client = PerProcess(self._connect)
         self._discovered = -DISCOVERY_SECONDS
         try:
@@ -42,7 +42,7 @@ class RedisDriver(BullDriver):
             # Unknown options come to light only here.
             client.connection_pool.make_connection()
         except (ValueError, TypeError, redis.RedisError):
-            raise self._place.bad_url() from None
+            raise self._address.bad_url() from None
         self._script = client.register_script(_source())
 
     def queues(self) -> list[str]:
@@ -60,16 +60,16 @@ class RedisDriver(BullDriver):
                 args=[NAMESPACE, SCHEMA_VERSION, procedure, arguments], client=self._client()
             )
         except (redis.AuthenticationError, redis.exceptions.NoPermissionError) as error:
-            raise self._place.unusable(error) from error
+            raise self._address.unusable(error) from error
         except (redis.RedisError, OSError) as error:
-            raise self._place.unavailable(error) from error
+            raise self._address.unavailable(error) from error
         if isinstance(answer, int):
-            raise NewerFormatError(f"The queue in {self._place}", answer, SCHEMA_VERSION)
+            raise NewerFormatError(f"The queue in {self._address}", answer, SCHEMA_VERSION)
         return str(answer)
 
     def _unconnected(self) -> redis.Redis:
         return redis.Redis.from_url(
-            self._place.url,
+            self._address.url,
             socket_timeout=TIMEOUT_SECONDS,
             socket_connect_timeout=TIMEOUT_SECONDS,
             # A call whose answer was lost may have run, so the client must not repeat it.
@@ -85,7 +85,7 @@ class RedisDriver(BullDriver):
             memory = client.info("memory")
             if memory.get("maxmemory") and memory.get("maxmemory_policy", "").startswith("allkeys"):
                 client.close()
-                raise self._place.unusable(
+                raise self._address.unusable(
                     "when full, it would delete jobs. Set its maxmemory-policy to noeviction."
                 )
         return client
