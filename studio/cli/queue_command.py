@@ -21,7 +21,8 @@ from studio.worker import (
     State,
     generate_key,
 )
-from studio.worker.queue import DEFAULT_URL, why_not_retry
+from studio.worker.queue import why_not_retry
+from studio.worker.store import DEFAULT_URL
 
 Row = Mapping[str, Any]
 

@@ -2,45 +2,26 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from studio.mail import Message
 from studio.worker.audit import Event
-from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import Code, JobStateError
-from studio.worker.intake import Enqueued, Intake
-from studio.worker.job import Job
-from studio.worker.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
+from studio.worker.intake import Enqueued
 from studio.worker.record import RETRYABLE, Record, State
-from studio.worker.sealing import Keyring
+from studio.worker.store import QueueStore
 
 if TYPE_CHECKING:
     from renderers import Renderer
 
-DEFAULT_URL = "sqlite:///mail.db"
 
-
-class MailQueue:
+class MailQueue(QueueStore):
     """Connects on first use. Safe to share between threads and across `fork`.
 
     With `bundle`, each job is checked against that bundle's emails. `keys` and `id_secret`
     default to MAILSTUDIO_KEYS and MAILSTUDIO_ID_SECRET.
     """
-
-    def __init__(
-        self,
-        url: str | Driver = DEFAULT_URL,
-        *,
-        bundle: str | os.PathLike[str] | None = None,
-        keys: str | Sequence[str] | None = None,
-        id_secret: str | None = None,
-    ) -> None:
-        # A path, or a variable that is not set, gets the error that shows a right URL.
-        self.driver = open_driver(str(url)) if isinstance(url, str | os.PathLike | None) else url
-        self.keyring = Keyring(keys, id_secret)
-        self._intake = Intake(self.driver, self.keyring, bundle)
 
     def enqueue(
         self,
@@ -56,12 +37,6 @@ class MailQueue:
         if result.error:
             raise result.error
         return result
-
-    def enqueue_many(
-        self, jobs: Iterable[Job | Mapping[str, Any]], *, transaction: object = None
-    ) -> list[Enqueued]:
-        """A result for each job, in order. One that is refused does not stop the others."""
-        return self._intake.add(jobs, transaction)
 
     def job_id(self, key: str, *, tenant: str | None = None) -> str:
         """The id of the job that is, or would be, enqueued under this key."""
@@ -80,11 +55,6 @@ class MailQueue:
         counts = self.driver.counts()
         names = sorted({name for name, _ in counts})
         return {name: {state: counts.get((name, state), 0) for state in State} for name in names}
-
-    def failed(self) -> Iterator[Record]:
-        """The jobs that failed, then those whose delivery is unknown."""
-        for state in RETRYABLE:
-            yield from self.driver.records(state)
 
     def cancel(self, job_id: str) -> None:
         """Drop a job that is waiting, failed or of unknown delivery, or raise `JobStateError`."""
@@ -109,14 +79,6 @@ class MailQueue:
             )
 
         self._change(job_id, queued)
-
-    def sweep(self) -> None:
-        """Drop the content and trails that have been kept long enough. Workers do it hourly."""
-        now = time.time()
-        for record in self.failed():
-            if record.body is not None and record.at < now - KEEP_FAILED_CONTENT:
-                self.driver.swap(record, replace(record, body=None))
-        self.driver.purge(now - KEEP_TRAIL)
 
     def ping(self) -> None:
         """Raise a `QueueError` unless the store is ready for writes."""
