@@ -1,8 +1,14 @@
 """Locale tags: one spelling for each, the order of fallback, and writing direction."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from renderers.errors import TemplateRenderError
+
+if TYPE_CHECKING:
+    from babel import Locale
 
 _TAG = re.compile(r"[a-z]{2,8}(-[a-z0-9]{1,8}){0,5}")
 _PLAIN_TAG = re.compile(r"([a-z]{2,3})(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?")
@@ -101,3 +107,14 @@ def direction(locale: str) -> str:
     script = _script_and_region(locale)[0]
     rtl = script in _RTL_SCRIPTS if script else language_of(locale) in _RTL_LANGUAGES
     return "rtl" if rtl else "ltr"
+
+
+@lru_cache(maxsize=256)
+def babel_locale(locale: str) -> "Locale":
+    """Babel's data for the closest locale that it knows."""
+    from babel import Locale, UnknownLocaleError
+
+    for tag in fallbacks(normalize(locale)):
+        with suppress(UnknownLocaleError, ValueError):
+            return Locale.parse(tag, sep="-")
+    return Locale("en")

@@ -1,7 +1,7 @@
 """Set up `.venv` if it is missing or out of date, then run the studio or the tests in it.
 
 python scripts/dev.py studio [DIR] [OPTIONS]
-python scripts/dev.py test [PYTEST OPTIONS]
+python scripts/dev.py test [--quick] [PYTEST OPTIONS]
 """
 
 import hashlib
@@ -43,14 +43,17 @@ def install_npm_packages() -> None:
 
 def main(task: str = "", *arguments: str) -> int:
     if task == "studio":
-        install("")
+        install("[browser]")  # For the Screenshots button.
         has_folder = arguments and not arguments[0].startswith("-")
         folder = [] if has_folder else [ROOT / "templates_example"]
         return subprocess.call([PYTHON, "-m", "studio", "serve", *folder, *arguments])
     if task == "test":
         install("[dev]")
-        install_npm_packages()
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+        if "--quick" not in arguments:
+            install_npm_packages()
+        # A file's tests stay in one process, where they share their servers and browser.
+        parallel = ["--numprocesses=auto", "--dist=loadfile"]
+        return subprocess.call([PYTHON, "-m", "pytest", *parallel, *arguments], cwd=ROOT)
     sys.exit(__doc__)
 
 

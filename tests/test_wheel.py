@@ -96,5 +96,10 @@ print(sorted(name for name in sys.modules if name.split(".")[0] in sys.argv))
     assert run("python", "-c", program, *unwanted).strip() == "[]"
 
 
+def test_the_wheel_credits_what_it_carries(programs):
+    [notices] = programs.parent.rglob("mailstudio-*/**/NOTICES.md")
+    assert "Permission is hereby granted" in notices.read_text("utf-8")
+
+
 def test_a_missing_extra_gives_the_command_that_installs_it(run):
     assert '-m pip install "pillow' in run("mailstudio", "check", "--browser", status=1)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from renderers.cache import Cache
 from renderers.errors import TemplateSyntaxError
 from renderers.files.reader import Reader
+from renderers.locales import babel_locale
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:
@@ -111,8 +112,6 @@ def read_gettext(content: str | bytes, locale: str) -> "Catalog":
     from babel.messages.mofile import read_mo
     from babel.messages.pofile import read_po
 
-    from renderers.formats import babel_locale
-
     if isinstance(content, bytes):
         return read_mo(io.BytesIO(content))
     # Without a Plural-Forms header, Babel takes the rule from the locale.
@@ -136,6 +135,8 @@ def _usable(parsed: "Catalog") -> Catalogue:
 
 @dataclass(frozen=True, slots=True)
 class Language:
+    """The locale and the catalogues of one render."""
+
     #: The effective locale, which chose the variant and the catalogues.
     locale: str
     #: The locale for numbers and dates: the same language, with the region that was asked for.

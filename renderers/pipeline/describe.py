@@ -40,7 +40,9 @@ def describe(
         for helper in outline.helpers:
             if helper.name not in known:
                 message = f"unknown helper {helper.name!r}.{did_you_mean(helper.name, helpers)}"
-                walk.problems.append(UnknownHelperError(message, file=file, line=helper.line))
+                walk.problems.append(
+                    UnknownHelperError(message, name=helper.name, file=file, line=helper.line)
+                )
 
     choice, sources = email.choice, email.sources
     body = (email.html or email.text)[0]

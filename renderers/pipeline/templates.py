@@ -134,7 +134,7 @@ class EmailTemplates:
             (FrontMatter(), text) if name.is_asset else split_front_matter(name.file, text)
         )
         if html and "<mj-include" in body.lower():
-            body = self._expand(name.file, body, matter.body_line)
+            body = self._expand(name.file, body, matter.body_line, ENGINES[engine].syntax.comment)
         return Source(name.file, body, engine, html, matter.body_line), matter
 
     def _text(self, file: str) -> str:
@@ -155,7 +155,7 @@ class EmailTemplates:
                 miss = self._misses.put(key, copy(error))
         raise copy(miss)
 
-    def _expand(self, file: str, body: str, first_line: int) -> str:
+    def _expand(self, file: str, body: str, first_line: int, comment: str) -> str:
         from renderers.mjml import expand_includes
 
         def read(path: str, origin: str) -> tuple[str, str]:
@@ -165,7 +165,7 @@ class EmailTemplates:
         # Blank lines stand in for the front matter, so that lines are counted as in the file.
         padding = "\n" * (first_line - 1)
         try:
-            expanded = expand_includes(file, padding + body, read, self.reader.limits)
+            expanded = expand_includes(file, padding + body, read, self.reader.limits, comment)
         except TemplateError as error:
             error.phase = "mjml"
             raise

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 REPOSITORY = Path(__file__).parents[2]
+#: Set by `--quick`.
+QUICK = False
 
 
 def missing(reason):
@@ -25,5 +27,5 @@ def shared(name):
 
 def program(*names):
     """The first of these programs that is on PATH."""
-    found = next(filter(None, map(shutil.which, names)), None)
+    found = not QUICK and next(filter(None, map(shutil.which, names)), None)
     return found or missing(f"needs {names[0]} on PATH")
