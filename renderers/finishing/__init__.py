@@ -1,1 +1,1 @@
-"""From a skeleton to HTML and text: the steps after the engine, run once per skeleton."""
+"""The steps after the engine, which turn a skeleton into HTML and text."""

@@ -43,7 +43,7 @@ _REMOTE = re.compile(r"\s*+(?:[\w+.-]++:|//)")
 
 
 class Assets:
-    """Those of one email in one locale."""
+    """The stylesheets and images of one email in one locale."""
 
     def __init__(self, reader: Reader, find: Find, base_url: str | None) -> None:
         self._reader = reader

@@ -1,22 +1,23 @@
 """The skeleton cache: each costly step is looked up by all that it depends on.
 
-    skeleton -> draft -> (MJML) -> document -> plan -> HTML and text
+    skeleton -> draft -> (markup stage) -> document -> plan -> HTML and text
 
 A draft is the template's own text with its assets. A document adds raw markup, and is scanned. A
 plan adds the values that must stay literal, and is inlined. The other values are filled in last.
 """
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from sys import getsizeof
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from renderers.cache import RepeatCache
 from renderers.email import Image
 from renderers.finishing.assets import Assets
 from renderers.finishing.document import Document, fingerprint
 from renderers.finishing.escaping import Escape, keeps_tags
+from renderers.finishing.markup_stage import Compiled, Literals, MarkupSource, stage_of_document
+from renderers.finishing.places import Landing
 from renderers.finishing.plan import Plan, Steps, make_plan
 from renderers.finishing.tokens import pay_for
 from renderers.finishing.values import (
@@ -29,12 +30,7 @@ from renderers.finishing.values import (
     text_of_shape,
 )
 from renderers.limits import MIB, Budget
-from renderers.markup.patterns import COMMENT
-from renderers.pipeline.records import Landing
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton, interleave, splice, well_formed
-
-if TYPE_CHECKING:
-    from renderers.finishing.mjml_stage import Compiled, Literals, MjmlSource
 
 CACHE_BYTES = 72 * MIB
 #: What an entry takes besides its texts: the key, the objects and their place in a dict.
@@ -42,8 +38,6 @@ _ENTRY_BYTES = 600
 
 #: Texts that take the place of holes, by index.
 Inserts = Collection[tuple[int, str]]
-
-_MJML_ROOT = re.compile(rf"(?:\s++|{COMMENT}|<[?!][^>]*+>)*+<mjml[\s>]", re.S | re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,18 +48,22 @@ class Recipe:
     key: object
     assets: Assets
     escape: Escape
-    #: A file's name says that it is MJML.
-    mjml: bool
+    #: Those of its files, which can name a markup stage.
+    suffixes: frozenset[str]
     inline: bool
     derive_text: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """A template's own text, with its stylesheets in and its images named."""
+
     text: str
     id: bytes
     images: tuple[Image, ...]
-    mjml: "MjmlSource | None"
+    #: The name of its markup stage, and the text as that stage has read it.
+    stage: str | None
+    source: MarkupSource | None
 
 
 class Finished(NamedTuple):
@@ -75,6 +73,8 @@ class Finished(NamedTuple):
 
 
 class Finisher:
+    """Turns skeletons into HTML and text, and remembers the costly steps."""
+
     def __init__(self) -> None:
         self._cache: RepeatCache[Any] = RepeatCache(CACHE_BYTES)
 
@@ -84,9 +84,9 @@ class Finisher:
         shape, values, has_markup = flatten(skeleton, budget)
         draft = self._draft(shape, recipe, budget)
         source: Draft | Compiled = draft
-        if draft.mjml:
-            computed, values = draft.mjml.split(values, budget)
-            source = self._compiled(draft.id, draft.mjml, computed, budget)
+        if draft.source:
+            computed, values = draft.source.split(values, budget)
+            source = self._compiled(draft.id, draft.source, computed, budget)
             if source.copies:
                 pay_for(source.copies, values, budget)
             values = list(source.rearrange(values))
@@ -131,8 +131,8 @@ class Finisher:
 
     def explain(
         self, skeleton: Skeleton, recipe: Recipe, budget: Budget
-    ) -> tuple[str, bool, tuple[Landing, ...]]:
-        """The markup before MJML and inlining, whether it is MJML, and where each value lands."""
+    ) -> tuple[str, str | None, tuple[Landing, ...]]:
+        """The markup as authored, the name of its stage, and where each value lands."""
         shape, values, has_markup = flatten(skeleton, budget)
         draft = self._draft(shape, recipe, budget)
         document = self._cache.get(draft.id) or self._scan(draft.id, draft.text, budget)
@@ -141,7 +141,7 @@ class Finisher:
             for value, place in zip(values, document.places, strict=True)
         )
         authored = self._filled(document, values, has_markup, recipe.escape, budget)
-        return authored, bool(draft.mjml), landings
+        return authored, draft.stage, landings
 
     def _filled(
         self, document: Document, values: list[str], markup: bool, escape: Escape, budget: Budget
@@ -157,24 +157,21 @@ class Finisher:
         if draft is None:
             text, images = recipe.assets.resolve(text_of_shape(shape), budget)
             check_count(text.count(HOLE), budget)
-            mjml = None
-            if recipe.mjml or _MJML_ROOT.match(text):
-                from renderers.finishing.mjml_stage import MjmlSource
-
-                mjml = MjmlSource(text, budget)
-            draft = Draft(text, fingerprint(text), images, mjml)
-            # The key's chunks can be another copy of the text, and a scan of MJML a third.
-            size = getsizeof(text) * (3 if mjml else 2) + 100 * len(shape[1])
+            stage = stage_of_document(recipe.suffixes, text)
+            source = stage.read(text, budget) if stage else None
+            draft = Draft(text, fingerprint(text), images, stage.name if stage else None, source)
+            # The key's chunks can be another copy of the text, and a stage's source a third.
+            size = getsizeof(text) * (3 if source else 2) + 100 * len(shape[1])
             self._cache.offer(key, draft, size + _ENTRY_BYTES)
         return draft
 
     def _compiled(
-        self, draft_id: bytes, mjml: "MjmlSource", literals: "Literals", budget: Budget
-    ) -> "Compiled":
-        key = ("mjml", draft_id, literals)
+        self, draft_id: bytes, source: MarkupSource, literals: Literals, budget: Budget
+    ) -> Compiled:
+        key = (type(source), draft_id, literals)
         compiled: Compiled | None = self._cache.get(key)
         if compiled is None:
-            compiled = mjml.compile(literals, budget)
+            compiled = source.compile(literals, budget)
             self._cache.offer(key, compiled, getsizeof(compiled.text) + _size_of(literals))
         return compiled
 

@@ -12,6 +12,8 @@ from renderers.skeleton import HOLE
 
 
 class Kind(Enum):
+    """The kinds of place that a value can be printed in. Each has its own escaping."""
+
     TEXT = "text"
     ATTRIBUTE = "an attribute"
     URL = "a URL"
@@ -34,6 +36,15 @@ class Place(NamedTuple):
     conditional: bool = False
     #: After the `?` of a URL.
     in_query: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Landing:
+    """Where one printed value stands in the HTML."""
+
+    value: str
+    place: Place
+    raw: bool
 
 
 class Url(NamedTuple):

@@ -1,4 +1,4 @@
-"""Sorting one render's values: nearly all are plain words, and the few others need care."""
+"""Flattens and repairs a render's values, and finds those that are markup or have odd spacing."""
 
 from renderers.finishing.document import OPAQUE, Document
 from renderers.finishing.escaping import Escape, text_of

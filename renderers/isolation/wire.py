@@ -17,10 +17,10 @@ from renderers.config import Config
 from renderers.email import Image, RenderedEmail
 from renderers.engines.outline import Include, Mention, Outline, Variable
 from renderers.files.front_matter import FrontMatter
-from renderers.finishing.places import Kind, Place
+from renderers.finishing.places import Kind, Landing, Place
 from renderers.limits import Limits
 from renderers.pipeline.core import PipelineOptions
-from renderers.pipeline.records import Description, Landing, Trace
+from renderers.pipeline.records import Description, Trace
 
 #: Besides None, booleans, numbers, text, bytes, lists, tuples, sets and dicts.
 PLAIN_DATA: frozenset[type] = frozenset(

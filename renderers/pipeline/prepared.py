@@ -83,7 +83,9 @@ class PreparedEmail:
             key=object(),
             assets=self.assets,
             escape=html_escaper(STANDARD_ENTITIES if tools.inline_css else engine.entities),
-            mjml=any("mjml" in parse_file_name(unit.source.file).suffixes for unit in self.html),
+            suffixes=frozenset().union(
+                *(parse_file_name(u.source.file).suffixes for u in self.html)
+            ),
             inline=tools.inline_css,
             derive_text=not self.text and not self._markdown,
         )
@@ -94,13 +96,13 @@ class PreparedEmail:
 
     def trace(self, context: Mapping[str, Any], budget: Budget) -> Trace:
         email, skeleton = self._render(context, budget)
-        authored, mjml, landings = (
+        authored, stage, landings = (
             self._tools.finisher.explain(skeleton, self._recipe, budget)
             if skeleton
-            else (None, False, ())
+            else (None, None, ())
         )
         files = self.sources.reader.files_read
-        return Trace(email, authored, mjml, not self.text, landings, files)
+        return Trace(email, authored, stage == "mjml", not self.text, landings, files)
 
     def _render(
         self, context: Mapping[str, Any], budget: Budget

@@ -7,7 +7,7 @@ from renderers.email import RenderedEmail
 from renderers.engines.outline import Outline
 from renderers.errors import TemplateError
 from renderers.files.front_matter import FrontMatter
-from renderers.finishing.places import Place
+from renderers.finishing.places import Landing
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,15 +45,6 @@ class Description:
     problems: tuple[TemplateError, ...]
     #: By file, what a bundle holds in place of a component. None for a file compiled into others.
     packed: Mapping[str, str | None] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class Landing:
-    """Where one printed value stands in the HTML."""
-
-    value: str
-    place: Place
-    raw: bool
 
 
 @dataclass(frozen=True, slots=True)
