@@ -61,9 +61,11 @@ def command(
             threading.Thread(target=_open, args=(url, chrome), daemon=True).start()
 
         from studio.web.server import serve
-        from studio.web.services import Settings
+        from studio.web.services import StudioOptions
 
-        serve(project, Settings(EDITORS.get(editor.lower(), editor), smtp, mailpit_url), listener)
+        serve(
+            project, StudioOptions(EDITORS.get(editor.lower(), editor), smtp, mailpit_url), listener
+        )
 
 
 def _find_chrome() -> str:

@@ -8,7 +8,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from studio.project import Project
 from studio.web.app import create_app
-from studio.web.services import Settings, Studio
+from studio.web.services import Studio, StudioOptions
 
 
 class _Handler(WSGIRequestHandler):
@@ -19,7 +19,7 @@ class _Handler(WSGIRequestHandler):
         """A line for each keystroke would bury what matters in the terminal."""
 
 
-def serve(project: Project, options: Settings, listener: socket.socket) -> None:
+def serve(project: Project, options: StudioOptions, listener: socket.socket) -> None:
     # A preview gives up the interpreter at each file that it reads. While the survey is running,
     # each such time would cost it the default interval of 5 ms.
     sys.setswitchinterval(0.0005)

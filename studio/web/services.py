@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class StudioOptions:
     """The options of `mailstudio serve` that the pages need."""
 
     #: The URL that opens a file, with {path} and {line} in it.
@@ -32,8 +32,8 @@ class Settings:
 class Studio:
     """One running studio: its project, previews, list of emails and file watcher."""
 
-    def __init__(self, project: Project, options: Settings | None = None) -> None:
-        self.options = options or Settings()
+    def __init__(self, project: Project, options: StudioOptions | None = None) -> None:
+        self.options = options or StudioOptions()
         self.workspace = Workspace(project)
         self.feed = Feed()
         self.previewer = Previewer(self.workspace)
