@@ -12,7 +12,6 @@ from renderers import TemplateError
 from renderers.cache import Cache
 from renderers.inspection import EmailEntry
 from studio.check import Finding
-from studio.sendability import refusal
 from studio.web.detached import detached
 from studio.web.feed import Feed
 from studio.web.workspace import Workspace
@@ -105,7 +104,7 @@ class Survey:
 
         renderer, checker = self._workspace.renderer(), self._checker
         if checker is None or checker.renderer is not renderer:
-            checker = self._checker = Checker(renderer, refusal=refusal)
+            checker = self._checker = Checker(renderer)
         return checker
 
     @detached
