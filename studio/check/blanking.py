@@ -3,9 +3,8 @@
 from renderers import RenderedEmail
 from renderers.inspection import Trace
 from studio.check.scopes import Variant, View
-from studio.check.source_files import CONTROL_TAG, TEMPLATE_TAG
 
-#: Those that judge a tag by itself. The others need the document as a whole.
+#: The rules that judge a tag by itself. The others need the document as a whole.
 RULES_FOR_SOURCE = frozenset(
     {
         "empty-url",
@@ -23,7 +22,6 @@ RULES_FOR_SOURCE = frozenset(
 
 def blanked_view(variant: Variant) -> View:
     files = [file for file in variant.description.outlines if variant.is_html(file)]
-    source = "\n".join(variant.files.get(file).text for file in files)
-    html = TEMPLATE_TAG.sub(lambda tag: " " if CONTROL_TAG.match(tag[0]) else "value", source)
+    html = "\n".join(variant.files.get(file).blanked("value") for file in files)
     email = RenderedEmail("", html, "", variant.description.locale)
     return View(variant, {}, Trace(email, html, False, True, (), tuple(files)), drafted=True)

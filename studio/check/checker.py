@@ -12,26 +12,24 @@ from renderers.config import CONFIG_FILE
 from renderers.inspection import FrontMatter, Reader, is_excluded
 from renderers.locales import normalize
 from studio.check.catalogues import Catalogue, read_catalogue
-from studio.check.examination import Bench, Examination, Result, Viewer
+from studio.check.examination import CheckRun, Examination, Result, Viewer
 from studio.check.finding import Finding, merge
-from studio.check.judge import Judge
 from studio.check.rules import RULES
-from studio.check.scopes import Failure, Folder, Heading, Refusal
+from studio.check.runner import RuleRunner
+from studio.check.scopes import CaughtError, Folder, Heading
 from studio.check.settings import SettingError, read_settings
 from studio.check.source_files import SourceFile, SourceFiles, find_text
 
 Examine = Callable[[Sequence[str]], Iterable[Result]]
 
-_PARTIAL = re.compile(r"(?:\A|/)(?:_|partials/|layouts/)", re.I)
-
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """Of checking a whole folder."""
+    """The result of checking a whole folder."""
 
     findings: Sequence[Finding]
     emails: Sequence[str] = ()
-    #: Of an email, a locale and a fixture.
+    #: How many combinations of an email, a locale and a fixture were rendered.
     combinations: int = 0
 
 
@@ -41,42 +39,29 @@ class Checker:
     A broken email or a wrong setting raises nothing, and is a finding like any other.
     """
 
-    def __init__(
-        self,
-        renderer: Renderer,
-        config_file: SourceFile | None = None,
-        refusal: Refusal | None = None,
-    ) -> None:
-        """`config_file` is where the config came from, if not from the folder.
-
-        `refusal` judges addresses and headers, which only the code that sends them can do.
-        """
+    def __init__(self, renderer: Renderer, config_file: SourceFile | None = None) -> None:
+        """`config_file` is where the config came from, if not from the folder."""
         self.renderer = renderer
         self.files = SourceFiles(renderer)
-        self._refusal = refusal
         self._config_findings: list[Finding] = []
         config, source = renderer.config, config_file or self.files.get(CONFIG_FILE)
         try:
-            self._judge = Judge(read_settings(config.check, RULES))
+            self._runner = RuleRunner(read_settings(config.check, list(RULES)))
         except SettingError as error:
-            self._judge = Judge()
+            self._runner = RuleRunner()
             line = _line_of(source, rf"(?<![\w-]){re.escape(error.word)}(?![\w-])")
             located = TemplateSyntaxError(str(error), file=source.name, line=line)
             self._config_findings = config_findings(located)
-        if refusal:
-            lines = {key: _line_of(source, rf"^[ \t]*{key}\b") for key in ("from", "reply_to")}
-            matter = FrontMatter(
-                sender=config.sender,
-                reply_to=config.reply_to,
-                lines={key: line for key, line in lines.items() if line},
-            )
-            self._config_findings += self._judge.findings(Heading(source.name, matter, refusal))
+        lines = {key: _line_of(source, rf"^[ \t]*{key}\b") for key in ("from", "reply_to")}
+        known = {key: line for key, line in lines.items() if line}
+        matter = FrontMatter(sender=config.sender, reply_to=config.reply_to, lines=known)
+        self._config_findings += self._runner.findings(Heading(source.name, matter))
 
     def check_render(
         self, name: str, locale: str | None, context: Mapping[str, Any]
     ) -> list[Finding]:
-        """One email in one locale with one context, in a few milliseconds."""
-        examination = Examination(self._bench(), name)
+        """Check one email in one locale with one context, in a few milliseconds."""
+        examination = Examination(self._start_run(), name)
         with suppress(TemplateError):  # Compiling says what is wrong with it.
             locale = locale and normalize(locale)
         if variant := examination.compile(locale or self.renderer.config.default_locale):
@@ -84,15 +69,17 @@ class Checker:
         return merge((*self._config_findings, *examination.findings))
 
     def check_email(self, name: str) -> list[Finding]:
-        """One email in all its locales, with all its fixtures."""
-        return merge((*self._config_findings, *Examination(self._bench(), name).run().findings))
+        """Check one email in all its locales, with all its fixtures."""
+        return merge(
+            (*self._config_findings, *Examination(self._start_run(), name).result().findings)
+        )
 
     def check_folder(self, examine: Examine | None = None) -> Outcome:
-        """Every email, and the folder as a whole. `examine` stands in for the method."""
+        """Check every email, and the folder as a whole. `examine` replaces `self.examine`."""
         try:
             names = [email.name for email in self.renderer.emails()]
         except TemplateError as error:
-            return Outcome(list(self._judge.findings(Failure(error))))
+            return Outcome(list(self._runner.findings(CaughtError(error))))
         results = list((examine or self.examine)(names))
         known = [result.used for result in results if result.used is not None]
         used = set().union(*known) if len(known) == len(results) else None
@@ -104,49 +91,38 @@ class Checker:
         return Outcome(merge(findings), names, sum(result.combinations for result in results))
 
     def examine(self, names: Sequence[str], viewer: Viewer | None = None) -> Iterator[Result]:
-        """Each of these emails in turn. `viewer` adds what a browser shows."""
-        bench = self._bench(viewer)
-        return (Examination(bench, name).run() for name in names)
+        """Check each of these emails in turn. `viewer` adds what a browser shows."""
+        run = self._start_run(viewer)
+        return (Examination(run, name).result() for name in names)
 
     def _folder_findings(self, emails: list[str], used: set[str] | None) -> Iterator[Finding]:
-        bench = self._bench()
+        run = self._start_run()
         exclude = self.renderer.config.exclude
         partials = [
             name
-            for name in bench.reader.walk()
-            if name.is_template and _PARTIAL.search(name.file) and name.stem.lower() != "readme"
+            for name in run.reader.walk()
+            if name.is_template and name.is_partial and name.stem.lower() != "readme"
             if not is_excluded(name.file, exclude)
         ]
-        yield from self._judge.findings(Folder(emails, partials, used))
+        yield from self._runner.findings(Folder(emails, partials, used))
         # Other catalogues may serve a whole application, so only what emails use counts there.
-        for locale in bench.locales:
-            for catalogue in bench.catalogues(locale):
+        for locale in run.catalogue_files:
+            for catalogue in run.catalogues(locale):
                 if catalogue.file.startswith("_locales/"):
-                    yield from self._judge.at(locale=locale).findings(catalogue)
+                    yield from self._runner.at(locale=locale).findings(catalogue)
 
-    def _bench(self, viewer: Viewer | None = None) -> Bench:
-        config = self.renderer.config
-        reader = self.renderer.reader()
+    def _start_run(self, viewer: Viewer | None = None) -> CheckRun:
         found: dict[str, list[str]] = {}
         with suppress(TemplateError):  # Compiling reports a loader that fails.
             found = self.renderer.catalogues()
-        locales = tuple(dict.fromkeys((config.default_locale, *config.locales, *sorted(found))))
+        reader = self.renderer.reader()
         catalogues = cache(partial(_readable_catalogues, reader, found))
-        return Bench(
-            self.renderer,
-            reader,
-            self.files,
-            self._judge,
-            locales,
-            catalogues,
-            self._refusal,
-            viewer,
-        )
+        return CheckRun(self.renderer, reader, self.files, self._runner, found, catalogues, viewer)
 
 
 def config_findings(error: TemplateError) -> list[Finding]:
-    """For a config, or helpers, with which no renderer can be made."""
-    return list(Judge().findings(Failure(error, "config")))
+    """The findings for a config, or helpers, with which no renderer can be made."""
+    return list(RuleRunner().findings(CaughtError(error, "config")))
 
 
 def _line_of(source: SourceFile, pattern: str) -> int | None:

@@ -1,6 +1,6 @@
 """What a rule can look at: the folder, an email, that email in one locale, or one render of it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 
-from renderers import RenderedEmail, Renderer, TemplateError
+from renderers import Renderer, TemplateError
 from renderers.inspection import (
     ENGINES,
     Description,
@@ -26,21 +26,18 @@ from studio.check.catalogues import Catalogue
 from studio.check.contexts import Path, leaves, with_strings
 from studio.check.markup import Markup, Tag, read_markup
 from studio.check.references import Reference, find_references
-from studio.check.settings import Settings
+from studio.check.settings import CheckSettings
 from studio.check.source_files import SourceFile, SourceFiles, Spot, find_tag
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
-
-#: Why the code that sends mail would refuse an email. None if it would not.
-Refusal = Callable[[RenderedEmail], str | None]
 
 _PER_PATH = 20
 _SAMPLES = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class CaughtError:
     """An error, and what was being read when it came."""
 
     error: TemplateError
@@ -49,6 +46,8 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class Folder:
+    """The template folder as a whole."""
+
     emails: Collection[str]
     #: The templates that are there only to be included.
     partials: Sequence[FileName]
@@ -62,7 +61,6 @@ class Heading:
 
     file: str
     matter: FrontMatter
-    refusal: Refusal
 
 
 @dataclass(frozen=True)
@@ -70,12 +68,12 @@ class Variant:
     """An email in one locale, compiled."""
 
     renderer: Renderer
-    settings: Settings
+    settings: CheckSettings
     files: SourceFiles
-    #: The one that was asked for.
+    #: The locale that was asked for.
     locale: str
     description: Description
-    #: Those of its own language.
+    #: The catalogues of its own language.
     catalogues: Sequence[Catalogue] = ()
 
     @property
@@ -100,7 +98,7 @@ class Variant:
 
     @cached_property
     def html_variables(self) -> list[tuple[Spot, Variable]]:
-        """Those of the HTML part, with its layouts and includes, front matter aside."""
+        """The variables of the HTML part, with its layouts and includes, front matter aside."""
         description = self.description
         first_line = {self.body: description.front_matter.body_line}
         return [
@@ -127,7 +125,7 @@ class Variant:
 
     @cached_property
     def front_matters(self) -> dict[str, FrontMatter]:
-        """Of each template that it reads."""
+        """The front matter of each template that it reads."""
         matters = {}
         for file in self.description.files:
             if self.name_of(file).is_template:
@@ -148,6 +146,8 @@ class Variant:
 
 @dataclass(frozen=True, slots=True)
 class Email:
+    """One email, in all its locales."""
+
     name: str
     #: By the locale asked for. One that does not compile is left out.
     variants: Mapping[str, Variant]

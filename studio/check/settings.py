@@ -15,6 +15,8 @@ _LEVELS = ("error", "warning", "off")
 
 
 class SettingError(ValueError):
+    """A key or a value under `[check]` is wrong."""
+
     def __init__(self, message: str, word: str) -> None:
         super().__init__(message)
         #: The key or value at fault, by which its line is found.
@@ -22,7 +24,9 @@ class SettingError(ValueError):
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class CheckSettings:
+    """The validated `[check]` table."""
+
     rules: Mapping[str, Level] = field(default_factory=dict)
     #: By pattern of names. A later one wins.
     emails: Mapping[str, Mapping[str, Level]] = field(default_factory=dict)
@@ -39,17 +43,17 @@ class Settings:
         return levels
 
 
-def read_settings(table: Mapping[str, Any], rules: Collection[str]) -> Settings:
+def read_settings(table: Mapping[str, Any], rules: Collection[str]) -> CheckSettings:
     """Raises `SettingError` for whatever is unknown, so that a typo cannot go unnoticed."""
     for key in table:
         if key in rules:
             raise SettingError(f"{key} is a rule, so it belongs under [check.rules]", key)
         _require_known(key, _KEYS, "key under [check]")
-    clients = tuple(map(str.lower, _texts(table, "clients", Settings().clients)))
+    clients = tuple(map(str.lower, _texts(table, "clients", CheckSettings().clients)))
     for client in clients if "clients" in table else ():
         _require_known(client, client_names(), "client")
     emails = _table(table, "emails")
-    return Settings(
+    return CheckSettings(
         _levels(_table(table, "rules"), rules),
         {pattern: _levels(_table(emails, pattern), rules) for pattern in emails},
         clients,

@@ -10,15 +10,10 @@ from typing import NamedTuple
 
 from renderers import Renderer, TemplateError
 from renderers.cache import Cache
+from renderers.inspection import ENGINES, parse_file_name
 from studio.check.markup import Tag
 
-TEMPLATE_TAG = re.compile(
-    r"\{\{[^\0]{0,2000}?\}\}+|\{%[^\0]{0,2000}?%\}|\{#[^\0]{0,2000}?#\}|<%[^\0]{0,2000}?%>"
-)
-CONTROL_TAG = re.compile(r"\{[%#]|\{\{~?[#^/!]|<%(?![=-])")
-
 _SOURCE_TAG = re.compile(r"</?[a-zA-Z][\w:.-]*+")
-_REST_OF_TAG = re.compile(rf"""(?:{TEMPLATE_TAG.pattern}|"[^"<>{{]*+"|[^<>])*+>""")
 #: How much of the text on each side tells look-alike tags apart.
 _NEIGHBOURHOOD = 120
 #: Tags of one name, in one file, that are searched. It bounds the cost of finding a line.
@@ -57,6 +52,17 @@ class _WrittenTag:
 class SourceFile:
     name: str
     text: str
+    engine: str = "jinja"
+
+    @cached_property
+    def template_tag(self) -> re.Pattern[str]:
+        syntax = ENGINES[self.engine].syntax
+        return re.compile(f"{syntax.comment}|{syntax.tag}", re.S)
+
+    def blanked(self, value: str = " ") -> str:
+        """The text with `value` for each template tag that prints one, and without the others."""
+        control = re.compile(ENGINES[self.engine].syntax.control)
+        return self.template_tag.sub(lambda tag: " " if control.match(tag[0]) else value, self.text)
 
     def spot_at(self, offset: int) -> Spot:
         line = bisect(self._line_starts, offset)
@@ -77,14 +83,15 @@ class SourceFile:
     def tags(self) -> dict[str, list[_WrittenTag]]:
         """By how they start: `<a` or `</td`."""
         tags: dict[str, list[_WrittenTag]] = {}
+        rest_of_tag = re.compile(rf"""(?s:{self.template_tag.pattern}|"[^"<>{{]*+"|[^<>])*+>""")
         for opening in _SOURCE_TAG.finditer(self.text):
             alike = tags.setdefault(opening[0].lower(), [])
-            rest = _REST_OF_TAG.match(self.text, opening.end(), opening.end() + 4000)
+            rest = rest_of_tag.match(self.text, opening.end(), opening.end() + 4000)
             if rest and len(alike) < _MAX_ALIKE:
                 start, text = opening.start(), opening[0] + rest[0]
                 around = _surroundings(self.text, start, rest.end())
-                pieces = tuple(map(_squeezed, TEMPLATE_TAG.split(text)))
-                branches = bool(CONTROL_TAG.search(text))
+                pieces = tuple(map(_squeezed, self.template_tag.split(text)))
+                branches = bool(re.search(ENGINES[self.engine].syntax.control, text))
                 alike.append(_WrittenTag(self.spot_at(start), around, pieces, branches))
         return tags
 
@@ -102,7 +109,8 @@ class SourceFiles:
             version = self._renderer.loader.version(file)
             known = self._known.get(file)
             if known is None or known[0] != version:
-                source = SourceFile(file, self._renderer.reader().text(file))
+                engine = parse_file_name(file).engine or self._renderer.config.engine
+                source = SourceFile(file, self._renderer.reader().text(file), engine)
                 known = self._known.put(file, (version, source), len(source.text) + 200)
         except (TemplateError, OSError, ValueError):
             return SourceFile(file, "")

@@ -19,7 +19,6 @@ from studio.check.source_files import SourceFile
 from studio.check.viewer import BrowserViewer
 from studio.cli.options import folder_options
 from studio.project import Project
-from studio.sendability import refusal
 
 #: A run that ends sooner shows no progress bar.
 _PATIENCE_SECONDS = 1.0
@@ -95,7 +94,7 @@ def command(
 
 
 def _open_checker(project: Project, config: SourceFile | None = None) -> Checker:
-    return Checker(project.open(), config, refusal)
+    return Checker(project.open(), config)
 
 
 def _check(

@@ -3,7 +3,6 @@
 import json
 
 from studio.check import Checker
-from studio.cli.check_command import refusal
 from tests.support.folders import in_memory
 
 
@@ -36,7 +35,7 @@ def catalogue(*entries):
 
 
 def checker_of(files, **options):
-    return Checker(in_memory(files, **options), refusal=refusal)
+    return Checker(in_memory(files, **options))
 
 
 def check(files, **options):

@@ -1,5 +1,6 @@
 """The registry. A new rule is one function, one line here, and one row in docs/check.md."""
 
+from renderers.plugins import PluginTable
 from studio.check.rules import (
     accessibility,
     catalogues,
@@ -14,11 +15,13 @@ from studio.check.rules import (
     output,
     structure,
 )
-from studio.check.rules.rule import Rule
+from studio.check.rules.rule import Fault, Rule, rule
 
-RULES: dict[str, Rule] = {
-    rule.name: rule
-    for rule in (
+__all__ = ["RULES", "Fault", "Rule", "rule"]
+
+RULES: PluginTable[Rule] = PluginTable("mailstudio.rules", {
+    each.name: each
+    for each in (
         failures.syntax,
         failures.missing_file,
         failures.unknown_helper,
@@ -67,4 +70,4 @@ RULES: dict[str, Rule] = {
         layout.low_contrast,
         layout.snapshot,
     )
-}
+})  # fmt: skip

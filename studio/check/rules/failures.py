@@ -1,6 +1,5 @@
 """Emails that cannot be rendered. Each error belongs to exactly one of these rules."""
 
-import re
 from collections.abc import Iterator
 
 from renderers import (
@@ -11,10 +10,10 @@ from renderers import (
     TemplateSyntaxError,
     UnknownHelperError,
 )
-from studio.causes import with_cause
 from studio.check.rules.rule import Fault, Rule, rule
-from studio.check.scopes import Failure
+from studio.check.scopes import CaughtError
 from studio.check.source_files import Spot
+from studio.error_details import with_cause
 
 _RULE_OF_ERROR = {
     TemplateLimitError: "limit",
@@ -23,18 +22,14 @@ _RULE_OF_ERROR = {
     MissingVariableError: "missing-variable",
     TemplateSyntaxError: "syntax",
 }
-_FIRST_NAME = re.compile(r"""\A(\S+) is not in the context|['"`]([^'"`]+)['"`]""")
 
 
-def named_by(error: TemplateError) -> str | None:
-    """What an error is about. Compiling, rendering and each engine word that differently."""
-    found = _FIRST_NAME.search(error.message)
-    name = found and (found[1] or found[2]).strip("'")
-    # Where `user` is missing, so is `user.name`.
-    return re.split(r"[.\[]", name)[0] if name and isinstance(error, MissingVariableError) else name
+def root_name(error: TemplateError) -> str | None:
+    """The variable or helper that an error names. Where `user` is missing, so is `user.name`."""
+    return error.name and error.name.partition(".")[0].partition("[")[0]
 
 
-def _rule_of(failure: Failure) -> str:
+def _rule_of(failure: CaughtError) -> str:
     if failure.reading != "template":
         return f"invalid-{failure.reading}"
     error = failure.error
@@ -43,12 +38,16 @@ def _rule_of(failure: Failure) -> str:
 
 
 def _failures(name: str, advice: str) -> Rule:
-    @rule(name, "error", Failure, advice)
-    def find(failure: Failure) -> Iterator[Fault]:
+    @rule(name, "error", CaughtError, advice)
+    def find(failure: CaughtError) -> Iterator[Fault]:
         if _rule_of(failure) == name:
             error = failure.error
             message = with_cause(error.message, error)
-            yield Fault(message, Spot(error.file, error.line), key=named_by(error))
+            yield Fault(
+                message,
+                Spot(error.file, error.line, error.column),
+                key=root_name(error),
+            )
 
     return find
 

@@ -7,8 +7,10 @@ from renderers import RenderedEmail
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Heading
 from studio.check.source_files import Spot
+from studio.mail import MailError, Message
 
 _BLANK = RenderedEmail("", None, "", "en")
+_ANYONE = "anyone@example.com"
 
 
 @rule("invalid-header", "error", Heading, "Correct or remove it: the email cannot be sent with it.")
@@ -21,5 +23,8 @@ def invalid_header(heading: Heading) -> Iterator[Fault]:
     if matter.reply_to:
         trials.append(("reply_to", replace(_BLANK, reply_to=matter.reply_to)))
     for key, email in trials:
-        if reason := heading.refusal(email):
-            yield Fault(reason, Spot(heading.file, matter.lines.get(key)))
+        try:
+            # An email that names no sender is given one when it is sent.
+            Message.compose(email, to=_ANYONE, sender=None if email.sender else _ANYONE)
+        except MailError as error:
+            yield Fault(str(error), Spot(heading.file, matter.lines.get(key)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from renderers.inspection import Mention
 from renderers.locales import direction, language_of
@@ -10,7 +11,7 @@ from studio.check.contexts import Path, dotted
 from studio.check.markup import Tag
 from studio.check.rules.rule import Fault, listed, rule, shortened
 from studio.check.scopes import Email, Variant, View
-from studio.check.source_files import TEMPLATE_TAG, Spot
+from studio.check.source_files import Spot
 
 #: Markup, and a label such as [Acme] before a subject.
 _NOT_PROSE = re.compile(
@@ -51,7 +52,7 @@ def untranslated_subject(email: Email) -> Iterator[Fault]:
         else:
             # One word that a translator has left as it is, such as Newsletter, may well be right.
             is_copy = variant.is_in_its_language(variant.subject_spot.file or "")
-            untranslated = _count_words(source) > is_copy and "locale" not in source
+            untranslated = _count_words(variant, source) > is_copy and "locale" not in source
         if untranslated:
             message = f"the {locale} email has the {email.default_locale} subject"
             yield Fault(message, variant.subject_spot)
@@ -136,11 +137,12 @@ def _is_translated(variant: Variant) -> bool:
         message.line >= description.front_matter.body_line
         for message in variant.body_outline.messages
     )
-    return has_messages or not _count_words("\n".join(body))
+    return has_messages or not _count_words(variant, "\n".join(body))
 
 
-def _count_words(source: str) -> int:
-    return len(_WORD.findall(_NOT_PROSE.sub(" ", TEMPLATE_TAG.sub(" ", source))))
+def _count_words(variant: Variant, source: str) -> int:
+    text = replace(variant.files.get(variant.body), text=source).blanked()
+    return len(_WORD.findall(_NOT_PROSE.sub(" ", text)))
 
 
 def _lacks(variant: Variant, message: Mention) -> bool:

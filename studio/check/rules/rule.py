@@ -26,6 +26,8 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """A named test of one kind of scope. Make one with the decorator `rule`."""
+
     name: str
     severity: Severity
     #: The class of what it looks at, such as `View`.

@@ -190,3 +190,31 @@ def test_the_docs_list_every_rule_with_its_severity():
     docs = (REPOSITORY / "docs" / "check.md").read_text("utf-8")
     rows = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", docs, re.M)
     assert sorted(rows) == sorted((rule.name, rule.severity) for rule in RULES.values())
+
+
+SAMPLE = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/rules.md").read_text(), re.S)[0]
+SHORTENED = email('<a href="https://bit.ly/a">x</a>')
+
+
+@pytest.fixture
+def own_rules(monkeypatch):
+    monkeypatch.setattr(RULES, "known", RULES.known.copy())
+
+
+def test_a_rule_added_at_run_time_runs_and_can_be_configured(own_rules):
+    checker = checker_of(SHORTENED)
+    exec(SAMPLE, {})
+    assert [(f.rule, f.line) for f in checker.check_email("a")] == [("shortened-link", 5)]
+    config = {"mailstudio.toml": '[check.rules]\nshortened-link = "off"'}
+    assert rules_of({**SHORTENED, **config}) == []
+
+
+def test_a_package_adds_a_rule_through_an_entry_point(own_rules, tmp_path, monkeypatch):
+    (tmp_path / "acme_rules.py").write_text(SAMPLE.partition("RULES[")[0])
+    (info := tmp_path / "acme_rules-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: acme-rules\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(
+        "[mailstudio.rules]\nshortened-link = acme_rules:shortened_link\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert rules_of(SHORTENED) == ["shortened-link"]

@@ -6,34 +6,29 @@ from itertools import islice
 
 from studio.check.finding import Finding
 from studio.check.rules import RULES
-from studio.check.settings import Settings
+from studio.check.settings import CheckSettings
 
-#: Of one rule in one render. A loop can repeat one fault without end, and each costs a search.
+#: The most faults of one rule in one render. A loop can repeat one fault without end.
 _MAX_FAULTS = 200
-
-_BY_SCOPE = {
-    scope: [rule for rule in RULES.values() if rule.scope is scope]
-    for scope in {rule.scope for rule in RULES.values()}
-}
 
 
 @dataclass(frozen=True, slots=True)
-class Judge:
-    """The rules as they are set for one email, and what to say of where a fault was seen."""
+class RuleRunner:
+    """Runs the rules at their configured severities, and says where their faults were seen."""
 
-    settings: Settings = field(default_factory=Settings)
+    settings: CheckSettings = field(default_factory=CheckSettings)
     template: str | None = None
     locale: str | None = None
     fixture: str | None = None
     #: For faults whose file is not known.
     file: str | None = None
 
-    def at(self, **where: str | None) -> "Judge":
+    def at(self, **where: str | None) -> "RuleRunner":
         return replace(self, **where)  # type: ignore[arg-type]
 
     def findings(self, scope: object, only: Container[str] = RULES) -> Iterator[Finding]:
         levels = self.settings.levels(self.template)
-        for rule in _BY_SCOPE[type(scope)]:
+        for rule in [rule for rule in RULES.known.values() if rule.scope is type(scope)]:
             level = levels.get(rule.name, rule.severity)
             if level == "off" or rule.name not in only:
                 continue
