@@ -15,6 +15,10 @@ class QueueUnavailableError(QueueError):
     """The store cannot be reached or written to. Trying again may work."""
 
 
+class NoQueueError(QueueUnavailableError):
+    """The queue's SQLite file does not exist yet."""
+
+
 class NewerFormatError(QueueError):
     """A newer release of mailstudio wrote this."""
 

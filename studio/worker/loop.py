@@ -14,8 +14,8 @@ from studio.worker.errors import Code, QueueUnavailableError
 from studio.worker.handler import Handler, Outcome
 from studio.worker.leases import RECONNECT_SECONDS, Leases
 from studio.worker.policy import HOUR, RetryPolicy
-from studio.worker.queue import MailQueue
 from studio.worker.record import Lease, State
+from studio.worker.store import QueueStore
 
 if TYPE_CHECKING:
     from renderers import Renderer
@@ -50,7 +50,7 @@ class Worker:
 
     def __init__(
         self,
-        queue: MailQueue,
+        queue: QueueStore,
         renderer: Callable[[], "Renderer"],
         connect: Callable[[], Transport],
         settings: WorkerSettings,

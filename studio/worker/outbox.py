@@ -8,7 +8,7 @@ from renderers import Renderer
 from studio.mail import Delivery, Message, build_mime
 from studio.worker.handler import Outcome
 from studio.worker.loop import Worker, WorkerSettings
-from studio.worker.queue import MailQueue
+from studio.worker.store import QueueStore
 
 
 class Outbox:
@@ -38,7 +38,7 @@ class Outbox:
 
 
 def drain(
-    queue: MailQueue,
+    queue: QueueStore,
     templates: str | os.PathLike[str] | Renderer,
     sender: str | None,
     options: Mapping[str, Any],

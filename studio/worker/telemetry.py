@@ -19,16 +19,6 @@ def in_use() -> bool:
     return "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
 
 
-def current_trace() -> dict[str, str]:
-    """The caller's span as W3C headers. Baggage is left out, since it can be personal."""
-    headers: dict[str, str] = {}
-    if in_use():
-        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
-
-        TraceContextTextMapPropagator().inject(headers)
-    return headers
-
-
 class Telemetry:
     def __init__(self) -> None:
         from opentelemetry import metrics, trace
