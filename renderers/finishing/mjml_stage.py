@@ -3,9 +3,7 @@
 from renderers.errors import TemplateError
 from renderers.finishing.document import located
 from renderers.finishing.escaping import check_url, css_value, escape_at, standard_escape, text_of
-from renderers.finishing.markup_stage import Compiled as Compiled
-from renderers.finishing.markup_stage import Literals as Literals
-from renderers.finishing.markup_stage import MarkupSource
+from renderers.finishing.markup_stage import Literals, MarkupSource
 from renderers.finishing.places import Kind, Place, is_url, scan
 from renderers.finishing.values import mended
 from renderers.limits import Budget
@@ -42,7 +40,7 @@ class MjmlSource(MarkupSource):
         return tuple(literals.items()), values
 
     def to_html(self, source: str, budget: Budget) -> str:
-        return compile_mjml(source, budget.limits, budget.deadline)
+        return compile_mjml(source, budget)
 
 
 def _is_computed(place: Place) -> bool:

@@ -1,73 +1,89 @@
 """MJML to HTML, with the results that users of npm's mjml expect."""
 
+import re
 from collections import defaultdict
-from dataclasses import replace
-from math import inf
 
-from renderers.inlining import MARK, keep_styles
-from renderers.limits import Budget, Limits
-from renderers.mjml import native
+from renderers.inlining import keep_styles
+from renderers.limits import Budget
 from renderers.mjml.defaults import Defaults
+from renderers.mjml.html import WRITERS, head
+from renderers.mjml.html.form import MSO_END, MSO_START
+from renderers.mjml.html.node import Node, Page
 from renderers.mjml.html_attributes import set_html_attributes
 from renderers.mjml.parser import Element, parse
 from renderers.mjml.validation import refuse_dropped
 
-_INLINE_STYLES = f"<!--{MARK}styles-->"
+#: The children of every `mj-head`, by name.
+Settings = defaultdict[str, list[Element]]
+
+_PREVIEW = (
+    '<div style="display:none;font-size:1px;color:#ffffff;line-height:1px;max-height:0px;'
+    'max-width:0px;opacity:0;overflow:hidden;">{}</div>'
+)
+#: Between two comments for Outlook. After `<!--`, the first ends what is hidden from Outlook.
+_SEAM = re.compile(rf"{re.escape(MSO_END)}(?<!<!--{re.escape(MSO_END)}){re.escape(MSO_START)}")
 
 
-def compile_mjml(source: str, limits: Limits, deadline: float = inf) -> str:
+def compile_mjml(source: str, budget: Budget) -> str:
     """The HTML. Every `<style>` but those from `<mj-style inline>` is marked to stay as it is."""
-    budget = Budget(limits)
-    budget.deadline = min(budget.deadline, deadline)
     root = parse(source, budget)
     refuse_dropped(root)
     settings = _take_heads(root)
-    body = next(child for child in root.children if child.name == "mj-body")
-    defaults = Defaults(child for each in settings["mj-attributes"] for child in each.children)
-    defaults.apply(body, budget)
-    for element in body.walk():
-        if element.name == "mj-wrapper" and element.attributes.get("gap"):
-            _insert_gaps(element)
+    defaults = Defaults(_children(settings["mj-attributes"]), budget)
+    widths = [each.attributes.get("width") for each in settings["mj-breakpoint"]]
+    page = Page(WRITERS, defaults, budget, (widths and widths[-1]) or "480px")
+    lang, direction = root.attributes.get("lang") or "und", root.attributes.get("dir") or "auto"
+    title, preview = _last(settings["mj-title"]), _last(settings["mj-preview"])
 
-    head = _head(settings, defaults)
-    html = native.render(replace(root, children=[head, body]), defaults.for_all, limits)
-    if selectors := [child for each in settings["mj-html-attributes"] for child in each.children]:
-        html = set_html_attributes(html, selectors, budget)
+    element = next(child for child in root.children if child.name == "mj-body")
+    attributes = defaults.attributes_of(element, {}, "")
+    attributes |= {"lang": lang, "dir": direction, "preview": preview and _PREVIEW.format(preview)}
+    attributes |= {"label": title.replace('"', "&quot;")} if title else {}
+    node = Node(page, element, attributes, "", classes=attributes.get("mj-class", ""))
+    body = _SEAM.sub("", node.html())
+
     inline = "".join(f"<style>{css}</style>" for css in _styles(settings, inline=True))
-    html = keep_styles(html).replace(_INLINE_STYLES, inline, 1)
-    html = "".join(f"{each.content}\n" for each in root.children if each.name == "mj-raw") + html
-    native.check_size(len(html), limits)
+    fonts = {
+        f.attributes.get("name", ""): f.attributes.get("href", "") for f in settings["mj-font"]
+    }
+    top = [
+        *(f"{each.content}\n" for each in root.children if each.name == "mj-raw"),
+        head.start(lang, direction, title),
+        head.font_links(fonts, body + inline),
+        head.desktop_styles(page, root.attributes.get("owa") == "desktop"),
+        head.style([*page.own_styles, *page.styles]),
+        head.style(_styles(settings, inline=False)),
+        *(each.content for each in settings["mj-raw"]),
+    ]
+    if selectors := _children(settings["mj-html-attributes"]):
+        body = set_html_attributes(body, selectors, budget)
+    if "<style" in body.lower():
+        body = keep_styles(body)
+    html = f"{keep_styles(''.join(top))}{inline}</head>{body}</html>"
+    page.check_size(len(html))
     return html
 
 
-def _take_heads(root: Element) -> defaultdict[str, list[Element]]:
-    """Remove every `mj-head`, and return what they held, by name."""
-    heads = []
+def _take_heads(root: Element) -> Settings:
+    """Remove every `mj-head`, and return what they held. An included file can bring one."""
+    settings: Settings = defaultdict(list)
     for element in list(root.walk()):
-        if found := [child for child in element.children if child.name == "mj-head"]:
-            heads += found
+        if heads := [child for child in element.children if child.name == "mj-head"]:
             element.children = [child for child in element.children if child.name != "mj-head"]
-    settings = defaultdict(list)
-    for head in heads:
-        for child in head.children:
-            settings[child.name].append(child)
+            for child in _children(heads):
+                settings[child.name].append(child)
     return settings
 
 
-def _head(settings: defaultdict[str, list[Element]], defaults: Defaults) -> Element:
-    children = [Element("mj-attributes", children=[Element("mj-all", defaults.for_all)])]
-    # The title is also put in an attribute.
-    for title in settings["mj-title"]:
-        title.content = title.content.replace('"', "&quot;")
-    for name in ("mj-title", "mj-preview"):
-        children += [each for each in settings[name][-1:] if each.content]
-    children += settings["mj-breakpoint"][-1:] + settings["mj-font"]
-    children += (Element("mj-style", content=css) for css in _styles(settings, inline=False))
-    children += (*settings["mj-raw"], Element("mj-raw", content=_INLINE_STYLES))
-    return Element("mj-head", children=children)
+def _children(elements: list[Element]) -> list[Element]:
+    return [child for each in elements for child in each.children]
 
 
-def _styles(settings: defaultdict[str, list[Element]], *, inline: bool) -> list[str]:
+def _last(elements: list[Element]) -> str:
+    return elements[-1].content if elements else ""
+
+
+def _styles(settings: Settings, *, inline: bool) -> list[str]:
     """A file included in a loop brings its styles each time. Only the last copy has any effect."""
     sheets = [
         each.content
@@ -75,16 +91,3 @@ def _styles(settings: defaultdict[str, list[Element]], *, inline: bool) -> list[
         if each.content and (each.attributes.get("inline") == "inline") == inline
     ]
     return list(dict.fromkeys(sheets))[::-1]
-
-
-def _insert_gaps(wrapper: Element) -> None:
-    """The native renderer ignores `gap`, so empty sections make the room."""
-    gap = Element("mj-section", {"padding": f"{wrapper.attributes['gap']} 0 0"})
-    children: list[Element] = []
-    first = True
-    for child in wrapper.children:
-        if child.name != "mj-raw":
-            children += () if first else (gap,)
-            first = False
-        children.append(child)
-    wrapper.children = children

@@ -4,16 +4,15 @@ import re
 
 from renderers.inlining import MARK, inline_css, keep_styles
 from renderers.limits import Budget
-from renderers.mjml.parser import Element, invalid
+from renderers.mjml.parser import Element
 
 _NAME = re.compile(r"[a-zA-Z_][\w:.-]*")
 _ATTRIBUTE = re.compile(r' ([^\s="]++)="([^"]*+)"')
 _START_TAG = re.compile(r'(<[a-z][^\s<>]*+)((?: [^\s="<]++="[^"]*+")++)')
 _FOUND = re.compile(rf"{MARK}s([0-9]+): 1;?")
-_UNUSED = re.compile(rf"<style {MARK}.*?</style>", re.S)
 
 
-def set_html_attributes(html: str, selectors: list[Element], budget: Budget) -> str:
+def set_html_attributes(body: str, selectors: list[Element], budget: Budget) -> str:
     """The inliner does the matching, as its cost is bounded and it spares Outlook's markup.
 
     Each selector becomes a rule with a made-up property, which is then traded for the attributes.
@@ -34,19 +33,19 @@ def set_html_attributes(html: str, selectors: list[Element], budget: Budget) -> 
         budget.allocate(len(text))
         return tag[1] + text
 
-    html = keep_styles(html).replace("</head>", f"<style {MARK}>{rules}</style></head>", 1)
-    return _START_TAG.sub(trade, _UNUSED.sub("", inline_css(html, budget)))
+    html = inline_css(f"<head><style>{rules}</style></head>{keep_styles(body)}", budget)
+    return _START_TAG.sub(trade, html.partition("</head>")[2].removesuffix("</html>"))
 
 
 def _path(selector: Element) -> str:
     path = selector.attributes.get("path", "")
     if not path.strip() or re.search("[{}<@;]", path):
-        raise invalid('<mj-selector> needs a CSS selector, such as path=".card td"', selector.tag)
+        raise selector.spot.error('<mj-selector> needs a CSS selector, such as path=".card td"')
     return path
 
 
 def _setting(attribute: Element) -> tuple[str, str]:
     name = attribute.attributes.get("name", "")
     if not _NAME.fullmatch(name):
-        raise invalid('<mj-html-attribute> needs a name, such as name="data-id"', attribute.tag)
+        raise attribute.spot.error('<mj-html-attribute> needs a name, such as name="data-id"')
     return name.lower(), attribute.content.replace('"', "&quot;")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from renderers.errors import TemplateError
 from renderers.limits import Budget, Limits
 from renderers.mjml.components import COMPONENTS
-from renderers.mjml.parser import IN_MJML_TAG, attributes_of, invalid
+from renderers.mjml.parser import IN_MJML_TAG, Spot, attributes_of
 
 Read = Callable[[str, str], tuple[str, str]]
 
@@ -101,13 +101,13 @@ class _Expansion:
         attributes = attributes_of(tag["rest"])
         path, kind = attributes.get("path", ""), attributes.get("type", "mjml")
         if not _FIXED_PATH.fullmatch(path):
-            raise invalid(
+            raise Spot(tag[0]).error(
                 '<mj-include> needs a fixed path, such as path="./footer.mjml". '
-                "For a computed name, use the engine's own include",
-                tag[0],
+                "For a computed name, use the engine's own include"
             )
         if kind not in ("mjml", "css", "html"):
-            raise invalid(f"the type of an <mj-include> is mjml, css or html, not {kind!r}", tag[0])
+            message = f"the type of an <mj-include> is mjml, css or html, not {kind!r}"
+            raise Spot(tag[0]).error(message)
         file, text = self.read(path, gap.file)
         self.pay(file, len(text) + len(tag[0]), chain)
         if kind == "mjml":

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from renderers.errors import TemplateSyntaxError
 from renderers.limits import Budget
 from renderers.markup.patterns import COMMENT
-from renderers.mjml.components import COMPONENTS, CONTAINERS
+from renderers.mjml.components import COMPONENTS
 from renderers.suggestions import did_you_mean
 
 #: Unlike HTML's, it ends at a stray `<`, so that an unfinished tag can be reported.
 IN_MJML_TAG = r"""(?:[^<>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+"""
 
-#: Valid MJML is under ten deep. Whatever the limits say, more could overflow the native stack.
+#: Valid MJML is under ten deep. Whatever the limits say, more could pass Python's recursion limit.
 _DEEPEST = 32
 
 _TOKEN = re.compile(
@@ -33,17 +34,42 @@ _UNEXPANDED = (
 )
 
 
+class Spot(NamedTuple):
+    """A piece of a document, exactly as it is written there."""
+
+    text: str = ""
+    source: str = ""
+    start: int = 0
+
+    @property
+    def occurrence(self) -> int:
+        """How many times the same text comes before it."""
+        return self.source.count(self.text, 0, self.start)
+
+    def error(self, message: str) -> TemplateSyntaxError:
+        return TemplateSyntaxError(
+            message, phase="mjml", snippet=self.text or None, occurrence=self.occurrence
+        )
+
+
+_NOWHERE = Spot()
+
+
 @dataclass(slots=True)
 class Element:
+    """An MJML element as it is written, with no defaults."""
+
     name: str
     attributes: dict[str, str] = field(default_factory=dict)
-    #: The start tag as it was written, by which errors are traced to a line.
-    tag: str = ""
+    #: Its start tag.
+    spot: Spot = _NOWHERE
     children: list["Element"] = field(default_factory=list)
     #: The inside of an ending tag.
     content: str = ""
     #: End tags in it that ended nothing.
-    stray_ends: list[str] = field(default_factory=list)
+    stray_ends: list[Spot] = field(default_factory=list)
+    #: Its own end tag is missing.
+    unclosed: bool = False
 
     def walk(self) -> Iterator["Element"]:
         """This element and all those inside it, in document order."""
@@ -54,97 +80,91 @@ class Element:
             waiting += reversed(element.children)
 
 
-def invalid(message: str, snippet: str | None) -> TemplateSyntaxError:
-    return TemplateSyntaxError(message, phase="mjml", snippet=snippet)
-
-
 def attributes_of(text: str) -> dict[str, str]:
-    """The attributes in a start tag. Of two with one name, the first counts."""
-    found = _ATTRIBUTE.findall(text.removesuffix("/"))
-    attributes: dict[str, str] = {}
-    for name, double, single, bare in found:
-        attributes.setdefault(name, double or single or bare)
-    return attributes
+    """The attributes in a start tag, fit for double quotes. Of two alike, the first counts."""
+    return {
+        name: double or (single or bare).replace('"', "&quot;")
+        for name, double, single, bare in reversed(_ATTRIBUTE.findall(text.removesuffix("/")))
+    }
 
 
 def parse(source: str, budget: Budget) -> Element:
-    """The `<mjml>` element. Comments come back as `mj-raw` elements with no `tag`."""
+    """The `<mjml>` element. Comments come back as `mj-raw` elements."""
     document = Element("")
     stack = [document]
-    position, too_deep = 0, ""
+    position, too_deep = 0, None
     while position < len(source):
         token = _TOKEN.match(source, position)
         assert token  # Its last branch takes any character.
         position = token.end()
-        parent, name = stack[-1], token["name"]
-        if token["stray"]:
-            raise _stray(token["stray"].strip(), parent)
-        if token["comment"] and _takes_comments(parent):
-            parent.children.append(Element("mj-raw", content=token["comment"]))
+        parent = stack[-1]
+        closing, name, attributes, comment, stray = token.groups()
+        if stray:
+            raise _stray(Spot(stray.strip(), source, token.start("stray")), parent)
+        if comment and parent.name != "mjml" and _takes_raw(parent):
+            parent.children.append(Element("mj-raw", content=comment))
         if not name:
             continue
         budget.check_time()
-        tag = source[token.start("closing") - 1 : position]
-        if token["closing"]:
-            _close(name.lower(), tag, stack)
+        start = token.start("closing") - 1
+        spot, name = Spot(source[start:position], source, start), name.lower()
+        if closing:
+            _close(name, spot, stack)
             continue
-        element = Element(name.lower(), attributes_of(token["attributes"]), tag)
-        _check_known(element, parent)
+        if name not in COMPONENTS:
+            raise spot.error(_unknown(name, parent))
+        element = Element(name, attributes_of(attributes) if attributes else {}, spot)
         parent.children.append(element)
-        if tag.endswith("/>"):
+        if attributes.endswith("/"):
             continue
-        if COMPONENTS[element.name].ending and parent.name not in ("mj-attributes", "mj-class"):
+        if COMPONENTS[name].ending and parent.name not in ("mj-attributes", "mj-class"):
             element.content, position = _content(element, source, position)
             continue
+        element.unclosed = True
         stack.append(element)
         if len(stack) - 1 > budget.limits.markup_depth:
             error = budget.limits.exceeded("markup_depth", "MJML elements nest too deeply")
-            error.snippet = tag
+            error.snippet, error.occurrence = spot.text, spot.occurrence
             raise error.at(phase="mjml")
         if len(stack) == _DEEPEST:
-            too_deep = too_deep or tag
+            too_deep = too_deep or spot
     if too_deep:
-        raise invalid("MJML components nest too deeply. Are end tags missing?", too_deep)
+        raise too_deep.error("MJML components nest too deeply. Are end tags missing?")
     return _root(document)
 
 
-def _takes_comments(parent: Element) -> bool:
-    return parent.name in CONTAINERS or parent.name == "mj-head"
+def _takes_raw(parent: Element) -> bool:
+    return parent.name in COMPONENTS and "mj-raw" in COMPONENTS[parent.name].children
 
 
-def _stray(text: str, parent: Element) -> TemplateSyntaxError:
+def _stray(spot: Spot, parent: Element) -> TemplateSyntaxError:
+    text = spot.text
     if text.startswith("<!--"):
-        return invalid("this comment is never closed: end it with -->", text)
+        return spot.error("this comment is never closed: end it with -->")
     if re.match("</?[a-zA-Z]", text):
-        return invalid(f"the tag {text!r} is never finished: look for a missing > or quote", text)
+        return spot.error(f"the tag {text!r} is never finished: look for a missing > or quote")
     where = f"directly inside <{parent.name}>" if parent.name else "outside <mjml>"
-    return invalid(
-        f"MJML would drop the text {text!r} {where}. Put it in <mj-text> or <mj-raw>", text
-    )
+    return spot.error(f"MJML would drop the text {text!r} {where}. Put it in <mj-text> or <mj-raw>")
 
 
-def _check_known(element: Element, parent: Element) -> None:
-    name = element.name
-    if name in COMPONENTS:
-        return
+def _unknown(name: str, parent: Element) -> str:
     if name == "mj-include":
-        message = _UNEXPANDED
-    elif name.startswith("mj"):
-        message = f"<{name}> is not an MJML element.{did_you_mean(name, COMPONENTS)}"
-    elif parent.name:
-        message = (
+        return _UNEXPANDED
+    if name.startswith("mj"):
+        return f"<{name}> is not an MJML element.{did_you_mean(name, COMPONENTS)}"
+    if parent.name:
+        return (
             f"MJML would drop the HTML element <{name}> directly inside <{parent.name}>. "
             "Put it in <mj-text>, <mj-table> or <mj-raw>"
         )
-    else:
-        message = f"<{name}> is outside <mjml>. An MJML email has one root, <mjml>"
-    raise invalid(message, element.tag)
+    return f"<{name}> is outside <mjml>. An MJML email has one root, <mjml>"
 
 
-def _close(name: str, tag: str, stack: list[Element]) -> None:
+def _close(name: str, tag: Spot, stack: list[Element]) -> None:
     """An end tag also ends what was left open inside its element."""
     for depth in range(len(stack) - 1, 0, -1):
         if stack[depth].name == name:
+            stack[depth].unclosed = False
             del stack[depth:]
             return
     # npm's mjml passes over an end tag that ends nothing, and no content is lost by it.
@@ -170,18 +190,22 @@ def _content(element: Element, source: str, start: int) -> tuple[str, int]:
                 continue
         if not boundary[1]:
             break
-        content = source[start : boundary.start()].strip(" \t\r\n")
+        content = source[start : boundary.start()].strip()
         if "<mj-include" in content and (tags := list(filter(None, _INCLUDE.findall(content)))):
-            raise invalid(_UNEXPANDED, tags[0])
+            raise Spot(tags[0], source, source.find(tags[0], start)).error(_UNEXPANDED)
         return content, boundary.end()
-    raise invalid(f"this <{name}> is never closed: add </{name}>", element.tag)
+    raise element.spot.error(never_closed(element))
+
+
+def never_closed(element: Element) -> str:
+    return f"this <{element.name}> is never closed: add </{element.name}>"
 
 
 def _root(document: Element) -> Element:
     if not document.children:
-        raise invalid("there is no <mjml> element. An MJML email has one root, <mjml>", None)
+        raise _NOWHERE.error("there is no <mjml> element. An MJML email has one root, <mjml>")
     for index, element in enumerate(document.children):
         if index or element.name != "mjml":
             message = f"<{element.name}> is outside <mjml>. An MJML email has one root, <mjml>"
-            raise invalid(message, element.tag)
+            raise element.spot.error(message)
     return document.children[0]

@@ -3,79 +3,93 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from renderers.limits import Budget, Limits
 from renderers.markup.patterns import COMMENT
+from renderers.mjml.attribute_values import expected_instead
 from renderers.mjml.components import BLOCKS, COMPONENTS, CONTAINERS
-from renderers.mjml.parser import Element, invalid, parse
+from renderers.mjml.parser import Element, Spot, never_closed, parse
 from renderers.suggestions import did_you_mean
 
 _EVERYWHERE = frozenset({"css-class", "mj-class"})
 _COMPONENT = re.compile(rf"{COMMENT}|(<mj-[^<>]*+>)", re.S)
+_MOST_PROBLEMS = 500
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """Something that renders, but is probably not what the author meant."""
+
     message: str
-    #: The markup at fault, exactly as in the source.
+    #: The markup at fault, exactly as in the source, and how many times it comes before.
     snippet: str
+    occurrence: int
+    #: The attribute whose name or value is at fault, if one is.
+    attribute: str | None
 
 
 def refuse_dropped(root: Element) -> None:
     """Raise for an element that its parent would not render."""
     for parent in root.walk():
-        if parent.name == "mj-accordion-element":
-            _check_accordion(parent)
         for child in parent.children:
             tolerated = parent.name in CONTAINERS and child.name in BLOCKS
             if not tolerated and not _belongs(child, parent):
-                raise invalid(_misplaced(child, parent), child.tag)
+                if parent.unclosed:
+                    raise parent.spot.error(never_closed(parent))
+                raise child.spot.error(_misplaced(child, parent))
     for child in root.children:
         if child.name == "mj-raw" and child.attributes.get("position") != "file-start":
-            raise invalid(
+            raise child.spot.error(
                 "MJML would drop an <mj-raw> directly inside <mjml>. Move it into <mj-head> or "
-                '<mj-body>, or give it position="file-start"',
-                child.tag,
+                '<mj-body>, or give it position="file-start"'
             )
     bodies = [child for child in root.children if child.name == "mj-body"]
     if not bodies:
-        raise invalid("<mjml> has no <mj-body>. Put the email's sections in one", root.tag)
+        raise root.spot.error("<mjml> has no <mj-body>. Put the email's sections in one")
     if len(bodies) > 1:
-        raise invalid("MJML would drop a second <mj-body>. Merge the two", bodies[1].tag)
-
-
-def _check_accordion(element: Element) -> None:
-    free = {"mj-accordion-title", "mj-accordion-text"}
-    for child in element.children:
-        if child.name not in free:
-            message = "<mj-accordion-element> takes one title and one text, and nothing else"
-            raise invalid(message, child.tag)
-        free.remove(child.name)
+        raise bodies[1].spot.error("MJML would drop a second <mj-body>. Merge the two")
 
 
 def structure_problems(source: str) -> list[Problem]:
-    """What renders, but is probably not what the author meant. Raises if `source` is not MJML."""
+    """What npm's validator reports, and missing or stray tags. Raises if `source` is not MJML."""
     root = parse(source, Budget(Limits()))
-    return list(dict.fromkeys(_problems(root)))
+    return list(islice(_problems(root), _MOST_PROBLEMS))
 
 
 def _problems(root: Element) -> Iterator[Problem]:
     for element in root.walk():
-        for child in element.children:
-            if not _belongs(child, element):
-                yield Problem(_misplaced(child, element), child.tag)
+        if element.unclosed:
+            # What follows it seems to be inside it, and is not at fault.
+            yield _problem(never_closed(element), element.spot)
+        else:
+            misplaced = (child for child in element.children if not _belongs(child, element))
+            yield from (_problem(_misplaced(child, element), child.spot) for child in misplaced)
         for tag in element.stray_ends:
-            yield Problem(f"{tag} ends nothing. Remove it", tag)
-        for tag in filter(None, _COMPONENT.findall(element.content)):
-            message = f"<{element.name}> holds HTML, so {tag} in it is sent as it is. Move it out"
-            yield Problem(message, tag)
-        if element.name in ("mj-all", "mj-class"):
+            yield _problem(f"{tag.text} ends nothing. Remove it", tag)
+        for text in filter(None, _COMPONENT.findall(element.content)):
+            _, source, start = element.spot
+            message = f"<{element.name}> holds HTML, so {text} in it is sent as it is. Move it out"
+            yield _problem(message, Spot(text, source, source.find(text, start + 1)))
+        if element.name not in ("mj-all", "mj-class"):
+            yield from _attribute_problems(element)
+
+
+def _attribute_problems(element: Element) -> Iterator[Problem]:
+    known = COMPONENTS[element.name].attributes
+    for name, value in reversed(element.attributes.items()):
+        if name in _EVERYWHERE:
             continue
-        known = COMPONENTS[element.name].attributes
-        for name in element.attributes:
-            if name not in known and name not in _EVERYWHERE:
-                message = f"<{element.name}> has no attribute {name}.{did_you_mean(name, known)}"
-                yield Problem(message, element.tag)
+        if name not in known:
+            message = f"<{element.name}> has no attribute {name}.{did_you_mean(name, known)}"
+            yield _problem(message, element.spot, name)
+        elif expected := expected_instead(element.name, name, value):
+            message = f"the {name} of <{element.name}> must be {expected}, not {value!r}"
+            yield _problem(message, element.spot, name)
+
+
+def _problem(message: str, spot: Spot, attribute: str | None = None) -> Problem:
+    return Problem(message, spot.text, spot.occurrence, attribute)
 
 
 def _belongs(child: Element, parent: Element) -> bool:

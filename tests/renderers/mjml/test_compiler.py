@@ -19,7 +19,7 @@ def column(content, head=""):
 
 
 def build(source):
-    html = inline_css(compile_mjml(source, Limits()), Budget(Limits()))
+    html = inline_css(compile_mjml(source, Budget(Limits())), Budget(Limits()))
     assert MARK not in html
     return html
 
@@ -48,7 +48,7 @@ def test_loose_html_in_an_ending_tag_is_copied(name, content):
         ("alt=plain", "plain"),
         ("alt = 'say \"hi\"'", 'say "hi"'),
         ('alt="1 < 2 > 0 &amp; a\\b"', "1 < 2 > 0 & a\\b"),
-        ('alt="می\u200cخواهم\nx"', "می\u200cخواهم x"),
+        ('alt="می\u200cخواهم\nx"', "می\u200cخواهم\nx"),
     ],
 )
 def test_attributes_are_read_as_in_html(written, read):
@@ -117,20 +117,25 @@ def test_a_font_is_linked_only_when_the_author_names_it():
 
 
 @pytest.mark.parametrize(
-    ("content", "expected"),
+    "content",
     [
-        ('<mj-table role="none" />', 'cellpadding="0" role="none"'),
-        ('<mj-button href="a" title="b">c</mj-button>', 'title="b"'),
-        ('<mj-button href="">c</mj-button>', "c</p>"),
-        ('<mj-image src="a" width="100" />', 'width="100"'),
-        ('<mj-image src="a" border-top="1px solid" />', "border:0;border-top:1px solid;"),
-        ('<mj-wrapper gap="7px"><mj-section /><mj-section /></mj-wrapper>', "padding:7px 0 0"),
-        ("<mj-navbar><mj-raw><i>a</i></mj-raw></mj-navbar>", "<i>a</i>"),
-        ("<!-- a -- b -->", "<!-- a -- b -->"),
+        '<mj-image src="a" padding="0 auto" width="wide" />',
+        '<mj-hero mode="fluid-height" background-height="9px" background-width="0" />',
+        '<mj-group width="0"><mj-column width="9px" /></mj-group>',
+        f'<mj-image src="a" width="{"9" * 5000}" />',
     ],
 )
-def test_what_the_native_renderer_lacks_is_made_up_for(content, expected):
-    assert expected in build(column(content))
+def test_a_length_that_makes_no_sense_still_gives_numbers(content):
+    assert not re.search(r"\b(nan|inf|None)", build(column(content)))
+
+
+def test_an_empty_background_is_no_background():
+    assert build(email('<mj-section background-url="" />')) == build(email("<mj-section />"))
+
+
+def test_markup_hidden_from_outlook_does_not_swallow_the_next_section():
+    hidden = "<!--[if !mso]><!--><p>a</p><!--<![endif]-->"
+    assert hidden + "<!--[if mso | IE]>" in build(email(f"<mj-raw>{hidden}</mj-raw><mj-section/>"))
 
 
 def test_raw_text_can_start_the_file():
@@ -146,7 +151,8 @@ def test_raw_text_can_start_the_file():
         (column("\n hello \n"), "hello", "Put it in <mj-text>"),
         (column("<mj-title>x</mj-title>"), "<mj-title>", "belongs in <mj-head>"),
         (email("", TEXT), "<mj-text>", "belongs in <mj-column>"),
-        (column(f"<mj-image src=a>{TEXT}"), "<mj-text>", "inside <mj-image>"),
+        (column(f"<mj-image src=a>{TEXT}</mj-image>"), "<mj-text>", "inside <mj-image>"),
+        (column(f"<mj-image src=a>{TEXT}"), "<mj-image src=a>", "never closed"),
         (column(f"<mj-text id=a>x{TEXT}"), "<mj-text id=a>", "never closed"),
         (column("<!-- x"), "<!-- x", "never closed"),
         (column("<mj-include path='a'/>"), "<mj-include path='a'/>", "fixed path"),
@@ -160,16 +166,16 @@ def test_raw_text_can_start_the_file():
 )
 def test_what_would_be_dropped_is_an_error_that_points_at_it(source, snippet, advice):
     with pytest.raises(TemplateSyntaxError, match=re.escape(advice)) as raised:
-        compile_mjml(source, Limits())
+        compile_mjml(source, Budget(Limits()))
     assert (raised.value.snippet, raised.value.phase) == (snippet, "mjml")
 
 
 def test_deep_nesting_is_refused_even_if_the_limit_is_raised():
     source = email("<mj-wrapper>" * 5000)
     with pytest.raises(TemplateLimitError, match="markup_depth"):
-        compile_mjml(source, Limits())
+        compile_mjml(source, Budget(Limits()))
     with pytest.raises(TemplateError, match="nest too deeply"):
-        compile_mjml(source, Limits(markup_depth=10_000))
+        compile_mjml(source, Budget(Limits(markup_depth=10_000)))
 
 
 def test_the_deepest_nesting_allowed_fits_a_small_stack():
@@ -189,6 +195,8 @@ def test_the_deepest_nesting_allowed_fits_a_small_stack():
     ("source", "snippet", "message"),
     [
         (column("<mj-text colour=a>words</mj-text>"), "<mj-text colour=a>", "mean 'color'"),
+        (column("<mj-text padding=10>words</mj-text>"), "<mj-text padding=10>", "such as 10px"),
+        (column("<mj-text align=middle>words</mj-text>"), "<mj-text align=middle>", "left or"),
         (email(TEXT), "<mj-text>", "belongs in <mj-column>"),
         (column(TEXT + "</mj-group>"), "</mj-group>", "ends nothing"),
         (column("<mj-text>words<mj-spacer/></mj-text>"), "<mj-spacer/>", "Move it out"),
@@ -199,6 +207,19 @@ def test_what_renders_but_is_not_valid_is_a_problem(source, snippet, message):
     [problem] = structure_problems(source)
     assert problem.snippet == snippet
     assert message in problem.message
+
+
+def test_an_unclosed_section_is_reported_where_it_opens_and_only_there():
+    whole = "<mj-section></mj-section>"
+    [problem] = structure_problems(email(whole + "<mj-section>" + whole * 2))
+    assert (problem.snippet, problem.occurrence) == ("<mj-section>", 1)
+    assert "never closed" in problem.message
+
+
+def test_an_error_says_which_copy_of_its_text_is_at_fault():
+    with pytest.raises(TemplateSyntaxError) as raised:
+        build(column("<mj-text>oops, oops</mj-text>oops"))
+    assert (raised.value.snippet, raised.value.occurrence) == ("oops", 2)
 
 
 def test_valid_mjml_has_no_problems():
@@ -230,7 +251,7 @@ def test_a_copied_attribute_changes_nothing_but_its_own_text(attribute):
         others = {key: OTHERS[key] for key in OTHERS if key in COMPONENTS[name].attributes}
         attributes = " ".join(f'{k}="{v}"' for k, v in {**others, attribute: value}.items())
         element = f"<{name} {attributes}>{INSIDES.get(name, '')}</{name}>"
-        return compile_mjml(column(SURROUNDINGS.get(name, "{}").format(element)), Limits())
+        return compile_mjml(column(SURROUNDINGS.get(name, "{}").format(element)), Budget(Limits()))
 
     copies = 0
     for name in sorted(BLOCKS | SURROUNDINGS.keys()):
