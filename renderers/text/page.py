@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+from renderers.text.joints import SHIFT, WRAP
+
 #: What must come before the next text. Where several are asked for, the widest wins.
-JOINED, SPACE, LINE, PARAGRAPH = range(4)
+JOINED, SHIFTED, WRAPPED, SPACE, LINE, PARAGRAPH = range(6)
+_WITHIN_A_LINE = ("", SHIFT, WRAP, " ")
 
 
 @dataclass(slots=True)
 class Line:
+    """One line of the text, in the pieces that it was written in."""
+
     #: An empty line comes before it.
     apart: bool
     #: Quote marks, indentation and bullet.
@@ -33,7 +38,7 @@ class Page:
             self.lines.append(Line(gap == PARAGRAPH, self.bullet or self.margin, [text]))
             self.bullet = ""
         else:
-            self.lines[-1].pieces.append(" " + text if gap else text)
+            self.lines[-1].pieces.append(_WITHIN_A_LINE[gap] + text)
         self.gap = JOINED
 
     def write_apart(self, text: str) -> None:
@@ -61,7 +66,7 @@ class Page:
         for each in self.lines[line:]:
             texts.append("".join(each.pieces[piece:]))
             piece = 0
-        return " ".join(texts).strip(" ")
+        return " ".join(texts).strip(" " + SHIFT + WRAP)
 
     def __str__(self) -> str:
         parts = []

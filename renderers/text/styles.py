@@ -7,8 +7,8 @@ from typing import NamedTuple
 from renderers.inlining import read_stylesheet
 
 _DECLARATION = re.compile(
-    r";\s*(display|visibility|opacity|overflow|max-height|height|white-space|list-style(?:-type)?)"
-    r"\s*:\s*([^;!]*)(!?)"
+    r";\s*(display|visibility|opacity|overflow|max-height|height|white-space|list-style(?:-type)?"
+    r"|vertical-align(?=\s*:\s*su))\s*:\s*([^;!]*)(!?)"
 )
 _NO_DISPLAY = re.compile(r"display\s*+:\s*+none\s*+(?:!\s*+important)?", re.I)
 _CLASS = re.compile(r"(?:^|[,/])\s*+\.([\w-]++)\s*+(?=,|$)")
@@ -21,6 +21,8 @@ _PRESERVING = frozenset({"pre", "pre-wrap", "pre-line", "break-spaces"})
 
 
 class Look(NamedTuple):
+    """The little of an element's CSS that changes its text."""
+
     hidden: bool = False
     #: It starts a line, whatever its tag.
     block: bool = False
@@ -30,6 +32,8 @@ class Look(NamedTuple):
     preserves: bool | None = None
     #: A list or item without bullets.
     unmarked: bool = False
+    #: It is raised or lowered.
+    shifted: bool = False
 
 
 PLAIN = Look()
@@ -79,5 +83,6 @@ def look_of(style: str) -> Look:
         display in _BOXES,
         None if spacing in (None, "inherit") else spacing in _PRESERVING,
         "none" in (get("list-style"), get("list-style-type")),
+        "vertical-align" in found,
     )
     return PLAIN if look == PLAIN else look

@@ -1,7 +1,8 @@
 """Walks an HTML document and writes what a reader would see.
 
 Nothing here depends on a text's length or letters (no wrapping, alignment or underlining), so a
-text derived from a skeleton is right for any values that fill its holes.
+text derived from a skeleton is right for any values that fill its holes. What does depend on them
+is left to `joints`.
 """
 
 import re
@@ -9,9 +10,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from renderers.text.characters import BLANKS, SPACES, tidy, visible
+from renderers.text.characters import BLANKS, tidy, visible, words_of
+from renderers.text.joints import BARE, settle, without_joints
 from renderers.text.links import link_note
-from renderers.text.page import LINE, PARAGRAPH, SPACE, Page
+from renderers.text.page import LINE, PARAGRAPH, SHIFTED, SPACE, WRAPPED, Page
 from renderers.text.rows import Cell, Row, arrange
 from renderers.text.styles import PLAIN, Look, hiding_classes, is_hidden, look_of
 
@@ -28,7 +30,15 @@ _PARAGRAPHS = (
     "article aside footer header main nav section"
 )
 _SKIPPED = frozenset(_UNSEEN.split())
-_GAPS = dict.fromkeys(_LINES.split(), LINE) | dict.fromkeys(_PARAGRAPHS.split(), PARAGRAPH)
+_GAPS = {
+    tag: gap
+    for tags, gap in (
+        ("sup sub small s del strike", SHIFTED),
+        (_LINES, LINE),
+        (_PARAGRAPHS, PARAGRAPH),
+    )
+    for tag in tags.split()
+}
 _SECTION_ORDER: dict[str | None, int] = {"caption": -2, "thead": -1, "tfoot": 1}
 #: Indenting further helps nobody, and would let deep nesting multiply the size of the text.
 _WIDEST_MARGIN = 24
@@ -38,22 +48,26 @@ def derive_text(
     html: str,
     link: Callable[[str, str], str] = link_note,
     preformatted: Callable[[str], str] = str,
+    token: str = "",
 ) -> str:
     """The text part for `html`, whose CSS is already inlined.
 
     What `link(label, url)` returns is written after each link's label; a link with no label is
     written as its URL, unless `link` returns nothing. Text whose white space is kept
-    goes through `preformatted`.
+    goes through `preformatted`. If values stand between pairs of `token`, the text needs `settle`
+    once they are filled in.
     """
     document = LexborHTMLParser(html)
     styles = [each.text() for each in document.tags("style") if "media" not in each.attributes]
     writer = _Writer(link, preformatted)
     if document.body is not None:
         writer.walk(document.body, hiding_classes(styles))
-    return str(writer.page)
+    return settle(str(writer.page), token)
 
 
 class _Writer:
+    """Writes one document to a `Page`."""
+
     def __init__(self, link: Callable[[str, str], str], preformatted: Callable[[str], str]) -> None:
         self.page = Page()
         self.note = link
@@ -82,8 +96,8 @@ class _Writer:
                         self.write_preserved(text)
                     elif not text.isspace():
                         self.write(text)
-                    elif not page.gap:
-                        page.gap = SPACE
+                    elif page.gap < SPACE:
+                        page.gap = WRAPPED if "\n" in text else SPACE
                     continue
                 if tag is None or tag in _SKIPPED:
                     continue
@@ -97,8 +111,10 @@ class _Writer:
                     if is_hidden(attributes, look):
                         continue
                 gap = _GAPS.get(tag, 0)
-                if look is not PLAIN:
-                    gap = gap or (LINE if look.block else SPACE if look.box else 0)
+                if look is not PLAIN and gap < LINE:
+                    gap = (
+                        LINE if look.block else SPACE if look.box else gap or SHIFTED * look.shifted
+                    )
                 if gap > page.gap:
                     page.gap = gap
                 stack.append((nodes, gap, preserving))
@@ -118,14 +134,15 @@ class _Writer:
 
     def write(self, text: str) -> None:
         page = self.page
-        edges = text if text.isascii() else visible(text)
-        if not page.gap and edges and edges[0] in SPACES:
-            page.gap = SPACE
-        if words := tidy(text):
+        if not text.isascii():
+            text = visible(text)
+        if page.gap < SPACE and text[:1].isspace():
+            page.separate(_gap_of(text[: len(text) - len(text.lstrip())]))
+        if words := words_of(text):
             page.write(words)
             self.words += 1
-        if not page.gap and edges and edges[-1] in SPACES:
-            page.gap = SPACE
+        if page.gap < SPACE and text[-1:].isspace():
+            page.separate(_gap_of(text[len(text.rstrip()) :]))
 
     def write_preserved(self, text: str) -> None:
         """Line breaks at the edges become gaps, so that they do not add to those of blocks."""
@@ -135,7 +152,7 @@ class _Writer:
         end = len(text) if end < 0 else end
         self.page.break_lines(text.count("\n", 0, start))
         if start < end:
-            self.page.write(self.preformatted(text[start:end]))
+            self.page.write(self.preformatted(without_joints(text[start:end])))
             self.words += 1
         self.page.break_lines(text.count("\n", end))
 
@@ -157,7 +174,7 @@ class _Writer:
                 page.lines[-1].pieces.append(self.note(label, url))
                 self.labelled_links += 1
             elif self.note("", url):
-                page.write_apart(url)
+                page.write_apart(BARE + url + BARE)
                 self.bare_links += 1
 
     def items(self, node: LexborNode, look: Look) -> Children:
@@ -222,6 +239,10 @@ class _Writer:
                 cells.append(Cell(start, node.tag == "th", *holds))
         if len(cells) > 1 and row.parent and (table := row.parent.parent):
             self.last_row = arrange(self.page, cells, table.mem_id, above)
+
+
+def _gap_of(white_space: str) -> int:
+    return WRAPPED if "\n" in white_space else SPACE
 
 
 _SPECIAL: dict[str, Callable[[_Writer, LexborNode, Look], Children]] = {

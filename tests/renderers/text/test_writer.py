@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from renderers.text import derive_text, link_note
+from renderers.text import derive_text, link_note, settle
 
 U = "https://example.com/a"
 
@@ -26,6 +26,14 @@ U = "https://example.com/a"
         ("<blockquote>a<br>b</blockquote>c", "> a\n> b\n\nc"),
         ("a<pre>\n  b\n\n\n c\n</pre>d", "a\n\n  b\n\n\n c\n\nd"),
         ('<p style="white-space:pre-wrap">a  <i style="white-space:normal">b  c</i>', "a  b c"),
+        ("$12<sup>99</sup> 10<sub>2</sub>5 <s>20</s>15", "$12 99 10 2 5 20 15"),
+        ('$12<span style="vertical-align: super">99</span>', "$12 99"),
+        ("1<sup>st</sup> H<sub>2</sub>O Acme<sup>®</sup>", "1st H2O Acme®"),
+        ("<p>a</p><p>&#847; &#847;&zwnj; &#8199;&shy;</p><p>b</p>", "a\n\nb"),
+        (
+            "<b>ご注文</b>\n<b>ありがとう</b>\nございます\n<i>OK</i>",
+            "ご注文ありがとうございます OK",
+        ),
         ('<img alt="Acme">a<img alt=""><img>', "Acme a"),
     ],
 )
@@ -42,6 +50,11 @@ def test_markup_becomes_lines_and_paragraphs(html, text):
         (f'a<a href="{U}"><img></a>b', f"a {U} b"),
         (f'<a href="{U}"><img alt="Shop"></a>', f"Shop ({U})"),
         (f'<a href=" {U}\n"><p>a</p><p>b</p></a>c', f"a\n\nb ({U})\n\nc"),
+        (f'<p>a<p><a href="{U}"><img></a><p><a href="{U}">Mug</a>.', f"a\n\nMug ({U})."),
+        (f'<a href="{U}"><img></a><a href="{U}">Mug</a>', f"Mug ({U})"),
+        (f'<a href="{U}">{U}</a> <a href="{U}"><img></a>', U),
+        (f'<div><a href="{U}"><img></a></div>' * 3 + "b", f"{U}\nb"),
+        (f'<a href="{U}"><img></a><p><a href="{U}b">Cup</a>', f"{U}\n\nCup ({U}b)"),
         ('a <a href="#"></a><a name="x">b</a>', "a b"),
     ],
 )
@@ -111,7 +124,10 @@ def test_depth_is_not_limited_by_the_call_stack():
 
 PIECES = st.sampled_from(
     [
-        *(f"<{tag}>" for tag in ("p", "br", "table", "tr", "td", "th", "ul", "ol", "li", "pre")),
+        *(
+            f"<{tag}>"
+            for tag in ("sup", "p", "br", "table", "tr", "td", "th", "ul", "ol", "li", "pre")
+        ),
         *(f"</{tag}>" for tag in ("p", "table", "ul", "a", "pre", "blockquote")),
         *("<blockquote>", f"<a href={U}>", "<img alt=picture>", " ", "\n", "{}", "{}", "{}"),
     ]
@@ -127,6 +143,15 @@ def test_no_word_is_lost_and_no_word_changes_the_layout(html):
     for token, word in zip(tokens, words, strict=True):
         text = text.replace(token, word)
     assert derive_text(html.format(*words)) == text
+
+
+@given(st.lists(PIECES, max_size=20).map("".join), st.data())
+def test_what_depends_on_letters_is_settled_once_the_values_are_in(html, data):
+    words = [data.draw(st.sampled_from(["1", "中", "a"])) for _ in range(html.count("{}"))]
+    text = derive_text(html.format(*(f"Z{n}Z" for n in range(len(words)))), token="Z")
+    pieces = text.split("Z")
+    pieces[1::2] = [words[int(index)] for index in pieces[1::2]]
+    assert settle("".join(pieces)) == derive_text(html.format(*words))
 
 
 @pytest.mark.parametrize(
