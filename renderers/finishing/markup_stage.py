@@ -49,24 +49,32 @@ class MarkupSource(ABC):
 
 @dataclass(frozen=True, slots=True)
 class MarkupStage:
-    """One language in `STAGES`. Its compiler is imported when an email first needs it."""
+    """One language. Its compiler is imported when an email first needs it."""
 
     name: str
     #: Its `MarkupSource`, as "module:class".
     location: str
     #: Matches the start of a document in this language, whatever its file is called.
-    root: re.Pattern[str]
+    root: re.Pattern[str] | None = None
+    #: Further arguments for its `MarkupSource`.
+    options: tuple[str, ...] = ()
 
     def read(self, text: str, budget: Budget) -> MarkupSource:
-        source: MarkupSource = resolve_name(self.location)(text, budget)
+        source: MarkupSource = resolve_name(self.location)(text, budget, *self.options)
         return source
 
 
 _MJML_ROOT = re.compile(rf"(?:\s++|{COMMENT}|<[?!][^>]*+>)*+<mjml[\s>]", re.S | re.I)
 
+#: Those that compile a whole email, once it is in its layouts.
 STAGES = (MarkupStage("mjml", "renderers.finishing.mjml_stage:MjmlSource", _MJML_ROOT),)
+#: It compiles one file's output, before that goes into a layout of HTML or MJML.
+MARKDOWN = MarkupStage("markdown", "renderers.finishing.markdown_stage:MarkdownSource")
 
 
 def stage_of_document(suffixes: Collection[str], text: str) -> MarkupStage | None:
     """The stage for a whole email, by its files' suffixes or by how it starts."""
-    return next((s for s in STAGES if s.name in suffixes or s.root.match(text)), None)
+    for stage in STAGES:
+        if stage.name in suffixes or (stage.root and stage.root.match(text)):
+            return stage
+    return None

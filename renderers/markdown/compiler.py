@@ -1,0 +1,94 @@
+"""An email's Markdown to HTML, with buttons, panels and tables that mail clients can show.
+
+Those three carry their own styles, so that they look right inside any layout.
+"""
+
+import re
+from itertools import pairwise
+
+from markdown_it.token import Token
+
+from renderers.errors import TemplateSyntaxError
+from renderers.limits import Budget
+from renderers.markdown.parser import parse, to_html
+from renderers.markdown.theme import label_color
+
+#: Put before HTML that holds blocks, which cannot be inside `<p>`. It is not a character.
+HOLDS_BLOCKS = "\ufdd0"
+
+_BUTTON = "{.button}"
+#: Outlook ignores a link's padding, but draws its borders.
+_BUTTON_STYLE = (
+    "display:inline-block;margin:4px 0;background-color:{color};border:solid {color};"
+    "border-width:12px 24px;border-radius:6px;color:{label};font-weight:600;line-height:20px;"
+    "text-decoration:none"
+)
+_TABLE = {"width": "100%", "cellpadding": "0", "cellspacing": "0", "border": "0"}
+_PANEL_START = (
+    '<table role="presentation" width="100%" cellpadding="0" cellspacing="0" border="0" '
+    'style="margin:0 0 16px"><tr><td class="panel" '
+    'style="padding:16px 20px;background-color:#f3f4f6;border-radius:6px">'
+    '<blockquote style="margin:0">'
+)
+_PANEL_END = "</blockquote></td></tr></table>"
+_CELL_STYLE = "border-bottom:1px solid #d1d5db;vertical-align:top;padding:8px"
+
+_WHOLE_DOCUMENT = re.compile(r"\s*+(<(?:!doctype|html|mjml)\b[^<>\n]*+>?)", re.I)
+_FENCED_CODE = r"^[ \t]*+(`{3,}+|~{3,}+)(?s:.*?)(?:^[ \t]*+\1|\Z)"
+_HEADER_ROW = r".*+\n[\s>]*+\|[ \t:|]*+-[ \t:|-]*+$"
+_ROW_THEN_BLANKS = re.compile(
+    rf"{_FENCED_CODE}|^(?P<row>[ \t>]*+\|.*+\n)(?:[ \t]*+\n)++(?=[ \t>]*+\|(?!{_HEADER_ROW}))", re.M
+)
+
+
+def compile_markdown(source: str, color: str, direction: str, budget: Budget) -> str:
+    if document := _WHOLE_DOCUMENT.match(source):
+        raise TemplateSyntaxError(
+            "a Markdown email cannot extend or be a whole HTML document. Name the layout in the "
+            "front matter, as `layout: base`, and print {{ content }} in it",
+            snippet=document[1],
+        )
+    # A loop's tags leave empty lines between a table's rows, which would end the table.
+    source = _ROW_THEN_BLANKS.sub(
+        lambda found: found["row"] or found[0], source.replace("\r\n", "\n")
+    )
+    tokens = parse(source, budget)
+    for index, token in enumerate(budget.timed(tokens)):
+        match token.type:
+            case "inline":
+                _make_buttons(token.children or [], color)
+                if HOLDS_BLOCKS in token.content and tokens[index - 1].tag == "p":
+                    tokens[index - 1].tag = tokens[index + 1].tag = "div"
+            case "list_item_open":
+                _tighten(tokens[index + 1 : index + 5])
+            case "blockquote_open" | "blockquote_close":
+                token.type = "html_block"
+                token.content = _PANEL_START if token.nesting > 0 else _PANEL_END
+            case "table_open":
+                token.attrs |= {"class": "table", **_TABLE, "style": "margin:0 0 16px"}
+            case "th_open" | "td_open":
+                start = "text-align:right" if direction == "rtl" else "text-align:left"
+                token.attrs["style"] = f"{token.attrs.get('style', start)};{_CELL_STYLE}"
+    return to_html(tokens).replace(HOLDS_BLOCKS, "")
+
+
+def _make_buttons(tokens: list[Token], color: str) -> None:
+    """`[Label](url){.button}`"""
+    link = None
+    for token, following in pairwise(tokens):
+        if token.type == "link_open":
+            link = token
+        elif link and token.type == "link_close" and _is_button_mark(following):
+            following.content = following.content.removeprefix(_BUTTON)
+            style = _BUTTON_STYLE.format(color=color, label=label_color(color))
+            link.attrs |= {"class": "button", "style": style}
+
+
+def _is_button_mark(token: Token) -> bool:
+    return token.type == "text" and token.content.startswith(_BUTTON)
+
+
+def _tighten(item: list[Token]) -> None:
+    """An item of one paragraph needs no `<p>`, whatever empty lines a loop's tags left."""
+    if len(item) == 4 and (item[0].type, item[3].type) == ("paragraph_open", "list_item_close"):
+        item[0].hidden = item[2].hidden = True
