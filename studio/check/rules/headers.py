@@ -9,7 +9,7 @@ from studio.check.scopes import Heading
 from studio.check.source_files import Spot
 from studio.mail import MailError, Message
 
-_BLANK = RenderedEmail("", None, "", "en")
+_BLANK = RenderedEmail("Subject", None, "", "en")
 _ANYONE = "anyone@example.com"
 
 

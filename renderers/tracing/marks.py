@@ -1,0 +1,170 @@
+"""Putting marks in a template's text, so that its output tells which part of it ran."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from renderers.engines import ENGINES, Syntax
+from renderers.engines.blocks import Blocks
+from renderers.engines.protocol import Source
+
+#: Unicode keeps these two characters for a program's own use. No change of case alters a mark.
+MARK = re.compile("\ufdd0([0-9]+)\ufdd0([0-9]+)\ufdd1")
+
+_TRIMS_AFTER = re.compile(r"[-~_]\}?[%#}][}>]\Z")
+
+
+class Role(Enum):
+    """What a mark in the output says."""
+
+    #: The template's own text follows.
+    TEXT = auto()
+    #: What follows, up to the matching `LEAVE`, is printed by a tag.
+    ENTER = auto()
+    LEAVE = auto()
+    #: The condition of a branch is about to be tested, and the branch is taken.
+    REACH = auto()
+    TAKE = auto()
+
+
+class Mark(NamedTuple):
+    """A role, and the stretch of the template that it is about."""
+
+    role: Role
+    start: int
+    end: int
+    condition: str = ""
+
+
+@dataclass(frozen=True)
+class MarkedSource:
+    """A template with marks in it. A mark's text gives its `key` and an index of `marks`."""
+
+    key: str
+    original: Source
+    marked: Source
+    marks: list[Mark]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset of the original."""
+        index = bisect(self._line_starts, offset) - 1
+        return index + self.original.first_line, offset - self._line_starts[index] + 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.original.text))]
+
+
+@dataclass(slots=True)
+class _Tag:
+    """A template tag, and the marks that go on each side of it."""
+
+    start: int
+    end: int
+    text: str
+    is_comment: bool
+    closer: "_Tag | None" = None
+    before: list[Mark] = field(default_factory=list)
+    after: list[Mark] = field(default_factory=list)
+
+
+def mark_source(source: Source, cautious: bool) -> MarkedSource:
+    """`cautious` leaves alone the blocks whose output the template can read, marks and all."""
+    key, text = str(abs(hash((source, cautious)))), source.text
+    syntax = ENGINES[source.engine].syntax
+    if syntax.blocks is None:
+        return MarkedSource(key, source, source, [])
+    tags = _paired_tags(text, syntax, syntax.blocks)
+    if cautious:
+        tags = list(_with_captures_sealed(tags, text, syntax.blocks))
+    _mark_tags(tags, text, syntax.blocks)
+
+    marks: list[Mark] = []
+
+    def spelt(*added: Mark) -> str:
+        marks.extend(added)
+        indexes = range(len(marks) - len(added), len(marks))
+        return "".join(f"\ufdd0{key}\ufdd0{index}\ufdd1" for index in indexes)
+
+    # Marks stay clear of the white space next to a tag, which the engine may trim.
+    pieces: list[str] = []
+    last = _Tag(0, 0, "", False)
+    for tag in (*tags, _Tag(len(text), len(text), "", False)):
+        between = text[last.end : tag.start]
+        if core := between.strip():
+            start = last.end + len(between) - len(between.lstrip())
+            end = start + len(core)
+            opening = spelt(*last.after, Mark(Role.TEXT, start, end))
+            pieces += (text[last.end : start], opening, core, spelt(*tag.before))
+            pieces.append(text[end : tag.start])
+        else:
+            both = spelt(*last.after, *tag.before)
+            pieces += (between, both) if _TRIMS_AFTER.search(last.text[-4:]) else (both, between)
+        pieces.append(text[tag.start : tag.end])
+        last = tag
+    return MarkedSource(key, source, replace(source, text="".join(pieces)), marks)
+
+
+@cache
+def _tag_pattern(syntax: Syntax, blocks: Blocks) -> re.Pattern[str]:
+    return re.compile(f"({syntax.comment})|({blocks.sealed})|{syntax.tag}", re.S)
+
+
+def _paired_tags(text: str, syntax: Syntax, blocks: Blocks) -> list[_Tag]:
+    opens, closes = re.compile(blocks.opens, re.S), re.compile(blocks.closes, re.S)
+    tags = []
+    unclosed: dict[str, list[_Tag]] = {}
+    for found in _tag_pattern(syntax, blocks).finditer(text):
+        tags.append(tag := _Tag(*found.span(), found[0], found[1] is not None))
+        if found.lastindex:
+            continue
+        if name := closes.match(tag.text):
+            if openers := unclosed.get(name[1]):
+                openers.pop().closer = tag
+        elif name := opens.match(tag.text):
+            unclosed.setdefault(name[1], []).append(tag)
+    return tags
+
+
+def _with_captures_sealed(tags: list[_Tag], text: str, blocks: Blocks) -> Iterator[_Tag]:
+    end = 0
+    for tag in tags:
+        if tag.start >= end:
+            if tag.closer and re.match(blocks.captures, tag.text):
+                tag = _Tag(tag.start, tag.closer.end, text[tag.start : tag.closer.end], False)
+            end = tag.end
+            yield tag
+
+
+def _mark_tags(tags: list[_Tag], text: str, blocks: Blocks) -> None:
+    quiet, divides, conditional = map(
+        re.compile, (blocks.quiet, blocks.divides, blocks.conditional)
+    )
+    #: Of each open block: its opener, its latest divider, and `printed` as it was there.
+    nest: list[tuple[_Tag, _Tag, int]] = []
+    printed = position = 0
+    for tag in tags:
+        printed += bool(text[position : tag.start].strip())
+        position = tag.end
+        if tag.is_comment:
+            continue
+        if nest and (nest[-1][0].closer is tag or divides.match(tag.text)):
+            opener, head, printed_before = nest.pop()
+            if printed > printed_before and conditional.match(opener.text):
+                condition = opener.text if head is opener else f"{head.text} of {opener.text}"
+                branch = Mark(Role.TAKE, head.start, tag.start, " ".join(condition.split()))
+                head.after.append(branch)
+                opener.before.append(branch._replace(role=Role.REACH))
+            if opener.closer is not tag:
+                nest.append((opener, tag, printed))
+            continue
+        if not quiet.match(tag.text):
+            printed += 1
+            tag.before.append(Mark(Role.ENTER, tag.start, tag.end))
+            (tag.closer or tag).after.append(Mark(Role.LEAVE, tag.start, tag.end))
+        if tag.closer:
+            nest.append((tag, tag, printed))

@@ -1,0 +1,68 @@
+"""What the source map answers with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The place in a template, a stylesheet or a catalogue that wrote something."""
+
+    file: str
+    line: int
+    column: int | None = None
+    #: The template tag that stands there, such as `{{ button(url) }}`. Empty for plain text.
+    code: str = ""
+    #: The includes, blocks and calls that led there, the innermost first.
+    calls: tuple["Origin", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PrintedValue:
+    """A value in the output. The code of its origin names the variable."""
+
+    text: str
+    origin: Origin | None
+
+
+@dataclass(frozen=True, slots=True)
+class StyleRule:
+    """A rule of a stylesheet that is inlined."""
+
+    selector: str
+    declarations: str
+    origin: Origin | None
+    #: Where each property is set, by its name in lower case.
+    properties: Mapping[str, Origin | None] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """An element of the finished HTML. Its origin is None if that is not known."""
+
+    tag: str
+    origin: Origin | None = None
+    #: The values in its attributes and in its own text.
+    values: tuple[PrintedValue, ...] = ()
+    rules: tuple[StyleRule, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Branch:
+    """A stretch of a template that is shown only under a condition. It starts with its tag."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    #: As it is written: `{% if vip %}`, or `{% else %} of {% if vip %}`.
+    condition: str
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """The branches whose condition a render came to, and those of them that it showed."""
+
+    reached: frozenset[Branch]
+    shown: frozenset[Branch]

@@ -1,0 +1,195 @@
+"""A part of an email as its engine wrote it, with the origin of each of its characters."""
+
+import re
+from bisect import bisect, bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from renderers.skeleton import HOLE, interleave
+from renderers.tracing.marks import MARK, Mark, MarkedSource, Role
+from renderers.tracing.origins import Origin, PrintedValue
+from renderers.tracing.rerun import Rerun
+from renderers.tracing.translations import translated_in
+
+_NO_MARKUP = str.maketrans({"<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
+
+_Marked = tuple[MarkedSource, Mark]
+
+
+class _Stretch(NamedTuple):
+    """The output from one mark to the next."""
+
+    #: The mark of the template's own text that it starts with, if it does.
+    text: _Marked | None
+    #: The tags that are printing it, the innermost first.
+    calls: tuple[_Marked, ...]
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def agrees(real: str, marked: str) -> bool:
+    """Whether the marks changed nothing, but for white space that an engine would have trimmed."""
+    return squeezed(real) == squeezed(MARK.sub("", marked))
+
+
+class Output:
+    """Lays the marks of a rerun over the real output. Only visible characters are counted."""
+
+    def __init__(
+        self, text: str, values: Sequence[str] = (), marked: str = "", rerun: Rerun | None = None
+    ) -> None:
+        """`text` has a hole for each value. Without a `rerun`, every origin is unknown."""
+        self._skeleton = text
+        self.texts, self.values = text.split(HOLE), values
+        self._shown = [str(v) if isinstance(v, Markup) else v.translate(_NO_MARKUP) for v in values]
+        #: With the values in it. Those that are not markup cannot pass for any.
+        self.text = interleave(self.texts, self._shown)
+        pieces = chain.from_iterable(zip(self.texts, self._shown, strict=False))
+        starts = list(accumulate(map(len, pieces), initial=0))
+        self.text_starts, self.value_starts = starts[::2], starts[1::2]
+        self._marked, self._rerun = marked, rerun
+
+    def origin(self, offset: int, length: int = 0) -> Origin | None:
+        """What wrote the character at `offset`.
+
+        A tag may print text that is spelt out elsewhere: in its own arguments, in those of a call
+        that led to it, or in a translation. The `length` characters are looked for there.
+        """
+        if not self._rerun:
+            return None
+        starts, stretches = self._stretches
+        visible = self._visible_before(offset)
+        index = bisect(starts, visible) - 1
+        text, callers = stretches[index]
+        calls = self._origins(callers)
+        if text:
+            source, mark = text
+            written = source.original.text[mark.start : mark.end]
+            printed = self._visible[starts[index] : visible + 1]
+            if (wanted := squeezed(written)).startswith(printed):
+                at = mark.start + _offset_of_visible(written, len(printed) - 1)
+                return replace(self._rerun.origin(source, at), calls=calls)
+            if not printed.startswith(wanted):
+                return None
+        if not calls:
+            return None
+        if piece := self.text[offset : offset + length].strip():
+            end = starts[index + 1] if index + 1 < len(starts) else None
+            printed = self._visible[starts[index] : end]
+            if spelt := self._spelt(piece, printed, callers, self._hole_at(offset) is not None):
+                return spelt
+        return replace(calls[0], calls=calls[1:])
+
+    def value_at(self, offset: int) -> PrintedValue | None:
+        """The value that stands at `offset`, even an empty one."""
+        index = bisect_left(self.value_starts, offset)
+        hole = index if offset in self.value_starts[index : index + 1] else self._hole_at(offset)
+        return None if hole is None else self.value(hole)
+
+    def value(self, hole: int) -> PrintedValue:
+        origin = None
+        if self._rerun:
+            starts, stretches = self._stretches
+            stretch = stretches[bisect(starts, self._visible_holes[hole]) - 1]
+            if calls := self._origins(stretch.calls):
+                origin = replace(calls[0], calls=calls[1:])
+        return PrintedValue(str(self.values[hole]), origin)
+
+    def find(self, snippet: str, occurrence: int | None) -> Origin | None:
+        """The origin of a piece of the template's text, in which a hole stands for any value."""
+        found = [each.start() for each in re.finditer(re.escape(snippet), self._skeleton)]
+        if occurrence is not None:
+            found = found[occurrence : occurrence + 1]
+        origins = []
+        for at in found[:100]:
+            at += len(snippet) - len(snippet.lstrip())
+            hole = self._skeleton.count(HOLE, 0, at)
+            if self._skeleton[at : at + 1] == HOLE:
+                origins.append(self.value(hole).origin)
+            else:
+                offset = self.text_starts[hole] + at - self._skeleton.rfind(HOLE, 0, at) - 1
+                origins.append(self.origin(offset, len(snippet.partition(HOLE)[0])))
+        places = {origin and (origin.file, origin.line) for origin in origins}
+        return origins[0] if len(places) == 1 else None
+
+    def until_value(self, start: int, end: int) -> int:
+        """How much of `self.text[start:end]` comes before the first value that starts in it."""
+        later = bisect(self.value_starts, start)
+        return min([end, *self.value_starts[later : later + 1]]) - start
+
+    def _hole_at(self, offset: int) -> int | None:
+        hole = bisect(self.value_starts, offset) - 1
+        inside = hole >= 0 and offset < self.value_starts[hole] + len(self._shown[hole])
+        return hole if inside else None
+
+    def _visible_before(self, offset: int) -> int:
+        """How many visible characters come before `offset`. Each value counts as one."""
+        hole = bisect(self.value_starts, offset) - 1
+        if hole < 0:
+            return len(squeezed(self.text[:offset]))
+        end = self.value_starts[hole] + len(self._shown[hole])
+        after = 1 + len(squeezed(self.text[end:offset])) if offset >= end else 0
+        return self._visible_holes[hole] + after
+
+    @cached_property
+    def _visible(self) -> str:
+        return squeezed(self._skeleton)
+
+    @cached_property
+    def _visible_holes(self) -> list[int]:
+        return [found.start() for found in re.finditer(HOLE, self._visible)]
+
+    @cached_property
+    def _stretches(self) -> tuple[list[int], list[_Stretch]]:
+        """Each with the number of visible characters before it."""
+        assert self._rerun
+        starts, stretches = [0], [_Stretch(None, ())]
+        for before, source, mark in self._rerun.marks_in(self._marked):
+            calls = stretches[-1].calls
+            if mark.role is Role.ENTER:
+                calls = ((source, mark), *calls)
+            elif mark.role is Role.LEAVE:
+                # A `break` can leave a tag without passing its end.
+                left = (i for i, (s, m) in enumerate(calls) if s is source and m[1] == mark.start)
+                calls = calls[next(left, -1) + 1 :]
+            starts.append(starts[-1] + len(squeezed(before)))
+            stretches.append(_Stretch((source, mark) if mark.role is Role.TEXT else None, calls))
+        return starts, stretches
+
+    def _origins(self, calls: Sequence[_Marked]) -> tuple[Origin, ...]:
+        assert self._rerun
+        return tuple(
+            self._rerun.origin(source, mark.start, source.original.text[mark.start : mark.end])
+            for source, mark in calls
+        )
+
+    def _spelt(
+        self, piece: str, printed: str, callers: Sequence[_Marked], is_value: bool
+    ) -> Origin | None:
+        """Where `piece` is spelt out, which the innermost of `callers` printed within `printed`."""
+        assert self._rerun
+        calls = self._origins(callers)
+        if not is_value:
+            reader = self._rerun.templates.reader
+            if translation := translated_in(
+                reader, self._rerun.locale, calls[0].code, printed, piece
+            ):
+                return replace(translation, calls=calls)
+        pattern = rf"""(?<=["']){re.escape(piece)}(?=["'])""" if is_value else re.escape(piece)
+        for depth, (source, mark) in enumerate(callers):
+            if len(found := list(re.finditer(pattern, calls[depth].code))) == 1:
+                origin = self._rerun.origin(source, mark.start + found[0].start())
+                return replace(origin, code=calls[depth].code, calls=calls[depth + 1 :])
+        return None
+
+
+def _offset_of_visible(text: str, index: int) -> int:
+    """The offset of the visible character that has `index` others before it."""
+    return bisect(range(len(text)), index, index, key=lambda at: len(squeezed(text[: at + 1])))

@@ -1,0 +1,183 @@
+"""One render, and where each part of it came from."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from renderers.errors import TemplateError
+from renderers.pipeline.records import Trace
+from renderers.skeleton import Skeleton
+from renderers.tracing.elements import (
+    NUMBER_ATTRIBUTE,
+    holes_by_element,
+    label_of,
+    labelled,
+    number_elements,
+)
+from renderers.tracing.marks import MARK
+from renderers.tracing.origins import Coverage, Element, Origin, StyleRule
+from renderers.tracing.output import Output, agrees
+from renderers.tracing.rerun import Rerun, flattened
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+#: Runs the email with marks: first everywhere, and then more cautiously.
+Reruns = Callable[[], Iterable[Rerun]]
+
+#: Inlining moves or drops these, depending on classes that labels can change.
+_UNPAIRED = frozenset({"style", "link", "meta"})
+_START_TAG = re.compile(r"<[^<>]*+>?")
+
+
+class SourceMap:
+    """What `Renderer.source_map()` returns. Nothing is worked out until it is asked for.
+
+    Where marks cannot be put in a template, or change what it prints, origins are None.
+    """
+
+    def __init__(self, trace: Trace, skeleton: Skeleton | None, reruns: Reruns) -> None:
+        self.trace = trace
+        self.email = trace.email
+        self._skeleton = skeleton or Skeleton((), [])
+        self._reruns = reruns
+
+    @cached_property
+    def html(self) -> Output:
+        """The HTML part as the engine wrote it, before assets, Markdown, MJML and inlining."""
+        rerun = self._rerun
+        return Output(*self._real, rerun.html[0] if rerun else "", rerun)
+
+    @cached_property
+    def text(self) -> Output:
+        """The text part. Its origins are known if a template wrote it."""
+        rerun = self._rerun
+        if rerun and not self.trace.derived_text and agrees(self.email.text, rerun.text):
+            return Output(self.email.text, (), rerun.text, rerun)
+        return Output(self.email.text)
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        return self._rerun.coverage() if self._rerun else None
+
+    @cached_property
+    def rules(self) -> list[StyleRule]:
+        """Every rule of the stylesheets that are inlined."""
+        from renderers.tracing.styles import inlined_rules
+
+        return list(inlined_rules(self.html, self._rerun.templates)) if self._rerun else []
+
+    def element(self, number: int) -> Element:
+        """The element that has this number in `number_elements(self.email.html)`."""
+        node = self._nodes.get(number)
+        if node is None:
+            return Element("")
+        offset = self._offsets.get(number)
+        values = map(self.html.value, self._holes.get(offset, ()) if offset is not None else ())
+        rules = self._rules_by_element.get(number, ())
+        return Element(node.tag or "", self._origin(number), tuple(values), tuple(rules))
+
+    def elements_at(self, file: str, line: int) -> list[int]:
+        """The elements that a line wrote, filled or styled. Failing those, the ones it called."""
+        direct: dict[int | None, int] = {}
+        called: dict[int | None, int] = {}
+        for number in self._nodes:
+            element = self.element(number)
+            origins = [element.origin, *(value.origin for value in element.values)]
+            callers = [call for origin in origins if origin for call in origin.calls]
+            origins += (at for rule in element.rules for at in rule.properties.values())
+            for found, places in ((direct, origins), (called, callers)):
+                if any(at and (at.file, at.line) == (file, line) for at in places):
+                    # Of the elements that one MJML component makes, the outermost.
+                    found.setdefault(self._offsets.get(number, -1 - number), number)
+        return list((direct or called).values())
+
+    def _origin(self, number: int) -> Origin | None:
+        if (offset := self._offsets.get(number)) is None:
+            return None
+        tag = _START_TAG.match(self.html.text, offset)
+        return self.html.origin(offset, self.html.until_value(offset, tag.end() if tag else offset))
+
+    @cached_property
+    def _real(self) -> tuple[str, list[str]]:
+        return flattened(self._skeleton)
+
+    @cached_property
+    def _rerun(self) -> Rerun | None:
+        """The first that printed what the real render did. Values may differ, as times do."""
+        known = None
+        for rerun in self._reruns():
+            if not rerun.error and agrees(self._real[0], rerun.html[0]):
+                if self.trace.derived_text or agrees(self.email.text, rerun.text):
+                    return rerun
+                known = known or rerun
+        return known
+
+    @cached_property
+    def _document(self) -> "LexborHTMLParser":
+        from selectolax.lexbor import LexborHTMLParser
+
+        return LexborHTMLParser(number_elements(self.email.html or ""))
+
+    @cached_property
+    def _nodes(self) -> "dict[int, LexborNode]":
+        return {_number(node): node for node in self._document.css(f"[{NUMBER_ATTRIBUTE}]")}
+
+    @cached_property
+    def _offsets(self) -> dict[int, int]:
+        """By an element's number, where in `self.html` it is written."""
+        from selectolax.lexbor import LexborHTMLParser
+
+        if not self._rerun or self.email.html is None:
+            return {}
+        try:
+            twin = LexborHTMLParser(self._rerun.finished(labelled(self.html)))
+        except TemplateError:  # Labels can take it past a limit.
+            return {}
+        ours, theirs = (
+            [node for node in document.css("*") if node.tag not in _UNPAIRED]
+            for document in (self._document, twin)
+        )
+        if [node.tag for node in ours] != [node.tag for node in theirs]:
+            return {}
+        labels = (label_of(node, inherit=self.trace.mjml) for node in theirs)
+        return {
+            _number(node): label
+            for node, label in zip(ours, labels, strict=True)
+            if label is not None and NUMBER_ATTRIBUTE in node.attributes
+        }
+
+    @cached_property
+    def _holes(self) -> dict[int, list[int]]:
+        return holes_by_element(self.html)
+
+    @cached_property
+    def _rules_by_element(self) -> dict[int, list[StyleRule]]:
+        from selectolax.lexbor import SelectolaxError
+
+        rules: dict[int, list[StyleRule]] = {}
+        for rule in self.rules:
+            with suppress(SelectolaxError):
+                styled = (n for n in self._document.css(rule.selector) if "style" in n.attributes)
+                for number in dict.fromkeys(map(_number, styled)):
+                    rules.setdefault(number, []).append(rule)
+        return rules
+
+
+def locate(error: TemplateError, reruns: Reruns) -> Origin | None:
+    """Where the markup is written at which one of the steps after the engine failed."""
+    for rerun in reruns():
+        if not rerun.error:
+            with rerun:
+                rerun.finished()
+        if (again := rerun.error) and again.snippet and again.message == error.message:
+            marked, values = rerun.html
+            output = Output(MARK.sub("", marked), values, marked, rerun)
+            return output.find(again.snippet, again.occurrence)
+    return None
+
+
+def _number(node: "LexborNode") -> int:
+    return int(node.attributes.get(NUMBER_ATTRIBUTE) or -1)

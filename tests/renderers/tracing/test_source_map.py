@@ -1,0 +1,176 @@
+"""The source map: elements, values, calls, rules and branches."""
+
+import re
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from renderers import Renderer
+from renderers.inspection import NUMBER_ATTRIBUTE, number_elements
+from studio.resources import EXAMPLES
+from tests.support.checking import catalogue
+from tests.support.folders import in_memory
+
+
+def mapped(files, context=None, locale=None, **options):
+    return in_memory(files, **options).source_map("a", context, locale)
+
+
+def number(source_map, selector):
+    document = LexborHTMLParser(number_elements(source_map.email.html))
+    return int(document.css_first(selector).attributes[NUMBER_ATTRIBUTE])
+
+
+def element(source_map, selector):
+    return source_map.element(number(source_map, selector))
+
+
+def chain(origin):
+    return [f"{each.file}:{each.line}" for each in (origin, *origin.calls)]
+
+
+INHERITING = {
+    "a.j2": '---\nsubject: Hi\n---\n{% extends "_base" %}{% from "_ui" import button %}\n'
+    "{% block body -%}\n  <p>Hi <b>{{ user.name }}</b>, {{ n }}</p>\n"
+    "{{ button(url)|trim }}\n{%- endblock %}",
+    "_base.j2": '<html><head><link rel="stylesheet" href="s.css">\n<style>\n'
+    "p {\n  margin: 0 }\n</style></head><body>\n{% block body %}{% endblock %}</body></html>",
+    "_ui.j2": '{% macro button(to) %}\n{% if to %}\n  <a class="b"\n href="{{ to }}">Go</a>\n'
+    "{% endif %}\n{% endmacro %}",
+    "s.css": '@import "t.css";\n.b:hover { color: red }\n.b { color: blue }',
+    "t.css": "\na { padding: 1px }\n@media (min-width: 1px) { a { margin: 0 } }",
+}
+CONTEXT = {"user": {"name": "<i>Ada"}, "n": 2, "url": "https://example.com/"}
+
+
+def test_an_element_has_its_line_and_the_calls_that_led_to_it():
+    source_map = mapped(INHERITING, CONTEXT)
+    assert chain(element(source_map, "a").origin) == ["_ui.j2:3", "a.j2:7", "_base.j2:6"]
+    assert chain(element(source_map, "b").origin) == ["a.j2:6", "_base.j2:6"]
+    assert element(source_map, "b").origin.column == 9
+
+
+def test_an_element_has_the_values_of_its_attributes_and_its_own_text():
+    source_map = mapped(INHERITING, CONTEXT)
+    found = {
+        tag: [(v.text, v.origin.code, v.origin.line) for v in element(source_map, tag).values]
+        for tag in ("p", "b", "a")
+    }
+    assert found == {
+        "p": [("2", "{{ n }}", 6)],
+        "b": [("<i>Ada", "{{ user.name }}", 6)],
+        "a": [("https://example.com/", "{{ to }}", 4)],
+    }
+
+
+def test_an_element_has_the_rules_that_are_inlined_on_it():
+    source_map = mapped(INHERITING, CONTEXT)
+    rules = [(r.selector, *chain(r.origin)) for r in element(source_map, "a").rules]
+    assert rules == [("a", "t.css:2"), (".b", "s.css:3")]
+    [rule] = element(source_map, "p").rules
+    assert (rule.declarations, rule.origin.line, rule.properties["margin"].line) == (
+        "margin: 0", 3, 4
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize(("file", "line"), [("_ui.j2", 4), ("a.j2", 7), ("s.css", 3)])
+def test_a_line_leads_back_to_its_elements(file, line):
+    source_map = mapped(INHERITING, CONTEXT)
+    assert source_map.elements_at(file, line) == [number(source_map, "a")]
+
+
+def test_what_mjml_makes_belongs_to_its_component():
+    source_map = mapped({
+        "a.mjml": '<mjml><mj-body>\n<mj-section><mj-column>\n<mj-include path="_b.mjml"/>\n'
+        "<mj-text>\n<h1>Hi</h1></mj-text></mj-column></mj-section></mj-body></mjml>",
+        "_b.mjml": '\n<mj-button css-class="x" href="{{ url }}">Go</mj-button>',
+    }, CONTEXT)  # fmt: skip
+    link = element(source_map, "a")
+    assert (chain(link.origin), link.values[0].origin.code) == (["_b.mjml:2"], "{{ url }}")
+    assert chain(element(source_map, "h1").origin) == ["a.mjml:5"]
+
+
+def test_an_element_in_a_translation_is_in_the_catalogue():
+    files = {
+        "a.j2": '<p>\n{% trans %}Hi\n<a href="{{ url }}">there</a>{% endtrans %}</p>',
+        "_locales/de.po": catalogue(
+            'msgid "Hi\\n<a href=\\"%(url)s\\">there</a>"\nmsgstr ""\n"Hallo "\n'
+            '"<a href=\\"%(url)s\\">du</a>"'
+        ),
+    }
+    assert chain(element(mapped(files, CONTEXT, "de"), "a").origin) == [
+        "_locales/de.po:7", "a.j2:2"
+    ]  # fmt: skip
+    assert chain(element(mapped(files, CONTEXT), "a").origin) == ["a.j2:3"]
+
+
+def test_an_element_in_a_raw_value_belongs_to_the_tag_that_printed_it():
+    source_map = mapped({"a.hbs": "<div>\n{{{bio}}}</div>"}, {"bio": "<p>x\n<em>y</em></p>"})
+    origin = element(source_map, "em").origin
+    assert (origin.line, origin.code) == (2, "{{{bio}}}")
+
+
+@pytest.mark.parametrize(
+    ("file", "test"),
+    [
+        ("a.liquid", '{% capture x %}y{% endcapture %}{% if x == "y" %}'),
+        ("a.j2", '{% set x %}y{% endset %}{% if x == "y" and x|length == 1 %}'),
+    ],
+)
+def test_a_template_that_reads_its_own_output_is_mapped_as_it_really_runs(file, test):
+    source_map = mapped({file: test + "\n<p>a</p>{% else %}\n<p>a </p>b{% endif %}"})
+    assert element(source_map, "p").origin.line == 2
+
+
+def test_where_marks_cannot_tell_the_origin_is_unknown():
+    source_map = mapped({"a.mustache": "{{=[ ]=}}[#a]\n[/a]\n<p>x</p>"})
+    assert element(source_map, "p").origin is None
+
+
+def test_values_that_differ_each_time_do_not_spoil_the_map():
+    source_map = mapped(
+        {"a.j2": "\n<p>{{ next() }}</p>"}, helpers={"next": iter(range(9)).__next__}
+    )
+    assert [(v.text, v.origin.line) for v in element(source_map, "p").values] == [("0", 2)]
+
+
+def test_the_text_part_is_mapped_too():
+    text = mapped({"a.txt": "One\n{% include '_b' %}", "_b.txt": "\n\nTwo {{ n }}"}, CONTEXT).text
+    assert chain(text.origin(text.text.index("Two"))) == ["_b.txt:3", "a.txt:2"]
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "unshown"),
+    [
+        ("a.j2", "{% if a %}1{% elif b %}2{% else %}{% if c %}3{% endif %}{% endif %}",
+         ["{% elif b %} of {% if a %}", "{% else %} of {% if a %}"]),
+        ("a.j2", "{% if b %}{% set x = 1 %}{% endif %}{% macro m() %}{% if b %}1{% endif %}"
+         "{% endmacro %}{# {% if b %}1{% endif %} #}", []),
+        ("a.liquid", "{% case a %} {% when true %}1{% when 2 %}2{% endcase %}",
+         ["{% when 2 %} of {% case a %}"]),
+        ("a.hbs", "{{#if b}}1{{else}}2{{/if}}{{#unless a}}3{{/unless}}",
+         ["{{#if b}}", "{{#unless a}}"]),
+        ("a.mustache", "{{#a}}1{{/a}}{{^a}}2{{/a}}", ["{{^a}}"]),
+        ("a.txt", "{% for x in [] %}1{% else %}2{% endfor %}", ["{% for x in [] %}"]),
+    ],
+)  # fmt: skip
+def test_coverage_has_the_branches_that_were_passed_over(file, source, unshown):
+    coverage = mapped({file: source}, {"a": True}).coverage
+    assert [branch.condition for branch in sorted(coverage.reached - coverage.shown)] == unshown
+
+
+@pytest.mark.slow
+def test_each_element_of_the_examples_is_written_where_the_map_says():
+    renderer = Renderer(EXAMPLES)
+    for entry in renderer.emails():
+        context = renderer.read_fixture(renderer.fixtures(entry.name)[0])
+        source_map = renderer.source_map(entry.name, context, "de")
+        html = number_elements(source_map.email.html or "")
+        label = rf' {NUMBER_ATTRIBUTE}="(\d+)"'
+        assert re.sub(label, "", html) == (renderer.render(entry.name, context, "de").html or "")
+        elements = [source_map.element(int(n)) for n in re.findall(label, html)]
+        assert all(each.origin for each in elements if each.tag in ("a", "img", "h1")), entry.name
+        for each in elements:
+            if (at := each.origin) and not at.code and not at.file.endswith(".md"):
+                line = renderer.reader().text(at.file).split("\n")[at.line - 1]
+                assert f"<{each.tag}" in line or "<mj-" in line, (entry.name, each)
