@@ -11,6 +11,7 @@ from typing import NamedTuple
 from renderers.engines import ENGINES, Syntax
 from renderers.engines.blocks import Blocks
 from renderers.engines.protocol import Source
+from renderers.tracing.origins import Branch
 
 #: Unicode keeps these two characters for a program's own use. No change of case alters a mark.
 MARK = re.compile("\ufdd0([0-9]+)\ufdd0([0-9]+)\ufdd1")
@@ -53,6 +54,14 @@ class MarkedSource:
         """The line and column of an offset of the original."""
         index = bisect(self._line_starts, offset) - 1
         return index + self.original.first_line, offset - self._line_starts[index] + 1
+
+    def branch(self, mark: Mark) -> Branch:
+        start, end = self.position(mark.start), self.position(mark.end)
+        return Branch(self.original.file, *start, *end, mark.condition)
+
+    def is_text(self, offset: int) -> bool:
+        """Whether an offset of the original is outside every template tag."""
+        return any(m.role is Role.TEXT and m.start <= offset < m.end for m in self.marks)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -107,6 +116,12 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
         pieces.append(text[tag.start : tag.end])
         last = tag
     return MarkedSource(key, source, replace(source, text="".join(pieces)), marks)
+
+
+def branches_in(file: str, text: str, engine: str) -> list[Branch]:
+    """The branches of a template that have something to show."""
+    source = mark_source(Source(file, text, engine), cautious=False)
+    return [source.branch(mark) for mark in source.marks if mark.role is Role.TAKE]
 
 
 @cache

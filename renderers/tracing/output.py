@@ -87,11 +87,11 @@ class Output:
                 return spelt
         return replace(calls[0], calls=calls[1:])
 
-    def value_at(self, offset: int) -> PrintedValue | None:
-        """The value that stands at `offset`, even an empty one."""
-        index = bisect_left(self.value_starts, offset)
-        hole = index if offset in self.value_starts[index : index + 1] else self._hole_at(offset)
-        return None if hole is None else self.value(hole)
+    def values_between(self, start: int, end: int) -> list[PrintedValue]:
+        """The values that are printed in a stretch of `text`, empty ones at its ends included."""
+        first = self._hole_at(start)
+        first = bisect_left(self.value_starts, start) if first is None else first
+        return list(map(self.value, range(first, bisect(self.value_starts, end))))
 
     def value(self, hole: int) -> PrintedValue:
         origin = None
@@ -187,7 +187,16 @@ class Output:
             if len(found := list(re.finditer(pattern, calls[depth].code))) == 1:
                 origin = self._rerun.origin(source, mark.start + found[0].start())
                 return replace(origin, code=calls[depth].code, calls=calls[depth + 1 :])
-        return None
+        # It may have been given a name first, which one of the calls then uses.
+        names = set(re.findall(r"\w+", " ".join(call.code for call in calls)))
+        assignment = re.compile(rf"""(?<![\w.<-])(\w++)\s*+=\s*+["']({re.escape(piece)})["']""")
+        assigned = {
+            self._rerun.origin(source, found.start(2), found[0])
+            for source in (self._rerun.sources.values() if is_value else ())
+            for found in assignment.finditer(source.original.text)
+            if found[1] in names and not source.is_text(found.start())
+        }
+        return replace(assigned.pop(), calls=calls) if len(assigned) == 1 else None
 
 
 def _offset_of_visible(text: str, index: int) -> int:

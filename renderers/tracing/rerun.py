@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from renderers.cache import Cache
@@ -39,7 +40,7 @@ class Rerun(Finisher):
     def __init__(self, finisher: Finisher, cautious: bool) -> None:
         self._finisher = finisher
         self._cautious = cautious
-        self._sources: dict[str, MarkedSource] = {}
+        self.sources: dict[str, MarkedSource] = {}
         #: The HTML's text and values. After a failure to capture, those of the fragment.
         self.html: tuple[str, list[str]] = ("", [])
         self.text = ""
@@ -85,7 +86,7 @@ class Rerun(Finisher):
         """Each mark, with the output between it and the one before."""
         pieces = MARK.split(output)
         for before, key, index in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
-            if source := self._sources.get(key):
+            if source := self.sources.get(key):
                 yield before, source, source.marks[int(index)]
 
     def origin(self, source: MarkedSource, offset: int, code: str = "") -> Origin:
@@ -95,20 +96,18 @@ class Rerun(Finisher):
     def coverage(self) -> Coverage:
         branches: dict[Role, set[Branch]] = {Role.REACH: set(), Role.TAKE: set()}
         for key, index in set(MARK.findall("".join(self._outputs))):
-            source = self._sources.get(key)
+            source = self.sources.get(key)
             if source and (mark := source.marks[int(index)]).role in branches:
-                start, end = self.origin(source, mark.start), self.origin(source, mark.end)
-                branch = Branch(
-                    start.file, start.line, start.column or 1, end.line, end.column or 1,
-                    mark.condition,
-                )  # fmt: skip
-                branches[mark.role].add(branch)
+                branch = source.branch(mark)
+                file, line = self.templates.origin(branch.file, branch.line)
+                end = self.templates.origin(branch.file, branch.end_line)[1]
+                branches[mark.role].add(replace(branch, file=file, line=line, end_line=end))
         return Coverage(frozenset(branches[Role.REACH]), frozenset(branches[Role.TAKE]))
 
     def mark(self, source: Source) -> Source:
         key = (source, self._cautious)
         marked = _MARKED.get(key) or _MARKED.put(key, mark_source(*key), 4 * len(source.text))
-        self._sources[marked.key] = marked
+        self.sources[marked.key] = marked
         return marked.marked
 
     def _keep(self, skeleton: Skeleton) -> tuple[str, list[str]]:
