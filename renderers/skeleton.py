@@ -7,10 +7,11 @@ Engines never escape. The type of a value says how far it is trusted:
   guarded like text.
 - `Raw`: marked raw by the template's author (`|safe`, `{{{ }}}`), and so trusted as CSS too.
 - `Captured`: the template's own output (a macro, `capture`). Printing it brings its holes back.
+- `Unfilled`: text like any `str`, but `None` went into it, so it is no use in a URL.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from markupsafe import Markup
 HOLE = "\0"
 
 _MALFORMED = re.compile(r"[\0\ud800-\udfff]")
+_GAP_IN_URL = re.compile(r"[=/]\0|\A\0/")
 
 #: Text with holes, and one value for each of them.
 Piece = tuple[str, tuple[str, ...]]
@@ -68,6 +70,35 @@ def well_formed(text: str) -> str:
     if text.isascii():
         return text.replace(HOLE, "\ufffd")
     return _MALFORMED.sub("\ufffd", text)
+
+
+class Unfilled(str):
+    """In a strict render, what `None` prints as, or a URL that a template built around `None`."""
+
+    __slots__ = ()
+
+
+NONE = Unfilled()
+
+
+class UrlEncoded(str):
+    """Text from a filter that encodes for URLs, which must not be encoded again."""
+
+    __slots__ = ()
+
+
+#: The types of the values that are not markup.
+TEXT_TYPES = frozenset({str, Unfilled, UrlEncoded})
+
+
+def joined(texts: Sequence[str]) -> str:
+    """Join plain texts, and remember it if that leaves a gap in what may be a URL."""
+    text = "".join(texts)
+    if Unfilled not in map(type, texts):
+        return text
+    gaps = "".join(HOLE if part is NONE else part for part in texts)
+    inherited = any(type(part) is Unfilled for part in texts if part)
+    return Unfilled(text) if text and (inherited or _GAP_IN_URL.search(gaps)) else text
 
 
 class Raw(Markup):

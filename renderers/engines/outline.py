@@ -18,6 +18,8 @@ class Variable:
     required: bool = False
     #: Printed without escaping.
     raw: bool = False
+    #: The first filter or helper that is applied to it.
+    helper: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,21 +33,34 @@ class Include:
     optional: bool = False
     #: It runs on every render, with this file's context, so what it requires is required here.
     always: bool = False
+    #: This file extends it.
+    parent: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """One use of a helper, or of a message to translate."""
+
     name: str
     line: int
+    #: A message's plural and its gettext context, where the template spells them out.
+    plural: str | None = None
+    context: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Outline:
+    """What one template uses: variables, other files, helpers and messages."""
+
     variables: tuple[Variable, ...] = ()
     includes: tuple[Include, ...] = ()
-    #: Helpers and filters that the engine does not have built in, registered or not.
+    #: Helpers, filters and called names that the engine does not have built in, registered or not.
     helpers: tuple[Mention, ...] = ()
     #: Ids of the messages that are looked up in catalogues.
     messages: tuple[Mention, ...] = ()
     #: Top-level names that the file sets for the files that it includes or is included by.
     assigned: frozenset[str] = frozenset()
+    #: The names of all the blocks that the file defines.
+    blocks: frozenset[str] = frozenset()
+    #: The names of its top-level blocks, if it prints nothing else.
+    only_blocks: frozenset[str] = frozenset()

@@ -1,7 +1,7 @@
 """What the pipeline asks of a template engine, and what it lends one for a render."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from renderers.engines.outline import Outline
@@ -24,6 +24,10 @@ class EngineOptions:
     allow_unescaped: bool = False
     #: The template folder, or the folder of the bundle. A program's packages are in or above it.
     home: str | None = None
+    #: The config's tables of settings, by the name of their engine.
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: The application's own template environment, such as Flask's `jinja2.Environment`.
+    environment: Any = None
 
 
 class Template(Protocol):

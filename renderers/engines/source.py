@@ -16,3 +16,5 @@ class Source:
     first_line: int = 1
     #: It is the subject or the preheader in the file's front matter.
     is_line: bool = False
+    #: Render only the block of this name, in an engine that has blocks.
+    block: str | None = None

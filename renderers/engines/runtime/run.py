@@ -9,7 +9,7 @@ from markupsafe import Markup
 from renderers.engines.source import Source
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget, Limits
-from renderers.skeleton import Captured, Raw, Skeleton
+from renderers.skeleton import NONE, Captured, Raw, Skeleton
 
 
 class Language(Protocol):
@@ -29,7 +29,7 @@ class Language(Protocol):
 class Run:
     """One render in progress. Helpers find it in `CURRENT_RUN`."""
 
-    __slots__ = ("_capture", "budget", "include", "language", "untrusted")
+    __slots__ = ("_capture", "budget", "include", "iterators", "language", "strict", "untrusted")
 
     def __init__(
         self,
@@ -38,10 +38,14 @@ class Run:
         include: Callable[[str, Source], Any],
         capture: Callable[[Skeleton, Budget], Captured],
         untrusted: bool,
+        strict: bool = True,
     ) -> None:
         self.budget = budget
         self.language = language
         self.untrusted = untrusted
+        self.strict = strict
+        #: By its id, each iterator that has been read, and its items.
+        self.iterators: dict[int, tuple[object, list[Any]]] = {}
         #: Gives the template that a source means by a name, compiled by the same engine, or raises
         #: `TemplateNotFoundError`. Render it inside `with run.budget:`.
         self.include = include
@@ -56,7 +60,7 @@ class Run:
 
     def raw(self, value: str) -> str:
         """Mark a value raw, as `|safe` and `{{{ }}}` do in HTML."""
-        if isinstance(value, Captured):
+        if isinstance(value, Captured) or value is NONE:
             return value
         if self.untrusted and not isinstance(value, Markup):
             raise TemplateRenderError("an untrusted template cannot print a value unescaped")
@@ -72,3 +76,8 @@ def compile_budget(limits: Limits) -> Budget:
     """An include is compiled during a render, which pays for it."""
     run = CURRENT_RUN.get(None)
     return run.budget if run else Budget(limits)
+
+
+def is_strict() -> bool:
+    run = CURRENT_RUN.get(None)
+    return run is not None and run.strict
