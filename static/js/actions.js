@@ -1,23 +1,7 @@
 // Buttons, menus and dialogs.
-import { routeTo } from "./address.js";
-import { currentEdit } from "./editor.js";
-
-const TOAST_MILLISECONDS = 2500;
-const toast = document.getElementById("toast");
-let toastTimer;
-
-/** A message stays for a moment, and an error until it is dismissed. */
-export function notify(message, isError = false) {
-  const note = document.createElement("div");
-  note.className = isError ? "outcome error" : "outcome";
-  note.textContent = message;
-  toast.replaceChildren(note);
-  clearTimeout(toastTimer);
-  if (!isError) toastTimer = setTimeout(() => note.remove(), TOAST_MILLISECONDS);
-}
+import { notify, post, whileBusy } from "./notes.js";
 
 function openDialog(dialog) {
-  dialog.querySelector(".result")?.replaceChildren();
   for (const input of dialog.querySelectorAll("[data-remember]")) {
     input.value ||= localStorage.getItem(input.name) ?? "";
     input.oninput = () => localStorage.setItem(input.name, input.value);
@@ -25,26 +9,13 @@ function openDialog(dialog) {
   dialog.showModal();
 }
 
-async function download(button) {
-  if (button.ariaBusy) return;
-  button.ariaBusy = "true";
-  try {
-    const body = new URLSearchParams(currentEdit() ?? {});
-    const response = await fetch(routeTo(button.dataset.download), { method: "POST", body });
-    if (!response.ok) {
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      return notify(page.body.textContent.trim(), true);
-    }
-    const link = document.createElement("a");
-    link.download = fileName(response.headers.get("Content-Disposition"));
-    link.href = URL.createObjectURL(await response.blob());
-    link.click();
-    URL.revokeObjectURL(link.href);
-  } catch {
-    notify("The studio is not running.", true);
-  } finally {
-    button.ariaBusy = null;
-  }
+async function download(action) {
+  const response = await post(action);
+  const link = document.createElement("a");
+  link.download = fileName(response.headers.get("Content-Disposition"));
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+  URL.revokeObjectURL(link.href);
 }
 
 function fileName(disposition) {
@@ -52,8 +23,8 @@ function fileName(disposition) {
   return encoded ? decodeURIComponent(encoded[1]) : disposition.match(/filename="?([^"]+)/)[1];
 }
 
-async function copyCode() {
-  const lines = document.querySelectorAll("#reader [data-line]");
+async function copy(selector) {
+  const lines = document.querySelectorAll(selector);
   await navigator.clipboard.writeText([...lines].map((line) => line.textContent).join("\n"));
   notify("Copied");
 }
@@ -64,12 +35,11 @@ function closeMenus(except) {
 
 addEventListener("click", ({ target }) => {
   closeMenus(target.closest("summary")?.parentElement);
-  toast.querySelector(".error")?.remove();
   const button = target.closest("button");
   if (!button) return;
   if (button.dataset.dialog) openDialog(document.getElementById(button.dataset.dialog));
-  if (button.dataset.download) download(button);
-  if ("copy" in button.dataset) copyCode();
+  if (button.dataset.download) whileBusy(button, () => download(button.dataset.download));
+  if (button.dataset.copy) whileBusy(button, () => copy(button.dataset.copy));
   if ("close" in button.dataset) button.closest("dialog").close();
 });
 // A click in an email's frame reaches this page only as a loss of focus.

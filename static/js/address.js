@@ -1,4 +1,5 @@
 // The URL, which holds the whole view.
+import { editsOf } from "./edits.js";
 
 const PREFIX = "/preview";
 // These belong to one email. The rest of the view goes along to the next.
@@ -6,13 +7,19 @@ const PARTICULAR = ["fixture", "file", "line"];
 
 export const currentAddress = () => location.pathname + location.search;
 
+export const emailAt = ({ pathname }) => decodeURIComponent(pathname.slice(PREFIX.length + 1));
+
+/** What every request about the open view carries. */
+export const unsaved = () => ({ edits: JSON.stringify(editsOf(emailAt(location))) });
+
 /** The route of `action`, such as "/send", for the open view. */
 export const routeTo = (action) => action + currentAddress().slice(PREFIX.length);
 
 export const isView = (url) => url.origin === location.origin && url.pathname.startsWith(PREFIX);
 
-export function navigate(url) {
-  if (String(url) !== location.href) history.pushState(null, "", url);
+/** With `inPlace`, for a small step, Back does not return to the view before. */
+export function navigate(url, { inPlace = false } = {}) {
+  if (String(url) !== location.href) history[inPlace ? "replaceState" : "pushState"](null, "", url);
   dispatchEvent(new Event("navigated"));
 }
 
@@ -36,9 +43,12 @@ export function followed(link, base) {
   return changed(Object.fromEntries(names.map((name) => [name, to.get(name)])));
 }
 
+/** The open view of another email, at the fixture that has its latest unsaved edit. */
 export function sameViewOf(pathname) {
   const url = changed(Object.fromEntries(PARTICULAR.map((name) => [name, null])));
   url.pathname = pathname;
+  const edit = editsOf(emailAt(url)).at(-1);
+  if (edit) url.searchParams.set("fixture", edit.file);
   return url;
 }
 

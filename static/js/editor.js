@@ -1,4 +1,7 @@
-// The context editor. Unsaved edits are kept per email and fixture, for as long as the tab is open.
+// The context editor: typing, discarding and saving.
+import { changed, emailAt, navigate } from "./address.js";
+import { editOf, storeEdit } from "./edits.js";
+import { notify, outcome, post, whileBusy } from "./notes.js";
 
 const TOKEN = new RegExp(
   [
@@ -14,55 +17,73 @@ const MAX_COLOURED = 50_000;
 const panel = document.getElementById("context");
 const input = panel.querySelector("textarea");
 const backdrop = panel.querySelector("pre");
-// The edit that the editor shows, which lags behind the URL while the next email is on its way.
-let shownKey;
+const saveAs = document.getElementById("save-as");
 
-function currentKey() {
-  return `edit:${location.pathname}:${new URLSearchParams(location.search).get("fixture") ?? ""}`;
-}
-
-/** The unsaved edit of the open view, if it has one: its `context`, and the `base` it began from. */
-export function currentEdit() {
-  return JSON.parse(sessionStorage.getItem(currentKey()));
-}
-
-export function forgetEdit() {
-  sessionStorage.removeItem(currentKey());
-}
-
-/** After a save, so that what was typed meanwhile does not look like a conflict with it. */
-export function rebaseEdit(base) {
-  const edit = currentEdit();
-  if (edit) sessionStorage.setItem(currentKey(), JSON.stringify({ ...edit, base }));
-  panel.dataset.digest = base;
-}
+// What the editor shows, which lags behind the URL while the next email is on its way.
+const shown = () => ({ email: panel.closest("[data-name]").dataset.name, ...panel.dataset });
 
 /** Show the edit, or else the fixture as the server last gave it. */
 export function syncEditor() {
-  shownKey = currentKey();
-  const { saved } = panel.dataset;
-  if (currentEdit()?.context === saved) forgetEdit();
-  const edit = currentEdit();
-  const text = edit?.context ?? saved ?? "";
+  const { email, file, saved } = shown();
+  if (editOf(email, file)?.text === saved) storeEdit(email, file, null);
+  const edit = editOf(email, file);
+  const text = edit?.text ?? saved ?? "";
   if (input.value !== text) input.value = text;
   input.disabled = !edit && saved === undefined;
   paint(Boolean(edit));
 }
 
-export function onEdit(listener) {
-  input.addEventListener("input", () => {
-    const base = JSON.parse(sessionStorage.getItem(shownKey))?.base ?? panel.dataset.digest;
-    sessionStorage.setItem(shownKey, JSON.stringify({ context: input.value, base }));
-    paint(true);
-    input.scrollTo(0, 0); // A paste scrolls it, before the copy has grown to make room.
-    listener();
-  });
-  document.getElementById("discard").addEventListener("click", () => {
-    forgetEdit();
-    syncEditor();
-    listener();
-  });
+/** Render again, staying with `fixture` whatever is added on disk. */
+function showFixture(email, fixture) {
+  if (email === emailAt(location)) navigate(changed({ fixture }), { inPlace: true });
 }
+
+const fixtureInAddress = () => new URLSearchParams(location.search).get("fixture");
+
+input.addEventListener("input", () => {
+  const { email, file, sample, digest } = shown();
+  const base = editOf(email, file)?.base ?? digest;
+  storeEdit(email, file, { name: sample, file, text: input.value, base });
+  paint(true);
+  input.scrollTo(0, 0); // A paste scrolls it, before the copy has grown to make room.
+  showFixture(email, [sample, file].includes(fixtureInAddress()) ? fixtureInAddress() : sample);
+});
+
+document.getElementById("discard").addEventListener("click", () => {
+  const { email, file, saved } = shown();
+  const edit = editOf(email, file);
+  storeEdit(email, file, null);
+  syncEditor();
+  showFixture(email, saved === undefined ? null : fixtureInAddress());
+  notify("The edit was discarded.", "", () => {
+    storeEdit(email, file, edit);
+    syncEditor();
+    showFixture(email, file);
+  });
+});
+
+async function save(fields) {
+  const email = emailAt(location);
+  const { fixture, file, source, digest } = await (await post("/save", fields)).json();
+  const edit = editOf(email, source);
+  // What was typed during the save stays an edit, of the file that was written.
+  storeEdit(email, source, null);
+  if (edit) storeEdit(email, file, { ...edit, name: fixture, file, base: digest });
+  if (panel.dataset.file === file) panel.dataset.digest = digest;
+  saveAs.close();
+  notify(`Saved ${file}`);
+  showFixture(email, file === source ? fixtureInAddress() : fixture);
+}
+
+document.getElementById("save").addEventListener("click", ({ currentTarget }) => {
+  whileBusy(currentTarget, save);
+});
+saveAs.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const report = (message) => saveAs.querySelector(".result").replaceChildren(outcome(message, "error"));
+  whileBusy(event.submitter, () => save({ label: event.target.elements.label.value }), report);
+});
+saveAs.addEventListener("close", () => saveAs.querySelector(".result").replaceChildren());
 
 function paint(isEdited) {
   document.body.classList.toggle("edited", isEdited);

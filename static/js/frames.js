@@ -1,8 +1,7 @@
-// The frames that hold emails: patching them in place, and remembering how far each is scrolled.
+// The frames that hold emails: patching them in place, and following their links.
 import { copyAttributes, morph } from "./morph.js";
 
 const shown = new WeakMap();
-const scrolled = new Map();
 
 /** Show the document of `fresh` in `frame`, without a reload if that can be. */
 export function patchFrame(frame, fresh) {
@@ -20,22 +19,14 @@ export function patchFrame(frame, fresh) {
   }
 }
 
-export function rememberScroll() {
-  for (const frame of document.querySelectorAll("iframe")) {
-    if (isParsed(frame.contentDocument)) scrolled.set(placeOf(frame), frame.contentWindow.scrollY);
-  }
-}
+export const loadedFrames = () =>
+  [...document.querySelectorAll("iframe")].filter((frame) => isParsed(frame.contentDocument));
 
 /** Calls `listener` with the document of each frame that is loaded, now or later. */
 export function onFrameLoad(listener) {
-  const loaded = (frame) => {
-    const top = scrolled.get(placeOf(frame));
-    if (top) frame.contentWindow.scrollTo({ top, behavior: "instant" });
-    listener(frame.contentDocument);
-  };
-  const isReady = (node) => node.localName === "iframe" && isParsed(node.contentDocument);
-  document.addEventListener("load", ({ target }) => isReady(target) && loaded(target), true);
-  [...document.querySelectorAll("iframe")].filter(isReady).forEach(loaded);
+  const loaded = (frame) => loadedFrames().includes(frame) && listener(frame.contentDocument);
+  document.addEventListener("load", ({ target }) => loaded(target), true);
+  loadedFrames().forEach(loaded);
 }
 
 /** As in an inbox: a link opens elsewhere whatever its target, and one to `#part` scrolls there. */
@@ -55,8 +46,4 @@ export function followLink(event) {
 
 function isParsed(page) {
   return page?.URL === "about:srcdoc" && page.readyState !== "loading";
-}
-
-function placeOf(frame) {
-  return `${frame.closest("[data-name]").dataset.name} ${frame.title}`;
 }

@@ -12,7 +12,8 @@ export function handleKey(event) {
   if (key === "s" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     const save = document.getElementById("save");
-    if (document.querySelector(".edited, [data-draft]")) save.click();
+    if (document.querySelector(".edited [data-saved], [data-draft]")) save.click();
+    else if (document.querySelector(".edited")) save.previousElementSibling.click();
   } else if (event.ctrlKey || event.metaKey || event.altKey) {
     return;
   } else if (key in ARROWS) {
@@ -25,13 +26,15 @@ export function handleKey(event) {
   } else if (key in STEPS) {
     step(STEPS[key]);
   } else {
-    press(document.querySelector(`[data-key="${CSS.escape(key)}"]`), event);
+    const controls = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)];
+    press(controls.find((control) => control.checkVisibility()) ?? controls[0], event);
   }
 }
 
 function press(control, event) {
   if (!control) return;
   event.preventDefault();
+  if (!control.checkVisibility()) control.closest("[popover]")?.showPopover();
   if (control.matches("input, summary")) control.focus();
   control.click();
   if (control.dataset.key === "c") {

@@ -59,7 +59,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   const figure = event.target.parentElement;
   const width = resize(figure, currentWidth(figure) + KEY_STEPS[event.key]);
-  navigate(changed({ width }));
+  navigate(changed({ width }), { inPlace: true });
 });
 
 addEventListener("resize", fitFrames);

@@ -1,12 +1,16 @@
 // The page of an email. It asks the server for the view again when the URL, the context or a file
 // changes, and patches in what differs.
-import { notify } from "./actions.js";
-import { changed, followed, isView, navigate, routeTo, sameViewOf } from "./address.js";
-import { currentEdit, forgetEdit, onEdit, rebaseEdit, syncEditor } from "./editor.js";
-import { followLink, onFrameLoad, patchFrame, rememberScroll } from "./frames.js";
+import "./actions.js";
+import { emailAt, followed, isView, navigate, routeTo, sameViewOf, unsaved } from "./address.js";
+import { syncEditor } from "./editor.js";
+import { editsOf } from "./edits.js";
+import { followLink, onFrameLoad, patchFrame } from "./frames.js";
 import { handleKey } from "./keyboard.js";
 import { subscribe } from "./live.js";
 import { copyAttributes, morph } from "./morph.js";
+import { clearError, notify, unexpected } from "./notes.js";
+import { rememberScroll, restoreScroll } from "./scrolling.js";
+import "./sending.js";
 import { syncSidebar } from "./sidebar.js";
 import { fitFrames } from "./sizing.js";
 import "./theme.js";
@@ -20,7 +24,7 @@ let revealedLine;
 function patch(old, fresh) {
   if (old.localName === "iframe") {
     patchFrame(old, fresh);
-  } else if (old.localName === "details") {
+  } else if (old.matches("details, dialog")) {
     copyAttributes(old, fresh, ["open"]);
     morph(old, fresh, patch);
   } else {
@@ -33,8 +37,11 @@ function viewShown() {
   document.title = `${view.firstElementChild.dataset.name} · mailstudio`;
   syncEditor();
   fitFrames();
+  restoreScroll();
   const marked = document.querySelector("#reader .marked");
-  if (marked !== revealedLine) (revealedLine = marked)?.scrollIntoView({ block: "center" });
+  const place = marked && `${marked.closest(".code").id}:${marked.dataset.line}`;
+  if (place && place !== revealedLine) marked.scrollIntoView({ block: "center" });
+  revealedLine = place;
   refresh(byId("findings"));
 }
 
@@ -60,27 +67,13 @@ htmx.defineExtension("morph", {
 addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.elt === tree) return;
   detail.path = routeTo(detail.path);
-  Object.assign(detail.parameters, currentEdit());
+  Object.assign(detail.parameters, unsaved());
 });
 addEventListener("htmx:beforeSwap", ({ detail }) => {
   const isOutdated = detail.target === view && detail.requestConfig.path !== routeTo("/view");
   if (isOutdated) detail.shouldSwap = false;
 });
-addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
-  notify(`The studio answered ${xhr.status} ${xhr.statusText}. Its terminal may say why.`, true);
-});
-addEventListener("htmx:sendError", ({ detail }) => {
-  if (detail.elt.matches("form, button")) notify("The studio is not running.", true);
-});
-addEventListener("fixture-saved", ({ detail, target }) => {
-  const isNew = target.matches("form");
-  // The edit now lives under another name. One that was saved in place ends by matching its file.
-  if (isNew) forgetEdit();
-  else rebaseEdit(detail.digest);
-  byId("save-as").close();
-  setTimeout(notify, 0, `Saved ${detail.file}`);
-  navigate(changed(isNew ? { fixture: detail.fixture } : {}));
-});
+addEventListener("htmx:responseError", ({ detail }) => notify(unexpected(detail.xhr), "error"));
 
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not(.skip)");
@@ -97,15 +90,17 @@ addEventListener("navigated", () => {
 addEventListener("keydown", handleKey);
 document.addEventListener("visibilitychange", catchUp);
 onFrameLoad((page) => {
+  rememberScroll();
+  restoreScroll();
   page.addEventListener("keydown", handleKey);
   page.addEventListener("click", followLink);
 });
-onEdit(() => refresh(view));
 
 htmx.process(document.body);
 viewShown();
-if (currentEdit()) refresh(view);
+if (editsOf(emailAt(location)).length) refresh(view);
 subscribe((news) => {
+  if (news && revisions === null) clearError();
   revisions = news;
   byId("connection").textContent = news ? "Live" : "Reconnecting…";
   byId("connection").classList.toggle("lost", !news);

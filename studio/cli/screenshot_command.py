@@ -6,13 +6,13 @@ import click
 
 from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.locales import normalize
-from studio.check.browser import SCHEMES, BrowserError, Scheme, open_browser
+from studio.check.browser import BrowserError, open_browser
 from studio.cli.options import Sample, folder_options
 from studio.project import Project
 from studio.web.contexts import read_sample
 from studio.web.preview import opening_locale
-from studio.web.screenshots import file_stem, take_screenshots
-from studio.web.view import DESKTOP, MAX_WIDTH, MIN_WIDTH, PHONE
+from studio.web.screenshots import take_screenshots
+from studio.web.view import DESKTOP, MAX_WIDTH, MIN_WIDTH, PHONE, SCHEMES, View
 
 
 @click.command("screenshot")
@@ -40,8 +40,8 @@ from studio.web.view import DESKTOP, MAX_WIDTH, MIN_WIDTH, PHONE
     "schemes",
     type=click.Choice(SCHEMES, case_sensitive=False),
     multiple=True,
-    default=SCHEMES,
-    help="By default, both.",
+    default=("light", "dark"),
+    help="By default, light and dark.",
 )
 @click.option("--locale", "locales", multiple=True, help="By default, the folder's own.")
 @click.option("--fixture", help="The sample context to use. By default, the first.")
@@ -50,7 +50,7 @@ def command(
     names: tuple[str, ...],
     output: Path,
     widths: tuple[int, ...],
-    schemes: tuple[Scheme, ...],
+    schemes: tuple[str, ...],
     locales: tuple[str, ...],
     fixture: str | None,
 ) -> None:
@@ -70,8 +70,8 @@ def command(
                     click.echo(f"Skipped {sample.name}: {error}", err=True)
                     failures += 1
                     continue
-                stem = file_stem(sample.name, sample.locale, fixture)
-                for file, png in take_screenshots(browser, email, stem, widths, schemes):
+                view = View(sample.name, sample.locale, fixture)
+                for file, png in take_screenshots(browser, renderer, email, view, widths, schemes):
                     (output / file).parent.mkdir(parents=True, exist_ok=True)
                     (output / file).write_bytes(png)
                     click.echo(output / file)
@@ -94,7 +94,7 @@ def _samples(
 
 def _render(renderer: Renderer, sample: Sample) -> RenderedEmail:
     """As the studio would show it: with a draft, if it has no fixture."""
-    locale = opening_locale(renderer, sample.name, sample.locale)
+    locale = sample.locale or opening_locale(renderer, sample.name, None)
     if sample.fixture:
         return replace(sample, locale=locale).render(renderer)
     context = read_sample(renderer, sample.name, locale, None).parse()

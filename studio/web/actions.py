@@ -1,17 +1,19 @@
 """The routes that do things: save a fixture, send a test, hand over a file."""
 
 import io
+from dataclasses import replace
 from pathlib import PurePosixPath
 
-from flask import Blueprint, Response, render_template, request, send_file
+from flask import Blueprint, Response, jsonify, render_template, request, send_file
 from flask.typing import ResponseReturnValue
-from htmx_flask import make_response
 
 from renderers import MissingExtraError, RenderedEmail, TemplateError
+from renderers.inspection import DEFAULT
 from studio.web.contexts import SaveError, create_fixture, digest_of, overwrite_fixture, read_sample
 from studio.web.preview import Preview, opening_locale
-from studio.web.services import current_studio, edited_context, requested_preview
+from studio.web.services import current_studio, requested_preview, unsaved_edits
 from studio.web.view import DESKTOP, PHONE, View
+from studio.web.workspace import Workspace
 
 actions = Blueprint("actions", __name__)
 
@@ -25,59 +27,66 @@ class ActionError(Exception):
 @actions.errorhandler(TemplateError)
 @actions.errorhandler(MissingExtraError)
 def refuse(error: Exception) -> ResponseReturnValue:
-    return render_template("outcome.html", problem=str(error)), 422
+    return Response(str(error), 422, mimetype="text/plain")
+
+
+@actions.errorhandler(OSError)
+def refuse_to_write(error: OSError) -> ResponseReturnValue:
+    return refuse(ActionError(f"{error.filename or 'The file'} was not written: {error.strerror}."))
 
 
 @actions.post("/save/<path:name>")
 def save(name: str) -> Response:
     """Write the editor's text to its fixture or, given a label, to a new one."""
-    workspace, view = current_studio().workspace, View.from_query(name, request.args)
-    if not workspace.root.is_dir():
-        raise SaveError("A bundle cannot hold fixtures. Open the folder that it was made from.")
+    workspace, view = _writable_workspace(), View.from_query(name, request.args)
     renderer = workspace.renderer()
-    sample = read_sample(renderer, name, opening_locale(renderer, name, view.locale), view.fixture)
-    edited = edited_context()
-    text = sample.text if edited is None else edited
-    fixture = sample.fixture
-    try:
-        if fixture and sample.has_own_file and "label" not in request.form:
-            overwrite_fixture(workspace, sample, text, request.form.get("base", sample.digest))
-        else:
-            label = request.form.get("label", "default").strip()
-            fixture = create_fixture(workspace, name, label, sample, text)
-    except OSError as error:
-        raise SaveError(f"The fixture could not be written: {error.strerror}.") from error
-    saved = {"fixture": fixture.name, "file": fixture.file, "digest": digest_of(text)}
-    response: Response = make_response("", trigger={"fixture-saved": saved})
-    return response
+    locale = opening_locale(renderer, name, view.locale)
+    sample = read_sample(renderer, name, locale, view.fixture, unsaved_edits())
+    fixture, label = sample.fixture, request.form.get("label")
+    if sample.is_gone and label is None:
+        raise SaveError(f"{sample.file} is no longer on disk. Save under a new name.")
+    if fixture and sample.has_own_file and label is None:
+        overwrite_fixture(workspace, sample)
+    else:
+        sample.parse()
+        label, suffix = (
+            DEFAULT if label is None else label.strip(),
+            PurePosixPath(sample.file).suffix,
+        )
+        fixture = create_fixture(workspace, name, label, suffix, sample.text)
+    return jsonify(
+        fixture=fixture.name, file=fixture.file, source=sample.file, digest=digest_of(sample.text)
+    )
 
 
 @actions.post("/send/<path:name>")
 def send(name: str) -> str:
     from studio.mail import MailError, send_test
 
-    options = current_studio().options
+    options, preview = current_studio().options, requested_preview(name)
     try:
         sent = send_test(
-            _fresh(requested_preview(name)),
+            _fresh(preview),
             request.form.get("to", ""),
+            sender=request.form.get("from", "").strip() or None,
             smtp=options.smtp,
             mailpit_url=options.mailpit_url,
         )
     except MailError as error:
         raise ActionError(error) from error
-    return render_template("outcome.html", sent=sent)
+    return render_template("outcome.html", sent=sent, preview=preview)
 
 
 @actions.post("/eml/<path:name>")
 def eml(name: str) -> Response:
     from studio.mail import MailError, preview_eml
 
+    preview = requested_preview(name)
     try:
-        message = preview_eml(_fresh(requested_preview(name)))
+        message = preview_eml(_fresh(preview))
     except MailError as error:
         raise ActionError(error) from error
-    return _download(message, f"{PurePosixPath(name).name}.eml", "message/rfc822")
+    return _download(message, f"{_as_shown(preview).file_stem}.eml", "message/rfc822")
 
 
 @actions.post("/screenshots/<path:name>")
@@ -85,24 +94,32 @@ def screenshots(name: str) -> Response:
     """A zip of PNGs to download, so that the template folder stays clean."""
     from zipfile import ZipFile
 
-    from studio.check.browser import SCHEMES, BrowserError, open_browser
-    from studio.web.screenshots import file_stem, take_screenshots
+    from studio.check.browser import BrowserError, open_browser
+    from studio.web.screenshots import take_screenshots
 
-    preview = requested_preview(name)
-    email, view = _fresh(preview), preview.view
-    fixture = preview.sample.fixture if view.fixture and preview.sample else None
-    stem = file_stem(
-        PurePosixPath(name).name, view.locale and preview.locale, fixture.name if fixture else None
-    )
-    widths = (PHONE, DESKTOP, view.width or DESKTOP)
+    studio, preview = current_studio(), requested_preview(name)
+    view, renderer = preview.view, studio.workspace.renderer()
+    previews = studio.previewer.in_all_locales(preview) if view.compare == "locales" else []
+    working = [each for each in previews if not each.error] or [preview]
+    emails = [(_fresh(each), _as_shown(each)) for each in working]
+    widths, schemes = (PHONE, DESKTOP, view.width or DESKTOP), ("light", "dark", view.scheme)
     archive = io.BytesIO()
     try:
         with open_browser() as browser, ZipFile(archive, "w") as zipped:
-            for file, png in take_screenshots(browser, email, stem, widths, SCHEMES):
-                zipped.writestr(file, png)
+            for email, shown in emails:
+                for file, png in take_screenshots(browser, renderer, email, shown, widths, schemes):
+                    zipped.writestr(file, png)
     except BrowserError as error:
         raise ActionError(error) from error
-    return _download(archive.getvalue(), f"{stem}-screenshots.zip", "application/zip")
+    file = f"{_as_shown(preview).file_stem}-screenshots.zip"
+    return _download(archive.getvalue(), file, "application/zip")
+
+
+def _writable_workspace() -> Workspace:
+    workspace = current_studio().workspace
+    if not workspace.root.is_dir():
+        raise SaveError("A bundle cannot be changed. Open the folder that it was made from.")
+    return workspace
 
 
 def _fresh(preview: Preview) -> RenderedEmail:
@@ -110,6 +127,14 @@ def _fresh(preview: Preview) -> RenderedEmail:
     if preview.error or preview.email is None:
         raise ActionError(f"The email does not render. {preview.error}")
     return preview.email
+
+
+def _as_shown(preview: Preview) -> View:
+    """The view with the locale and fixture that were really used, to name a file by."""
+    view, sample = preview.view, preview.sample
+    fixture = sample.name if view.fixture and sample and sample.name != DEFAULT else None
+    name = view.name.replace("/", "-")
+    return replace(view, name=name, locale=view.locale and preview.locale, fixture=fixture)
 
 
 def _download(content: bytes, name: str, media_type: str) -> Response:

@@ -21,7 +21,7 @@ from studio.web.security import add_headers, refuse_strangers
 from studio.web.services import Studio
 
 _MAX_REQUEST_BYTES = 16 * 2**20
-_STYLESHEETS = ("base", "controls", "sidebar", "view", "stage", "code", "inspector", "notices")
+_STYLESHEETS = "base controls sidebar view stage code inspector notices narrow"
 
 
 def create_app(studio: Studio) -> Flask:
@@ -57,7 +57,7 @@ def create_app(studio: Studio) -> Flask:
 
 def _styles() -> Markup:
     """All the CSS, to put in the page: nothing is drawn while a linked sheet is on its way."""
-    sheets = (STATIC / "css" / f"{name}.css" for name in _STYLESHEETS)
+    sheets = (STATIC / "css" / f"{name}.css" for name in _STYLESHEETS.split())
     return Markup("\n".join(sheet.read_text("utf-8") for sheet in sheets))
 
 

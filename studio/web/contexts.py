@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from renderers import Renderer
+from renderers import Renderer, TemplateError
 from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
 from studio.drafts import draft_context
 from studio.web.files import is_visible
@@ -23,19 +24,39 @@ class SaveError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class SampleText:
-    """A fixture's text as it is on disk, or a draft."""
+class Edit:
+    """Unsaved text from the context editor, which the browser keeps and sends along."""
 
-    #: None for a draft.
-    fixture: Fixture | None
+    #: The `name` and `file` of the sample that it belongs to.
+    name: str
+    file: str
     text: str
+    #: The digest of the text that it began from.
+    base: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SampleText:
+    """A fixture's text as it is on disk, or a draft, with the user's unsaved edit of it."""
+
+    #: None for a draft, and for an edit whose fixture has gone.
+    fixture: Fixture | None
+    saved: str
+    edit: Edit | None = None
+    #: It was deleted or renamed, and only the edit is left.
+    is_gone: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.fixture.name if self.fixture else self.edit.name if self.edit else "draft"
 
     @property
     def file(self) -> str:
-        """The text's file or, where it has none, a name that tells its format."""
-        if self.fixture is None:
-            return "draft.json"
-        return "sample.yaml" if self.fixture.is_embedded else self.fixture.file
+        return self.edit.file if self.edit else file_of(self.fixture)
+
+    @property
+    def text(self) -> str:
+        return self.edit.text if self.edit else self.saved
 
     @property
     def has_own_file(self) -> bool:
@@ -43,34 +64,63 @@ class SampleText:
 
     @property
     def digest(self) -> str:
-        return digest_of(self.text)
+        return digest_of(self.saved)
 
-    def parse(self, edited: str | None = None) -> dict[str, Any]:
-        return parse_context(self.file, self.text if edited is None else edited)
+    def parse(self) -> dict[str, Any]:
+        return parse_context(self.file, self.text)
+
+
+def file_of(fixture: Fixture | None) -> str:
+    """The file of a sample's text or, where it has none, a name that tells its format."""
+    if fixture is None:
+        return "draft.json"
+    return f"{fixture.file}.{fixture.name}.yaml" if fixture.is_embedded else fixture.file
 
 
 def digest_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 
 
-def read_sample(renderer: Renderer, name: str, locale: str, wanted: str | None) -> SampleText:
-    """The fixture that is wanted, or else the first, or else a draft."""
-    if fixtures := renderer.fixtures(name):
-        fixture = next((each for each in fixtures if each.name == wanted), fixtures[0])
-        if not fixture.is_embedded:
-            return SampleText(fixture, renderer.reader().text(fixture.file))
-        # YAML, since it has dates.
-        context = renderer.read_fixture(fixture)
-        return SampleText(fixture, yaml.safe_dump(context, allow_unicode=True, sort_keys=False))
-    provided = {*renderer.config.globals, *renderer.helpers}
-    draft = draft_context(renderer.describe(name, locale), provided)
-    return SampleText(None, json.dumps(draft, indent=2, ensure_ascii=False) + "\n")
+def read_sample(
+    renderer: Renderer, name: str, locale: str, wanted: str | None, edits: Sequence[Edit] = ()
+) -> SampleText:
+    """The sample whose name or file is `wanted`, or else the first fixture, or else a draft."""
+    fixtures: Sequence[Fixture | None] = renderer.fixtures(name) or [None]
+    by_file = {file_of(fixture): fixture for fixture in fixtures}
+    files = [edit.file for edit in edits if wanted in (edit.name, edit.file)]
+    files += [file for file, each in by_file.items() if wanted in (file, each and each.name)]
+    file = (*files, *by_file)[0]
+    edit = next((edit for edit in edits if edit.file == file), None)
+    if file not in by_file:
+        return SampleText(None, "", edit, is_gone=True)
+    try:
+        return SampleText(by_file[file], _saved_text(renderer, name, locale, by_file[file]), edit)
+    except TemplateError:
+        if edit is None:
+            raise
+        return SampleText(by_file[file], "", edit)  # A broken template must not trap the edit.
 
 
-def overwrite_fixture(workspace: Workspace, sample: SampleText, text: str, base: str) -> None:
-    """`base` is the digest of the text that the edit began from."""
-    sample.parse(text)
-    if base != sample.digest or not is_visible(workspace.reader(), sample.file):
+def _saved_text(renderer: Renderer, name: str, locale: str, fixture: Fixture | None) -> str:
+    if fixture is None:
+        provided = {*renderer.config.globals, *renderer.helpers}
+        draft = draft_context(renderer.describe(name, locale), provided)
+        return json.dumps(draft, indent=2, ensure_ascii=False) + "\n"
+    if fixture.is_embedded:
+        return as_yaml(renderer.read_fixture(fixture))
+    return renderer.reader().text(fixture.file)
+
+
+def as_yaml(context: dict[str, Any]) -> str:
+    """YAML and not JSON, since it has dates."""
+    return yaml.safe_dump(context, allow_unicode=True, sort_keys=False)
+
+
+def overwrite_fixture(workspace: Workspace, sample: SampleText) -> None:
+    """Write an edit to its fixture, unless that has changed since the edit began."""
+    sample.parse()
+    is_outdated = sample.edit and sample.edit.base != sample.digest
+    if is_outdated or not is_visible(workspace.reader(), sample.file):
         raise SaveError(
             f"{sample.file} has changed on disk since you began. Save under a new name, "
             "or discard your edits."
@@ -82,19 +132,16 @@ def overwrite_fixture(workspace: Workspace, sample: SampleText, text: str, base:
     # By way of a second file, so that a full disk cannot cost the first.
     temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        temporary.write_text(text, "utf-8", newline=newline)
+        temporary.write_text(sample.text, "utf-8", newline=newline)
         shutil.copymode(path, temporary)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def create_fixture(
-    workspace: Workspace, name: str, label: str, sample: SampleText, text: str
-) -> Fixture:
-    """A new fixture of the email `name`, in the format of the sample that `text` began as."""
+def create_fixture(workspace: Workspace, name: str, label: str, suffix: str, text: str) -> Fixture:
+    """Write a new fixture of the email `name`. It never replaces a file."""
     root, renderer = workspace.root, workspace.renderer()
-    sample.parse(text)
     if not re.fullmatch(r"\w[\w-]{0,59}", label):
         raise SaveError("Name the fixture with letters, digits and hyphens, such as first-order.")
     if label in (f.name for f in renderer.fixtures(name) if not f.is_embedded):
@@ -104,10 +151,11 @@ def create_fixture(
         stem = f"{name}/{label}"
     else:
         stem = name if label == DEFAULT else f"{name}.{label}"
-    fixture = Fixture(label, stem + Path(sample.file).suffix)
+    fixture = Fixture(label, stem + suffix)
     with (root / fixture.file).open("x", encoding="utf-8", newline="\n") as file:
         file.write(text)
-    if fixture not in renderer.fixtures(name):
+    # With its email deleted it belongs to none, and is still the only copy of the edit.
+    if parts and fixture not in renderer.fixtures(name):
         (root / fixture.file).unlink()
         raise SaveError(f"{fixture.file} would not belong to {name}. Choose another name.")
     return fixture

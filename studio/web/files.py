@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from renderers import TemplateError
-from renderers.inspection import Reader, folder_of
+from renderers.inspection import IMAGE_TYPES, Reader, folder_of
 
 EDITORS = {
     "vscode": "vscode://file{path}:{line}",
@@ -26,9 +26,13 @@ def is_visible(reader: Reader, file: str) -> bool:
     return False
 
 
-def image_version(reader: Reader, file: str) -> str:
+def image_type(file: str) -> str | None:
+    return IMAGE_TYPES.get(file.rpartition(".")[2].lower())
+
+
+def image_version(data: bytes) -> str:
     """For the query of an image's address, which must change with its content."""
-    return f"{hash(reader.data(file)):x}"
+    return f"{hash(data):x}"
 
 
 def excerpt(reader: Reader, file: str | None, line: int | None) -> dict[int, str]:

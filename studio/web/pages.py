@@ -1,15 +1,16 @@
 """The routes that show things."""
 
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from htmx_flask import make_response
 
-from renderers import TemplateError, TemplateNotFoundError
-from renderers.inspection import IMAGE_TYPES
+from renderers import TemplateError
 from studio.web.detached import detached
-from studio.web.files import is_visible
-from studio.web.services import current_studio, edited_context, requested_preview
+from studio.web.files import image_type, is_visible
+from studio.web.services import current_studio, requested_preview
 from studio.web.stage import build_stage
 from studio.web.survey import Badge
 from studio.web.tree import build_tree
@@ -35,14 +36,17 @@ def home() -> ResponseReturnValue:
 @pages.get("/preview/<path:name>")
 def page(name: str) -> ResponseReturnValue:
     shown = _shown(name)
-    error = shown["preview"].error
-    is_missing = isinstance(error, TemplateNotFoundError) and error.file is None
-    return render_template("page.html", **shown), 404 if is_missing else 200
+    return render_template("page.html", **shown), 404 if shown["preview"].is_missing else 200
 
 
 @pages.post("/view/<path:name>")
-def view(name: str) -> str:
-    return render_template("view.html", **_shown(name))
+def view(name: str) -> ResponseReturnValue:
+    shown = _shown(name)
+    preview = shown["preview"]
+    with suppress(TemplateError):
+        if preview.is_missing and not preview.edits and not current_studio().survey.read_emails():
+            return make_response("", redirect="/")
+    return render_template("view.html", **shown)
 
 
 def _shown(name: str) -> dict[str, Any]:
@@ -50,7 +54,7 @@ def _shown(name: str) -> dict[str, Any]:
     # Taken first, so that a save during the render leaves the page knowing that it is behind.
     revision = studio.feed.revisions["files"]
     preview = requested_preview(name)
-    stage = build_stage(studio.workspace, studio.previewer, preview, request.host_url)
+    stage = build_stage(studio, preview, request.host_url)
     return {"preview": preview, "view": preview.view, "stage": stage, "revision": revision}
 
 
@@ -64,17 +68,16 @@ def emails() -> str:
 
 @pages.post("/findings/<path:name>")
 def findings(name: str) -> str:
-    survey, is_edited = current_studio().survey, edited_context() is not None
+    survey, preview = current_studio().survey, requested_preview(name)
+    is_edited = bool(preview.sample and preview.sample.edit)
     found = problem = None
     try:
         if is_edited:
-            preview = requested_preview(name)
             problem = preview.error
             if preview.context is not None:
                 check = detached(survey.checker().check_render)
                 found = check(name, preview.locale, preview.context)
         else:
-            survey.give_way()
             found = survey.check(name)
             survey.publish()
     except TemplateError as error:
@@ -85,14 +88,14 @@ def findings(name: str) -> str:
         badge=Badge.of(found or ()),
         problem=problem,
         is_edited=is_edited,
-        view=View.from_query(name, request.args),
+        view=preview.view,
     )
 
 
 @pages.get("/images/<path:file>")
 def image(file: str) -> Response:
     reader = current_studio().workspace.reader()
-    media_type = IMAGE_TYPES.get(file.rpartition(".")[2].lower())
+    media_type = image_type(file)
     if not media_type or not is_visible(reader, file):
         abort(404)
     headers = {

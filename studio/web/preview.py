@@ -1,14 +1,15 @@
 """Everything that a page tells about one email, gathered from one render."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from renderers import RenderedEmail, Renderer, TemplateError
+from renderers import RenderedEmail, Renderer, TemplateError, TemplateNotFoundError
 from renderers.cache import Cache
 from renderers.inspection import Fixture
 from renderers.locales import normalize
-from studio.web.contexts import SampleText, read_sample
+from studio.web.contexts import Edit, SampleText, file_of, read_sample
 from studio.web.detached import detached
 from studio.web.view import View
 from studio.web.workspace import Workspace
@@ -28,10 +29,22 @@ class LocaleOption:
 
 
 @dataclass(frozen=True, slots=True)
+class SampleOption:
+    """One entry of the fixture menu."""
+
+    name: str
+    #: As `SampleText.file`.
+    file: str
+    place: str
+    is_edited: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Preview:
     """One render of an email, with the choices that led to it or the error that stopped it."""
 
     view: View
+    edits: Sequence[Edit] = ()
     locale: str = ""
     locales: list[LocaleOption] = field(default_factory=list)
     fixtures: list[Fixture] = field(default_factory=list)
@@ -44,8 +57,27 @@ class Preview:
     mistyped: bool = False
 
     @property
+    def is_missing(self) -> bool:
+        """There is no email of this name."""
+        return isinstance(self.error, TemplateNotFoundError) and self.error.file is None
+
+    @property
     def option(self) -> LocaleOption | None:
         return next((option for option in self.locales if option.locale == self.locale), None)
+
+    @property
+    def sample_options(self) -> list[SampleOption]:
+        """The fixtures or else the draft, and then the edits whose fixture has gone."""
+        names = {file_of(fixture): fixture.name for fixture in self.fixtures}
+        places = {file_of(fixture): fixture.file for fixture in self.fixtures}
+        if not self.fixtures:
+            names[file_of(None)], places[file_of(None)] = "draft", "made from the variables"
+        names |= {edit.file: edit.name for edit in self.edits if edit.file not in names}
+        edited = {edit.file for edit in self.edits}
+        return [
+            SampleOption(name, file, places.get(file, "not on disk"), file in edited)
+            for file, name in names.items()
+        ]
 
 
 class Previewer:
@@ -55,13 +87,14 @@ class Previewer:
         self._workspace = workspace
         self._last_good: Cache[Preview] = Cache(_KEPT_RENDERS)
 
-    def preview(self, view: View, edited: str | None = None) -> Preview:
-        """`edited` is the context editor's text, if that differs from the fixture."""
-        key = (view.name, view.locale, view.fixture)
-        preview = self._attempt(view, edited)
+    def preview(self, view: View, edits: Sequence[Edit] = ()) -> Preview:
+        preview = self._attempt(view, edits)
+        key = (view.name, view.locale)
         if preview.error is None:
             return self._last_good.put(key, preview)
-        if good := self._last_good.get(key):
+        good = self._last_good.get(key)
+        # Under another fixture's name, the last good render would mislead.
+        if good and good.sample and (preview.sample or good.sample).file == good.sample.file:
             return replace(
                 preview,
                 email=good.email,
@@ -72,10 +105,17 @@ class Previewer:
             )
         return preview
 
+    def in_all_locales(self, preview: Preview) -> list[Preview]:
+        """The same view in each locale that the email has, each with its own draft or error."""
+        views = (
+            replace(preview.view, locale=each.locale) for each in preview.locales if each.files
+        )
+        return [self._attempt(view, preview.edits) for view in views]
+
     @detached
-    def _attempt(self, view: View, edited: str | None) -> Preview:
+    def _attempt(self, view: View, edits: Sequence[Edit]) -> Preview:
         """A preview that holds whatever was learnt before the first error."""
-        known = Preview(view)
+        known = Preview(view, edits)
         try:
             renderer = self._workspace.renderer()
             locale = opening_locale(renderer, view.name, view.locale)
@@ -85,9 +125,9 @@ class Previewer:
                 locales=_locale_options(renderer, view.name, locale),
                 fixtures=renderer.fixtures(view.name),
             )
-            sample = read_sample(renderer, view.name, locale, view.fixture)
-            known = replace(known, sample=sample, mistyped=edited is not None)
-            known = replace(known, context=sample.parse(edited), mistyped=False)
+            sample = read_sample(renderer, view.name, locale, view.fixture, edits)
+            known = replace(known, sample=sample, mistyped=sample.edit is not None)
+            known = replace(known, context=sample.parse(), mistyped=False)
             return replace(known, email=renderer.render(view.name, known.context, locale))
         except TemplateError as error:
             return replace(known, error=error)
@@ -108,10 +148,9 @@ class Previewer:
 
 def opening_locale(renderer: Renderer, name: str, wanted: str | None) -> str:
     """The one wanted, or else the default, unless the email is written only in others."""
-    if wanted:
-        return normalize(wanted)
-    written = (locale for locale, variant in renderer.variants(name).items() if variant)
-    return next(written, renderer.config.default_locale)
+    first = normalize(wanted) if wanted else renderer.config.default_locale
+    variants = renderer.variants(name, first)
+    return next((locale for locale in (first, *variants) if variants[locale]), first)
 
 
 def _locale_options(renderer: Renderer, name: str, requested: str) -> list[LocaleOption]:

@@ -1,24 +1,35 @@
 """Screenshots of an email per width and colour scheme, for the button and the command alike."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from dataclasses import replace
 
-from renderers import RenderedEmail
-from studio.check.browser import EmailBrowser, Scheme
+from renderers import RenderedEmail, Renderer
+from studio.check.browser import EmailBrowser
+from studio.web.frames import INVERSION, embedded, frame_document, with_head
+from studio.web.view import View
+
+# A filter on the root would miss the white behind an email that has no background.
+_INVERTING_LAYER = (
+    "<style>html{position:relative;min-height:100%}html::after{content:'';position:absolute;"
+    f"inset:0;z-index:2147483647;backdrop-filter:{INVERSION}}}</style>"
+)
 
 
 def take_screenshots(
     browser: EmailBrowser,
+    renderer: Renderer,
     email: RenderedEmail,
-    stem: str,
+    view: View,
     widths: Sequence[int],
-    schemes: Sequence[Scheme],
+    schemes: Sequence[str],
 ) -> Iterator[tuple[str, bytes]]:
-    """Each PNG, with a file name such as `welcome-375-dark.png`."""
-    for width, scheme in product(dict.fromkeys(widths), dict.fromkeys(schemes)):
-        yield f"{stem}-{width}-{scheme}.png", browser.screenshot(email, width, scheme)
-
-
-def file_stem(name: str, locale: str | None, fixture: str | None) -> str:
-    """Tells an email's pictures apart by whatever was chosen for them."""
-    return ".".join(filter(None, (name, locale, fixture and fixture.replace("/", "-"))))
+    """Each PNG of what the preview shows, with a file name such as `welcome-375-dark.png`."""
+    ending = "-no-images.png" if view.images == "off" else ".png"
+    for scheme in dict.fromkeys(schemes):
+        document = frame_document(renderer, email, replace(view, scheme=scheme), embedded)
+        if scheme == "inverted":
+            document = with_head(document, _INVERTING_LAYER)
+        shown = replace(email, html=document, images=())
+        for width in dict.fromkeys(widths):
+            png = browser.screenshot(shown, width, "dark" if scheme == "dark" else "light")
+            yield f"{view.file_stem}-{width}-{scheme}{ending}", png

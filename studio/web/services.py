@@ -1,12 +1,14 @@
 """The parts of a running studio, as its routes find them."""
 
+import json
 import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from flask import current_app, request
+from flask import abort, current_app, request
 
 from studio.project import Project
+from studio.web.contexts import Edit
 from studio.web.feed import Feed
 from studio.web.files import EDITORS
 from studio.web.preview import Preview, Previewer
@@ -63,13 +65,15 @@ def current_studio() -> Studio:
     return studio
 
 
-def edited_context() -> str | None:
-    """The context editor's text, which a page sends while it has unsaved edits."""
-    text = request.form.get("context")
-    return text and text.replace("\r\n", "\n")
+def unsaved_edits() -> list[Edit]:
+    """The open email's unsaved edits, which a page sends with each request."""
+    try:
+        return [Edit(**edit) for edit in json.loads(request.form.get("edits", "[]"))]
+    except (TypeError, ValueError):
+        abort(400, "The edits cannot be read.")
 
 
 def requested_preview(name: str) -> Preview:
     studio = current_studio()
     studio.survey.give_way()
-    return studio.previewer.preview(View.from_query(name, request.args), edited_context())
+    return studio.previewer.preview(View.from_query(name, request.args), unsaved_edits())

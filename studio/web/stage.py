@@ -6,15 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from markupsafe import Markup
 
-from renderers import RenderedEmail, Renderer, TemplateError
-from renderers.inspection import IMAGE_TYPES
-from studio.web.detached import detached
-from studio.web.files import image_version, is_visible
-from studio.web.frames import Frame, frame_document
+from renderers import RenderedEmail, TemplateError
+from renderers.config import CONFIG_FILE
+from studio.web.files import image_type, image_version, is_visible
+from studio.web.frames import Frame, ImageAddress, frame_document, served_from
 from studio.web.highlighting import highlight, lexer_for
-from studio.web.preview import LocaleOption, Preview, Previewer
+from studio.web.preview import Preview
+from studio.web.services import Studio
 from studio.web.view import DESKTOP, PHONE
-from studio.web.workspace import Workspace
 
 _LONG_BASE64 = re.compile(r"((?:^[A-Za-z0-9+/]{76}\n){3})((?:[A-Za-z0-9+/]{76}\n){4,}+)", re.M)
 
@@ -34,10 +33,12 @@ class Stage:
     notice: str | None = None
 
 
-def build_stage(workspace: Workspace, previewer: Previewer, preview: Preview, site: str) -> Stage:
+def build_stage(studio: Studio, preview: Preview, site: str) -> Stage:
     email, tab = preview.email, preview.view.tab
     if tab == "source":
-        return _source(workspace, previewer.files(preview), preview)
+        return _source(studio, preview)
+    if tab == "preview":
+        return Stage(_frames(studio, preview, served_from(site)))
     if email is None:
         return Stage()
     match tab:
@@ -45,48 +46,62 @@ def build_stage(workspace: Workspace, previewer: Previewer, preview: Preview, si
             return Stage(lines=highlight(email.text, "text"))
         case "html" if email.html is not None:
             return Stage(lines=highlight(email.html, "html"))
-        case "text" | "html":
-            return Stage(notice=f"This email {'has no text' if tab == 'text' else 'is text only'}.")
         case "raw":
             return _raw(email)
-    renderer = None
+    return Stage(notice=f"This email {'has no text' if tab == 'text' else 'is text only'}.")
+
+
+def _frames(studio: Studio, preview: Preview, address: ImageAddress) -> list[Frame]:
+    view, renderer = preview.view, None
     with suppress(TemplateError):
-        renderer = workspace.renderer()
-    if preview.view.compare == "locales":
-        return Stage([_in_locale(o, preview, renderer, site) for o in preview.locales])
-    document = frame_document(renderer, email, preview.view, site)
-    if preview.view.compare == "devices":
-        return Stage([Frame("Desktop", document, DESKTOP), Frame("Phone", document, PHONE)])
-    return Stage([Frame("Email", document, preview.view.width)])
+        renderer = studio.workspace.renderer()
+
+    def frame(label: str, shown: Preview, width: int | None) -> Frame:
+        fallback = bool(view.compare == "locales" and shown.option and shown.option.fallback)
+        empty = Frame(label, shown.locale, width, fallback=fallback)
+        if (email := shown.email) is None:
+            return replace(empty, error=str(shown.error))
+        document = frame_document(renderer, email, view, address)
+        return replace(empty, document=document, note=email.subject)
+
+    if view.compare == "locales":
+        previews = studio.previewer.in_all_locales(preview) if renderer else []
+        return [frame(each.view.locale or "", each, view.width or PHONE) for each in previews]
+    if preview.email is None:
+        return []
+    if view.compare == "devices":
+        return [frame("Desktop", preview, DESKTOP), frame("Phone", preview, PHONE)]
+    return [frame("Email", preview, view.width)]
 
 
-def _in_locale(
-    option: LocaleOption, preview: Preview, renderer: Renderer | None, site: str
-) -> Frame:
-    view = preview.view
-    frame = Frame(option.locale, "", view.width or PHONE, fallback=option.fallback)
-    try:
-        if renderer and preview.context is not None:
-            email = detached(renderer.render)(view.name, preview.context, option.locale)
-            document = frame_document(renderer, email, view, site)
-            return replace(frame, document=document, note=email.subject)
-    except TemplateError as error:
-        return replace(frame, error=str(error))
-    return replace(frame, error=str(preview.error))
-
-
-def _source(workspace: Workspace, files: list[str], preview: Preview) -> Stage:
-    reader, wanted = workspace.reader(), preview.view.file
+def _source(studio: Studio, preview: Preview) -> Stage:
+    reader, wanted = studio.workspace.reader(), preview.view.file
+    files = studio.previewer.files(preview)
+    if wanted and wanted not in files and _may_show(studio, preview, wanted):
+        files.append(wanted)
     files = [file for file in files if is_visible(reader, file)]
+    if wanted and wanted not in files:
+        return Stage(files=files, notice=f"`{wanted}` is not among this email's files.")
     if not files:
         return Stage()
-    stage = Stage(files=files, file=(file := wanted if wanted in files else files[0]))
+    stage = Stage(files=files, file=(file := wanted or files[0]))
     try:
-        if file.rpartition(".")[2].lower() in IMAGE_TYPES:
-            return replace(stage, image_version=image_version(reader, file))
-        return replace(stage, lines=highlight(reader.text(file), lexer_for(file, workspace)))
+        if image_type(file):
+            return replace(stage, image_version=image_version(reader.data(file)))
+        lines = highlight(reader.text(file), lexer_for(file, studio.workspace))
+        return replace(stage, lines=lines)
     except TemplateError as error:
         return replace(stage, notice=str(error))
+
+
+def _may_show(studio: Studio, preview: Preview, file: str) -> bool:
+    """Whether a file that this render does not read still concerns the email."""
+    known = [each.file for each in preview.fixtures] + [f for o in preview.locales for f in o.files]
+    if file in known or file.lower() == CONFIG_FILE:
+        return True
+    with suppress(TemplateError):
+        return any(finding.file == file for finding in studio.survey.check(preview.view.name))
+    return False
 
 
 def _raw(email: RenderedEmail) -> Stage:

@@ -7,13 +7,14 @@ from urllib.parse import quote, urlencode
 
 PHONE, TABLET, DESKTOP = 375, 600, 800
 MIN_WIDTH, MAX_WIDTH = 240, 1600
+SCHEMES = ("light", "dark", "inverted")
 
 _CHOICES = {
     "tab": ("preview", "text", "html", "source", "raw"),
     "compare": ("locales", "devices"),
-    "scheme": ("light", "dark", "inverted"),
+    "scheme": SCHEMES,
     "images": ("on", "off"),
-    "panel": ("context", "findings", "none"),
+    "panel": ("context", "findings", "inspect", "none"),
 }
 
 
@@ -33,7 +34,8 @@ class View:
     width: int | None = None
     scheme: str = "light"
     images: str = "on"
-    panel: str = "context"
+    #: None shows the context in a wide window, and no panel in a narrow one.
+    panel: str | None = None
 
     @classmethod
     def from_query(cls, name: str, query: Mapping[str, str]) -> Self:
@@ -47,6 +49,12 @@ class View:
             line=_number(query.get("line", "")),
             **known,
         )
+
+    @property
+    def file_stem(self) -> str:
+        """For a saved file's name: the email, with the locale and fixture if they were chosen."""
+        fixture = self.fixture and self.fixture.replace("/", "-")
+        return ".".join(filter(None, (self.name, self.locale, fixture)))
 
     def url(self, **changes: Any) -> str:
         """A link to this view with some fields changed. Defaults are left out."""

@@ -39,8 +39,7 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 def plan_watches(folder: Path) -> dict[Path, bool]:
     """Folders that together cover `folder` but nothing ignored in it, and whether each recurses."""
     try:
-        with os.scandir(folder) as entries:
-            children = [Path(e.path) for e in entries if e.is_dir(follow_symlinks=False)]
+        children = _subfolders(folder)
     except OSError:
         return {}
     plans = [{} if _is_ignored(child.name) else plan_watches(child) for child in children]
@@ -56,6 +55,8 @@ class Watcher(events.FileSystemEventHandler):
         self._workspace = workspace
         self._report = report
         self._observer: BaseObserver | None = None
+        self._plan: dict[Path, bool] = {}
+        self._watched_layout: set[Hashable] = set()
         self._changed = threading.Event()
         self._folders_changed = False
         self._stopped = False
@@ -81,34 +82,44 @@ class Watcher(events.FileSystemEventHandler):
         self._changed.set()
 
     def _run(self) -> None:
-        settings, root = self._workspace.settings_version(), self._root_identity()
+        settings = self._workspace.settings_version()
         while not self._stopped:
             if changed := self._changed.wait(_POLL_SECONDS):
                 time.sleep(_SETTLE_SECONDS)
                 self._changed.clear()
-            # No event tells of helpers and a config outside the folder, or of a new folder in
-            # the old one's place.
-            previous = settings, root
-            settings, root = self._workspace.settings_version(), self._root_identity()
-            if self._folders_changed or root != previous[1]:
-                self._folders_changed = False
+            elif self._layout() != self._watched_layout:
+                self._folders_changed = True
+            if self._folders_changed:
+                self._folders_changed, changed = False, True
                 self._observe()
-                changed = True
-            if changed or settings != previous[0]:
+            # No event tells of helpers, a config or packages outside the watched folders.
+            previous, settings = settings, self._workspace.settings_version()
+            if changed or settings != previous:
                 self._report()
                 time.sleep(_PAUSE_SECONDS)
 
-    def _root_identity(self) -> Hashable:
-        with suppress(OSError):
-            return self._workspace.root.stat().st_ino
-        return None
+    def _layout(self) -> set[Hashable]:
+        """What changes with no event: a root that is replaced and, on macOS, a new folder inside
+        one whose watch does not recurse.
+        """
+        folders: set[Hashable] = set()
+        for folder, deep in (dict.fromkeys(self._roots(), True) | self._plan).items():
+            with suppress(OSError):
+                folders.add((folder, folder.stat().st_ino))
+                folders.update(() if deep else _subfolders(folder))
+        return folders
+
+    def _roots(self) -> list[Path]:
+        return [self._workspace.root.resolve()]
 
     def _observe(self) -> None:
-        previous, root = self._observer, self._workspace.root.resolve()
-        plan = plan_watches(root)
+        previous, roots = self._observer, self._roots()
+        plan = {path: deep for root in roots for path, deep in plan_watches(root).items()}
         native = self._started(Observer(), plan) if len(plan) <= _MAX_WATCHES else None
+        self._plan = plan if native else {root: True for root in roots if root in plan}
+        self._watched_layout = self._layout()
         self._observer = native or self._started(
-            PollingObserverVFS(os.stat, _visible, polling_interval=_POLL_SECONDS), {root: True}
+            PollingObserverVFS(os.stat, _visible, polling_interval=_POLL_SECONDS), self._plan
         )
         if previous:
             previous.stop()
@@ -122,6 +133,11 @@ class Watcher(events.FileSystemEventHandler):
             observer.stop()
             return None
         return observer
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    with os.scandir(folder) as entries:
+        return [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
 
 
 def _is_ignored(name: str) -> bool:

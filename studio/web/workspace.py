@@ -15,6 +15,8 @@ from renderers.inspection import Reader
 from studio.project import Project
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+#: One of these changes when a package is installed, whichever tool does it.
+_PACKAGE_RECORDS = ("node_modules", "node_modules/.package-lock.json", "node_modules/.modules.yaml")
 
 
 class Workspace:
@@ -53,6 +55,8 @@ class Workspace:
             sys.modules.pop(name, None)
         importlib.invalidate_caches()
         self._remember(self._config_files())
+        homes = (self.root, *self.root.parents)
+        self._remember(home / file for home in homes for file in _PACKAGE_RECORDS)
         self._seen = before = self.settings_version()
         known = set(sys.modules)
         # Cached bytecode would litter the folder, and hides a second save within one second.
