@@ -24,8 +24,6 @@ _DEVICE_SIZE = re.compile(r"(?<![\w-])(min-|max-)?device-(width|height)(?=\s*+[:
 _PICTURE_RULE = re.compile(r"(?<=[{}>])([^{}@]++)\{[^{}]*?background[^{};]*?url\(", re.I)
 _IMAGE_PLACE = r"""(?:(?<=src=")|(?<=url\()|(?<=url\(['"])|(?<=background=")|(?<=&quot;))"""
 
-# An inbox gives an email no base URL, so a relative link must be as dead here.
-_BASE = '<base href="about:blank" target="_blank">'
 _NO_IMAGES = """<meta http-equiv="Content-Security-Policy" content="img-src 'none'">"""
 _LIGHT_ONLY = "<style>:root{color-scheme:only light!important}</style>"
 _PICTURES = 'img,video,[background],[style*="background" i][style*="url(" i]'
@@ -60,9 +58,16 @@ def embedded(file: str, data: bytes) -> str:
 
 
 def frame_document(
-    renderer: Renderer | None, email: RenderedEmail, view: View, address: ImageAddress
+    renderer: Renderer | None,
+    email: RenderedEmail,
+    view: View,
+    address: ImageAddress,
+    base: str | None = "about:blank",
 ) -> str:
-    """With the scheme `inverted`, whoever shows the document applies `INVERSION` to all of it."""
+    """With the scheme `inverted`, whoever shows the document applies `INVERSION` to all of it.
+
+    The default `base` makes a relative link as dead as in an inbox. Relative addresses need None.
+    """
     html = _TEXT_ONLY + escape(email.text) if email.html is None else email.html
     if renderer:
         html = _with_local_images(html, renderer, address)
@@ -70,7 +75,7 @@ def frame_document(
         html = html.replace(f"cid:{image.content_id}", address(image.file, image.data))
     html = _with_settled_media(html, "dark" if view.scheme == "dark" else "light")
     added = [
-        _BASE,
+        f'<base href="{base}" target="_blank">' if base else '<base target="_blank">',
         _NO_IMAGES if view.images == "off" else "",
         _LIGHT_ONLY if view.scheme != "dark" else "",
         _keeping_pictures(html) if view.scheme == "inverted" else "",

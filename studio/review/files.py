@@ -1,44 +1,43 @@
 """Every email, locale and fixture as static files that people can open, share or diff."""
 
 import re
+from dataclasses import astuple
 from pathlib import Path
 from urllib.parse import quote
 
-from renderers import FolderLoader, RenderedEmail, Renderer, TemplateError
+from renderers import FolderLoader, RenderedEmail, Renderer
 from renderers.bundle import BundleError
-from renderers.inspection import DEFAULT, is_excluded
-from studio.web.contexts import read_sample
+from renderers.inspection import is_excluded
+from studio.review.page import ReviewPage
+from studio.review.renders import Render, compare_all, render_all
 
 _SAYS_UTF8 = re.compile(r"""<meta\s[^<>]*charset=["']?utf-?8""", re.I)
 
 
-def write_review_files(renderer: Renderer, folder: Path) -> int:
-    """Write `<email>/<locale>/<fixture>.html`, `.txt` and `.subject.txt`, if all of them render."""
-    _check_apart(renderer, folder)
-    renders: dict[str, RenderedEmail] = {}
-    problems: dict[str, None] = {}
-    for entry in renderer.emails():
-        fixtures = [fixture.name for fixture in renderer.fixtures(entry.name)]
-        for locale in (tag for tag, chosen in renderer.variants(entry.name).items() if chosen):
-            for fixture in fixtures or [DEFAULT]:
-                try:
-                    sample = read_sample(renderer, entry.name, locale, fixture)
-                    email = renderer.render(entry.name, sample.parse(), locale)
-                    renders[f"{entry.name}/{locale}/{fixture}"] = email
-                except TemplateError as error:
-                    source = f"fixture {fixture}" if fixtures else "which has no fixture"
-                    problems[f"\n  {error} ({entry.name}, {source})"] = None
-    if problems:
-        raise BundleError(f"nothing was exported, because of these errors:{''.join(problems)}")
+def write_review(
+    renderer: Renderer, folder: Path, title: str, old: Renderer | None, against: str | None
+) -> list[Render]:
+    """Write index.html and each `<email>/<locale>/<fixture>.html`, `.txt` and `.subject.txt`.
 
-    files = {file: data for path, email in renders.items() for file, data in _files(path, email)}
+    `old` is the version to compare with, and `against` is what the page calls it.
+    """
+    _check_apart(renderer, folder)
+    renders = render_all(renderer)
+    if old:
+        renders = compare_all(renders, renderer, old)
+    page = ReviewPage(renderer, old)
+    page.add(renders, title, against)
+    files = page.files
+    for render in renders:
+        if render.after:
+            files.update(_files("/".join(astuple(render.case)), render.after))
     try:
         for file, data in files.items():
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(data)
     except OSError as error:
         raise BundleError(f"cannot write to {folder}: {error}") from error
-    return len(renders)
+    return renders
 
 
 def _check_apart(renderer: Renderer, folder: Path) -> None:

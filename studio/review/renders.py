@@ -1,0 +1,97 @@
+"""Rendering every email, locale and fixture, and pairing each with an earlier version's."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from renderers import RenderedEmail, Renderer, TemplateError
+from renderers.bundle import BundleError
+from renderers.inspection import DEFAULT
+from studio.web.contexts import read_sample
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Case:
+    """One email in one locale with one fixture."""
+
+    name: str
+    locale: str
+    fixture: str
+
+
+@dataclass(frozen=True, slots=True)
+class Render:
+    """What a case gives now and, when there is something to compare with, what it gave before."""
+
+    case: Case
+    #: None if it has been removed.
+    after: RenderedEmail | None
+    before: RenderedEmail | None = None
+    #: None if it is unchanged, or if nothing is compared.
+    change: Literal["changed", "added", "removed"] | None = None
+    #: Why there is no `before`, though the email existed.
+    problem: str | None = None
+
+
+def render_all(renderer: Renderer) -> list[Render]:
+    """Raises `BundleError`, with every error, unless all the cases render."""
+    renders = []
+    problems: dict[str, None] = {}
+    for case in _cases(renderer):
+        try:
+            renders.append(Render(case, _render(renderer, case, renderer)))
+        except TemplateError as error:
+            has_fixtures = renderer.fixtures(case.name)
+            source = f"fixture {case.fixture}" if has_fixtures else "which has no fixture"
+            problems[f"\n  {error} ({case.name}, {source})"] = None
+    if problems:
+        raise BundleError(f"nothing was exported, because of these errors:{''.join(problems)}")
+    return renders
+
+
+def compare_all(renders: list[Render], renderer: Renderer, old: Renderer) -> list[Render]:
+    """`renders` with what `old` gives for each, and then what only `old` has."""
+    old_cases = set(_cases(old))
+    existed = {(case.name, case.locale) for case in old_cases}
+    exists = {(render.case.name, render.case.locale) for render in renders}
+    compared = []
+    for render in renders:
+        case, after = render.case, render.after
+        if (case.name, case.locale) not in existed:
+            compared.append(Render(case, after, change="added"))
+            continue
+        # A bundle has no fixtures, and two drafts would differ by more than the templates do.
+        has_own = case in old_cases and old.fixtures(case.name)
+        before, problem = _earlier(old, case, [old] if has_own else [renderer, old])
+        change = None if before == after else "changed"
+        compared.append(Render(case, after, before, change, problem))
+    for case in sorted(case for case in old_cases if (case.name, case.locale) not in exists):
+        before, problem = _earlier(old, case, [old, renderer])
+        compared.append(Render(case, None, before, "removed", problem))
+    return compared
+
+
+def _cases(renderer: Renderer) -> Iterator[Case]:
+    for entry in renderer.emails():
+        fixtures = [fixture.name for fixture in renderer.fixtures(entry.name)] or [DEFAULT]
+        for locale, variant in renderer.variants(entry.name).items():
+            yield from (Case(entry.name, locale, fixture) for fixture in fixtures if variant)
+
+
+def _earlier(
+    old: Renderer, case: Case, sources: list[Renderer]
+) -> tuple[RenderedEmail | None, str | None]:
+    """The old email, with the first source's sample that it renders with, or else why not."""
+    for source in sources[:-1]:
+        with suppress(TemplateError):
+            return _render(old, case, source), None
+    try:
+        return _render(old, case, sources[-1]), None
+    except TemplateError as error:
+        return None, str(error)
+
+
+def _render(renderer: Renderer, case: Case, source: Renderer) -> RenderedEmail:
+    context: dict[str, Any] = read_sample(source, case.name, case.locale, case.fixture).parse()
+    return renderer.render(case.name, context, case.locale)
