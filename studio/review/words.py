@@ -19,7 +19,7 @@ Span = tuple[int, int]
 
 
 def mark_documents(before: str, after: str) -> tuple[str, str]:
-    """Both documents, with what was removed marked in the first and what was added in the second."""
+    """Both documents, with removed words marked in the first and added ones in the second."""
     removed, added = _differences(before, after)
     return (
         _wrap(before, removed, _IN_EMAIL.format("#ffc9cd"), "</mark>"),

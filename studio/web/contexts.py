@@ -155,7 +155,7 @@ def create_fixture(workspace: Workspace, name: str, label: str, suffix: str, tex
     with (root / fixture.file).open("x", encoding="utf-8", newline="\n") as file:
         file.write(text)
     # With its email deleted it belongs to none, and is still the only copy of the edit.
-    if parts and fixture not in renderer.fixtures(name):
+    if (parts or label == DEFAULT) and fixture not in renderer.fixtures(name):
         (root / fixture.file).unlink()
         raise SaveError(f"{fixture.file} would not belong to {name}. Choose another name.")
     return fixture

@@ -4,6 +4,7 @@ with chromium() as browser, studio(folder) as server:
     browser.new_page().goto(server.url + "/preview/welcome")
 """
 
+import json
 import socket
 import sys
 import tempfile
@@ -13,11 +14,13 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from studio.check.browser import find_browser
+from studio.web.contexts import digest_of
 from tests.support import needs
 from tests.support.servers import Server, free_ports
 
 #: For a machine that is busy with other things.
 PATIENCE_MILLISECONDS = 30_000
+AXE = needs.REPOSITORY / "tests/studio/web/axe/node_modules/axe-core/axe.min.js"
 
 expect.set_options(timeout=PATIENCE_MILLISECONDS)
 
@@ -62,3 +65,27 @@ def studio(folder, *options):
 def shown(page, selector="body", frame=0):
     """Something in the email that the studio shows."""
     return page.locator("iframe").nth(frame).content_frame.locator(selector)
+
+
+def editor(page):
+    return page.get_by_role("textbox", name="Context")
+
+
+def unsaved(text, file="welcome.json", began_as='{"name": "Ada"}\n', **fields):
+    """The form that a page posts while `text` is in its context editor."""
+    edit = {"name": "default", "file": file, "text": text, "base": digest_of(began_as)}
+    return {"edits": json.dumps([edit]), **fields}
+
+
+def accessibility_faults(page):
+    """What axe-core finds in a page, leaving out the emails in its frames."""
+    if not AXE.is_file():
+        needs.missing(f"needs axe-core: run `npm ci` in {AXE.parents[2]}")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text("utf-8"))
+    violations = page.evaluate("axe.run({iframes: false}).then((result) => result.violations)")
+    return [
+        (violation["id"], node["target"], node["failureSummary"])
+        for violation in violations
+        for node in violation["nodes"]
+    ]

@@ -1,12 +1,13 @@
 """In a browser: the tree, the header, the tabs and the ways of seeing an email."""
 
 import email.policy
+import io
 import re
 import shutil
-import struct
 import zipfile
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.browser import shown, studio
@@ -134,9 +135,11 @@ def test_the_frame_is_resized_by_dragging_and_by_arrow_keys(visit):
     page.mouse.move(box["x"] + 55, 400, steps=3)
     page.mouse.up()
     expect(page).to_have_url(re.compile("width=500"))
+    entries = page.evaluate("history.length")
     handle.press("ArrowLeft")
     expect(page).to_have_url(re.compile("width=490"))
     expect_width(page, 490)
+    assert page.evaluate("history.length") == entries
 
 
 @pytest.mark.parametrize("system", ["light", "dark"])
@@ -186,11 +189,7 @@ def test_the_keyboard_reaches_emails_tabs_and_menus(visit):
 
 
 def test_the_button_saves_a_picture_per_width_and_scheme(visit):
-    page = visit()
-    with page.expect_download(timeout=120_000) as download:
-        page.get_by_role("button", name="Screenshots").click()
-    with zipfile.ZipFile(download.value.path()) as archive:
-        widths = {n: struct.unpack(">I", archive.read(n)[16:20])[0] for n in archive.namelist()}
+    widths = {n: Image.open(io.BytesIO(png)).width for n, png in screenshots(visit()).items()}
     assert widths == {
         f"welcome-{width}-{scheme}.png": width
         for width in (375, 800)
@@ -263,3 +262,102 @@ def test_a_teams_own_folder_opens_as_it_is(browser):
         page.goto(f"{server.url}/preview/password_reset")
         expect(shown(page)).to_contain_text("password")
         expect(page.locator("#overlay")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [("de", ["welcome"]), ("FR", ["shipped"]), ("ar", ["archive"]), ("mjml", ["card"])],
+)
+def test_a_search_finds_locales_and_mjml_but_no_letters_inside_words(visit, folder, words, names):
+    folder.write("card.mjml", "<mjml><mj-body></mj-body></mjml>")
+    folder.write("archive.hbs", "Old")
+    page = visit()
+    expect(page.locator(".email", has_text="shipped")).to_contain_text("Handlebars · en, fr")
+    expect(page.locator(".email", has_text="card")).not_to_contain_text("de,")
+    page.get_by_label("Find an email").fill(words)
+    expect(page.locator(".email:visible .name")).to_have_text(names)
+
+
+def test_a_rule_for_the_devices_width_follows_the_frames(visit, folder):
+    rule = "@media only screen and (MAX-DEVICE-WIDTH : 480px) { h1 { opacity: 0.5 } }"
+    folder.write("a.html", f"<style>{rule}</style><h1>Hi</h1>")
+    page = visit("/preview/a?compare=devices")
+    expect(shown(page, "h1", frame=0)).to_have_css("opacity", "1")
+    expect(shown(page, "h1", frame=1)).to_have_css("opacity", "0.5")
+
+
+def colours(png, *points):
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    return [picture.getpixel(point) for point in points]
+
+
+def test_inversion_spares_background_pictures_on_screen_and_in_screenshots(visit, folder):
+    grey = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{}</svg>'
+    folder.write("grey.svg", grey.format('<rect width="9" height="9" fill="#333"/>'))
+    folder.edit("mailstudio.toml", "[globals]", 'asset_base_url = "https://cdn.example"\n[globals]')
+    folder.write(
+        "a.html",
+        "<style>body { margin: 0 } div, img { display: block; width: 40px; height: 40px }"
+        "@media (min-width: 1px) { .late { background-image: url(grey.svg) } }</style>"
+        '<div style="background: url(grey.svg)"></div><div class="late"></div>'
+        """<div style="background: url('grey.svg')"><img src="grey.svg"></div>""",
+    )
+    points = [(20, 20), (20, 60), (20, 100), (200, 300)]
+    expected = [(51, 51, 51)] * 3 + [(0, 0, 0)]
+    page = visit("/preview/a?scheme=inverted&width=375")
+    shown(page, "img").evaluate("image => image.decode()")
+    assert colours(page.locator("iframe").screenshot(), *points) == expected
+    assert colours(screenshots(page)["a-375-inverted.png"], *points) == expected
+
+
+def screenshots(page):
+    with page.expect_download(timeout=120_000) as download:
+        page.get_by_role("button", name="Screenshots").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_screenshots_have_each_locale_on_screen_and_no_images_if_those_are_off(visit, folder):
+    red = '<svg xmlns="http://www.w3.org/2000/svg"><rect width="99" height="99" fill="red"/></svg>'
+    folder.write("red.svg", red)
+    folder.write("a.html", '<img src="red.svg">')
+    pictures = screenshots(visit("/preview/a?compare=locales&images=off"))
+    assert {name.partition("-")[0] for name in pictures} == {"a.en", "a.de"}
+    assert colours(pictures["a.de-375-light-no-images.png"], (60, 60)) == [(255, 255, 255)]
+
+
+def test_each_locales_frame_stands_alone(visit, folder):
+    folder.write("a.html", "{% if %}")
+    folder.write("a.de.html", "<h1>Hallo {{ first_name }}</h1>")
+    folder.write("a.fr.html", "<h1>{{ order.number }}</h1>")
+    page = visit("/preview/a?compare=locales")
+    expect(page.locator("figure").first).to_contain_text("a.html:1")
+    expect(shown(page, "h1", frame=0)).to_have_text("Hallo Ada")
+    expect(shown(page, "h1", frame=1)).to_have_text(re.compile(r"\d"))
+    expect(page.locator("#overlay")).to_have_count(0)
+
+
+def test_a_downloaded_message_is_named_after_its_locale_and_fixture(visit):
+    page = visit("/preview/welcome?tab=raw&locale=de&fixture=vip")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download .eml").click()
+    assert download.value.suggested_filename == "welcome.de.vip.eml"
+
+
+@pytest.mark.parametrize("width", [768, 390])
+def test_in_a_narrow_window_the_tree_and_the_panel_give_way(visit, width):
+    page = visit()
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.locator("iframe").bounding_box()["width"] > width - 50
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+    page.get_by_label("Show the emails").click()
+    page.locator(".email", has_text="shipped").click()
+    expect(shown(page, "h1")).to_contain_text("Order")
+    expect(page.locator("#sidebar")).to_be_hidden()
+    page.keyboard.press("/")
+    page.keyboard.type("wel\n")
+    expect(shown(page, "h1")).to_have_text("Hello Ada")
+    page.keyboard.press("p")
+    expect(page.get_by_role("textbox", name="Context")).to_be_visible()
+    assert page.locator("iframe").bounding_box()["width"] > width - 50

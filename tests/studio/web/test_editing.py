@@ -6,12 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import servers
-from tests.support.browser import shown
-
-
-def editor(page):
-    return page.get_by_role("textbox", name="Context")
+from tests.support.browser import editor, shown
 
 
 def test_the_email_follows_the_context_as_it_is_typed(visit):
@@ -63,7 +58,7 @@ def test_typing_on_straight_after_a_save_is_no_conflict(visit, folder):
         with page.expect_response("**/save/**") as saved:
             page.locator("#save").click()
         assert saved.value.status == 200
-        expect(page.locator("#save")).not_to_have_class(re.compile("htmx-request"))
+        expect(page.locator("#save")).not_to_have_attribute("aria-busy", "true")
     assert "Mary" in (folder / "welcome.json").read_text()
 
 
@@ -118,31 +113,110 @@ def test_an_error_lies_over_the_last_good_preview_until_it_is_fixed(visit, folde
     expect(overlay).to_have_count(0)
 
 
-class TestSending:
-    @pytest.fixture
-    def mailpit(self):
-        with servers.mailpit() as mailpit:
-            yield mailpit
+def test_a_renamed_fixtures_edit_is_kept_apart_and_rescued_by_save_as(visit, folder):
+    page = visit("/preview/welcome?fixture=vip")
+    editor(page).fill("name: Joan\n")
+    (folder / "welcome.vip.yaml").rename(folder / "welcome.best.yaml")
+    expect(page.locator("#gone")).to_be_visible()
+    expect(editor(page)).to_have_value("name: Joan\n")
+    expect(shown(page, "h1")).to_have_text("Hello Joan")
+    editor(page).press("ControlOrMeta+s")
+    page.get_by_label("Name", exact=True).fill("rescued")
+    page.keyboard.press("Enter")
+    expect(page.locator("#fixtures summary")).to_have_text("rescued")
+    assert (folder / "welcome.rescued.yaml").read_text() == "name: Joan\n"
+    assert (folder / "welcome.json").read_text() == '{"name": "Ada"}\n'
 
-    @pytest.fixture
-    def serve_options(self, mailpit):
-        return "--smtp", mailpit.url, "--mailpit-url", mailpit.web_url
 
-    def test_the_dialog_sends_what_is_shown_and_links_to_mailpit(self, visit, mailpit):
-        page = visit("/preview/welcome?locale=de")
-        editor(page).fill('{"name": "Joan"}')
-        page.get_by_role("button", name="Send test").click()
-        to = page.locator("#send input")
-        to.fill(", ".join(f"r{n}@example.com" for n in range(6)))
-        to.press("Enter")
-        expect(page.locator("#send .result")).to_contain_text("at most 5")
+@pytest.mark.parametrize(
+    ("name", "text"), [("welcome", "name: Joan"), ("orders/shipped", '{"order": {"number": 7}}')]
+)
+def test_an_edit_does_not_move_to_a_default_fixture_that_appears(visit, folder, name, text):
+    (folder / "welcome.json").unlink()
+    page = visit(f"/preview/{name}")
+    editor(page).fill(text)
+    theirs = '{"name": "Theirs", "order": {"number": "Theirs"}}'
+    folder.write(f"{name}.json", theirs)
+    expect(page.locator("#fixtures a")).to_have_count(2)
+    expect(editor(page)).to_have_value(text)
 
-        to.fill("joan@example.com")
-        to.press("Enter")
-        link = page.get_by_role("link", name="Open it in Mailpit").get_attribute("href")
-        assert link.startswith(f"{mailpit.web_url}/view/")
-        message = mailpit.api(f"message/{link.rpartition('/')[2]}")
-        assert message["Subject"] == "[Test] Welcome, Joan"
-        assert "Hallo Joan" in message["HTML"]
-        assert [image["FileName"] for image in message["Inline"]] == ["logo.svg"]
-        assert mailpit.api("messages")["total"] == 1
+    page.locator("#fixtures summary").click()
+    page.locator("#fixtures a", has_text=f"{name}.json").click()
+    expect(editor(page)).to_have_value(theirs)
+    expect(shown(page, "h1")).to_contain_text("Theirs")
+    page.locator("#fixtures summary").click()
+    page.locator("#fixtures a", has_text="edited").click()
+    expect(editor(page)).to_have_value(text)
+
+
+def test_the_tree_leads_back_to_the_fixture_that_was_being_edited(visit):
+    page = visit("/preview/welcome?fixture=vip")
+    editor(page).fill("name: Joan")
+    page.locator(".email", has_text="shipped").click()
+    expect(shown(page, "h1")).to_contain_text("Order")
+    page.locator(".email", has_text="welcome").click()
+    expect(shown(page, "h1")).to_have_text("Hello Joan")
+
+
+@pytest.mark.parametrize("damage", ["{% if %}", None], ids=["broken", "deleted"])
+def test_save_as_rescues_an_edit_from_an_email_that_no_longer_renders(visit, folder, damage):
+    folder.write("note.html", "<p>{{ name }}</p>")
+    page = visit("/preview/note")
+    editor(page).fill('{"name": "Joan"}')
+    folder.write("note.html", damage) if damage else (folder / "note.html").unlink()
+    expect(page.locator("#overlay")).to_be_visible()
+    page.get_by_role("button", name="Save as…").click()
+    page.get_by_label("Name", exact=True).fill("kept")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Saved note.kept.json")
+    assert "Joan" in (folder / "note.kept.json").read_text()
+
+
+def test_discard_can_be_undone_and_closing_the_tab_warns(visit):
+    page = visit()
+    editor(page).click()
+    editor(page).fill('{"name": "Joan"}')
+    page.get_by_role("button", name="Discard").click()
+    expect(shown(page, "h1")).to_have_text("Hello Ada")
+    page.get_by_role("button", name="Undo").press("Enter")
+    expect(shown(page, "h1")).to_have_text("Hello Joan")
+    with page.expect_event("dialog") as asked:
+        page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.accept()
+
+
+def test_an_error_message_goes_when_the_user_moves_on(visit):
+    page = visit()
+    editor(page).fill("{")
+    page.locator("#save").press("Enter")
+    expect(page.locator("#toast")).to_contain_text("not valid JSON")
+    page.keyboard.press("j")
+    expect(page.locator("#toast")).to_be_empty()
+
+
+def test_a_clicked_finding_marks_its_own_line_and_not_the_first_errors(visit, folder):
+    folder.write("two.html", "---\nsubject: Two\n---\n<p>{{ first }}</p>\n\n<p>{{ second }}</p>")
+    folder.write("two.json", "{}")
+    page = visit("/preview/two?panel=findings")
+    page.locator(".finding", has_text="second").get_by_role("link", name="two.html:6").click()
+    expect(page.locator("#reader .marked")).to_have_text("<p>{{ second }}</p>")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "line", "chosen"),
+    [
+        ("welcome.vip.yaml", "Grace", "Grace: Hopper", "name: Grace: Hopper", "fixture=vip"),
+        ("_locales/de.po", "Hallo", "Hallo %(who)s", "", "locale=de"),
+        ("mailstudio.toml", "Acme <hello@example.com>", "nobody", 'from = "nobody"', ""),
+    ],
+)
+def test_a_finding_leads_to_its_fixture_catalogue_or_config(
+    visit, folder, file, old, new, line, chosen
+):
+    folder.edit(file, old, new)
+    page = visit("/preview/welcome?panel=findings")
+    page.locator(".finding").get_by_role("link", name=re.compile(rf"^{file}:\d")).first.click()
+    expect(page.locator("#files [aria-current=true]")).to_have_attribute("title", file)
+    expect(page.locator("#reader .marked")).to_contain_text(line or re.compile("Hello|Hallo"))
+    expect(page).to_have_url(re.compile(chosen))

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import node
 from tests.support.browser import shown
 
 
@@ -145,3 +146,48 @@ class TestHelpersOutsideTheFolder:
         expect(shown(page, "h2")).to_have_text("acme")
         folder.edit("../app/extra.py", "lower", "swapcase")
         expect(shown(page, "h2")).to_have_text("aCME")
+
+
+@pytest.mark.parametrize("tab", ["preview", "source"])
+def test_scroll_outlasts_a_command_that_empties_the_file_before_it_writes(visit, folder, tab):
+    rows = "".join(f"<p>Row {number}</p>\n" for number in range(300))
+    folder.write("long.html", rows)
+    page = visit(f"/preview/long?tab={tab}")
+    content = shown(page, "html") if tab == "preview" else page.locator("#reader .code")
+    scroller = "(element.matches('html') ? document.scrollingElement : element)"
+    expect(content).to_contain_text("Row 0")
+    content.evaluate(f"element => {scroller}.scrollTo(0, 900)")
+    folder.write("long.html", "")
+    expect(content).not_to_contain_text("Row")
+    folder.write("long.html", rows.replace("Row", "Line"))
+    expect(content).to_contain_text("Line 0")
+    assert content.evaluate(f"element => {scroller}.scrollTop") == 900
+
+
+def test_the_tree_follows_the_disk_while_the_helpers_are_broken(visit, folder):
+    page = visit()
+    folder.write("tools.py", "def (")
+    expect(page.get_by_text("tools.py:1").first).to_be_visible()
+    folder.write("another.html", "<h1>Another</h1>")
+    page.locator(".email", has_text="another").click()
+    expect(shown(page, "h1")).to_have_text("Another")
+
+
+def test_deleting_the_last_email_leads_to_the_empty_page(visit, folder):
+    shutil.rmtree(folder / "orders")
+    page = visit()
+    expect(page.locator(".email")).to_have_count(1)
+    (folder / "welcome.html").unlink()
+    expect(page.locator("h1")).to_have_text("No emails here yet")
+
+
+def test_installing_a_missing_package_clears_its_error(visit, folder):
+    node.require()
+    folder.write("node_modules/other/index.js", "")
+    folder.write("w.tsx", 'import word from "late";\nexport default () => <h1>{word}</h1>;')
+    page = visit("/preview/w")
+    expect(page.locator("#overlay")).to_contain_text("late")
+    expect(page.locator(".email .count.error").first).to_be_visible()
+    folder.write("node_modules/late/index.js", 'module.exports = "Installed";')
+    folder.write("node_modules/.package-lock.json", "{}")
+    expect(shown(page, "h1")).to_have_text("Installed")

@@ -3,6 +3,8 @@ from html import unescape
 
 import pytest
 
+from tests.support.browser import unsaved
+
 
 def document(response):
     return unescape(re.search(r'srcdoc="([^"]*)"', response.text)[1])
@@ -46,13 +48,14 @@ def test_the_source_tab_lists_all_that_the_email_reads(client):
 def test_a_broken_fixture_can_be_mended_in_the_editor(client, folder):
     folder.write("welcome.json", '{\n"name": }')
     assert "welcome.json:2" in client.get("/preview/welcome").text
-    assert client.post("/save/welcome", data={"context": '{"name": "Joan"}'}).status_code == 200
+    edit = unsaved('{"name": "Joan"}', began_as='{\n"name": }')
+    assert client.post("/save/welcome", data=edit).status_code == 200
     assert "Hello Joan" in document(client.get("/preview/welcome"))
 
 
 @pytest.mark.parametrize("tab", ["preview", "text", "html", "raw"])
 def test_half_an_emoji_in_the_context_does_not_break_the_page(client, tab):
-    response = client.post(f"/view/welcome?tab={tab}", data={"context": '{"name": "\\ud83d"}'})
+    response = client.post(f"/view/welcome?tab={tab}", data=unsaved('{"name": "\\ud83d"}'))
     assert response.status_code == 200
 
 
@@ -82,7 +85,10 @@ def test_the_last_good_render_is_never_sent_or_downloaded(client, folder):
 def test_an_email_that_lacks_the_default_locale_opens_in_its_own(client, folder):
     folder.write("impressum.de.html", "<p>Hallo {{ name }}</p>")
     assert "Hallo Ada" in document(client.get("/preview/impressum"))
-    assert "It has only impressum.de.html" in client.get("/preview/impressum?locale=en").text
+    for query in ("locale=en", "locale=fr", "compare=locales"):
+        response = client.get(f"/preview/impressum?{query}")
+        assert "Hallo Ada" in document(response)
+        assert "there is no email" not in response.text
     assert client.post("/save/impressum").status_code == 200
     assert "Ada" in (folder / "impressum.json").read_text()
 

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.browser import unsaved
+
 WRITES = ["/save/welcome", "/send/welcome", "/screenshots/welcome", "/view/welcome"]
 
 
@@ -21,7 +23,7 @@ def test_other_names_are_refused(client, host, path):
 def test_only_the_studios_own_pages_may_post(client, folder, origin, path):
     del client.environ_base["HTTP_ORIGIN"]
     headers = {"Origin": origin} if origin else {}
-    assert client.post(path, data={"context": "{}"}, headers=headers).status_code == 403
+    assert client.post(path, data=unsaved("{}", "draft.json"), headers=headers).status_code == 403
     assert "Ada" in (folder / "welcome.json").read_text()
 
 
@@ -82,5 +84,5 @@ def test_a_data_file_of_no_email_is_neither_shown_nor_written(client, folder, na
     folder.write(f"{name}.yaml", "password: hatchling")
     assert "hatchling" not in client.get("/preview/private").text
     assert "hatchling" not in client.get("/preview/private?tab=source").text
-    assert client.post("/save/private", data={"context": "{}"}).status_code == 422
+    assert client.post("/save/private", data=unsaved("{}", "draft.json")).status_code == 422
     assert (folder / f"{name}.yaml").read_text() == "password: hatchling"

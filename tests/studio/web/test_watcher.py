@@ -63,3 +63,13 @@ def test_a_root_that_is_replaced_is_watched_again(folder):
         shutil.rmtree(folder.path)
         assert notices("first")
         assert notices("second")
+
+
+def test_a_new_folder_is_watched_though_no_event_tells_of_it(folder, monkeypatch):
+    """As on macOS, where a watch that does not recurse drops the events of the folders in it."""
+    folder.write("node_modules/left-pad/index.js", "")
+    deliver = Watcher.on_any_event
+    monkeypatch.setattr(Watcher, "on_any_event", lambda w, e: e.is_directory or deliver(w, e))
+    with watching(folder) as notices:
+        assert notices("new/first")
+        assert notices("new/second")
