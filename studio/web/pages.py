@@ -10,7 +10,8 @@ from htmx_flask import make_response
 from renderers import TemplateError
 from studio.web.detached import detached
 from studio.web.files import image_type, is_visible
-from studio.web.services import current_studio, requested_preview
+from studio.web.preview import Preview
+from studio.web.services import current_studio, requested_preview, unsaved_edits
 from studio.web.stage import build_stage
 from studio.web.survey import Badge
 from studio.web.tree import build_tree
@@ -68,7 +69,9 @@ def emails() -> str:
 
 @pages.post("/findings/<path:name>")
 def findings(name: str) -> str:
-    survey, preview = current_studio().survey, requested_preview(name)
+    survey, view = current_studio().survey, View.from_query(name, request.args)
+    survey.give_way()
+    preview = requested_preview(name) if unsaved_edits() else Preview(view)
     is_edited = bool(preview.sample and preview.sample.edit)
     found = problem = None
     try:

@@ -3,7 +3,7 @@ import pytest
 from studio.project import Project
 from studio.web.app import create_app
 from studio.web.services import Studio
-from tests.support.browser import chromium, studio
+from tests.support.browser import PATIENCE_MILLISECONDS, chromium, studio
 
 PO = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\nmsgid "Hello"\nmsgstr "{}"\n'
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{0}"/>'
@@ -100,5 +100,6 @@ def visit(browser, server):
         return page
 
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
         yield visit
     assert not errors

@@ -216,7 +216,7 @@ def test_a_finding_leads_to_its_fixture_catalogue_or_config(
 ):
     folder.edit(file, old, new)
     page = visit("/preview/welcome?panel=findings")
-    page.locator(".finding").get_by_role("link", name=re.compile(rf"^{file}:\d")).first.click()
+    page.locator(".finding a", has_text=f"{file}:").first.click()
     expect(page.locator("#files [aria-current=true]")).to_have_attribute("title", file)
     expect(page.locator("#reader .marked")).to_contain_text(line or re.compile("Hello|Hallo"))
     expect(page).to_have_url(re.compile(chosen))

@@ -1,5 +1,8 @@
 """In a browser: the Send test dialog."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,8 +47,11 @@ class TestWithMailpit:
 
 @pytest.fixture
 def smtp():
-    with smtp_server() as server:
-        yield server
+    # Playwright's event loop holds this thread, so the server starts and stops in another.
+    with ThreadPoolExecutor(1) as other:
+        stack = ExitStack()
+        yield other.submit(stack.enter_context, smtp_server()).result()
+        other.submit(stack.close).result()
 
 
 @pytest.fixture
