@@ -181,13 +181,18 @@ def test_deleting_the_last_email_leads_to_the_empty_page(visit, folder):
     expect(page.locator("h1")).to_have_text("No emails here yet")
 
 
-def test_installing_a_missing_package_clears_its_error(visit, folder):
-    node.require()
-    folder.write("node_modules/other/index.js", "")
-    folder.write("w.tsx", 'import word from "late";\nexport default () => <h1>{word}</h1>;')
-    page = visit("/preview/w")
-    expect(page.locator("#overlay")).to_contain_text("late")
-    expect(page.locator(".email .count.error").first).to_be_visible()
-    folder.write("node_modules/late/index.js", 'module.exports = "Installed";')
-    folder.write("node_modules/.package-lock.json", "{}")
-    expect(shown(page, "h1")).to_have_text("Installed")
+class TestWithNode:
+    @pytest.fixture
+    def serve_options(self):
+        node.require()
+        return ()
+
+    def test_installing_a_missing_package_clears_its_error(self, visit, folder):
+        folder.write("../node_modules/other/index.js", "")
+        folder.write("w.tsx", 'import word from "late";\nexport default () => <h1>{word}</h1>;')
+        page = visit("/preview/w")
+        expect(page.locator("#overlay")).to_contain_text("late")
+        expect(page.locator("#email\\:w .count.error")).to_be_visible()
+        folder.write("../node_modules/late/index.js", 'module.exports = "Installed";')
+        folder.write("../node_modules/.package-lock.json", "{}")
+        expect(shown(page, "h1")).to_have_text("Installed")
