@@ -64,8 +64,9 @@ def compare_all(renders: list[Render], renderer: Renderer, old: Renderer) -> lis
         # A bundle has no fixtures, and two drafts would differ by more than the templates do.
         has_own = case in old_cases and old.fixtures(case.name)
         before, problem = _earlier(old, case, [old] if has_own else [renderer, old])
-        change = None if before == after else "changed"
-        compared.append(Render(case, after, before, change, problem))
+        compared.append(
+            Render(case, after, before, None if before == after else "changed", problem)
+        )
     for case in sorted(case for case in old_cases if (case.name, case.locale) not in exists):
         before, problem = _earlier(old, case, [old, renderer])
         compared.append(Render(case, None, before, "removed", problem))

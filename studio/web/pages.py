@@ -46,7 +46,8 @@ def view(name: str) -> ResponseReturnValue:
     preview = shown["preview"]
     with suppress(TemplateError):
         if preview.is_missing and not preview.edits and not current_studio().survey.read_emails():
-            return make_response("", redirect="/")
+            to_empty_page: Response = make_response("", redirect="/")
+            return to_empty_page
     return render_template("view.html", **shown)
 
 
