@@ -8,6 +8,7 @@ from renderers.cache import shared, size_of
 from renderers.errors import TemplateError
 from renderers.finishing.escaping import Escape, check_url, escape_at
 from renderers.finishing.places import Kind, Place, Url, scan
+from renderers.finishing.urls import check_filled, encode_parameters, urls_in_text
 from renderers.limits import Budget
 from renderers.skeleton import HOLE, interleave
 from renderers.text import ATTRIBUTES_READ
@@ -38,7 +39,8 @@ def fingerprint(text: str) -> bytes:
 
 
 def located(error: TemplateError, text: str, hole: int) -> TemplateError:
-    """Give an error the template text around a hole, by which its line is found."""
+    """Tell an error which hole it is about, and the template text around that."""
+    error.occurrence = hole
     texts = text.split(HOLE)
     error.snippet = texts[hole].rpartition("\n")[2][-80:] + HOLE + texts[hole + 1][:40]
     return error
@@ -51,6 +53,10 @@ class Document:
     id: bytes
     places: tuple[Place, ...]
     urls: tuple[Url, ...]
+    #: Those of them whose scheme depends on values.
+    open_urls: tuple[Url, ...]
+    #: The holes in the values of URLs' parameters.
+    parameters: tuple[int, ...]
     #: The holes that need more than entities.
     guarded: tuple[int, ...]
     #: The holes whose values can change what the later steps do.
@@ -64,7 +70,17 @@ class Document:
         budget.check_time()
         literal = sorted({*_deciding_holes(text, places), *_holes_in_entities(text)})
         texts = shared(text.split(HOLE))
-        return cls(texts, fingerprint(text), places, scanned.urls, tuple(guarded), tuple(literal))
+        urls = scanned.urls, tuple(url for url in scanned.urls if url.has_open_scheme)
+        parameters = tuple(i for i, at in enumerate(places) if at.parameter is not None)
+        holes = parameters, tuple(guarded), tuple(literal)
+        return cls(texts, fingerprint(text), places, *urls, *holes)
+
+    @classmethod
+    def of_text_part(cls, text: str) -> "Document":
+        """Plain text, in which only URLs need care."""
+        urls, places = urls_in_text(text)
+        parameters = tuple(i for i, at in enumerate(places) if at.parameter is not None)
+        return cls(text.split(HOLE), b"", tuple(places), tuple(urls), (), parameters, (), ())
 
     @property
     def text(self) -> str:
@@ -72,8 +88,17 @@ class Document:
 
     @property
     def size(self) -> int:
-        indexes = len(self.guarded) + len(self.literal)
+        indexes = len(self.parameters) + len(self.guarded) + len(self.literal)
         return size_of(self.texts) + size_of(self.places) + 300 * len(self.urls) + 40 * indexes
+
+    def guard_urls(self, values: list[str], may_be_empty: bool) -> list[str]:
+        """Encode the values of parameters, and refuse those that leave a URL incomplete."""
+        if may_be_empty:
+            try:
+                check_filled(self.urls, self.places, values)
+            except TemplateError as error:
+                raise located(error, self.text, error.occurrence or 0) from None
+        return encode_parameters(values, self.parameters) if self.parameters else values
 
     def escape(
         self, values: list[str], marked: list[int], escape: Escape, budget: Budget
@@ -84,7 +109,7 @@ class Document:
         try:
             for hole in budget.timed({*self.guarded, *marked} if marked else self.guarded):
                 written[hole] = escape_at(places[hole], values[hole], escape)
-            for hole, texts, several in budget.timed(self.urls):
+            for hole, texts, several in budget.timed(self.open_urls):
                 if several or texts[0] or not values[hole].startswith(("https://", "http://")):
                     url = interleave(texts, values[hole : hole + len(texts) - 1])
                     check_url(url, places[hole], several)

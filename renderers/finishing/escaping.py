@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from renderers.errors import TemplateRenderError
 from renderers.finishing.places import Kind, Place
-from renderers.markup.entities import unescape
+from renderers.markup.entities import unescape, unescape_attribute
 from renderers.skeleton import Raw
 
 Escape = Callable[[str], str]
@@ -16,7 +16,6 @@ Escape = Callable[[str], str]
 STANDARD_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
 
 _ALL_BUT_AMPERSAND = {ord(c): entity for c, entity in STANDARD_ENTITIES.items() if c != "&"}
-_WHOLE_ENTITY = re.compile(r"&#?\w++;")
 _IGNORED_IN_URL = re.compile(r"[\0-\x20\x7f-\xa0\xad\s\u200b-\u200f\u2060\ufeff]++")
 _RUNS_CODE = r"(javascript|vbscript|data(?!:image/)):"
 # Opened as a page, and not shown as a picture, an SVG runs its scripts.
@@ -75,12 +74,9 @@ standard_escape = html_escaper(STANDARD_ENTITIES)
 
 def text_of(value: str, place: Place) -> str:
     """The characters that a value stands for: markup has its entities read."""
-    if type(value) is str:
+    if not isinstance(value, Markup):
         return value
-    if place.kind is Kind.TEXT:
-        return unescape(str(value))
-    # In an attribute, `?a=1&copy=2` holds no entity.
-    return _WHOLE_ENTITY.sub(lambda entity: unescape(entity[0]), str(value))
+    return (unescape if place.kind is Kind.TEXT else unescape_attribute)(str(value))
 
 
 def keeps_tags(place: Place, markup: str) -> bool:

@@ -6,17 +6,22 @@ A draft is the template's own text with its assets. A document adds raw markup, 
 plan adds the values that must stay literal, and is inlined. The other values are filled in last.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
 from sys import getsizeof
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from renderers.cache import RepeatCache
 from renderers.email import Image
+from renderers.errors import TemplateError
 from renderers.finishing.assets import Assets
+from renderers.finishing.campaign import structural_holes, tag_links
 from renderers.finishing.document import Document, fingerprint
-from renderers.finishing.escaping import Escape, keeps_tags
-from renderers.finishing.markup_stage import Compiled, Literals, MarkupSource, stage_of_document
+from renderers.finishing.escaping import Escape
+from renderers.finishing.fragments import Spliced, fragments_in
+from renderers.finishing.markup_stage import Compiled, MarkupSource, MarkupStage, stage_of_document
 from renderers.finishing.places import Landing
 from renderers.finishing.plan import Plan, Steps, make_plan
 from renderers.finishing.tokens import pay_for
@@ -24,7 +29,6 @@ from renderers.finishing.values import (
     Shape,
     check_count,
     flatten,
-    mended,
     set_blanks_apart,
     survey,
     text_of_shape,
@@ -52,6 +56,10 @@ class Recipe:
     suffixes: frozenset[str]
     inline: bool
     derive_text: bool
+    #: Values in URLs are encoded, and must not leave one empty.
+    strict: bool = False
+    minify: bool = False
+    link_parameters: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +72,13 @@ class Draft:
     #: The name of its markup stage, and the text as that stage has read it.
     stage: str | None
     source: MarkupSource | None
+
+
+class _Tagged(NamedTuple):
+    """A text whose links have been given the campaign parameters."""
+
+    text: str
+    id: bytes
 
 
 class Finished(NamedTuple):
@@ -81,29 +96,37 @@ class Finisher:
     def finish(
         self, skeleton: Skeleton, preheader: str | None, recipe: Recipe, budget: Budget
     ) -> Finished:
-        shape, values, has_markup = flatten(skeleton, budget)
+        shape, values, has_special = flatten(skeleton, budget)
         draft = self._draft(shape, recipe, budget)
-        source: Draft | Compiled = draft
+        source: Draft | Compiled | _Tagged = draft
+        count, compiled = len(values), None
         if draft.source:
-            computed, values = draft.source.split(values, budget)
-            source = self._compiled(draft.id, draft.source, computed, budget)
-            if source.copies:
-                pay_for(source.copies, values, budget)
-            values = list(source.rearrange(values))
-
-        document = self._cache.get(source.id) or self._scan(source.id, source.text, budget)
-        marked: list[int] = []
-        if has_markup:
-            document, values, marked = self._with_markup(document, values, budget)
-        values, odd = survey(values, marked)
-        written = document.escape(values, marked, recipe.escape, budget)
+            if recipe.strict:
+                # The stage sees some values as literals, after which they are no longer holes.
+                scanned = self._document(draft.id, draft.text, budget)
+                values = scanned.guard_urls(values, has_special or "" in values)
+            compiled, values = self._staged(draft.id, draft.source, values, budget)
+            source = compiled
+        if recipe.link_parameters:
+            source = self._tagged(source.id, source.text, values, recipe, html=True)
+        document = self._document(source.id, source.text, budget)
+        try:
+            document, values, odd, written = self._escaped(
+                document, values, has_special, recipe, budget
+            )
+        except TemplateError as error:
+            if compiled and error.occurrence is not None:
+                error.occurrence = int(
+                    compiled.rearrange([*map(str, range(count))])[error.occurrence]
+                )
+            raise
 
         literals = {hole: written[hole] for hole in document.literal}
         if odd:
             values = set_blanks_apart(
                 document, odd, values, written, literals, recipe.escape, budget
             )
-        steps = (recipe.inline, recipe.derive_text, bool(preheader))
+        steps = (recipe.inline, recipe.derive_text, bool(preheader), recipe.minify)
         plan = self._plan(document, literals, steps, budget)
         if (odd or plan.bare_links) and (unfit := plan.unfit_holes(values, odd)):
             for hole in unfit:
@@ -114,12 +137,44 @@ class Finisher:
             pay_for(plan.copies, written, budget)
         if preheader:
             written.append(recipe.escape(preheader))
+        html = plan.html.fill(written)
         images = draft.images and tuple(i for i in draft.images if i.content_id in plan.content_ids)
-        return Finished(plan.html.fill(written), plan.fill_text(values), images)
+        return Finished(html, plan.fill_text(values), images)
 
-    def capture(self, escape: Escape, skeleton: Skeleton, budget: Budget) -> Captured:
+    def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
+        """A written text part. Nothing is escaped, but its links are treated as the HTML's."""
+        if not recipe.strict and not recipe.link_parameters:
+            return well_formed(skeleton.plain())
+        shape, values, has_special = flatten(skeleton, budget)
+        text = text_of_shape(shape)
+        if recipe.link_parameters:
+            text = self._tagged(text, text, values, recipe, html=False).text
+        document: Document | None = self._cache.get((str, text))
+        if document is None:
+            check_count(len(values), budget)
+            document = Document.of_text_part(text)
+            self._cache.offer((str, text), document, 2 * document.size + _ENTRY_BYTES)
+        if recipe.strict and document.urls:
+            values = document.guard_urls(values, has_special or "" in values)
+        return well_formed(interleave(document.texts, values))
+
+    def convert(self, skeleton: Skeleton, stage: MarkupStage, budget: Budget) -> Skeleton:
+        """Take one file's output through a stage by itself, as Markdown is before its layout."""
+        shape, values, _ = flatten(skeleton, budget)
+        known: tuple[bytes, MarkupSource] | None = self._cache.get((stage, shape))
+        if known is None:
+            text = text_of_shape(shape)
+            check_count(len(values), budget)
+            known = fingerprint(text), stage.read(text, budget)
+            self._cache.offer((stage, shape), known, 3 * getsizeof(text) + _ENTRY_BYTES)
+        compiled, values = self._staged((stage, known[0]), known[1], values, budget)
+        return Skeleton((compiled.text,), values)
+
+    def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget) -> Captured:
         """Escape a fragment by itself, as if it started between tags."""
-        shape, values, has_markup = flatten(skeleton, budget)
+        if not isinstance(recipe, Recipe):
+            recipe = Recipe(None, None, recipe, frozenset(), False, False)
+        shape, values, has_special = flatten(skeleton, budget)
         if shape[1]:
             skeleton = Skeleton((text_of_shape(shape),), values)
             budget.allocate(skeleton.size)
@@ -127,29 +182,57 @@ class Finisher:
         if not values:
             return Captured("".join(chunks), skeleton)
         document = self._cache.get(chunks) or self._scan(chunks, "".join(chunks), budget)
-        return Captured(self._filled(document, values, has_markup, escape, budget), skeleton)
+        return Captured(self._filled(document, values, has_special, recipe, budget), skeleton)
 
     def explain(
         self, skeleton: Skeleton, recipe: Recipe, budget: Budget
     ) -> tuple[str, str | None, tuple[Landing, ...]]:
         """The markup as authored, the name of its stage, and where each value lands."""
-        shape, values, has_markup = flatten(skeleton, budget)
+        shape, values, has_special = flatten(skeleton, budget)
         draft = self._draft(shape, recipe, budget)
-        document = self._cache.get(draft.id) or self._scan(draft.id, draft.text, budget)
+        document = self._document(draft.id, draft.text, budget)
         landings = tuple(
             Landing(str(value), place, isinstance(value, Raw))
             for value, place in zip(values, document.places, strict=True)
         )
-        authored = self._filled(document, values, has_markup, recipe.escape, budget)
-        return authored, draft.stage, landings
+        return self._filled(document, values, has_special, recipe, budget), draft.stage, landings
 
     def _filled(
-        self, document: Document, values: list[str], markup: bool, escape: Escape, budget: Budget
+        self,
+        document: Document,
+        values: list[str],
+        has_special: bool,
+        recipe: Recipe,
+        budget: Budget,
     ) -> str:
-        marked: list[int] = []
-        if markup:
-            document, values, marked = self._with_markup(document, values, budget)
-        return interleave(document.texts, document.escape(mended(values), marked, escape, budget))
+        document, _, _, written = self._escaped(document, values, has_special, recipe, budget)
+        return interleave(document.texts, written)
+
+    def _escaped(
+        self,
+        document: Document,
+        values: list[str],
+        has_special: bool,
+        recipe: Recipe,
+        budget: Budget,
+    ) -> tuple[Document, list[str], list[int], list[str]]:
+        """The document with its markup values in, its values, the odd ones, and all as written."""
+        spliced = self._with_markup(document, values, budget) if has_special else None
+        if spliced:
+            document, values = spliced.document, spliced.values
+        marked = [i for i, v in enumerate(values) if isinstance(v, Markup)] if has_special else []
+        values, odd = survey(values, marked)
+        try:
+            if recipe.strict:
+                values = document.guard_urls(values, has_special or bool(odd))
+            written = document.escape(values, marked, recipe.escape, budget)
+        except TemplateError as error:
+            if spliced and error.occurrence is not None:
+                error.occurrence = spliced.origin(error.occurrence)
+            raise
+        if spliced:
+            spliced.restore(written)
+        return document, values, odd, written
 
     def _draft(self, shape: Shape, recipe: Recipe, budget: Budget) -> Draft:
         key = (recipe.key, shape)
@@ -165,32 +248,42 @@ class Finisher:
             self._cache.offer(key, draft, size + _ENTRY_BYTES)
         return draft
 
-    def _compiled(
-        self, draft_id: bytes, source: MarkupSource, literals: Literals, budget: Budget
-    ) -> Compiled:
-        key = (type(source), draft_id, literals)
+    def _staged(
+        self, source_id: Hashable, source: MarkupSource, values: list[str], budget: Budget
+    ) -> tuple[Compiled, list[str]]:
+        literals, values = source.split(values, budget)
+        key = (type(source), source_id, literals)
         compiled: Compiled | None = self._cache.get(key)
         if compiled is None:
             compiled = source.compile(literals, budget)
             self._cache.offer(key, compiled, getsizeof(compiled.text) + _size_of(literals))
-        return compiled
+        if compiled.copies:
+            pay_for(compiled.copies, values, budget)
+        return compiled, list(compiled.rearrange(values))
 
-    def _with_markup(
-        self, document: Document, values: list[str], budget: Budget
-    ) -> tuple[Document, list[str], list[int]]:
-        """Make markup with tags part of the document. Also tells which other values are markup."""
-        marked = [hole for hole, value in enumerate(values) if type(value) is not str]
-        tagged = {
-            hole: well_formed(str(values[hole]))
-            for hole in marked
-            if "<" in values[hole] and keeps_tags(document.places[hole], values[hole])
-        }
-        if not tagged:
-            return document, values, marked
-        key = (document.id, *tagged.items())
-        document = self._cache.get(key) or self._scan(key, document.text, budget, tagged.items())
-        values = [value for hole, value in enumerate(values) if hole not in tagged]
-        return document, values, [i for i, value in enumerate(values) if type(value) is not str]
+    def _tagged(
+        self, text_id: Hashable, text: str, values: list[str], recipe: Recipe, html: bool
+    ) -> _Tagged:
+        key = (recipe.key, text_id, structural_holes(values))
+        tagged: _Tagged | None = self._cache.get(key)
+        if tagged is None:
+            text = tag_links(text, recipe.link_parameters, key[2], html)
+            tagged = _Tagged(text, fingerprint(text))
+            self._cache.offer(key, tagged, 2 * getsizeof(text) + 40 * len(key[2]) + _ENTRY_BYTES)
+        return tagged
+
+    def _with_markup(self, document: Document, values: list[str], budget: Budget) -> Spliced | None:
+        """Make the markup values that have tags part of the document, if there are any."""
+        fragments = fragments_in(values, document.places, self._cache)
+        if not fragments:
+            return None
+        inserts = [(hole, fragment.text) for hole, fragment in fragments.items()]
+        key = (document.id, *inserts)
+        document = self._cache.get(key) or self._scan(key, document.text, budget, inserts)
+        return Spliced(document, values, fragments)
+
+    def _document(self, key: bytes, text: str, budget: Budget) -> Document:
+        return self._cache.get(key) or self._scan(key, text, budget)
 
     def _scan(self, key: object, text: str, budget: Budget, inserts: Inserts = ()) -> Document:
         document = Document.of(splice(text, inserts) if inserts else text, budget)
@@ -201,7 +294,7 @@ class Finisher:
         self,
         document: Document,
         literals: dict[int, str],
-        steps: tuple[bool, bool, bool],
+        steps: tuple[bool, ...],
         budget: Budget,
     ) -> Plan:
         key = (document.id, steps, *literals.items())

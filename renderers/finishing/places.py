@@ -36,6 +36,8 @@ class Place(NamedTuple):
     conditional: bool = False
     #: After the `?` of a URL.
     in_query: bool = False
+    #: In the value of a URL's parameter: that parameter's name.
+    parameter: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +50,18 @@ class Landing:
 
 
 class Url(NamedTuple):
-    """A URL whose scheme depends on values."""
+    """A URL with values in it."""
 
     first_hole: int
     #: The template's text around its holes.
     texts: list[str]
     #: It may hold several URLs, as `srcset` does.
     several: bool = False
+
+    @property
+    def has_open_scheme(self) -> bool:
+        """Whether the values can decide its scheme."""
+        return self.several or not _SETTLED_SCHEME.match(self.texts[0])
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +103,8 @@ _URL_ATTRIBUTE = _compile(
 )
 _URL_LISTS = {"srcset", "imagesrcset", "ping"}
 _SETTLED_SCHEME = _compile(r"https?:|mailto:|tel:|cid:|[/#?]")
+#: What ends a parameter's value. A name and `=` may follow, which start the next one.
+_PARAMETER = _compile(r"[?&#](?:amp;)?(?:([^?&#=␣]*+)=)?|[␣]")
 
 
 def scan(text: str, check_time: Callable[[], None]) -> Scan:
@@ -106,6 +115,19 @@ def scan(text: str, check_time: Callable[[], None]) -> Scan:
 
 def is_url(attribute: str) -> bool:
     return bool(_URL_ATTRIBUTE.fullmatch(attribute))
+
+
+def parameter_names(texts: list[str]) -> list[str | None]:
+    """For each hole between the `texts` of a URL, the parameter whose value it is in, if any."""
+    url = HOLE.join(texts)
+    names: list[str | None] = []
+    name, position = None, 0
+    for found in _PARAMETER.finditer(url) if "=" in url else ():
+        names += [name] * url.count(HOLE, position, found.start()) + [None] * found[0].count(HOLE)
+        # A `?` in a value, as in `next=/find?{{ query }}`, does not end it.
+        name = name if found[0] == "?" else found[1]
+        position = found.end()
+    return names + [name] * url.count(HOLE, position)
 
 
 class _Scanner:
@@ -204,12 +226,13 @@ class _Scanner:
 
     def url(self, text: str, place: Place, several: bool = False) -> None:
         self.check_time()
-        if several or not _SETTLED_SCHEME.match(text):
-            self.urls.append(Url(len(self.places), text.split(HOLE), several))
-        before, _, query = text.partition("?")
-        self.places += [place] * before.count(HOLE)
-        if HOLE in query:
-            self.places += [place._replace(in_query=True)] * query.count(HOLE)
+        texts = text.split(HOLE)
+        self.urls.append(Url(len(self.places), texts, several))
+        before_query = text.partition("?")[0].count(HOLE)
+        for index, name in enumerate(parameter_names(texts)):
+            in_query = index >= before_query
+            is_plain = name is None and not in_query
+            self.places.append(place if is_plain else Place(*place[:4], in_query, name))
 
     def css(self, text: str, element: str, attribute: str) -> None:
         for token in _CSS_TOKEN.finditer(text):

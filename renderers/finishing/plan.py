@@ -15,7 +15,7 @@ from renderers.finishing.tokens import Copies, Pattern, Tokens, copies_in
 from renderers.inlining import inline_css
 from renderers.limits import Budget
 from renderers.markup.patterns import COMMENT, IN_TAG
-from renderers.text import derive_text, link_note
+from renderers.text import derive_text, link_note, settle
 
 _BODY = re.compile(rf"{COMMENT}|<body\b{IN_TAG}(>)?", re.S | re.I)
 _CONTENT_ID = re.compile(r"cid:(\w++@\w++)")
@@ -34,6 +34,7 @@ class Steps(NamedTuple):
     text: bool
     #: The last value is then the preheader.
     preheader: bool
+    minify: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class Plan:
     def fill_text(self, values: list[str]) -> str:
         if self.links:
             values = values + [link_note(a.fill(values), b.fill(values)) for a, b in self.links]
-        return self.text.fill(values)
+        return settle(self.text.fill(values))
 
 
 def make_plan(
@@ -107,7 +108,7 @@ def make_plan(
                 raise budget.limits.exceeded("output_size", what).at(phase="inline")
             budget.allocate(size)
         try:
-            derived = derive_text(html, link, keep) if steps.text else ""
+            derived = derive_text(html, link, keep, tokens.mark) if steps.text else ""
         except (MemoryError, SelectolaxError) as error:  # Any text is HTML, so memory it is.
             raise budget.limits.exceeded("memory", "the HTML takes too much memory") from error
         budget.check_time()

@@ -1,11 +1,13 @@
 """Flattens and repairs a render's values, and finds those that are markup or have odd spacing."""
 
+from markupsafe import Markup
+
 from renderers.finishing.document import OPAQUE, Document
 from renderers.finishing.escaping import Escape, text_of
 from renderers.finishing.places import Kind
 from renderers.limits import Budget
 from renderers.skeleton import HOLE, Captured, Skeleton, splice, well_formed
-from renderers.text import BLANKS, tidy
+from renderers.text import BLANKS, is_plain, tidy
 
 #: A skeleton's chunks, and by hole the chunks of each captured output printed in it.
 Shape = tuple[tuple[str, ...], tuple[tuple[int, tuple[str, ...]], ...]]
@@ -22,7 +24,7 @@ def check_count(values: int, budget: Budget) -> None:
 
 
 def flatten(skeleton: Skeleton, budget: Budget) -> tuple[Shape, list[str], bool]:
-    """Bring back the holes of captured output. Also tells if any value is then markup."""
+    """Bring back the holes of captured output. Also tells if any is then not a plain `str`."""
     chunks, printed = skeleton
     if _ONLY_STR.issuperset(map(type, printed)):
         return (chunks, ()), printed, False
@@ -55,12 +57,12 @@ def mended(values: list[str]) -> list[str]:
 def survey(values: list[str], marked: list[int]) -> tuple[list[str], list[int]]:
     """Mend the values, and find the odd ones: markup, and all but words with a space between."""
     spaced = " ".join(values)
-    if spaced.isprintable() and "  " not in f" {spaced} ":
+    if is_plain(spaced) and "  " not in f" {spaced} ":
         return values, marked
     odd = [
         hole
         for hole, value in enumerate(values)
-        if type(value) is not str or not value.isprintable() or "  " in f" {value} "
+        if isinstance(value, Markup) or not is_plain(value) or "  " in f" {value} "
     ]
     return mended(values), odd
 
@@ -89,7 +91,7 @@ def set_blanks_apart(
         texts[hole] = tidy(core)
         if not core or (place.kind is not Kind.TEXT and texts[hole] != text):
             literals[hole] = written[hole]
-        elif core != text and type(value) is str:
+        elif core != text and not isinstance(value, Markup):
             before, _, after = text.partition(core)
             literals[hole] = before + HOLE + after
             written[hole] = escape(core)

@@ -5,8 +5,14 @@ import re
 
 # Python refuses to read a very long number. Eight digits are past the last character already.
 _LONG_NUMBER = re.compile(r"&#(?=[0-9]{9})0*([0-9]{1,8})[0-9]*+")
+_WHOLE = re.compile(r"&(?:#\w++;?|\w++;)")
 
 
 def unescape(text: str) -> str:
     """`html.unescape`, for any text at all."""
     return html.unescape(_LONG_NUMBER.sub(r"&#\1", text)) if "&" in text else text
+
+
+def unescape_attribute(text: str) -> str:
+    """The same for an attribute's value, in which `?a=1&copy=2` holds no reference."""
+    return _WHOLE.sub(lambda found: unescape(found[0]), text) if "&" in text else text

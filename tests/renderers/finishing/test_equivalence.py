@@ -17,7 +17,7 @@ from tests.support.dialects import JINJA, every_dialect
 
 def assert_same_as_with_literal_values(renderer, name, context):
     trace = renderer.trace(name, context)
-    html = compile_mjml(trace.authored, Limits()) if trace.mjml else trace.authored
+    html = compile_mjml(trace.authored, Budget(Limits())) if trace.mjml else trace.authored
     html = inline_css(html, Budget(Limits()))
     # The third render is the first that the cache serves.
     for email in (trace.email, renderer.render(name, context), renderer.render(name, context)):
