@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from renderers.email import Image, RenderedEmail, check_name
 from renderers.engines.pybars_helper import pybars_helper
+from renderers.engines.runtime.plain import plain_data
 from renderers.errors import (
     MissingExtraError,
     MissingVariableError,
@@ -39,6 +40,7 @@ __all__ = [
     "TemplateSyntaxError",
     "UnknownHelperError",
     "check_name",
+    "plain_data",
     "pybars_helper",
 ]
 

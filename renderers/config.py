@@ -1,5 +1,6 @@
 """`mailstudio.toml`, and the settings that a renderer works with."""
 
+import posixpath
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
@@ -8,8 +9,12 @@ from typing import Any
 from renderers.email import check_name
 from renderers.engines import ENGINES
 from renderers.errors import TemplateError, TemplateSyntaxError
+from renderers.files.loaders import Loader
+from renderers.files.names import SearchPath
+from renderers.files.reader import Reader
 from renderers.limits import Limits
 from renderers.locales import normalize
+from renderers.markdown.theme import Theme
 from renderers.suggestions import did_you_mean
 
 CONFIG_FILE = "mailstudio.toml"
@@ -25,13 +30,26 @@ _TYPES: dict[str, type] = {
     "text": str,
     "strict": bool,
     "helpers": str,
+    "fixtures": str,
+    "layout": str,
+    "search_paths": list,
     "exclude": list,
+    "minify": bool,
+    "link_parameters": dict,
+    "jinja": dict,
+    "markdown": dict,
     "globals": dict,
     "limits": dict,
     "check": dict,
 }
 _TYPE_NAMES = {str: "text", list: "a list of texts", bool: "true or false", dict: "a table"}
 _CHOICES: dict[str, Collection[str]] = {"engine": ENGINES, "text": ("plain", "markdown")}
+#: For a table of plain values: their type, and its keys if they are fixed.
+_TABLES: dict[str, tuple[type, tuple[str, ...]]] = {
+    "link_parameters": (str, ()),
+    "jinja": (bool, ("trim_blocks", "lstrip_blocks")),
+    "markdown": (str, ("name", "logo", "color", "footer")),
+}
 
 # A tenant's config is parsed in the application's process, and tomllib takes time and memory in the
 # square of the parts of a dotted key.
@@ -53,16 +71,37 @@ class Config:
     asset_base_url: str | None = None
     text: str = "plain"
     strict: bool = True
-    #: "module:attribute"
+    #: Each is "module:attribute".
     helpers: str | None = None
+    fixtures: str | None = None
+    #: For each HTML part whose front matter names none.
+    layout: str | None = None
+    search_paths: tuple[SearchPath, ...] = ()
     exclude: tuple[str, ...] = ()
+    minify: bool = False
+    link_parameters: Mapping[str, str] = field(default_factory=dict)
+    jinja: Mapping[str, bool] = field(default_factory=dict)
+    #: What the built-in layout of Markdown emails shows.
+    markdown: Mapping[str, str] = field(default_factory=dict)
     globals: Mapping[str, Any] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     #: Read by `mailstudio check`.
     check: Mapping[str, Any] = field(default_factory=dict)
+    #: The line of each key that the file gives.
+    lines: Mapping[str, int | None] = field(default_factory=dict, compare=False)
 
 
-def parse_config(file: str, text: str) -> Config:
+def own_config(loader: Loader, problems: list[TemplateError] | None = None) -> Config:
+    """The source's `mailstudio.toml`, if it has one. `problems` is as for `parse_config`."""
+    reader = Reader(loader, Limits())
+    for name in reader.listing("").files:
+        if name.file.lower() == CONFIG_FILE:
+            return parse_config(name.file, reader.text(name.file), problems)
+    return Config()
+
+
+def parse_config(file: str, text: str, problems: list[TemplateError] | None = None) -> Config:
+    """Raises for a wrong setting. Given `problems`, it adds the error there and goes without it."""
     import tomllib
 
     if len(text) > _MAX_SIZE:
@@ -76,14 +115,18 @@ def parse_config(file: str, text: str) -> Config:
         raise TemplateSyntaxError(
             f"not valid TOML: {error}", file=file, line=int(at[1]) if at else None, phase="load"
         ) from None
-    settings = {}
+    settings, lines = {}, {}
     for key, value in table.items():
+        at = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.M)
+        lines[key] = _line_of(at) if at else None
         try:
             settings["sender" if key == "from" else key] = read_setting(key, value)
         except (ValueError, TemplateError) as error:
-            at = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.M)
-            raise _invalid(str(error)).at(file, _line_of(at) if at else None) from None
-    return Config(**settings)
+            problem = _invalid(str(error)).at(file, lines[key])
+            if problems is None:
+                raise problem from None
+            problems.append(problem)
+    return Config(**settings, lines=lines)
 
 
 def read_setting(key: str, value: Any) -> Any:
@@ -91,11 +134,11 @@ def read_setting(key: str, value: Any) -> Any:
     _check_known(key, list(_TYPES), "key")
     kind = _TYPES[key]
     if not issubclass(type(value), kind) or (
-        kind is list and any(type(v) is not str for v in value)
+        kind is list and key != "search_paths" and any(type(v) is not str for v in value)
     ):
         raise _invalid(f"{key} must be {_TYPE_NAMES[kind]}")
     if key in _CHOICES and value.lower() not in _CHOICES[key]:
-        raise _invalid(f"{key} must be one of {', '.join(_CHOICES[key])}, not {value!r}")
+        raise _invalid(f"{key} must be one of {', '.join(sorted(_CHOICES[key]))}, not {value!r}")
     match key:
         case "engine" | "text":
             return value.lower()
@@ -106,22 +149,57 @@ def read_setting(key: str, value: Any) -> Any:
         case "exclude":
             return tuple(pattern.replace("\\", "/") for pattern in value)
         case "translations":
-            value = value.replace("\\", "/").removeprefix("./").rstrip("/")
-            if value.startswith(("..", "/")):
-                raise _invalid(
-                    f"{key} must stay inside the template folder. Open the folder that holds "
-                    "both the templates and the catalogues"
-                )
-            check_name(value)
+            return _folder(key, value)[:-1]
         case "from" | "reply_to" if len(f"{value}.".splitlines()) > 1:
             raise _invalid(f"{key} must be one line")
         case "asset_base_url" if not re.fullmatch(r"https?://[^\s\"'<>()\\\0]+", value):
             raise _invalid(f"{key} must be a URL such as https://cdn.example.com/mail/")
+        case "search_paths":
+            return tuple(map(_search_path, value))
+        case "helpers" | "fixtures" if not all(value.rpartition(":")):
+            raise _invalid(f"write {key} as module:attribute, such as myapp.mail:{key.upper()}")
+        case _ if key in _TABLES:
+            _check_table(key, value)
+            if key == "markdown":
+                Theme(**value)
         case "limits":
             for name in value:
                 _check_known(name, [limit.name for limit in fields(Limits)], "limit")
             return Limits(**value)
     return value
+
+
+def _folder(key: str, value: str) -> str:
+    """As the library writes folders: `a/b/`, or nothing for the root."""
+    path = posixpath.normpath(value.replace("\\", "/"))
+    if path.startswith(("..", "/")):
+        raise _invalid(
+            f"{key} must stay inside the template folder. Open the folder that holds both the "
+            f"templates and {value}"
+        )
+    if path == ".":
+        return ""
+    check_name(path)
+    return f"{path}/"
+
+
+def _search_path(entry: object) -> SearchPath:
+    match entry:
+        case str():
+            return SearchPath(_folder("search_paths", entry))
+        case {"path": str(path), **rest} if not rest.keys() - {"prefix"}:
+            prefix = str(rest.get("prefix", "")).strip("/")
+            return SearchPath(_folder("search_paths", path), prefix and f"{prefix}/")
+    raise _invalid('each of search_paths is a folder, or { path = "a/folder", prefix = "name" }')
+
+
+def _check_table(key: str, table: Mapping[str, object]) -> None:
+    kind, known = _TABLES[key]
+    for name, value in table.items():
+        if known:
+            _check_known(name, list(known), f"{key} setting")
+        if type(value) is not kind:
+            raise _invalid(f"{key}.{name} must be {_TYPE_NAMES[kind]}")
 
 
 def _check_known(name: str, known: list[str], what: str) -> None:

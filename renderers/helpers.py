@@ -1,14 +1,23 @@
-"""Loading an application's helpers from `module:attribute`."""
+"""Loading an application's helpers, or its Python fixtures, from `module:attribute`."""
 
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from renderers.engines.protocol import Helper
-from renderers.errors import TemplateSyntaxError
+from renderers.errors import TemplateError, TemplateSyntaxError
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """A dict of the application's, and the file of the module that has it."""
+
+    table: dict[str, Any]
+    file: str
 
 
 def helpers_file(reference: str, folder: Path | None = None) -> Path | None:
@@ -21,28 +30,54 @@ def helpers_file(reference: str, folder: Path | None = None) -> Path | None:
     return next((path.absolute() for path in candidates if path.is_file()), None)
 
 
-def import_helpers(reference: str, folder: Path | None = None) -> dict[str, Helper]:
-    """The mapping of names to functions at `module:attribute` or `file.py:attribute`."""
+def import_helpers(reference: str, folder: Path | None = None) -> dict[str, Any]:
+    """The functions and global values at `module:attribute` or `file.py:attribute`."""
+    return import_table("helpers", reference, folder).table
+
+
+def import_table(what: str, reference: str, folder: Path | None) -> Imported:
+    failed = f"cannot load the {what} {reference!r}"
     name, _, attribute = reference.rpartition(":")
     if not name or not attribute:
-        raise _error(reference, "write it as module:attribute, such as myapp.mail:HELPERS")
+        problem = f"write it as module:attribute, such as myapp.mail:{what.upper()}"
+        raise TemplateSyntaxError(f"{failed}: {problem}", phase="load")
     file = helpers_file(reference, folder)
     if folder and not file:
         _make_importable(name.partition(".")[0], folder.resolve())
     try:
-        helpers = attrgetter(attribute)(_run(file, name) if file else import_module(name))
-    except Exception as error:
-        raise _error(reference, f"{type(error).__name__}: {error}") from error
-    if not isinstance(helpers, Mapping) or not all(map(callable, helpers.values())):
-        raise _error(reference, f"{attribute} must be a dict of names to functions")
-    return dict(helpers)
+        module = _run(file, name) if file else import_module(name)
+        table = attrgetter(attribute)(module)
+    except (Exception, SystemExit) as error:
+        raise raised_by_application(failed, error) from error
+    if not isinstance(table, Mapping) or not all(isinstance(key, str) for key in table):
+        raise TemplateSyntaxError(f"{failed}: {attribute} must be a dict by name", phase="load")
+    return Imported(dict(table), module.__file__ or name)
+
+
+def raised_by_application(what: str, error: BaseException) -> TemplateError:
+    """An error at the last line of the application's own code that `error` passed."""
+    from sysconfig import get_path
+    from traceback import extract_tb
+
+    places = [(frame.filename, frame.lineno) for frame in extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno))
+    foreign = ("<", get_path("stdlib"), get_path("purelib"), str(Path(__file__).parent))
+    file, line = next((p for p in reversed(places) if not p[0].startswith(foreign)), (None, None))
+    message = f"{what}: {type(error).__name__}: {error}"
+    return TemplateSyntaxError(message, file=file, line=line, phase="load")
 
 
 def _make_importable(package: str, folder: Path) -> None:
     """Templates inside a package can name its modules, whatever the working directory."""
     for place in (folder, *folder.parents):
-        if place.name == package and str(place.parent) not in sys.path:
-            sys.path.append(str(place.parent))
+        if place.name == package:
+            _search_last(place.parent)
+
+
+def _search_last(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
 
 
 def _run(file: Path, name: str) -> ModuleType:
@@ -50,11 +85,8 @@ def _run(file: Path, name: str) -> ModuleType:
     # helpers.py.
     module = sys.modules[str(file)] = ModuleType(str(file))
     module.__file__ = str(file)
-    if not name.endswith(".py"):
-        module.__package__ = name.rpartition(".")[0]  # For `from .money import cents`.
-    exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
+    package = "" if name.endswith(".py") else name.rpartition(".")[0]
+    module.__package__ = package  # For `from .money import cents`.
+    _search_last(file.parents[package.count(".") + 1] if package else file.parent)
+    exec(compile(file.read_bytes(), str(file), "exec"), module.__dict__)
     return module
-
-
-def _error(reference: str, problem: str) -> TemplateSyntaxError:
-    return TemplateSyntaxError(f"cannot load the helpers {reference!r}: {problem}", phase="load")

@@ -1,6 +1,7 @@
 """Locale tags: one spelling for each, the order of fallback, and writing direction."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -101,6 +102,13 @@ def fallbacks(locale: str) -> tuple[str, ...]:
         written = f"{language}-{script}"
         tags += [written, _USUAL_REGIONS.get(written, written)]
     return tuple(dict.fromkeys((*tags, language)))
+
+
+def siblings(locale: str, tags: Iterable[str]) -> tuple[str, ...]:
+    """Those of `tags` in the same language and script. For `de`, `de-DE` comes before `de-AT`."""
+    language, script = language_of(locale), _script_and_region(locale)[0]
+    alike = (t for t in tags if language_of(t) == language and _script_and_region(t)[0] == script)
+    return tuple(sorted(alike, key=lambda tag: (tag != f"{language}-{language.upper()}", tag)))
 
 
 def direction(locale: str) -> str:

@@ -1,17 +1,19 @@
 """`Renderer`: opens a folder, bundle or loader, settles its config and renders its emails."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from renderers.cache import Cache
-from renderers.config import CONFIG_FILE, Config, parse_config, read_setting
+from renderers.config import CONFIG_FILE, Config, own_config, read_setting
 from renderers.email import RenderedEmail
 from renderers.engines.compiler import check_runs_no_code
 from renderers.engines.outline import Outline
-from renderers.engines.protocol import Helper
+from renderers.engines.runtime.plain import fields_of
 from renderers.errors import (
     TemplateError,
     TemplateNotFoundError,
@@ -23,14 +25,20 @@ from renderers.files.lookup import find_catalogues, find_variants
 from renderers.files.names import folder_of
 from renderers.files.reader import Listing, Reader
 from renderers.files.variants import SelectedVariant, choose
-from renderers.helpers import import_helpers
+from renderers.helpers import Imported, import_helpers, import_table, raised_by_application
 from renderers.limits import Limits
+from renderers.pipeline.application import Application
 from renderers.pipeline.core import Pipeline, PipelineOptions
 from renderers.pipeline.records import Description, EmailEntry, Trace
 
 if TYPE_CHECKING:
     from renderers.inspection.fixtures import Fixture
+    from renderers.inspection.guessing import OtherEngine
     from renderers.isolation import IsolatedPipeline
+    from renderers.tracing.source_map import SourceMap
+
+#: A mapping, a dataclass or a pydantic model.
+Context = object
 
 
 class Renderer:
@@ -45,7 +53,7 @@ class Renderer:
         source: str | os.PathLike[str] | Loader,
         *,
         engine: str | None = None,
-        helpers: Mapping[str, Helper] | None = None,
+        helpers: Mapping[str, Any] | None = None,
         globals: Mapping[str, Any] | None = None,
         strict: bool | None = None,
         inline_css: bool = True,
@@ -54,6 +62,7 @@ class Renderer:
         allow_unescaped: bool = False,
         allow_code: bool | None = None,
         config: Config | None = None,
+        application: Application | None = None,
     ) -> None:
         #: The content hash of the bundle, if the source is one.
         self.bundle_id: str | None = None
@@ -84,9 +93,9 @@ class Renderer:
         else:
             raise TemplateNotFoundError(f"there is no folder or bundle at {source}", phase="load")
 
-        config = config or _own_config(loader)
+        config = config or own_config(loader)
         if untrusted:
-            config = replace(config, helpers=None, limits=Limits())
+            config = replace(config, helpers=None, fixtures=None, limits=Limits())
         self.config = replace(
             config,
             engine=read_setting("engine", engine) if engine else config.engine,
@@ -96,8 +105,10 @@ class Renderer:
         )
         self.loader = FolderLoader(folder, self.config.limits) if folder else loader
         if not self.bundle_id:
-            _check_translations(self.loader, self.config)
-        own_helpers = import_helpers(config.helpers, folder) if config.helpers else {}
+            _check_folders(self.loader, self.config)
+        with self._at_setting("helpers"):
+            own_helpers = import_helpers(config.helpers, folder) if config.helpers else {}
+        #: Functions, and values that every template sees.
         self.helpers = {**own_helpers, **(helpers or {})}
 
         if allow_code is None:
@@ -111,22 +122,58 @@ class Renderer:
             untrusted,
             str(home) if home else None,
         )
+        self._options, self._application, self._folder = options, application, folder
+        self._start()
+
+    def _start(self) -> None:
+        """Make what depends on the loader, the config and the helpers."""
         self._listings: Cache[tuple[Hashable, Listing]] = Cache(400_000)
-        self._pipeline = _pipeline_type(untrusted)(self.loader, self.config, self.helpers, options)
+        self._python_fixtures: Imported | None = None
+        functions = {name: value for name, value in self.helpers.items() if callable(value)}
+        values = {name: value for name, value in self.helpers.items() if name not in functions}
+        config = replace(self.config, globals={**values, **self.config.globals})
+        self._pipeline: Pipeline | IsolatedPipeline
+        if self._options.untrusted:
+            from renderers import isolation
+
+            self._pipeline = isolation.IsolatedPipeline(
+                self.loader, config, functions, self._options
+            )
+        else:
+            self._pipeline = Pipeline(
+                self.loader, config, functions, self._options, self._application
+            )
+
+    def copy(
+        self,
+        *,
+        loader: Loader | None = None,
+        helpers: Mapping[str, Any] | None = None,
+        config: Config | None = None,
+    ) -> Self:
+        """A renderer like this one, with caches of its own. `helpers` are added to these."""
+        other = copy(self)
+        other.loader, other.config = loader or self.loader, config or self.config
+        other.helpers = {**self.helpers, **(helpers or {})}
+        other._start()
+        return other
 
     def render(
-        self, name: str, context: Mapping[str, Any] | None = None, locale: str | None = None
+        self, name: str, context: Context = None, locale: str | None = None
     ) -> RenderedEmail:
         """Render the email `name`, such as `orders/shipped`. Any failure is a `TemplateError`."""
-        if type(context) is not dict:
-            context = _as_context(context)
-        return self._pipeline.render(name, context, locale)
+        variables = context if type(context) is dict else _as_context(context)
+        return self._pipeline.render(name, variables, locale)
 
-    def trace(
-        self, name: str, context: Mapping[str, Any] | None = None, locale: str | None = None
-    ) -> Trace:
+    def trace(self, name: str, context: Context = None, locale: str | None = None) -> Trace:
         """Render, and also tell which files were read and where each value landed."""
         return self._pipeline.trace(name, _as_context(context), locale)
+
+    def source_map(
+        self, name: str, context: Context = None, locale: str | None = None
+    ) -> "SourceMap":
+        """Render, and also tell which file and line wrote each part of the email."""
+        return self._pipeline.source_map(name, _as_context(context), locale)
 
     def describe(self, name: str, locale: str | None = None) -> Description:
         """Compile an email with all that it includes, and tell what it needs."""
@@ -146,15 +193,37 @@ class Renderer:
         """An email's sample contexts, the default one first. `render` never reads them."""
         from renderers.inspection.fixtures import find_fixtures
 
-        return find_fixtures(self.reader(), name)
+        return find_fixtures(self.reader(), name, self.python_fixtures())
+
+    def python_fixtures(self) -> Imported | None:
+        """What the config's `fixtures` names. It is imported when it is first asked for."""
+        if self.config.fixtures and not self._python_fixtures:
+            with self._at_setting("fixtures"):
+                self._python_fixtures = import_table("fixtures", self.config.fixtures, self._folder)
+        return self._python_fixtures
 
     def read_fixture(self, fixture: "Fixture") -> dict[str, Any]:
-        """The context that a fixture holds."""
+        """The context that a fixture holds. One that is a function is called each time."""
         from renderers.inspection.fixtures import parse_context
 
+        if fixture.key and (imported := self.python_fixtures()):
+            sample = imported.table[fixture.key]
+            try:
+                return dict(_as_context(sample() if callable(sample) else sample))
+            except Exception as error:
+                failure = raised_by_application(f"the fixture {fixture.key!r} failed", error)
+                raise failure.at(fixture.file, fixture.line) from error
         if fixture.is_embedded:
             return self._pipeline.sample(fixture.file)
         return parse_context(fixture.file, self.reader().text(fixture.file))
+
+    def other_engine(self) -> "OtherEngine | None":
+        """The engine that the files were written for, if it is not the one that reads them."""
+        from renderers.inspection.guessing import other_engine
+
+        return other_engine(
+            self.reader(), self.config, lambda f: self.outline(f, self.config.engine)
+        )
 
     def catalogues(self) -> dict[str, list[str]]:
         """The catalogue files of each locale."""
@@ -170,26 +239,32 @@ class Renderer:
     def variants(self, name: str, *also: str) -> dict[str, SelectedVariant | None]:
         """What an email is made of in each locale, from file names alone. None if no body fits.
 
-        The locales are `locales()`, those that the email has files for, and `also`.
+        The locales are `locales()`, those that the email has files for, and `also`. Only
+        `describe` knows whether a catalogue has this email's words.
         """
         files, catalogues = find_variants(self.reader(), name), self.catalogues()
+        translated = {*catalogues, *(self._application.locales if self._application else ())}
         own = sorted(locale for locale, _ in files if locale)
         return {
-            locale: choose(files, catalogues, locale, self.config.default_locale)
+            locale: choose(files, translated, locale, self.config.default_locale)
             for locale in (*self.locales(), *own, *also)
         }
 
     def reader(self) -> Reader:
         """The source's files as they are now, read as the renderer reads them."""
-        return Reader(self.loader, self.config.limits, self.config.locales, self._listings)
+        config = self.config
+        return Reader(
+            self.loader, config.limits, config.locales, self._listings, config.search_paths
+        )
 
-
-def _pipeline_type(untrusted: bool) -> "type[Pipeline | IsolatedPipeline]":
-    if not untrusted:
-        return Pipeline
-    from renderers.isolation import IsolatedPipeline
-
-    return IsolatedPipeline
+    @contextmanager
+    def _at_setting(self, key: str) -> Iterator[None]:
+        """An error that has no place in the application's code is the setting's."""
+        try:
+            yield
+        except TemplateError as error:
+            error.name = key
+            raise error.at(CONFIG_FILE, self.config.lines.get(key)) from error.__cause__
 
 
 def _check_loader(source: object) -> None:
@@ -201,7 +276,7 @@ def _check_loader(source: object) -> None:
         )
 
 
-def _check_helpers(bundle: str, needed: tuple[str, ...], given: Mapping[str, Helper]) -> None:
+def _check_helpers(bundle: str, needed: tuple[str, ...], given: Mapping[str, Any]) -> None:
     if missing := [name for name in needed if name not in given]:
         raise UnknownHelperError(
             f"the bundle needs these helpers: {', '.join(missing)}. "
@@ -211,30 +286,29 @@ def _check_helpers(bundle: str, needed: tuple[str, ...], given: Mapping[str, Hel
         )
 
 
-def _check_translations(loader: Loader, config: Config) -> None:
-    """A mistyped folder would send every email out untranslated."""
-    folder = config.translations
-    if folder == Config().translations:
-        return
-    if f"{folder}/" not in Reader(loader, config.limits).listing(folder_of(folder)).folders:
-        raise TemplateNotFoundError(
-            f"translations names {folder!r}, but there is no such folder",
-            file=CONFIG_FILE,
-            phase="load",
-        )
+def _check_folders(loader: Loader, config: Config) -> None:
+    """With a mistyped `translations`, every email would go out untranslated."""
+    named = [("search_paths", path.folder) for path in config.search_paths]
+    if config.translations != Config().translations:
+        named.append(("translations", f"{config.translations}/"))
+    reader = Reader(loader, config.limits)
+    for key, folder in named:
+        if folder and folder not in reader.listing(folder_of(folder[:-1])).folders:
+            raise TemplateNotFoundError(
+                f"{key} names {folder[:-1]!r}, but there is no such folder",
+                name=key,
+                file=CONFIG_FILE,
+                line=config.lines.get(key),
+                phase="load",
+            )
 
 
-def _own_config(loader: Loader) -> Config:
-    reader = Reader(loader, Limits())
-    for name in reader.listing("").files:
-        if name.file.lower() == CONFIG_FILE:
-            return parse_config(name.file, reader.text(name.file))
-    return Config()
-
-
-def _as_context(context: object) -> Mapping[str, Any]:
-    if context is not None and not isinstance(context, Mapping):
+def _as_context(context: Context) -> Mapping[str, Any]:
+    if context is None or isinstance(context, Mapping):
+        return context or {}
+    if (fields := fields_of(context)) is None:
         raise TemplateRenderError(
-            f"the context must map names to values, as a dict does. Got a {type(context).__name__}"
+            "the context must map names to values, as a dict, a dataclass or a pydantic model "
+            f"does. Got a {type(context).__name__}"
         )
-    return context or {}
+    return fields

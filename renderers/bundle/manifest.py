@@ -13,10 +13,11 @@ from renderers.errors import TemplateError
 from renderers.files.names import parse_file_name
 
 FORMAT = "mailstudio-bundle"
-VERSION = 1
+#: Version 2 has more settings and conventions, which an older release would pass over.
+VERSION = 2
 
 #: The other settings serve only the tools that work on a folder.
-_UNPACKED_SETTINGS = ("helpers", "check")
+_UNPACKED_SETTINGS = ("helpers", "fixtures", "check", "lines")
 #: TOML's own types, which `[globals]` may hold and JSON lacks.
 _MOMENTS: dict[str, type[date] | type[time]] = {"$datetime": datetime, "$date": date, "$time": time}
 
@@ -78,6 +79,7 @@ def encode_manifest(
 ) -> bytes:
     settings = {field.name: getattr(config, field.name) for field in fields(config)}
     settings |= {"from": settings.pop("sender"), "limits": asdict(config.limits)}
+    settings["search_paths"] = [path.as_setting() for path in config.search_paths]
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -102,10 +104,10 @@ def decode_manifest(encoded: bytes) -> Manifest:
     document = json.loads(encoded, object_hook=_decode_moment)
     if document["format"] != FORMAT:
         raise ValueError("its manifest is not a bundle's")
-    if document["version"] != VERSION:
+    if document["version"] not in range(1, VERSION + 1):
         raise BundleError(
             f"the bundle has format version {document['version']}, and this mailstudio reads "
-            f"version {VERSION}. It is from a newer mailstudio: upgrade this one"
+            f"up to version {VERSION}. It is from a newer mailstudio: upgrade this one"
         )
     settings = {
         "sender" if key == "from" else key: read_setting(key, value)

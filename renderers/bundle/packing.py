@@ -15,6 +15,8 @@ from renderers.renderer import Renderer
 
 def pack(renderer: Renderer) -> Bundle:
     """Compile every email in every locale. If any fails, the `BundleError` lists them all."""
+    if other := renderer.other_engine():
+        raise BundleError(f"nothing was exported: {other.message}", file=other.files[0])
     problems: list[TemplateError] = []
     locales = renderer.locales()
     described = {e.name: _describe(renderer, e, locales, problems) for e in renderer.emails()}
@@ -70,6 +72,8 @@ def _contents(renderer: Renderer, descriptions: list[Description]) -> dict[str, 
     for name in reader.walk():
         if name.engine and ENGINES[name.engine].import_suffixes:
             continue  # No name can be computed for a module, and those in use are compiled in.
+        if name.may_be_notes and not name.is_partial:
+            continue
         if name.suffixes and name.file not in used and not is_excluded(name.file, config.exclude):
             try:
                 files[name.file] = _content(reader, name.file)
@@ -101,4 +105,6 @@ def _helpers(
             with suppress(TemplateError):
                 outlines.append(renderer.outline(file, engine))
     mentioned = {helper.name for outline in outlines for helper in outline.helpers}
-    return mentioned.intersection(renderer.helpers)
+    used = {variable.path[0] for one in outlines for variable in one.variables if variable.path}
+    values = {name for name, helper in renderer.helpers.items() if not callable(helper)}
+    return mentioned.intersection(renderer.helpers) | used & values

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from importlib import import_module
 
+from renderers.engines.blocks import BRACE_BLOCKS, PERCENT_BLOCKS, Blocks
 from renderers.engines.protocol import Engine, EngineOptions
 from renderers.plugins import PluginTable
 
@@ -22,12 +23,18 @@ class Syntax:
     comment: str = _NEVER
     #: What stands before the name of an included file.
     include: str = _NEVER
-    #: What gives the language away in a file that is read as another.
+    #: What stands before the name of a block.
+    named_block: str = _NEVER
+    #: A tag, or the start of one, that gives the language away.
     telltale: str = _NEVER
     #: What a file must hold to be an email, and how it gives a subject or a fixture of its own.
     email: str = ""
     subject: str = _NEVER
     sample: str = _NEVER
+    #: A file that is named as HTML, but is an email's text.
+    text_only: str = _NEVER
+    #: None if the source map cannot put marks between its tags.
+    blocks: Blocks | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,8 @@ class EngineEntry:
     understands: tuple[str, ...] = ()
     #: Its templates are programs, which no guard can contain.
     runs_code: bool = False
+    #: Its templates can load the application's code, so they are refused under `untrusted=True`.
+    trusted_only: bool = False
     #: If its templates are modules: the suffixes that are tried for an import, in order.
     import_suffixes: tuple[str, ...] = ()
 
@@ -53,19 +62,33 @@ class EngineEntry:
 
 _JINJA = Syntax(
     lexer="html+jinja",
+    blocks=PERCENT_BLOCKS,
     tag=r"\{\{.{0,2000}?\}\}+|\{%.{0,2000}?%\}",
     control=r"\{[%#]",
     comment=r"(?<!\{)\{#.*?(?:#\}|\Z)",
     include=r"""\{%[-+]?\s*+(?:include|extends|import|from|render)[\s\[(]*+["']""",
-    telltale=r"\{%-?\s*(?:set|extends|block|macro|elif|trans|import)\b|\|\s*\w+\(",
+    named_block=r"\{%[-+]?\s*+block\s++",
+    telltale=r"\{%[-+]?\s*(?:set|macro|call|endtrans|import|from)\b|(?:\||\{\{-?)\s*[\w.]+\(",
 )
 _LIQUID = replace(
     _JINJA,
     comment=r"\{%-?\s*+comment\s*+-?%\}.*?(?:\{%-?\s*+endcomment\s*+-?%\}|\Z)",
-    telltale=r"\{%-?\s*(?:assign|capture|unless|elsif|case|render|comment)\b|\|\s*\w+:\s",
+    telltale=r"\{%-?\s*(?:assign|capture|unless|elsif|case|render)\b|\|\s*\w+:\s",
+    named_block=_NEVER,
+)
+_DJANGO = replace(
+    _JINJA,
+    lexer="html+django",
+    comment=r"\{#[^\n]*?#\}|\{%\s*+comment\b.*?(?:\{%\s*+endcomment\s*+%\}|\Z)",
+    telltale=r"""\{%\s*(?:load|blocktrans|autoescape\s+o|url\s|static\s|now\s|csrf_token|empty\b"""
+    r"""|trans(?:late)?\s+["'])|\w\|\w+:["'\w]""",
+    # Django's own password_reset_email.html is text, and so is what follows its example.
+    text_only=r"\A(?!.*<[a-zA-Z!/])(?:(?!.*\{%\s*(?:extends|include)\b).*\{%\s*autoescape\s+off"
+    r"|.*\{%\s*extends\s+.registration/password_reset_email)",
 )
 _MUSTACHE = Syntax(
     lexer="html+handlebars",
+    blocks=BRACE_BLOCKS,
     tag=r"\{\{.{0,2000}?\}\}+",
     control=r"\{\{~?[#^/!]",
     comment=r"\{\{!--.*?(?:--\}\}|\Z)|\{\{!.*?(?:\}\}|\Z)",
@@ -73,9 +96,12 @@ _MUSTACHE = Syntax(
     telltale=r"\{\{(?:[#^/>&{!]\s*[\w.@]|\.\}\})",
 )
 _HANDLEBARS = replace(
-    _MUSTACHE, telltale=r"\{\{~?(?:#(?:if|each|unless|with)\s|#\w++\s++[^\s}]|else\b)"
+    _MUSTACHE,
+    telltale=r"\{\{~?(?:#(?:if|each|unless|with)\s|#\w++\s++[^\s}]|else\b"
+    r"""|\s*+(?!not\b)\w++\s++(?!(?:if|or|and|in|is|not)\b)[\w"'@])""",
 )
 _EJS = Syntax(
+    blocks=Blocks(quiet=r"<%(?![=~-])"),
     tag=r"<%.{0,2000}?%>",
     control=r"<%(?![=~-])",
     comment=r"<%#.*?(?:%>|\Z)",
@@ -101,6 +127,7 @@ ENGINES = PluginTable("mailstudio.engines", {
         ("hbs", "handlebars"), ".handlebars:HandlebarsEngine", _HANDLEBARS, ("mustache",)
     ),
     "mustache": EngineEntry(("mustache",), ".handlebars:MustacheEngine", _MUSTACHE),
+    "django": EngineEntry(("dtl",), ".django:DjangoEngine", _DJANGO, trusted_only=True),
     "liquid": EngineEntry(("liquid",), ".liquid:LiquidEngine", _LIQUID),
     "jinja": EngineEntry(("j2", "jinja", "jinja2"), ".jinja:JinjaEngine", _JINJA),
     "nunjucks": EngineEntry(("njk",), ".node:NodeEngine", _JINJA, ("jinja",), runs_code=True),

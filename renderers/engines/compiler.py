@@ -1,6 +1,7 @@
 """A renderer's engines, and the templates that they have compiled."""
 
 import re
+from collections.abc import Collection
 
 from renderers.cache import Cache
 from renderers.engines import ENGINES
@@ -16,9 +17,10 @@ CACHE_SIZE = 16 * MIB
 class TemplateCompiler:
     """Makes each engine when it is first needed, and compiles each source once."""
 
-    def __init__(self, options: EngineOptions, allow_code: bool) -> None:
+    def __init__(self, options: EngineOptions, allow_code: bool, untrusted: bool) -> None:
         self.options = options
         self._allow_code = allow_code
+        self._untrusted = untrusted
         self._engines: dict[str, Engine] = {}
         # Keyed by the text itself, so a file that is saved unchanged is not compiled again.
         self._templates: Cache[Template] = Cache(CACHE_SIZE)
@@ -27,6 +29,11 @@ class TemplateCompiler:
     def engine(self, name: str) -> Engine:
         if not self._allow_code:
             check_runs_no_code(name)
+        if self._untrusted and ENGINES[name].trusted_only:
+            raise TemplateError(
+                f"{name} templates can load the application's code, so they are refused under "
+                "untrusted=True"
+            )
         if name not in self._engines:
             self._engines.setdefault(name, ENGINES[name].create(self.options))
         return self._engines[name]
@@ -68,14 +75,25 @@ def located(error: TemplateError, source: Source) -> TemplateError:
     return error.at(source.file, engine=source.engine, phase="compile")
 
 
+def likely_engine(text: str, besides: Collection[str] = ()) -> str | None:
+    """The first engine whose telltales are among the tags in `text`."""
+    tags: dict[str, str] = {}
+    for engine, entry in ENGINES.known.items():
+        if engine not in besides and not entry.runs_code:
+            tag = entry.syntax.tag
+            if tag not in tags:
+                tags[tag] = "".join(re.findall(tag, text, re.S))
+            if re.search(entry.syntax.telltale, tags[tag]):
+                return engine
+    return None
+
+
 def _other_engine_hint(source: Source) -> str:
-    understood = (source.engine, *ENGINES[source.engine].understands)
-    for engine, entry in ENGINES.items():
-        is_other = engine not in understood and not entry.runs_code
-        if is_other and re.search(entry.syntax.telltale, source.text):
-            return (
-                f" (This looks like {engine.title()}, but was read as {source.engine.title()}: "
-                f"give the file the suffix .{entry.suffixes[0]}, or choose the engine "
-                f"with --engine {engine} or in mailstudio.toml.)"
-            )
-    return ""
+    engine = likely_engine(source.text, (source.engine, *ENGINES[source.engine].understands))
+    if engine is None:
+        return ""
+    return (
+        f" (This looks like {engine.title()}, but was read as {source.engine.title()}: give the "
+        f"file the suffix .{ENGINES[engine].suffixes[0]}, or add this line to mailstudio.toml: "
+        f'engine = "{engine}")'
+    )

@@ -1,13 +1,13 @@
 """From a name to files: emails, includes and catalogues. One rule serves every engine."""
 
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from renderers.email import check_name
 from renderers.errors import TemplateNotFoundError, TemplateSyntaxError
 from renderers.files.catalogues import CATALOGUE_SUFFIXES
-from renderers.files.names import PARTIAL_FOLDERS, FileName, folder_of, parse_file_name
+from renderers.files.names import PARTIAL_FOLDERS, FileName, SearchPath, folder_of, parse_file_name
 from renderers.files.reader import Reader
 from renderers.files.variants import Variants, collect_variants
 from renderers.locales import catalogue_locale
@@ -34,7 +34,7 @@ class IncludePreference:
 
 def find_variants(reader: Reader, name: str) -> Variants:
     check_name(name)
-    beside = reader.listing(folder_of(name)).by_stem.get(posixpath.basename(name), ())
+    beside = reader.listing(folder_of(name)).parts_of(posixpath.basename(name))
     return collect_variants(beside, reader.listing(f"{name}/").files)
 
 
@@ -47,7 +47,8 @@ def email_not_found(
     else:
         folder = folder_of(name)
         listing = reader.listing(folder)
-        known = [folder + file.stem for file in listing.files if file.is_template]
+        names = (listing.paired.get(file.file, file) for file in listing.files)
+        known = [folder + file.stem for file in names if file.is_template]
         hint = did_you_mean(name, [*known, *(child[:-1] for child in listing.folders)])
     tried = [f"{stem}.{suffix}" for stem in stems for suffix in ("html", "txt")]
     return _not_found(f"there is no email {name!r}.{hint}", tried, " and other suffixes")
@@ -55,7 +56,7 @@ def email_not_found(
 
 def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference) -> FileName:
     """The template, stylesheet or image that the file `origin` means by `name`."""
-    paths = list(dict.fromkeys(_places(name, folder_of(origin))))
+    paths = list(dict.fromkeys(_places(name, folder_of(origin), reader.search_paths)))
     avoided = None
     for path in paths:
         for match in _matches(reader, path, wish):
@@ -114,21 +115,29 @@ def find_catalogues(reader: Reader, translations: str) -> dict[str, list[str]]:
         for child in sorted(listing.folders):
             named.append((child[len(home) : -1], reader.listing(f"{child}LC_MESSAGES/").files))
         for segment, names in named:
-            files = [name.file for name in names]
             # A .po file is the source of its .mo, which may be out of date.
-            by_suffix = ([f for f in files if f.lower().endswith(s)] for s in CATALOGUE_SUFFIXES)
-            usable = next(filter(None, by_suffix), None)
+            by_domain = {
+                name.file.rpartition(".")[0]: name.file
+                for suffix in reversed(CATALOGUE_SUFFIXES)
+                for name in names
+                if name.file.lower().endswith(suffix)
+            }
+            usable = sorted(by_domain.values())
             if usable and (locale := catalogue_locale(segment, reader.locales)):
                 found.setdefault(locale, []).extend(usable)
     return found
 
 
-def _places(name: str, beside: str) -> Iterator[str]:
+def _places(name: str, beside: str, search_paths: Iterable[SearchPath]) -> Iterator[str]:
     if isinstance(name, str) and name.startswith(("./", "../")):
         name, folders = posixpath.normpath(beside + name), [""]
+        search_paths = ()
     else:
         folders = ["", beside, *(home + f for home in (beside, "") for f in _INCLUDE_FOLDERS)]
     check_name(name)
+    for path in search_paths:
+        if name.startswith(path.prefix):
+            yield path.folder + name.removeprefix(path.prefix)
     folder = folder_of(name)
     for spelling in (name, f"{folder}_{name[len(folder) :]}"):
         yield from (home + spelling for home in folders)
@@ -139,10 +148,10 @@ def _matches(reader: Reader, path: str, wish: IncludePreference) -> Iterator[Fil
     asked = parse_file_name(path, reader.locales)
     locales = (asked.locale,) if asked.locale else wish.locales
 
-    def rank(name: FileName) -> tuple[bool, int, bool, bool]:
+    def rank(name: FileName) -> tuple[bool, int, bool, bool, bool]:
         other_part = name.part != ("html" if wish.html else "text")
         locale = locales.index(name.locale)
-        return other_part, locale, name.file != path, name.engine is None
+        return other_part, locale, name.file != path, name.engine is None, name.may_be_notes
 
     fitting = [
         name

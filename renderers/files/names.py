@@ -26,9 +26,10 @@ _MEANINGS = {
     "txt": "text", "text": "text", "plain": "text",
     "subject": "subject",
     "mjml": "mjml",
+    "md": "markdown", "markdown": "markdown",
 }  # fmt: skip
 #: Files that are common beside templates. No installed engine is looked for on their account.
-_OTHER_FILES = {"json", "yaml", "yml", "toml", "py", "md", "po", "pot", "mo", "catalogue"}
+_OTHER_FILES = {"json", "yaml", "yml", "toml", "py", "po", "pot", "mo", "catalogue"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,11 @@ class FileName:
         return "css" in self.suffixes or not self.suffixes.isdisjoint(IMAGE_TYPES)
 
     @property
+    def may_be_notes(self) -> bool:
+        """Plain Markdown is an email only where something else says so."""
+        return self.suffixes == {"markdown"}
+
+    @property
     def is_partial(self) -> bool:
         """Its name or its folder marks it as a piece of other templates."""
         segments = self.file.lower().split("/")
@@ -68,16 +74,34 @@ class FileName:
         return next((name for name in ENGINES.known if name in self.suffixes), None)
 
 
+@dataclass(frozen=True, slots=True)
+class SearchPath:
+    """Includes whose names start with `prefix` are looked for in `folder`. Both are like `a/b/`."""
+
+    folder: str
+    prefix: str = ""
+
+    def as_setting(self) -> str | dict[str, str]:
+        path = self.folder[:-1] or "."
+        return {"path": path, "prefix": self.prefix[:-1]} if self.prefix else path
+
+
 def parse_file_name(file: str, locales: tuple[str, ...] = ()) -> FileName:
     """`locales` are those in the config, which may be any tag."""
     segments = posixpath.basename(file).split(".")
     suffixes = set()
     if len(segments) > 1 and (segments[-1].lower() in IMAGE_TYPES or segments[-1].lower() == "css"):
         suffixes.add(segments.pop().lower())
+    elif len(segments) > 1 and segments[-1].lower() == "email":  # As django-templated-email has it.
+        segments.pop()
+        suffixes.add("html")
     else:
         while len(segments) > 1 and (meaning := _meaning(segments[-1].lower())):
             suffixes.add(meaning)
             segments.pop()
+    # README.md and CHANGELOG.md are notes.
+    if suffixes == {"markdown"} and (segments[0].isupper() or segments[0].lower() == "readme"):
+        return FileName(file, posixpath.basename(file), None, frozenset())
     locale = as_locale(segments[-1], locales) if len(segments) > 1 else None
     if locale:
         segments.pop()

@@ -9,7 +9,8 @@ from functools import cached_property
 from renderers.cache import Cache
 from renderers.errors import TemplateError, TemplateLoadError, TemplateSyntaxError
 from renderers.files.loaders import Loader
-from renderers.files.names import FileName, folder_of, parse_file_name
+from renderers.files.names import FileName, SearchPath, folder_of, parse_file_name
+from renderers.files.pairing import pair_up
 from renderers.limits import Limits
 from renderers.skeleton import well_formed
 
@@ -24,6 +25,22 @@ class Listing:
     @cached_property
     def files(self) -> list[FileName]:
         return [name for names in self.by_stem.values() for name in names]
+
+    @cached_property
+    def paired(self) -> Mapping[str, FileName]:
+        """By file, those that are parts of an email with a shorter name, as if they bore it."""
+        return pair_up(self.by_stem)
+
+    def parts_of(self, stem: str) -> list[FileName]:
+        """The files of the email `stem`. One that is paired can still be asked for by itself."""
+        return [*self.by_stem.get(stem, ()), *self._paired_by_stem.get(stem, ())]
+
+    @cached_property
+    def _paired_by_stem(self) -> Mapping[str, list[FileName]]:
+        by_stem: dict[str, list[FileName]] = {}
+        for name in self.paired.values():
+            by_stem.setdefault(name.stem, []).append(name)
+        return by_stem
 
     def starting_with(self, stem: str) -> list[FileName]:
         """The files whose stem goes on after `stem` and a dot."""
@@ -58,7 +75,7 @@ def decode(file: str, content: str | bytes) -> str:
 
 
 class Reader:
-    """One job's view of a loader. `listings` is shared by the readers of one renderer."""
+    """Reads files for one task. `listings` is shared by the readers of one renderer."""
 
     def __init__(
         self,
@@ -66,10 +83,12 @@ class Reader:
         limits: Limits,
         locales: tuple[str, ...] = (),
         listings: Cache[tuple[Hashable, Listing]] | None = None,
+        search_paths: tuple[SearchPath, ...] = (),
     ) -> None:
         self.loader = loader
         self.limits = limits
         self.locales = locales
+        self.search_paths = search_paths
         self._shared = listings or Cache(2)
         self._listings: dict[str, Listing] = {}
         # A list, since one thread may add to it while another walks it.

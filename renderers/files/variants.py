@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from renderers.errors import TemplateSyntaxError
 from renderers.files.names import FileName, Part
-from renderers.locales import fallbacks, language_of
+from renderers.files.pairing import PART_WORDS
+from renderers.locales import fallbacks, language_of, siblings
 
 #: An email's files, by locale and part.
 Variants = Mapping[tuple[str | None, Part], FileName]
@@ -44,7 +45,10 @@ def part_in_own_folder(name: FileName) -> Part | None:
     stem = name.stem.lower()
     if not name.is_template or "/" not in name.file:
         return None
-    return "subject" if stem == "subject" else name.part if stem in _BODY_STEMS else None
+    if stem in _BODY_STEMS:
+        return name.part
+    # `html.hbs` and `text.hbs`, but not a component such as `text.html`.
+    return PART_WORDS.get(stem) if stem == "subject" or name.suffixes == {name.engine} else None
 
 
 def is_subject(name: FileName) -> bool:
@@ -56,9 +60,9 @@ def collect_variants(beside: Iterable[FileName], inside: Iterable[FileName]) -> 
     parts = [(name, name.part) for name in beside if name.is_template]
     parts += [(name, part) for name in inside if (part := part_in_own_folder(name))]
     variants: dict[tuple[str | None, Part], FileName] = {}
-    for name, part in parts:
+    for name, part in sorted(parts, key=lambda pair: pair[0].may_be_notes):
         first = variants.setdefault((name.locale, part), name)
-        if first is not name:
+        if first is not name and first.may_be_notes == name.may_be_notes:
             raise TemplateSyntaxError(
                 f"{first.file} and {name.file} are both the {part} part of one email. "
                 "Remove or rename one",
@@ -80,9 +84,15 @@ def choose(
         return (tag, "html") in variants or (tag, "text") in variants
 
     wanted, usual = fallbacks(requested), (*fallbacks(default), None)
+    language = language_of(requested)
+    # The default language has the files with no locale, which no other region's may displace.
+    if language != language_of(default):
+        wanted += siblings(requested, {*translated, *(tag for tag, _ in variants if tag)})[:1]
+    elif (principal := f"{language}-{language.upper()}") in translated:
+        wanted += (principal,)
     found = next((tag for tag in wanted if has_body(tag) or tag in translated), None)
     locale = found or default
-    own = wanted if found else ()
+    own = tuple(tag for tag in wanted if tag in (found, *fallbacks(requested))) if found else ()
     order = tuple(dict.fromkeys((*own, *usual)))
     # A file with no locale is in the default language, so it cannot join another's variant.
     foreign = language_of(locale) != language_of(default) and any(map(has_body, own))

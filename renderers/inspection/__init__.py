@@ -17,15 +17,13 @@ from renderers.files.variants import SelectedVariant, is_subject
 from renderers.finishing.places import Kind
 from renderers.inspection.emails import is_excluded
 from renderers.inspection.fixtures import DEFAULT, Fixture, parse_context
+from renderers.inspection.guessing import OtherEngine, missing_search_paths
 from renderers.markup.entities import unescape
 from renderers.mjml.validation import Problem, structure_problems
 from renderers.pipeline.records import Description, EmailEntry, Trace
-
-__all__ = [
-    "COMPILED_SUFFIX", "CONTEXT_SEPARATOR", "DEFAULT", "EACH", "ENGINES", "IMAGE_TYPES",
-    "Description", "EmailEntry", "FileName", "Fixture", "FrontMatter", "Kind", "Mention",
-    "Outline", "Problem", "Reader", "SelectedVariant", "Trace", "Variable", "catalogue_content",
-    "decode", "find_variants", "folder_of", "is_excluded", "is_subject", "load_catalogue",
-    "parse_context", "parse_file_name", "read_gettext", "split_front_matter",
-    "structure_problems", "unescape",
-]  # fmt: skip
+from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements
+from renderers.tracing.marks import branches_in
+from renderers.tracing.origins import Branch, Coverage, Element, Origin, PrintedValue, StyleRule
+from renderers.tracing.output import Output
+from renderers.tracing.source_map import SourceMap
+from renderers.tracing.translations import CatalogueEntry, read_entries

@@ -1,7 +1,9 @@
 """Which of a loader's files are emails."""
 
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from renderers.config import Config
@@ -23,16 +25,20 @@ _HAS_SUBJECT = re.compile(r"^subject\s*:", re.M | re.I)
 def is_excluded(file: str, patterns: tuple[str, ...]) -> bool:
     """A pattern matches a file, or a folder above it, by its whole name or by its last part.
 
-    `!` and a path from the root keeps that file or folder. The last entry that matches decides.
+    With a leading `/`, only the whole name counts. `!` and a path from the root keeps that file or
+    folder. The last entry that matches decides.
     """
     segments = file.split("/")
     paths = ["/".join(segments[: end + 1]) for end in range(len(segments))]
     for entry in reversed(patterns):
         pattern = entry.removeprefix("!").removeprefix("./").rstrip("/")
         if entry.startswith("!"):
-            if pattern in paths:
+            if pattern.removeprefix("/") in paths:
                 return False
-        elif any(fnmatchcase(path, pattern) for path in (*paths, *segments)):
+        elif any(
+            fnmatchcase(path, pattern.removeprefix("/"))
+            for path in (paths if pattern.startswith("/") else (*paths, *segments))
+        ):
             return True
     return False
 
@@ -42,35 +48,60 @@ def email_name(name: FileName) -> str:
     return folder[:-1] if part_in_own_folder(name) else folder + name.stem
 
 
+def template_texts(reader: Reader, config: Config, most: int | None = None) -> dict[FileName, str]:
+    """The templates that are not excluded, or an even sample of about `most` of them."""
+    names = [name for name in _files(reader, config) if name.is_template]
+    step = len(names) // most + 1 if most else 1
+    return {name: _text(reader, name) for name in names[::step]}
+
+
+def mentions(text: str, engine: str) -> set[str]:
+    """The names of the files that a template is seen to include, extend or import."""
+    before = f"{ENGINES[engine].syntax.include}|{_SHARED_MENTIONS}"
+    return set(re.findall(rf"(?:{before})([\w./-]++)", text))
+
+
 def list_emails(reader: Reader, config: Config) -> list[EmailEntry]:
-    files = [name for name in reader.walk() if not is_excluded(name.file, config.exclude)]
-    templates = [name for name in files if name.is_template]
+    files, texts = _files(reader, config), template_texts(reader, config)
     emails: dict[str, list[FileName]] = {}
-    included: set[str] = set()
+    included = _included(reader, filter(None, [config.layout]), parse_file_name("a.html"), config)
     # One email may extend another. A subject or a fixture shows that the other is an email too.
     standalone = {n.file.rpartition(".")[0] for n in files if n.file.endswith(FIXTURE_SUFFIXES)}
-    for name in templates:
-        text = _text(reader, name)
-        engine = name.engine or config.engine
+    for name, text in texts.items():
+        engine, email = name.engine or config.engine, email_name(name)
         syntax = ENGINES[engine].syntax
         is_listed = not name.is_partial and name.stem.lower() not in _NOT_EMAILS
+        if name.may_be_notes and email not in standalone:
+            is_listed &= text.lstrip().startswith("---") or bool(re.search(syntax.tag, text, re.S))
         if is_listed and (not text or re.search(syntax.email, text)):
-            emails.setdefault(email_name(name), []).append(name)
-        included |= _included_by(reader, name, text, engine, config) - {email_name(name)}
+            emails.setdefault(email, []).append(name)
+        included |= _included(reader, mentions(text, engine), name, config) - {email}
         has_subject = is_subject(name) or _HAS_SUBJECT.search(text, 0, 2000)
         if has_subject or re.search(syntax.subject, text) or re.search(syntax.sample, text):
-            standalone.add(email_name(name))
+            standalone.add(email)
     # A component may be imported only by plain code, such as an index.ts.
-    for engine in {name.engine or config.engine for name in templates}:
+    for engine in {name.engine or config.engine for name in texts}:
         for name in files:
             if name.file.endswith(ENGINES[engine].import_suffixes) and not name.is_template:
-                included |= _included_by(reader, name, _text(reader, name), engine, config)
+                found = mentions(_text(reader, name), engine)
+                included |= _included(
+                    reader, found, replace(name, suffixes=frozenset({engine})), config
+                )
 
     return [
-        _entry(email, names, config)
+        _entry(email, names, texts, config)
         for email, names in sorted(emails.items())
         if (email in standalone or email not in included) and not all(map(is_subject, names))
     ]
+
+
+def _files(reader: Reader, config: Config) -> list[FileName]:
+    kept = (name for name in reader.walk() if not is_excluded(name.file, config.exclude))
+    return [_paired(reader, name) for name in kept]
+
+
+def _paired(reader: Reader, name: FileName) -> FileName:
+    return reader.listing(folder_of(name.file)).paired.get(name.file, name)
 
 
 def _text(reader: Reader, name: FileName) -> str:
@@ -82,27 +113,28 @@ def _text(reader: Reader, name: FileName) -> str:
         return ""  # It is listed all the same, and says what is wrong when it is rendered.
 
 
-def _included_by(
-    reader: Reader, name: FileName, text: str, engine: str, config: Config
-) -> set[str]:
-    wish = IncludePreference((name.locale, config.default_locale, None), html=name.part == "html")
+def _included(reader: Reader, names: Iterable[str], origin: FileName, config: Config) -> set[str]:
+    """The emails that the files with these names would otherwise be listed as."""
+    wish = IncludePreference((origin.locale, config.default_locale, None), origin.part == "html")
+    suffixes = ENGINES[origin.engine or config.engine].import_suffixes
     emails = set()
-    entry = ENGINES[engine]
-    for mention in set(
-        re.findall(rf"(?:{entry.syntax.include}|{_SHARED_MENTIONS})([\w./-]++)", text)
-    ):
+    for mention in names:
         with suppress(TemplateError):
-            if entry.import_suffixes and mention.startswith("."):
-                file = find_module(reader, mention, name.file, entry.import_suffixes)
+            if suffixes and mention.startswith("."):
+                file = find_module(reader, mention, origin.file, suffixes)
                 found = parse_file_name(file, reader.locales)
             else:
-                found = find_include(reader, mention, name.file, wish)
-            emails.add(email_name(found))
+                found = find_include(reader, mention, origin.file, wish)
+            emails.add(email_name(_paired(reader, found)))
     return emails
 
 
-def _entry(email: str, names: list[FileName], config: Config) -> EmailEntry:
-    body = next((name for name in names if name.part == "html" and name.engine), None)
-    engine = (body or min(names, key=lambda name: name.part)).engine or config.engine
+def _entry(
+    email: str, names: list[FileName], texts: Mapping[FileName, str], config: Config
+) -> EmailEntry:
+    body = min(names, key=lambda name: (name.part != "html", not name.engine, name.part))
     locales = sorted({name.locale or config.default_locale for name in names})
-    return EmailEntry(email, engine, tuple(locales), tuple(name.file for name in names))
+    is_mjml = "mjml" in body.suffixes or "<mjml" in texts[body][:2000]
+    markup = "markdown" if "markdown" in body.suffixes else "mjml" if is_mjml else None
+    files = tuple(name.file for name in names)
+    return EmailEntry(email, body.engine or config.engine, tuple(locales), files, markup)

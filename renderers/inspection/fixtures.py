@@ -12,7 +12,8 @@ from renderers.engines import ENGINES
 from renderers.errors import TemplateLimitError, TemplateSyntaxError
 from renderers.files.lookup import find_variants
 from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of
-from renderers.files.reader import Reader
+from renderers.files.reader import Listing, Reader
+from renderers.helpers import Imported
 from renderers.inspection.emails import email_name
 
 DEFAULT = "default"
@@ -21,17 +22,26 @@ _NOT_FIXTURES = {"package", "package-lock", "tsconfig"}
 
 @dataclass(frozen=True, slots=True)
 class Fixture:
+    """A sample context of one email. `Renderer.read_fixture` gives its values."""
+
     #: "vip" for `welcome.vip.yaml`, and "default" for `welcome.json`.
     name: str
     file: str
+    #: For one that is written in Python: its key in the config's `fixtures`, and its line.
+    key: str | None = None
+    line: int | None = None
+
+    @property
+    def is_python(self) -> bool:
+        return self.key is not None
 
     @property
     def is_embedded(self) -> bool:
-        """It is part of a component, as `PreviewProps` is, so its file is no data to edit."""
+        """It is code, in Python or as `PreviewProps` is, so its file is no data to edit."""
         return not self.file.lower().endswith(FIXTURE_SUFFIXES)
 
 
-def find_fixtures(reader: Reader, email: str) -> list[Fixture]:
+def find_fixtures(reader: Reader, email: str, in_python: Imported | None) -> list[Fixture]:
     """An email's fixtures, the default one first."""
     check_name(email)
     # Data beside no email is no fixture. What is wrong with an email is for its render to say.
@@ -42,12 +52,12 @@ def find_fixtures(reader: Reader, email: str) -> list[Fixture]:
     beside = reader.listing(folder)
     found = {}
     # A folder that holds this email and no other is its own, too.
-    others = (name for name in _emails_in(beside.files) if name != email)
-    if folder and not any(others) and email in _emails_in(beside.files):
+    others = (name for name in _emails_in(beside, email) if name != email)
+    if folder and not any(others) and email in _emails_in(beside, email):
         found = {file: _label(file, folder) for file in _data_files(beside.files)}
-    inside = reader.listing(f"{email}/").files
-    if email in _emails_in(inside):
-        found |= {file: _label(file, f"{email}/") for file in _data_files(inside)}
+    inside = reader.listing(f"{email}/")
+    if email in _emails_in(inside, email):
+        found |= {file: _label(file, f"{email}/") for file in _data_files(inside.files)}
     for file in _data_files(beside.starting_with(email[len(folder) :])):
         stem = file.rpartition(".")[0]
         # `welcome.sms.json` belongs to `welcome.sms`, if there is such an email.
@@ -61,7 +71,18 @@ def find_fixtures(reader: Reader, email: str) -> list[Fixture]:
     fixtures = [
         Fixture(n if labels.count(n) == 1 else f[len(folder) :], f) for f, n in found.items()
     ]
+    if in_python:
+        written = list(_python_fixtures(reader, email, in_python))
+        fixtures = [*written, *(f for f in fixtures if all(f.name != w.name for w in written))]
     return sorted(fixtures, key=lambda fixture: (fixture.name != DEFAULT, fixture.name))
+
+
+def _python_fixtures(reader: Reader, email: str, imported: Imported) -> Iterator[Fixture]:
+    for key, sample in imported.table.items():
+        if f"{key}.".startswith(f"{email}.") and not _is_taken(reader, key, email):
+            code = getattr(sample, "__code__", None)
+            line = code.co_firstlineno if code and code.co_filename == imported.file else None
+            yield Fixture(key[len(email) + 1 :] or DEFAULT, imported.file, key, line)
 
 
 def parse_context(file: str, text: str) -> dict[str, Any]:
@@ -126,8 +147,10 @@ def _data_files(names: list[FileName]) -> list[str]:
     ]
 
 
-def _emails_in(names: list[FileName]) -> Iterator[str]:
-    return (email_name(n) for n in names if n.is_template and not n.is_partial)
+def _emails_in(listing: Listing, email: str) -> Iterator[str]:
+    names = (listing.paired.get(name.file, name) for name in listing.files)
+    found = ((email_name(n), n) for n in names if n.is_template and not n.is_partial)
+    return (one for one, name in found if one == email or not name.may_be_notes)
 
 
 def _label(file: str, folder: str) -> str:
@@ -137,7 +160,7 @@ def _label(file: str, folder: str) -> str:
 def _is_taken(reader: Reader, stem: str, email: str) -> bool:
     folder = folder_of(email)
     while stem != email:
-        if any(n.is_template for n in reader.listing(folder).by_stem.get(stem[len(folder) :], ())):
+        if any(n.is_template for n in reader.listing(folder).parts_of(stem[len(folder) :])):
             return True
         stem = stem.rpartition(".")[0]
     return False

@@ -16,6 +16,7 @@ from renderers.isolation import wire
 from renderers.isolation.pool import POOL, Child
 from renderers.pipeline.core import PipelineOptions
 from renderers.pipeline.records import Description, Trace
+from renderers.tracing.source_map import SourceMap
 
 #: Seconds for the child to report a timeout itself, with a file and a line, before it is killed.
 GRACE = 0.5
@@ -47,6 +48,10 @@ class IsolatedPipeline:
 
     def trace(self, name: str, context: Mapping[str, Any], locale: str | None) -> Trace:
         return cast(Trace, self._call("trace", name, context, locale))
+
+    def source_map(self, name: str, context: Mapping[str, Any], locale: str | None) -> SourceMap:
+        """Every origin is unknown: marking runs the templates, which only the child may do."""
+        return SourceMap(self.trace(name, context, locale), None, tuple)
 
     def describe(self, name: str, locale: str | None) -> Description:
         return cast(Description, self._call("describe", name, locale))

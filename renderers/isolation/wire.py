@@ -17,6 +17,7 @@ from renderers.config import Config
 from renderers.email import Image, RenderedEmail
 from renderers.engines.outline import Include, Mention, Outline, Variable
 from renderers.files.front_matter import FrontMatter
+from renderers.files.names import SearchPath
 from renderers.finishing.places import Kind, Landing, Place
 from renderers.limits import Limits
 from renderers.pipeline.core import PipelineOptions
@@ -29,7 +30,7 @@ PLAIN_DATA: frozenset[type] = frozenset(
 _ERRORS: set[type] = {errors.TemplateError, *errors.TemplateError.__subclasses__()}
 _ERRORS |= {errors.MissingVariableError, errors.UnknownHelperError, errors.MissingExtraError}
 _RESULTS: set[type] = {RenderedEmail, Image, Trace, Landing, Place, Kind, Description, FrontMatter}
-_MESSAGES = PLAIN_DATA | _ERRORS | _RESULTS | {Markup, Config, Limits, PipelineOptions}
+_MESSAGES = PLAIN_DATA | _ERRORS | _RESULTS | {Markup, Config, SearchPath, Limits, PipelineOptions}
 _MESSAGES |= {Outline, Variable, Include, Mention, str, list, tuple}
 _BY_NAME = {(kind.__module__, kind.__name__): kind for kind in _MESSAGES}
 

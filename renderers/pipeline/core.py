@@ -1,8 +1,9 @@
 """The one pipeline, from a name and a locale to a prepared email that is up to date."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from renderers.cache import Cache
 from renderers.config import Config
@@ -20,11 +21,21 @@ from renderers.files.variants import SelectedVariant, choose
 from renderers.finishing.finisher import Finisher
 from renderers.formats import FORMAT_HELPERS
 from renderers.limits import MIB, Budget
-from renderers.locales import normalize
+from renderers.locales import language_of, normalize
+from renderers.markdown.helpers import HELPERS as MARKUP_HELPERS
+from renderers.pipeline.application import Application
 from renderers.pipeline.describe import describe
+from renderers.pipeline.forking import guard_forks
+from renderers.pipeline.parts import is_translated
 from renderers.pipeline.prepared import PreparedEmail, SharedServices
 from renderers.pipeline.records import Description, Trace
 from renderers.pipeline.templates import EmailTemplates
+
+if TYPE_CHECKING:
+    from renderers.tracing.rerun import Rerun
+    from renderers.tracing.source_map import SourceMap
+
+guard_forks()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,18 +59,23 @@ class Pipeline:
         config: Config,
         helpers: Mapping[str, Helper],
         options: PipelineOptions,
+        application: Application | None = None,
     ) -> None:
         self._loader = loader
         self._config = config
-        self._helpers = {**FORMAT_HELPERS, **helpers}
-        compiler = TemplateCompiler(
-            EngineOptions(
-                self._helpers, config.limits, config.strict, options.allow_unescaped, options.home
-            ),
-            options.allow_code,
+        self._helpers = {**FORMAT_HELPERS, **MARKUP_HELPERS, **helpers}
+        engine_options = EngineOptions(
+            self._helpers,
+            config.limits,
+            config.strict,
+            options.allow_unescaped,
+            options.home,
+            settings={"jinja": config.jinja},
+            environment=application and application.environment,
         )
-        self._tools = SharedServices(
-            config, compiler, Finisher(), options.inline_css, options.untrusted
+        compiler = TemplateCompiler(engine_options, options.allow_code, options.untrusted)
+        self._services = SharedServices(
+            config, compiler, Finisher(), options.inline_css, options.untrusted, application
         )
         self._emails: Cache[PreparedEmail] = Cache(4096)
         self._listings: Cache[tuple[Hashable, Listing]] = Cache(400_000)
@@ -67,31 +83,71 @@ class Pipeline:
 
     def render(self, name: str, context: Mapping[str, Any], locale: str | None) -> RenderedEmail:
         budget = Budget(self._config.limits)
-        return self._prepared(name, locale, budget).render(context, budget)
+        try:
+            return self._prepared(name, locale, budget).run(context, budget)[0]
+        except TemplateError as error:
+            self._locate(error, name, context, locale)
+            raise
 
     def trace(self, name: str, context: Mapping[str, Any], locale: str | None) -> Trace:
+        return self.source_map(name, context, locale).trace
+
+    def source_map(self, name: str, context: Mapping[str, Any], locale: str | None) -> "SourceMap":
+        from renderers.tracing.source_map import SourceMap
+
         budget = Budget(self._config.limits)
-        return self._prepared(name, locale, budget).trace(context, budget)
+        try:
+            trace, skeleton = self._prepared(name, locale, budget).trace(context, budget)
+        except TemplateError as error:
+            self._locate(error, name, context, locale)
+            raise
+        return SourceMap(trace, skeleton, partial(self._reruns, name, context, locale))
 
     def describe(self, name: str, locale: str | None) -> Description:
         return describe(name, self._prepared(name, locale), self._helpers, self._config.strict)
 
     def outline(self, file: str, engine: str) -> Outline:
-        text = Reader(self._loader, self._config.limits).text(file)
-        return self._tools.compiler.outline(Source(file, text, engine))
+        text = self._reader().text(file)
+        return self._services.compiler.outline(Source(file, text, engine))
 
     def sample(self, file: str) -> dict[str, Any]:
         """The fixture that is written in a program's source."""
         name = parse_file_name(file, self._config.locales)
-        reader = Reader(self._loader, self._config.limits, self._config.locales, self._listings)
+        reader = self._reader()
         locale = name.locale or self._config.default_locale
         choice = SelectedVariant(locale, locale, False, name, None, (), (locale, None))
-        sources = EmailTemplates(reader, self._tools.compiler, choice, self._config.engine)
+        sources = EmailTemplates(reader, self._services.compiler, choice, self._config.engine)
         try:
             return sources.linker.sample(sources.load(name, html=True).source)
         except TemplateError as error:
             sources.locate(error)
             raise
+
+    def _locate(
+        self, error: TemplateError, name: str, context: Mapping[str, Any], locale: str | None
+    ) -> None:
+        """The steps after the engine see only output, so the source map finds their lines."""
+        if error.snippet and not error.line and getattr(error, "limit", "") != "timeout":
+            from renderers.tracing.source_map import locate
+
+            if at := locate(error, partial(self._reruns, name, context, locale)):
+                error.file, error.line, error.column = at.file, at.line, at.column
+
+    def _reruns(
+        self, name: str, context: Mapping[str, Any], locale: str | None
+    ) -> "Iterator[Rerun]":
+        from renderers.tracing.rerun import Rerun
+
+        for cautious in (False, True):
+            rerun = Rerun(self._services.finisher, cautious)
+            with rerun:
+                # Marks would read as words, so the language is settled on the real email.
+                language = self._prepared(name, locale).language.formats
+                services = replace(self._services, finisher=rerun, rewrite=rerun.mark)
+                rerun.render(
+                    self._prepare(name, language, services), context, Budget(self._config.limits)
+                )
+            yield rerun
 
     def _prepared(
         self, name: str, locale: str | None, budget: Budget | None = None
@@ -101,27 +157,46 @@ class Pipeline:
         except TypeError:  # It is no name, or no locale, which `_prepare` says in better words.
             email = None
         if email is None or not email.sources.reader.is_current():
-            email = self._emails.put((name, locale), self._prepare(name, locale))
+            email = self._emails.put((name, locale), self._prepare(name, locale, self._services))
             # Programs are compiled to a deadline of their own, which leaves out starting a process.
             if budget and email.sources.linker.programs:
                 budget.deadline = Budget(budget.limits).deadline
         return email
 
-    def _prepare(self, name: str, locale: str | None) -> PreparedEmail:
-        config = self._config
-        requested = normalize(locale) if locale else config.default_locale
-        reader = Reader(self._loader, config.limits, config.locales, self._listings)
+    def _prepare(self, name: str, locale: str | None, services: SharedServices) -> PreparedEmail:
+        """Select the variant and compile it, afresh."""
+        config, reader = self._config, self._reader()
+        default = config.default_locale
+        requested = normalize(locale) if locale else default
         variants = find_variants(reader, name)
         catalogues = find_catalogues(reader, config.translations)
-        choice = choose(variants, catalogues, requested, config.default_locale)
-        if choice is None:
-            raise email_not_found(reader, name, variants, (requested, config.default_locale))
-        found = [(tag, file) for tag in choice.catalogues for file in catalogues.get(tag, ())]
-        loaded = tuple(load_catalogue(reader, file, tag, self._catalogues) for tag, file in found)
-        language = Language(choice.locale, choice.formats, loaded)
-        sources = EmailTemplates(reader, self._tools.compiler, choice, config.engine)
-        try:
-            return PreparedEmail(choice, sources, language, self._tools)
-        except TemplateError as error:
-            sources.locate(error)
-            raise
+        always = services.application.locales if services.application else ()
+
+        def in_one_of(translated: Collection[str]) -> PreparedEmail:
+            variant = choose(variants, translated, requested, default)
+            if variant is None:
+                raise email_not_found(reader, name, variants, (requested, default))
+            files = [(tag, file) for tag in variant.catalogues for file in catalogues.get(tag, ())]
+            loaded = (load_catalogue(reader, file, tag, self._catalogues) for tag, file in files)
+            language = Language(variant.locale, variant.formats, tuple(loaded))
+            templates = EmailTemplates(
+                reader, services.compiler, variant, config.engine, services.rewrite
+            )
+            try:
+                return PreparedEmail(variant, templates, language, services)
+            except TemplateError as error:
+                templates.locate(error)
+                raise
+
+        email = in_one_of({*catalogues, *always})
+        written = {language_of(tag) for tag in (default, *always, *(t for t, _ in variants if t))}
+        is_settled = services.rewrite or language_of(email.choice.locale) in written
+        if is_settled or is_translated(email.parts, email.sources, email.language):
+            return email
+        return in_one_of(())
+
+    def _reader(self) -> Reader:
+        config = self._config
+        return Reader(
+            self._loader, config.limits, config.locales, self._listings, config.search_paths
+        )

@@ -14,11 +14,10 @@ from renderers.errors import (
     UnknownHelperError,
 )
 from renderers.files.catalogues import CATALOGUE_SUFFIXES
-from renderers.finishing.assets import Assets
 from renderers.limits import Budget
-from renderers.pipeline.prepared import PreparedEmail
+from renderers.pipeline.prepared import PreparedEmail, is_markdown
 from renderers.pipeline.records import Description
-from renderers.pipeline.templates import CompiledFile, EmailTemplates
+from renderers.pipeline.templates import CompiledFile
 from renderers.skeleton import HOLE
 from renderers.suggestions import did_you_mean
 
@@ -29,16 +28,17 @@ _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
 def describe(
     name: str, email: PreparedEmail, helpers: Collection[str], strict: bool
 ) -> Description:
-    walk = _Walk(email.sources, email.assets)
+    walk = _Walk(email)
     for unit in filter(None, (email.subject, email.preheader, *email.html[:1], *email.text[:1])):
         walk.visit(unit, always=True, given=frozenset())
     for layout in (*email.html[1:], *email.text[1:]):
         walk.visit(layout, always=True, given=_LAYOUT_NAMES)
 
-    known = {*helpers, *email.injected}
+    known = {*helpers, *email.provided()}
+    assigned = {name for outline in walk.outlines.values() for name in outline.assigned}
     for file, outline in walk.outlines.items():
         for helper in outline.helpers:
-            if helper.name not in known:
+            if helper.name not in known and helper.name not in assigned:
                 message = f"unknown helper {helper.name!r}.{did_you_mean(helper.name, helpers)}"
                 walk.problems.append(
                     UnknownHelperError(message, name=helper.name, file=file, line=helper.line)
@@ -48,7 +48,6 @@ def describe(
     body = (email.html or email.text)[0]
     subject = [email.subject] if email.subject else []
     parts = {"html": email.html, "text": email.text, "subject": subject}
-    assigned = {name for outline in walk.outlines.values() for name in outline.assigned}
     files = sources.reader.files_read
     return Description(
         name=name,
@@ -61,6 +60,7 @@ def describe(
         files=files,
         catalogues=tuple(file for file in files if file.lower().endswith(CATALOGUE_SUFFIXES)),
         required=frozenset(walk.required - assigned - known if strict else ()),
+        provided=frozenset(known),
         problems=tuple(walk.problems),
         packed=dict.fromkeys(sources.modules) | sources.linker.packed(sources.reader.text),
     )
@@ -69,9 +69,10 @@ def describe(
 class _Walk:
     """Follows includes from file to file, gathering their outlines and faults."""
 
-    def __init__(self, sources: EmailTemplates, assets: Assets) -> None:
-        self.sources = sources
-        self.assets = assets
+    def __init__(self, email: PreparedEmail) -> None:
+        self.sources = email.sources
+        self.assets = email.assets
+        self._look = email.look
         self.outlines: dict[str, Outline] = {}
         self.required: set[str] = set()
         self.problems: list[TemplateError] = []
@@ -110,10 +111,15 @@ class _Walk:
             if source.html:
                 syntax = ENGINES[source.engine].syntax
                 text = re.sub(f"(?s){syntax.comment}|{syntax.tag}", HOLE, source.text)
+                if self._look and is_markdown(source):
+                    text += self._look.image_tags(text)
                 self.assets.resolve(text, Budget(self.sources.reader.limits))
         except TemplateLoadError:
             raise
         except TemplateError as error:
+            if error.snippet and (at := source.text.find(error.snippet)) >= 0 and not error.file:
+                line = source.first_line + source.text.count("\n", 0, at)
+                error.at(source.file, line, phase="load")
             self.problems.append(self.sources.locate(error))
 
     def _record(self, file: str, outline: Outline) -> None:

@@ -1,30 +1,34 @@
 """One email in one locale, compiled and ready to render."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
-from typing import Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 from renderers.config import Config
 from renderers.email import Image, RenderedEmail
-from renderers.engines import ENGINES
 from renderers.engines.compiler import TemplateCompiler
+from renderers.engines.protocol import Source
 from renderers.engines.runtime.run import CURRENT_RUN, Run
-from renderers.errors import TemplateError, TemplateRenderError, TemplateSyntaxError
+from renderers.errors import TemplateError, TemplateRenderError
 from renderers.files.catalogues import Language
 from renderers.files.front_matter import split_front_matter
-from renderers.files.names import FileName, parse_file_name
-from renderers.files.variants import SelectedVariant, is_subject
+from renderers.files.names import parse_file_name
+from renderers.files.variants import SelectedVariant
 from renderers.finishing.assets import Assets
 from renderers.finishing.escaping import STANDARD_ENTITIES, html_escaper
 from renderers.finishing.finisher import Finisher, Recipe
 from renderers.limits import Budget
 from renderers.locales import direction
+from renderers.markdown.theme import Theme
+from renderers.pipeline.application import Application
+from renderers.pipeline.parts import load_parts
 from renderers.pipeline.records import Trace
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
 from renderers.skeleton import Skeleton, well_formed
+
+if TYPE_CHECKING:
+    from renderers.markdown.look import MarkdownLook
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,9 @@ class SharedServices:
     finisher: Finisher
     inline_css: bool
     untrusted: bool
+    application: Application | None
+    #: For the source map, which has each file marked before it is compiled.
+    rewrite: Callable[[Source], Source] | None = None
 
 
 class PreparedEmail:
@@ -50,22 +57,14 @@ class PreparedEmail:
     ) -> None:
         self.choice = choice
         self.sources = sources
-        self._language = language
+        self.language = language
         self._tools = tools
         config = tools.config
         self.injected = {"locale": choice.locale, "dir": direction(choice.locale), **config.globals}
 
-        self.html = sources.with_layouts(choice.html, html=True) if choice.html else []
-        self.text = sources.with_layouts(choice.text, html=False) if choice.text else []
-
-        for inner, layout in (*pairwise(self.html), *pairwise(self.text)):
-            _check_prints_content(layout, inner, sources)
-
-        # A part's own front matter wins over its layout's.
-        layouts = [parse_file_name(unit.source.file) for unit in (*self.html[1:], *self.text[1:])]
-        self.subject = self._first_line("subject", (*choice.subjects, *layouts))
-        bodies = (choice.html, choice.text, *layouts) if choice.html else ()
-        self.preheader = self._first_line("preheader", filter(None, bodies))
+        self.parts = parts = load_parts(choice, sources, config.layout)
+        self.html, self.text = parts.html, parts.text
+        self.subject, self.preheader = parts.subject, parts.preheader
         matters = [unit.front_matter for unit in (*self.html, *self.text)]
         # Senders and headers have no language, so a variant keeps those of the file it stands for.
         others = (name.file for name in choice.subjects if name not in (choice.html, choice.text))
@@ -77,9 +76,16 @@ class PreparedEmail:
 
         # Without the inliner, the HTML is exactly what the engine's language would give.
         engine = tools.compiler.engine((self.html or self.text)[0].source.engine)
-        self._markdown = config.text == "markdown" and not self.text
+        self._text_as_markdown = config.text == "markdown" and not self.text
+        self.look: MarkdownLook | None = None
+        if any(is_markdown(file.source) for file in self.html):
+            from renderers.markdown import look
+
+            self.look = look.MarkdownLook(
+                Theme(**config.markdown), choice.locale, direction(choice.locale)
+            )
         self.assets = Assets(sources.reader, sources.find_asset, config.asset_base_url)
-        self._recipe = Recipe(
+        self.recipe = Recipe(
             key=object(),
             assets=self.assets,
             escape=html_escaper(STANDARD_ENTITIES if tools.inline_css else engine.entities),
@@ -87,24 +93,40 @@ class PreparedEmail:
                 *(parse_file_name(u.source.file).suffixes for u in self.html)
             ),
             inline=tools.inline_css,
-            derive_text=not self.text and not self._markdown,
+            derive_text=not self.text and not self._text_as_markdown,
         )
-        self._capture = partial(tools.finisher.capture, self._recipe.escape)
+        self._capture = partial(tools.finisher.capture, self.recipe.escape)
 
     def render(self, context: Mapping[str, Any], budget: Budget) -> RenderedEmail:
-        return self._render(context, budget)[0]
+        return self.run(context, budget)[0]
 
-    def trace(self, context: Mapping[str, Any], budget: Budget) -> Trace:
-        email, skeleton = self._render(context, budget)
+    def trace(self, context: Mapping[str, Any], budget: Budget) -> tuple[Trace, Skeleton | None]:
+        email, skeleton = self.run(context, budget)
         authored, stage, landings = (
-            self._tools.finisher.explain(skeleton, self._recipe, budget)
+            self._tools.finisher.explain(skeleton, self.recipe, budget)
             if skeleton
             else (None, None, ())
         )
         files = self.sources.reader.files_read
-        return Trace(email, authored, stage == "mjml", not self.text, landings, files)
+        return Trace(email, authored, stage == "mjml", not self.text, landings, files), skeleton
 
-    def _render(
+    def provided(self) -> set[str]:
+        """The variables that every render has, whatever its context."""
+        if not self._tools.application:
+            return set(self.injected)
+        with self._tools.application.rendering(self.language.formats) as given:
+            return {*self.injected, *given}
+
+    def run(
+        self, context: Mapping[str, Any], budget: Budget
+    ) -> tuple[RenderedEmail, Skeleton | None]:
+        """The email, and the skeleton of its HTML."""
+        if not self._tools.application:
+            return self._run(context, budget)
+        with self._tools.application.rendering(self.language.formats) as given:
+            return self._run({**given, **context}, budget)
+
+    def _run(
         self, context: Mapping[str, Any], budget: Budget
     ) -> tuple[RenderedEmail, Skeleton | None]:
         tools = self._tools
@@ -113,7 +135,14 @@ class PreparedEmail:
         except Exception as error:  # A mapping of the application's own may load lazily.
             message = f"reading the context raised {type(error).__name__}"
             raise TemplateRenderError(message, phase="render") from error
-        run = Run(budget, self._language, self.sources.include, self._capture, tools.untrusted)
+        run = Run(
+            budget,
+            self.language,
+            self.sources.include,
+            self._capture,
+            tools.untrusted,
+            tools.config.strict,
+        )
         outer = CURRENT_RUN.set(run)
         try:
             subject = _one_line(self.subject, variables, run) if self.subject else ""
@@ -122,17 +151,19 @@ class PreparedEmail:
             skeleton, html, text = None, None, ""
             images: tuple[Image, ...] = ()
             if self.html:
-                skeleton = _in_layouts(self.html, variables, heading, run)
-                html, text, images = tools.finisher.finish(
-                    skeleton, preheader, self._recipe, budget
-                )
+                skeleton = self._in_layouts(self.html, variables, heading, run)
+                # A base that has a block for each part leaves the unused one empty.
+                if self.text and self.html[0].source.block and not skeleton.plain().strip():
+                    skeleton = None
+            if skeleton:
+                html, text, images = tools.finisher.finish(skeleton, preheader, self.recipe, budget)
                 budget.allocate(len(html))
-                if self._markdown:
+                if self._text_as_markdown:
                     from renderers.text.markdown import derive_markdown
 
                     text = derive_markdown(html)
             if self.text:
-                text = well_formed(_in_layouts(self.text, variables, heading, run).plain())
+                text = well_formed(self._in_layouts(self.text, variables, heading, run).plain())
         except TemplateError as error:
             self.sources.locate(error).at(phase="render")
             raise
@@ -151,35 +182,35 @@ class PreparedEmail:
         )
         return email, skeleton
 
-    def _first_line(self, key: str, names: Iterable[FileName]) -> CompiledFile | None:
-        for name in names:
-            if is_subject(name):
-                return self.sources.load(name, html=False)
-            if unit := self.sources.line_of(name, key):
-                return unit
-        return None
+    def _in_layouts(
+        self,
+        files: list[CompiledFile],
+        variables: dict[str, Any],
+        heading: dict[str, Any],
+        run: Run,
+    ) -> Skeleton:
+        inner, skeleton = files[0], _output(files[0], variables, run)
+        for layout in files[1:]:
+            if self.look and is_markdown(inner.source) and not is_markdown(layout.source):
+                skeleton = self._tools.finisher.convert(skeleton, self.look.stage, run.budget)
+            content = run.capture(skeleton, layout.source.html)
+            inner, skeleton = (
+                layout,
+                _output(layout, {**heading, **variables, "content": content}, run),
+            )
+        if self.look and is_markdown(inner.source):
+            skeleton = self._tools.finisher.convert(skeleton, self.look.stage, run.budget)
+            return self.look.in_layout(skeleton, heading["subject"])
+        return skeleton
 
 
-def _check_prints_content(
-    layout: CompiledFile, inner: CompiledFile, sources: EmailTemplates
-) -> None:
-    """A layout made for `extends` has blocks instead, and would leave the message out."""
-    source = layout.source
-    # Most are known by sight, which spares parsing them for an outline.
-    syntax = ENGINES[source.engine].syntax
-    tags = (found[0] for found in re.finditer(syntax.tag, source.text, re.S))
-    if any(re.search(r"\bcontent\b", tag) and not re.match(syntax.control, tag) for tag in tags):
-        return
-    outline = sources.outline(layout)
-    uses_it = any(variable.path[:1] == ("content",) for variable in outline.variables)
-    if not uses_it and not outline.includes and inner.source.text.strip():
-        raise TemplateSyntaxError(
-            f"the layout {source.file} never prints {{{{ content }}}}, so this file would be "
-            "left out. Add that to the layout, or extend the layout if it has blocks",
-            file=inner.source.file,
-            line=inner.front_matter.lines["layout"],
-            phase="load",
-        )
+@lru_cache(maxsize=1024)
+def _has_markdown_suffix(file: str) -> bool:
+    return "markdown" in parse_file_name(file).suffixes
+
+
+def is_markdown(source: Source) -> bool:
+    return source.html and _has_markdown_suffix(source.file)
 
 
 def _output(unit: CompiledFile, variables: dict[str, Any], run: Run) -> Skeleton:
@@ -194,13 +225,3 @@ def _one_line(unit: CompiledFile, variables: dict[str, Any], run: Run) -> str:
     if not line.isprintable():
         line = well_formed(" ".join(filter(None, map(str.strip, line.splitlines()))))
     return line.strip()
-
-
-def _in_layouts(
-    units: list[CompiledFile], variables: dict[str, Any], heading: dict[str, Any], run: Run
-) -> Skeleton:
-    skeleton = _output(units[0], variables, run)
-    for layout in units[1:]:
-        content = run.capture(skeleton, layout.source.html)
-        skeleton = _output(layout, {**heading, **variables, "content": content}, run)
-    return skeleton

@@ -12,13 +12,15 @@ from renderers.finishing.places import Landing
 
 @dataclass(frozen=True, slots=True)
 class EmailEntry:
-    """One line of `Renderer.emails()`."""
+    """An email as `Renderer.emails()` lists it, without compiling it."""
 
     name: str
     engine: str
     #: Those that have a file of their own. A file with no locale counts as the default one.
     locales: tuple[str, ...]
     files: tuple[str, ...]
+    #: "mjml" or "markdown", where the body is seen to be written in one.
+    markup: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,8 @@ class Description:
     catalogues: tuple[str, ...]
     #: Top-level variables without which every render fails.
     required: frozenset[str]
+    #: The names that every render has: globals, helpers, `locale` and `dir`.
+    provided: frozenset[str]
     #: Faults that a render meets only if it gets that far: missing files, unknown helpers.
     problems: tuple[TemplateError, ...]
     #: By file, what a bundle holds in place of a component. None for a file compiled into others.

@@ -1,8 +1,9 @@
 """The template files of one email in one locale: finding, compiling, and pointing into them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from renderers.cache import Cache
@@ -17,7 +18,6 @@ from renderers.files.lookup import IncludePreference, find_include, find_module
 from renderers.files.names import FileName
 from renderers.files.reader import Reader
 from renderers.files.variants import SelectedVariant
-from renderers.pipeline.snippets import find_snippet
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:
@@ -37,9 +37,15 @@ class EmailTemplates:
     """Finds and compiles the parts, layouts and includes of one email in one locale."""
 
     def __init__(
-        self, reader: Reader, compiler: TemplateCompiler, choice: SelectedVariant, engine: str
+        self,
+        reader: Reader,
+        compiler: TemplateCompiler,
+        choice: SelectedVariant,
+        engine: str,
+        rewrite: Callable[[Source], Source] | None = None,
     ) -> None:
         self.reader = reader
+        self._rewrite = rewrite
         self.linker = Linker(compiler, self)
         self._default_engine = engine
         self._locales = choice.order
@@ -70,18 +76,34 @@ class EmailTemplates:
             )
         return None
 
-    def with_layouts(self, name: FileName, html: bool) -> list[CompiledFile]:
+    def block(self, file: CompiledFile, block: str, html: bool) -> CompiledFile:
+        """One block of a file, as a template of its own. Only HTML keeps the file's layout."""
+        source = replace(file.source, html=html, block=block)
+        matter = file.front_matter if html else replace(file.front_matter, layout=None)
+        return CompiledFile(source, self.linker.compile(source), matter)
+
+    def parent(self, name: str, file: CompiledFile) -> CompiledFile:
+        try:
+            return self.included(name, file.source)
+        except TemplateError as error:
+            lines = (i.line for i in self.outline(file).includes if i.parent)
+            raise error.at(file.source.file, next(lines), phase="compile") from None
+
+    def with_layouts(self, part: CompiledFile, default: str | None) -> list[CompiledFile]:
         """A part, and then each layout around it."""
-        units = [self.load(name, html)]
-        while layout := (matter := units[-1].front_matter).layout:
+        files, html = [part], part.source.html
+        layout = part.front_matter.layout or default
+        while layout and layout.lower() not in ("none", "false"):
+            inner = files[-1]
             try:
-                if len(units) > self.reader.limits.include_depth:
+                if len(files) > self.reader.limits.include_depth:
                     raise self.reader.limits.exceeded("include_depth", "layouts nest without end")
-                found = self._find(layout, units[-1].source.file, html)
+                found = self._find(layout, inner.source.file, html)
             except TemplateError as error:
-                raise error.at(units[-1].source.file, matter.lines["layout"]) from None
-            units.append(self.load(found, html))
-        return units
+                raise error.at(inner.source.file, inner.front_matter.lines.get("layout")) from None
+            files.append(self.load(found, html))
+            layout = files[-1].front_matter.layout
+        return files
 
     def included(self, name: str, origin: Source) -> CompiledFile:
         key = (name, origin.file, origin.html, origin.engine)
@@ -123,8 +145,6 @@ class EmailTemplates:
         """Give an error its true file and line, as far as they can be known."""
         if error.file and error.line and error.phase in ("compile", "render", "load"):
             error.file, error.line = self.origin(error.file, error.line)
-        elif error.file is None and error.snippet:
-            error.at(*find_snippet(error.snippet, self._texts) or ())
         return error.at(self._parts[0])
 
     def _read(self, name: FileName, html: bool, engine: str | None) -> tuple[Source, FrontMatter]:
@@ -135,7 +155,8 @@ class EmailTemplates:
         )
         if html and "<mj-include" in body.lower():
             body = self._expand(name.file, body, matter.body_line, ENGINES[engine].syntax.comment)
-        return Source(name.file, body, engine, html, matter.body_line), matter
+        source = Source(name.file, body, engine, html, matter.body_line)
+        return self._rewrite(source) if self._rewrite else source, matter
 
     def _text(self, file: str) -> str:
         if file not in self._texts:

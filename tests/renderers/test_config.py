@@ -10,7 +10,7 @@ from tests.support.folders import in_memory, write_files
         ('\ndefault_local = "de"', ":2: .*Did you mean 'default_locale'"),
         ("[limits]\ntimeot = 1", "Did you mean 'timeout'"),
         ("[limits]\ntimeout = 0", "positive number"),
-        ('engine = "twig"', "must be one of jinja"),
+        ('engine = "twig"', "must be one of .*jinja"),
         ('strict = "no"', "true or false"),
         ("locales = [1]", "list of texts"),
         ('locales = ["?"]', "not a locale"),
@@ -26,7 +26,7 @@ def test_a_bad_config_says_what_and_where(text, problem):
 
 
 def test_an_unknown_engine_argument_is_a_template_error():
-    with pytest.raises(TemplateSyntaxError, match="must be one of jinja"):
+    with pytest.raises(TemplateSyntaxError, match=r"must be one of .*jinja"):
         in_memory({}, engine="twig")
 
 

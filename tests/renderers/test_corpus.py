@@ -21,7 +21,8 @@ def test_real_templates_give_the_text_and_links_of_their_reference_engine(row):
     assert "".join(page.body.text().split()) == "".join(row["text"].split())
     assert [link.attributes["href"] or "" for link in page.body.css("a[href]")] == row["links"]
     assert emails[0] == emails[1] == emails[2]
-    assert row["name"] in [email.name for email in renderer.emails()]
+    listed = {file for email in renderer.emails() for file in email.files}
+    assert renderer.describe(row["name"]).parts["html"] in listed
 
 
 @pytest.mark.parametrize("root", sorted({row["root"] for row in ROWS}))

@@ -123,7 +123,7 @@ def test_any_cut_or_flipped_byte_is_an_error_or_harmless(bundle):
 
 
 def newer(entries):
-    return {"manifest.json": json.dumps({"format": "mailstudio-bundle", "version": 2})}
+    return {"manifest.json": json.dumps({"format": "mailstudio-bundle", "version": 3})}
 
 
 @pytest.mark.parametrize(
