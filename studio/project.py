@@ -1,17 +1,36 @@
 """A template folder as the command line names it."""
 
+import json
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from renderers import Renderer
-from renderers.config import Config, parse_config
+from renderers import FolderLoader, Renderer, TemplateError
+from renderers.config import CONFIG_FILE, Config, own_config, parse_config
 from renderers.helpers import helpers_file, import_helpers
-from renderers.inspection import decode
+from renderers.inspection import decode, missing_search_paths
+
+#: The settings that can fail when a folder is opened, and not only when the config is read.
+_OPENED = ("helpers", "fixtures", "translations", "search_paths")
 
 
 @dataclass(frozen=True, slots=True)
+class FirstLook:
+    """A folder opened for looking at, whatever its config lacks or gets wrong."""
+
+    renderer: Renderer
+    #: Lines for the config, which the renderer follows as if they stood there.
+    guesses: tuple[str, ...] = ()
+    #: What it goes without: wrong settings, and helpers or fixtures that cannot be imported.
+    problems: tuple[TemplateError, ...] = ()
+
+
+@dataclass(frozen=True)
 class Project:
+    """Where the templates are, with the options that a command was given."""
+
     #: A folder, or a bundle file.
     root: Path
     engine: str | None = None
@@ -20,29 +39,123 @@ class Project:
     #: Read in place of the folder's own mailstudio.toml.
     config_file: Path | None = None
 
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """All that hold its templates."""
+        return (self.root,)
+
+    def path(self, file: str) -> Path:
+        """Where one of the renderer's files is, or would be written."""
+        return self.root / file
+
+    def owns(self, file: str) -> bool:
+        """Whether tools may write this file. One in an installed package is not theirs."""
+        return True
+
+    @property
+    def has_config(self) -> bool:
+        return bool(self.config_file) or any(
+            path.name.lower() == CONFIG_FILE for path in self.path(CONFIG_FILE).parent.iterdir()
+        )
+
     def open(self) -> Renderer:
-        """A new renderer, with the config and the helpers as they are now."""
+        """A new renderer, with the config and the helpers as they are now. It guesses nothing."""
+        return self._open(self._config(None), self.helpers)
+
+    def first_look(self) -> FirstLook:
+        if not self.root.is_dir():
+            return FirstLook(self.open())
+        problems: list[TemplateError] = []
+        try:
+            config = self._config(problems) or Config()
+        except TemplateError as error:
+            config, problems = Config(), [error]
+        helpers = self.helpers
+        while True:
+            try:
+                renderer = self._open(config, helpers)
+                renderer.python_fixtures()
+                return _guess(renderer, self.engine, tuple(problems))
+            except TemplateError as error:
+                key = error.name or ""
+                if key in _OPENED and getattr(config, key) != getattr(Config(), key):
+                    config = replace(config, **{key: getattr(Config(), key)})
+                elif helpers:
+                    helpers = None
+                else:
+                    raise
+                problems.append(error)
+
+    def write_down(self, lines: Sequence[str]) -> Path:
+        """Add settings to the config. They go first, where no table can claim them."""
+        file = self.config_file or self.path(CONFIG_FILE)
+        rest = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
+        ending = "\r\n" if "\r\n" in rest else "\n"
+        text = ending.join([*lines, rest])
+        parse_config(file.name, text)
+        file.write_bytes(text.encode())
+        return file
+
+    def _renderer(self, **options: Any) -> Renderer:
+        return Renderer(self.root, **options)
+
+    def _open(self, config: Config | None, reference: str | None) -> Renderer:
         # As Flask and Celery do, so that `myapp.mail:HELPERS` is found without installing it.
         if "" not in sys.path:
             sys.path.append("")
-        config = self._given_config()
         helpers = {}
-        if config and config.helpers and self.config_file:
-            helpers = import_helpers(config.helpers, self._home_of(config.helpers))
-            config = replace(config, helpers=None)
-        if self.helpers:
-            helpers |= import_helpers(self.helpers, self._home_of(self.helpers))
+        if config and self.config_file:
+            config = replace(config, **{key: self._located(config, key) for key in _OPENED[:2]})
+        if reference:
+            helpers = import_helpers(reference, self._home_of(reference))
         # Whoever names a bundle here trusts it as they would a folder, whose programs are run too.
-        return Renderer(
-            self.root, engine=self.engine, helpers=helpers, config=config, allow_code=True
-        )
+        return self._renderer(engine=self.engine, helpers=helpers, config=config, allow_code=True)
 
-    def _given_config(self) -> Config | None:
-        if not self.config_file:
-            return None
-        file = str(self.config_file)
-        return parse_config(file, decode(file, self.config_file.read_bytes()))
+    def _config(self, problems: list[TemplateError] | None) -> Config | None:
+        """None for a bundle, which has its own."""
+        if self.config_file:
+            file = str(self.config_file)
+            return parse_config(file, decode(file, self.config_file.read_bytes()), problems)
+        return own_config(FolderLoader(self.root), problems) if self.root.is_dir() else None
+
+    def _located(self, config: Config, key: str) -> Any:
+        """A module that stands beside a config outside the folder, named by its file."""
+        reference = getattr(config, key)
+        home = reference and self._home_of(reference)
+        if not home or home == self.root:
+            return reference
+        return f"{helpers_file(reference, home)}:{reference.rpartition(':')[2]}"
 
     def _home_of(self, reference: str) -> Path | None:
         homes = (self.root, self.config_file and self.config_file.parent, Path.cwd())
         return next((home for home in homes if home and helpers_file(reference, home)), None)
+
+
+def _guess(
+    renderer: Renderer, engine: str | None, problems: tuple[TemplateError, ...]
+) -> FirstLook:
+    config, guesses = renderer.config, []
+    if not engine and "engine" not in config.lines and (other := renderer.other_engine()):
+        config = replace(config, engine=other.engine)
+        guesses.append(setting("engine", other.engine))
+    if "search_paths" not in config.lines and (
+        paths := missing_search_paths(renderer.reader(), config)
+    ):
+        config = replace(config, search_paths=paths)
+        guesses.append(setting("search_paths", [path.as_setting() for path in paths]))
+    return FirstLook(
+        renderer.copy(config=config) if guesses else renderer, tuple(guesses), problems
+    )
+
+
+def setting(key: str, value: Any) -> str:
+    """A line of the config, for text and for lists and tables of it."""
+    return f"{key} = {_toml(value)}"
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, dict):
+        return f"{{ {', '.join(setting(key, item) for key, item in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False)

@@ -8,6 +8,7 @@ from studio.error_details import with_cause
 
 COMMANDS = {
     "init": "Copy the example emails into a new folder.",
+    "adopt": "Write the config and draft fixtures that a folder needs.",
     "serve": "Preview the emails in a browser, live.",
     "list": "List the emails in a folder.",
     "render": "Render one email to standard output.",

@@ -2,7 +2,8 @@ import json
 
 import click
 
-from studio.cli.options import folder_options
+from renderers import Renderer
+from studio.cli.options import first_look, folder_options
 from studio.project import Project
 
 
@@ -11,7 +12,11 @@ from studio.project import Project
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each email's files.")
 def command(project: Project, as_json: bool) -> None:
     """List the emails in DIR, with their engines, locale variants and fixtures."""
-    renderer = project.open()
+    with first_look(project) as renderer:
+        _print(renderer, project, as_json)
+
+
+def _print(renderer: Renderer, project: Project, as_json: bool) -> None:
     emails = [
         (email, [fixture.name for fixture in renderer.fixtures(email.name)])
         for email in renderer.emails()

@@ -2,8 +2,9 @@
 
 import functools
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,33 @@ def folder_options(required: bool = False) -> Callable[[Command], Command]:
             config: Path | None,
             **rest: Any,
         ) -> Any:
-            return command(
-                project=Project(root or default_folder(), engine, helpers, config), **rest
-            )
+            # `manage.py mailstudio` and `flask mailstudio` bring their application's templates.
+            given = None if root else click.get_current_context().find_object(Project)
+            project = given or Project(root or default_folder())
+            options = {"engine": engine, "helpers": helpers, "config_file": config}
+            chosen: dict[str, Any] = {key: value for key, value in options.items() if value}
+            return command(project=replace(project, **chosen), **rest)
 
         return with_project
 
     return decorate
+
+
+@contextmanager
+def first_look(project: Project) -> Iterator[Renderer]:
+    """Open a folder to look at it. A wrong setting fails the command, but only after its work."""
+    look = project.first_look()
+    for problem in look.problems:
+        click.ClickException(str(problem)).show()
+    if look.guesses:
+        note(f"guessed {' and '.join(look.guesses)}. To write that down: mailstudio adopt")
+    yield look.renderer
+    if look.problems:
+        sys.exit(1)
+
+
+def note(text: str) -> None:
+    click.secho(f"Note: {text}", fg="yellow", err=True)
 
 
 def default_folder() -> Path:
@@ -75,6 +96,26 @@ class Sample:
             if context is None:
                 error.message += f". {self.name} has no fixture: give its values with --data FILE"
             raise
+
+    def preview(self, renderer: Renderer) -> RenderedEmail:
+        """With a draft if there is no fixture, and stand-ins for what is missing. It says so."""
+        from studio.drafts import draft
+        from studio.stand_ins import Previewer
+
+        previewer, context = Previewer(renderer), self._context(renderer)
+        if context is None:
+            context = draft(renderer, self.name, previewer.stubs).context
+            if context:
+                note(
+                    f"{self.name} has no fixture, so its values are made up. Give yours with --data"
+                )
+        preview = previewer.preview(self.name, context, self.locale)
+        for stand_in in preview.stand_ins:
+            # A script that gives its own values must not get an email that lacks one.
+            if self.data and stand_in.kind == "variable":
+                raise click.ClickException(f"the data lacks {stand_in}")
+            note(f"a stand-in shows for {stand_in}")
+        return preview.email
 
     def _context(self, renderer: Renderer) -> dict[str, Any] | None:
         if self.data:

@@ -3,7 +3,7 @@ import json
 import click
 
 from renderers import RenderedEmail
-from studio.cli.options import Sample, folder_options, sample_options
+from studio.cli.options import Sample, first_look, folder_options, sample_options
 from studio.project import Project
 
 
@@ -18,7 +18,11 @@ from studio.project import Project
 )
 def command(project: Project, sample: Sample, form: str | None) -> None:
     """Render the email NAME to standard output."""
-    email = sample.render(project.open())
+    with first_look(project) as renderer:
+        _print(sample.preview(renderer), sample.name, form)
+
+
+def _print(email: RenderedEmail, name: str, form: str | None) -> None:
     if form == "eml":
         from studio.mail import MailError, preview_eml
 
@@ -28,7 +32,7 @@ def command(project: Project, sample: Sample, form: str | None) -> None:
             raise click.ClickException(str(error)) from error
         return
     if form == "html" and email.html is None:
-        raise click.ClickException(f"{sample.name} is text only. Use --format text")
+        raise click.ClickException(f"{name} is text only. Use --format text")
     output = _as_json(email) if form == "json" else getattr(email, form or "html")
     output = email.text if output is None else output
     # As bytes, so that it is UTF-8 whatever the terminal's encoding.

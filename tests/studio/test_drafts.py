@@ -1,22 +1,35 @@
+import json
+from datetime import datetime
+
 import pytest
 
-from renderers import MemoryLoader, Renderer
-from studio.drafts import draft_context
+from renderers import Renderer, TemplateSyntaxError
+from renderers.inspection import parse_context
+from studio.drafts import draft
+from tests.support.folders import in_memory
+from tests.support.needs import REPOSITORY
 
 LOOPS = {
     "a.j2": "{{ user.first_name }}{% for l in order.lines %}{{ l.price }}{% endfor %}",
     "a.liquid": "{{ user.first_name }}{% for l in order.lines %}{{ l.price }}{% endfor %}",
     "a.hbs": "{{user.first_name}}{{#each order.lines}}{{price}}{{/each}}",
 }
+EXAMPLES = Renderer(REPOSITORY / "templates_example")
 
 
-def draft(files, provided=()):
-    return draft_context(Renderer(MemoryLoader(files)).describe("a"), provided)
+def drafted(files, **options):
+    """The draft of the email `a`, which must render as it is saved."""
+    renderer = in_memory(files, **options)
+    made = draft(renderer, "a")
+    assert parse_context(f"a{made.suffix}", made.text) == made.context
+    for locale in renderer.variants("a"):
+        renderer.render("a", made.context, locale)
+    return made.context
 
 
 @pytest.mark.parametrize("file", LOOPS)
 def test_a_draft_has_the_shape_that_the_template_uses(file):
-    assert draft({file: LOOPS[file]}) == {
+    assert drafted({file: LOOPS[file]}) == {
         "user": {"first_name": "Ada"},
         "order": {"lines": [{"price": 24.5}, {"price": 24.5}]},
     }
@@ -27,13 +40,82 @@ def test_it_covers_the_subject_and_partials_and_leaves_out_what_is_provided():
         "a.html": "---\nsubject: {{ topic }}\n---\n{% include '_b' %}{{ brand }}{{ locale }}",
         "_b.html": "{{ resetUrl }}{% if is_new %}{% endif %}",
     }
-    assert draft(files, {"brand"}) == {
+    assert drafted(files, globals={"brand": "Shop"}) == {
         "topic": "Topic",
         "resetUrl": "https://example.com/reset",
         "is_new": True,
     }
 
 
-def test_dates_and_amounts_suit_the_format_helpers():
-    files = {"a.txt": "{{ format_date(sent_at) }} {{ format_currency(total, currency) }}"}
-    assert Renderer(MemoryLoader(files)).render("a", draft(files)).text == "Mar 14, 2030 $24.50"
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "a.j2": "{% from '_m' import row %}{% for l in lines %}{{ row(l) }}{% endfor %}",
+            "_m.j2": "{% macro row(x) %}{{ x.price }}{% endmacro %}",
+        },
+        {"a.j2": "{% for x in lines %}{% include '_m' %}{% endfor %}", "_m.j2": "{{ x.price }}"},
+        {
+            "a.liquid": "{% for l in lines %}{% render 'm', x: l %}{% endfor %}",
+            "_m.liquid": "{{ x.price }}",
+        },
+        {"a.hbs": "{{#each lines}}{{> m x=this}}{{/each}}", "_m.hbs": "{{x.price}}"},
+    ],
+)
+def test_it_follows_values_through_macros_and_includes(files):
+    assert drafted(files) == {"lines": [{"price": 24.5}, {"price": 24.5}]}
+
+
+def test_it_covers_every_variant():
+    assert drafted({"a.txt": "{{ one }}", "a.de.txt": "{{ eins }}"}).keys() == {"one", "eins"}
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "expected"),
+    [
+        ("a.j2", "{{ x|format_date }}", "2030-03-14T09:30:00"),
+        ("a.j2", "{{ format_currency(x, 'EUR') }}", 24.5),
+        ("a.j2", "{% if x > 1 %}{% endif %}", 2),
+        ("a.j2", "{{ x * 1.5 }}", 2),
+        ("a.j2", "{{ '%.2f'|format(x) }}", 2),
+        ("a.j2", "{% if x == 'paid' %}{% endif %}", "paid"),
+        ("a.j2", "{{ x.upper() }}", "X"),
+        ("a.j2", "{{ x.strftime('%Y') }}", datetime(2030, 3, 14, 9, 30)),
+        ("a.j2", "{{ x.get('id') }}", {"id": 1042}),
+        ("a.j2", "{{ x|join(', ') }}", ["X", "X"]),
+        ("a.j2", "{% for k, v in x.items() %}{{ v }}{% endfor %}", {"First": "X", "Second": "X"}),
+        ("a.j2", "{% for i in x.items %}{{ i.id }}{% endfor %}", {"items": [{"id": 1042}] * 2}),
+        ("a.liquid", "{{ x | date: '%Y' }}", "2030-03-14T09:30:00"),
+        ("a.liquid", "{{ x | times: 2 }}", 2),
+        ("a.liquid", "{% if x > 1 %}{% endif %}", 2),
+        ("a.hbs", "{{format_date x}}", "2030-03-14T09:30:00"),
+    ],
+)
+def test_a_value_takes_its_type_from_its_use(file, source, expected):
+    assert drafted({file: source}) == {"x": expected}
+
+
+def test_a_value_suits_the_applications_helper():
+    helpers = {"cents": lambda n: n // 100, "when": datetime.fromisoformat}
+    assert drafted({"a.txt": "{{ x|cents }}\n{{ y|when }}"}, helpers=helpers)["x"] == 2
+
+
+def test_a_function_is_in_the_context_but_not_in_the_text():
+    renderer = in_memory({"a.txt": "{{ request.route_url('home') }} {{ request.host }}"})
+    made = draft(renderer, "a")
+    assert renderer.render("a", made.context).text.split() == [
+        "https://example.com/route",
+        "example.com",
+    ]
+    assert json.loads(made.text) == {"request": {"host": "example.com"}}
+
+
+def test_an_email_that_does_not_compile_has_no_draft():
+    with pytest.raises(TemplateSyntaxError):
+        draft(in_memory({"a.txt": "{% if %}"}), "a")
+
+
+@pytest.mark.parametrize("name", [email.name for email in EXAMPLES.emails()])
+def test_the_draft_of_each_example_renders_in_each_locale(name):
+    context = draft(EXAMPLES, name).context
+    assert all(EXAMPLES.render(name, context, locale).text for locale in EXAMPLES.locales())

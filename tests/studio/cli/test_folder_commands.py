@@ -61,10 +61,12 @@ def test_init_gives_a_command_that_can_be_pasted():
     assert 'mailstudio serve "my mail"' in CliRunner().invoke(main, ["init", "my mail"]).output
 
 
-def test_a_missing_variable_says_so_when_the_email_has_no_fixture(folder):
+def test_render_drafts_a_context_and_shows_stand_ins_and_says_so(folder):
     write_files(folder, {"bare.html": "{{ name }}", "t.html": "{{ other }}"})
-    assert "no fixture: give its values with --data" in run("render f bare", status=1).output
-    assert "no fixture" not in run("render f t", status=1).output
+    drafted, lacking = run("render f bare --format text"), run("render f t --format text")
+    assert (drafted.stdout, lacking.stdout) == ("Ada\n", "⟦other⟧\n")
+    assert "no fixture, so its values are made up" in drafted.stderr
+    assert "a stand-in shows for the variable other (t.html:1)" in lacking.stderr
 
 
 def test_list_gives_json(folder):

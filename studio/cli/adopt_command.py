@@ -1,0 +1,40 @@
+import click
+
+from renderers.config import CONFIG_FILE
+from studio.adoption import plan_adoption
+from studio.cli.options import folder_options
+from studio.project import Project
+
+
+@click.command("adopt")
+@folder_options()
+def command(project: Project) -> None:
+    """Write the config, draft fixtures and helper stubs that DIR needs. Nothing is overwritten."""
+    if not project.root.is_dir():
+        raise click.UsageError("adopt takes a folder, not a bundle")
+    look = project.first_look()
+    if not look.renderer.emails():
+        raise click.ClickException(f"there are no emails in {project.root}")
+    plan = plan_adoption(look)
+    left = plan.left
+    try:
+        for file, text in plan.files.items():
+            if (path := project.path(file)).exists():
+                click.echo(f"Kept {path}")
+            elif project.owns(file):
+                with path.open("x", encoding="utf-8", newline="\n") as stream:
+                    stream.write(text)
+                click.echo(f"Wrote {path}")
+        if not project.has_config:
+            click.echo(f"Wrote {project.write_down(plan.settings)}:{_indented(plan.settings)}")
+        elif plan.settings:
+            left = [f"Add this at the top of {CONFIG_FILE}:{_indented(plan.settings)}", *left]
+    except OSError as error:
+        raise click.ClickException(f"cannot write {error.filename}: {error.strerror}") from error
+    click.echo("\nLeft to do:")
+    for step in (*left, f'Run: mailstudio check "{project.root}"'):
+        click.echo(f"- {step}")
+
+
+def _indented(lines: list[str]) -> str:
+    return "".join(f"\n    {line}" for line in lines)

@@ -1,0 +1,78 @@
+from types import SimpleNamespace
+
+import pytest
+
+from renderers import TemplateError, TemplateSyntaxError
+from studio.stand_ins import Previewer
+from tests.support.folders import in_memory
+
+
+def preview(files, context):
+    renderer = in_memory(files)
+    shown = Previewer(renderer).preview("a", context, None)
+    if shown.stand_ins:
+        with pytest.raises(TemplateError):
+            renderer.render("a", context)
+    return shown.email, [(one.kind, one.name, one.line) for one in shown.stand_ins]
+
+
+def test_an_email_that_lacks_nothing_has_no_stand_ins():
+    email, stand_ins = preview({"a.txt": "Hi {{ name }}"}, {"name": "Ada"})
+    assert (email.text, stand_ins) == ("Hi Ada", [])
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("a.j2", "{{ n|money }}"),
+        ("a.j2", "{{ money(n) }}"),
+        ("a.liquid", "{{ n | money }}"),
+        ("a.hbs", "{{money n}}"),
+    ],
+)
+def test_an_unknown_helper_shows_its_name_and_its_argument(file, source):
+    email, stand_ins = preview({file: f"<p>\n{source}</p>"}, {"n": "<5>"})
+    assert (email.text, stand_ins) == ("⟦money <5>⟧", [("helper", "money", 2)])
+
+
+def test_an_unknown_block_helper_shows_its_block():
+    email, _ = preview({"a.hbs": "{{#compare n 1}}<b>{{n}}</b>{{/compare}}"}, {"n": 7})
+    assert "⟦compare⟧<b>7</b>" in email.html
+
+
+def test_a_function_that_a_fixture_cannot_hold_gives_a_link_to_nowhere():
+    files = {"a.html": """<a href="{{ request.route_url('x') }}">{{ request.host }}</a>"""}
+    email, stand_ins = preview(files, {"request": {"host": "shop"}})
+    assert '<a href="https://stand-in.invalid/request.route_url">shop</a>' in email.html
+    assert stand_ins == [("function", "request.route_url", 1)]
+
+
+def test_only_what_is_missing_and_needed_is_filled_in():
+    source = "{{ name }}{% if vip %}VIP{% endif %}\n{% for l in lines %}{{ l.sku }} {% endfor %}"
+    context = {"lines": [{"sku": "A1"}, {}]}
+    email, stand_ins = preview({"a.txt": source}, context)
+    assert email.text.split() == ["⟦name⟧", "A1", "⟦lines.sku⟧"]
+    assert stand_ins == [("variable", "name", 1), ("variable", "lines.sku", 2)]
+    assert context == {"lines": [{"sku": "A1"}, {}]}
+
+
+def test_a_missing_number_is_still_a_number():
+    email, stand_ins = preview({"a.txt": "{{ who }} {{ total|format_currency('USD') }}"}, {})
+    assert email.text == "⟦who⟧ $24.50"
+    assert [name for _, name, _ in stand_ins] == ["who", "total"]
+
+
+def test_what_an_object_lacks_is_listed():
+    email, stand_ins = preview({"a.txt": "Hi{{ user.nick }}"}, {"user": SimpleNamespace()})
+    assert (email.text, stand_ins) == ("Hi", [("variable", "user.nick", 1)])
+
+
+@pytest.mark.parametrize("href", ["css/mail.css", "/static/mail.css", "../../mail.css"])
+def test_a_missing_stylesheet_is_left_out(href):
+    email, stand_ins = preview({"a.html": f'<link rel="stylesheet" href="{href}"><p>Hi</p>'}, {})
+    assert (email.text, [kind for kind, _, _ in stand_ins]) == ("Hi", ["stylesheet"])
+
+
+def test_a_syntax_error_is_not_hidden():
+    with pytest.raises(TemplateSyntaxError):
+        preview({"a.txt": "{{ x|money }}{% if %}"}, {})
