@@ -94,8 +94,11 @@ class PreparedEmail:
             ),
             inline=tools.inline_css,
             derive_text=not self.text and not self._text_as_markdown,
+            strict=config.strict,
+            minify=config.minify,
+            link_parameters=config.link_parameters,
         )
-        self._capture = partial(tools.finisher.capture, self.recipe.escape)
+        self._capture = partial(tools.finisher.capture, self.recipe)
 
     def render(self, context: Mapping[str, Any], budget: Budget) -> RenderedEmail:
         return self.run(context, budget)[0]
@@ -163,7 +166,8 @@ class PreparedEmail:
 
                     text = derive_markdown(html)
             if self.text:
-                text = well_formed(self._in_layouts(self.text, variables, heading, run).plain())
+                written = self._in_layouts(self.text, variables, heading, run)
+                text = tools.finisher.finish_text(written, self.recipe, budget)
         except TemplateError as error:
             self.sources.locate(error).at(phase="render")
             raise

@@ -14,6 +14,7 @@ _SAMPLES: dict[str, Any] = {
     "price amount total subtotal cost tax fee balance discount discounts savings value": AMOUNT,
     "count quantity qty days hours minutes size length n": 2,
     "id number": 1042,
+    "width height": 120,
     "year": 2030,
     "ts epoch": 1_899_711_000,
     "currency": "USD",
