@@ -2,28 +2,52 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from studio.worker.drivers import mongodb_database as mongo
 from studio.worker.drivers.mongodb_database import Document, MongoDatabase, UpdateOne
+from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
+from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
+from studio.worker.drivers.rotation import Candidate, Rotation, any_due
+from studio.worker.errors import QueueUnavailableError
 from studio.worker.policy import KEEP_TRAIL
 from studio.worker.record import Lease, Record, State
 
 #: A waiting job is delayed until a claim finds it due, so that one index gives the next job.
 READY, DELAYED = "ready", "delayed"
-PROMOTE_PAGE = 1000
 
 #: For a delayed job, `until` is when it is due; for a running one, when its lease ends.
 OVER = {"$expr": {"$lte": ["$until", "$$NOW"]}}
-IN_ORDER = [("priority", -1), ("at", 1)]
+LAPSED = {"phase": State.RUNNING, **OVER}
+WAITING = {"phase": {"$in": [READY, DELAYED]}}
+#: The changes that can give an idle worker something to do.
+ARRIVALS: list[Document] = [
+    {
+        "$match": {
+            "$or": [
+                {"operationType": {"$in": ["insert", "replace"]}},
+                {"updateDescription.updatedFields.phase": READY},
+            ]
+        }
+    },
+    {"$project": {"_id": 1}},
+]
 
 
 class MongodbDriver:
+    """Keeps each job as one document."""
+
     def __init__(self, url: str) -> None:
         self._database = MongoDatabase(url)
+        self._rotation = Rotation()
+        self._arrivals = PerProcess(self._watch)
 
     def add(self, records: Sequence[Record], transaction: object = None) -> list[Record | None]:
+        if not records:
+            return []
         # An insert that met a taken id would abort the application's transaction.
         upserts = [
             UpdateOne({"_id": record.id}, [_unless_present(_document(record))], upsert=True)
@@ -59,28 +83,23 @@ class MongodbDriver:
             update = [{"$replaceWith": _document(new)}]
             return jobs.update_one(same, update, session=session).matched_count == 1
 
-    def claim(self, queue: str, limit: int, seconds: float) -> list[Lease]:
+    def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
+        return [self.swap(old, new) for old, new in pairs]
+
+    def claim(
+        self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
+    ) -> list[Lease]:
         leases: list[Lease] = []
         with self._database.jobs() as (jobs, _):
-            due = lookups(queue)["due"]
-            if ids := [job["_id"] for job in jobs.find(due, ["_id"], limit=PROMOTE_PAGE)]:
-                jobs.update_many({"_id": {"$in": ids}, **due}, {"$set": {"phase": READY}})
-            for name, order in ("lapsed", None), ("ready", IN_ORDER):
-                while len(leases) < limit:
-                    token = os.urandom(8).hex()
-                    lend = {"phase": State.RUNNING, "token": token, "until": _in(seconds)}
-                    job = jobs.find_one_and_update(
-                        lookups(queue)[name], [{"$set": lend}], sort=order
-                    )
-                    if job is None:
-                        break
-                    running = _record({**job, "phase": State.RUNNING})
-                    leases.append(Lease(running, token, redelivered=name == "lapsed"))
+            due = DueJobs(jobs, queue).promoted()
+            # Another worker may choose the same jobs, and be the first to take them all.
+            while not leases and (chosen := self._rotation.choose(due, queue, limit, skip)):
+                leases = due.lend(chosen, seconds, self._database.replicated)
         return leases
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         if not leases:
-            self._database.ping()
+            self._database.require(1)
             return []
         extended = [{"until": _in(seconds)}] * len(leases)
         return self._update(leases, extended, [{"phase": State.RUNNING}] * len(leases))
@@ -96,30 +115,32 @@ class MongodbDriver:
             changes.append(change)
         return self._update(leases, changes, [{"record": each.record.to_json()} for each in leases])
 
-    def busy(self, queue: str) -> bool:
-        now = {"queue": queue, "phase": {"$in": [READY, State.RUNNING]}}
+    def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
         with self._database.jobs() as (jobs, _):
-            # A job can move from one to the other between two questions, in either direction.
-            return any(jobs.find_one(each, ["_id"]) for each in (now, lookups(queue)["due"], now))
+            due = DueJobs(jobs, queue)
+            # A job can change its phase between two questions, in either direction.
+            return (
+                any(due.any_running() or any_due(due.promoted(), skip) for _ in range(2))
+                or due.any_running()
+            )
 
     def queues(self) -> list[str]:
         with self._database.jobs() as (jobs, _):
-            return jobs.distinct("queue")
+            return jobs.distinct("queue", {"phase": {"$in": [READY, DELAYED, State.RUNNING]}})
 
     def counts(self) -> Mapping[tuple[str, State], int]:
         phases = {state: [state.value] for state in State} | {State.WAITING: [READY, DELAYED]}
-        names = self.queues()
         with self._database.survey() as jobs:
             return {
                 (queue, state): count
-                for queue in names
+                for queue in jobs.distinct("queue")
                 for state, among in phases.items()
                 if (count := jobs.count_documents({"queue": queue, "phase": {"$in": among}}))
             }
 
     def records(self, state: State) -> Iterator[Record]:
         phases = [READY, DELAYED] if state is State.WAITING else [state.value]
-        wanted = {"queue": {"$in": self.queues()}, "phase": {"$in": phases}}
+        wanted = {"phase": {"$in": phases}}
         with self._database.survey() as jobs:
             listed = sorted((job["at"], job["_id"]) for job in jobs.find(wanted, ["at"]))
         for _at, job_id in listed:
@@ -132,20 +153,78 @@ class MongodbDriver:
 
     def reserve(self, server: str, interval: float, patience: float) -> float:
         now = {"$divide": [{"$toLong": "$$NOW"}, 1000]}
-        taken = {"$add": [now, "$wait", interval]}
-        steps: list[Document] = [
-            {"$set": {"wait": {"$max": [{"$subtract": ["$turn", now]}, 0]}}},
-            {"$set": {"turn": {"$cond": [{"$gt": ["$wait", patience]}, "$turn", taken]}}},
-        ]
-        with self._database.meta() as meta:
+        ahead = {"$subtract": [{"$ifNull": ["$turn", 0]}, now]}
+        wait = {
+            "$cond": [{"$gt": [ahead, patience]}, 0, {"$max": [{"$add": [ahead, interval]}, 0]}]
+        }
+        turn = {"$cond": [{"$gt": ["$wait", patience]}, "$turn", {"$add": [now, "$wait"]}]}
+        steps: list[Document] = [{"$set": {"wait": wait}}, {"$set": {"turn": turn}}]
+        with self._database.collection(mongo.META) as meta:
             after = meta.find_one_and_update(
                 {"_id": f"turn {server}"}, steps, upsert=True, return_document=True
             )
         assert after is not None
         return float(after["wait"])
 
+    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+        every = {"$gte": f"{kind} ", "$lt": f"{kind}!"}
+        names = every if keys is None else {"$in": [f"{kind} {key}" for key in keys]}
+        # The server deletes expired documents only once a minute.
+        kept = {"$expr": {"$gte": [{"$ifNull": ["$expires", "$$NOW"]}, "$$NOW"]}}
+        with self._database.collection(mongo.NOTES) as notes:
+            found = notes.find({"_id": names, **kept})
+            return {note["_id"].partition(" ")[2]: note["text"] for note in found}
+
+    def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
+        if kind == CONTROLS:
+            self._database.require(LAYOUT)
+        expires = "$$REMOVE" if keep is None else _in(keep)
+        writes: list[Any] = []
+        for key, text in notes.items():
+            name, fields = (
+                {"_id": f"{kind} {key}"},
+                {"text": {"$literal": text}, "expires": expires},
+            )
+            gone = text is None
+            writes.append(
+                mongo.DeleteOne(name) if gone else UpdateOne(name, [{"$set": fields}], True)
+            )
+        with self._database.collection(mongo.NOTES) as collection:
+            if writes:
+                collection.bulk_write(writes)
+
+    def wait(self, queues: Sequence[str], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        arrived = True
+        try:
+            with self._database.jobs():
+                if not self._database.replicated or seconds <= POLL_SECONDS:
+                    time.sleep(min(seconds, POLL_SECONDS))
+                    return
+                # A stream that was only just opened has missed what came before it.
+                watching, stream = self._arrivals.connected, self._arrivals()
+                arrived = False
+                while watching and not arrived and time.monotonic() < deadline:
+                    arrived = stream.try_next() is not None or not stream.alive
+        except QueueUnavailableError:
+            arrived = True
+            raise
+        finally:
+            # Left open, it would report every job that came while the worker was busy.
+            if arrived:
+                self._stop_watching()
+
     def close(self) -> None:
+        self._stop_watching()
         self._database.close()
+
+    def _watch(self) -> mongo.ChangeStream[Document]:
+        with self._database.jobs() as (jobs, _):
+            return jobs.watch(ARRIVALS, max_await_time_ms=250)
+
+    def _stop_watching(self) -> None:
+        with suppress(Exception):
+            self._arrivals.close()
 
     def _update(
         self, leases: Sequence[Lease], changes: Sequence[Document], proofs: Sequence[Document]
@@ -167,13 +246,81 @@ class MongodbDriver:
             ]
 
 
-def lookups(queue: str) -> dict[str, Document]:
-    """The filters that a claim uses."""
-    return {
-        "due": {"queue": queue, "phase": DELAYED, **OVER},
-        "lapsed": {"queue": queue, "phase": State.RUNNING, **OVER},
-        "ready": {"queue": queue, "phase": READY},
-    }
+class DueJobs:
+    """The questions that a claim asks about one named queue."""
+
+    def __init__(self, jobs: mongo.Collection[Document], queue: str) -> None:
+        self._jobs = jobs
+        self._queue = {"queue": queue}
+        self._ready = {"queue": queue, "phase": READY}
+
+    def promoted(self) -> "DueJobs":
+        due = {**self._queue, "phase": DELAYED, **OVER}
+        found = self._jobs.find(due, ["_id"], limit=PROMOTE_PAGE, hint="due_or_leased")
+        if ids := [job["_id"] for job in found]:
+            self._jobs.update_many({"_id": {"$in": ids}, **due}, {"$set": {"phase": READY}})
+        return self
+
+    def any_running(self) -> bool:
+        return bool(self._jobs.find_one({**self._queue, "phase": State.RUNNING}, ["_id"]))
+
+    def lapsed(self, limit: int) -> list[Candidate]:
+        return self._candidates(self._queue | LAPSED, limit, "due_or_leased")
+
+    def priority_below(self, priority: float) -> int | None:
+        job = self._first({"priority": {"$lt": priority}})
+        return None if job is None else int(job["priority"])
+
+    def tenant_after(self, priority: int, tenant: str | None) -> str | None:
+        beyond = {} if tenant is None else {"tenant": {"$gt": tenant}}
+        job = self._first({"priority": priority, **beyond})
+        return None if job is None else job.get("tenant") or ""
+
+    def oldest(self, priority: int, tenant: str, limit: int) -> list[Candidate]:
+        line = {**self._ready, "priority": priority, "tenant": tenant or None}
+        return self._candidates(line, limit, "in_turn")
+
+    def in_digest(self, digest: str, limit: int) -> list[Candidate]:
+        free = {**self._queue, "digest": digest, "$or": [WAITING, LAPSED]}
+        return self._candidates(free, limit, "digest")
+
+    def lend(self, chosen: Sequence[Candidate], seconds: float, replicated: bool) -> list[Lease]:
+        """Lend those that no other worker has taken meanwhile."""
+        token = os.urandom(8).hex()
+        these = {"_id": {"$in": [each.key for each in chosen]}}
+        fresh = {"_id": {"$in": [each.key for each in chosen if not each.lapsed]}}
+        free = [
+            {"_id": {"$in": [each.key for each in chosen if each.lapsed]}, **LAPSED},
+            {**fresh, "phase": READY},
+            {**fresh, "phase": DELAYED, "digest": {"$exists": True}},
+        ]
+
+        def take(session: Any = None) -> None:
+            lent = {"phase": State.RUNNING, "token": token, "until": _in(seconds)}
+            wanted = {**these, **self._queue, "$or": free}
+            self._jobs.update_many(wanted, [{"$set": lent}], hint="_id_", session=session)
+
+        if replicated and any(each.digest for each in chosen):
+            # Or two workers could each take a part of a digest.
+            with self._jobs.database.client.start_session() as session:
+                session.with_transaction(take)
+        else:
+            take()
+        taken = {job["_id"]: job for job in self._jobs.find({**these, "token": token})}
+        return [Lease(_record(taken[c.key]), token, c.lapsed) for c in chosen if c.key in taken]
+
+    def _first(self, condition: Document) -> Document | None:
+        fields = {"_id": 0, "priority": 1, "tenant": 1}
+        order = [("priority", -1), ("tenant", 1)]
+        return self._jobs.find_one(self._ready | condition, fields, sort=order, hint="in_turn")
+
+    def _candidates(self, condition: Document, limit: int, index: str) -> list[Candidate]:
+        fields = {"size": {"$strLenBytes": {"$ifNull": ["$body", ""]}}, "digest": 1, "phase": 1}
+        order = [("at", 1)] if index == "in_turn" else None
+        return [
+            Candidate(job["_id"], job["size"], job.get("digest"), job["phase"] == State.RUNNING)
+            for job in self._jobs.find(condition, fields, limit=limit, sort=order, hint=index)
+        ]
 
 
 def _document(record: Record) -> Document:
@@ -185,6 +332,8 @@ def _document(record: Record) -> Document:
 
 def _standing(record: Record) -> Document:
     fields: Document = {"record": record.to_json(), "phase": record.state, "at": record.at}
+    fields["tenant"] = {"$literal": record.tenant}
+    fields["digest"] = record.digest if record.digest and not record.state.finished else "$$REMOVE"
     if record.state.finished:
         fields["expires"] = _expiry(record.at)
     elif record.state is State.WAITING:

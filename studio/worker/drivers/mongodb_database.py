@@ -2,36 +2,60 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qs
 
 from renderers.plugins import import_extra
+from studio.worker.drivers.protocol import LAYOUT
 from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError, QueueConfigError
 
 import_extra("pymongo", "mongodb")
 
 from bson import CodecOptions  # noqa: E402
-from pymongo import IndexModel, MongoClient, ReadPreference, UpdateOne, errors, timeout  # noqa: E402
+from pymongo import (  # noqa: E402
+    DeleteOne,
+    IndexModel,
+    MongoClient,
+    ReadPreference,
+    UpdateOne,
+    errors,
+    timeout,
+)
+from pymongo.change_stream import ChangeStream  # noqa: E402
 from pymongo.client_session import ClientSession  # noqa: E402
 from pymongo.collection import Collection  # noqa: E402
 
-__all__ = ["Document", "MongoDatabase", "UpdateOne"]
+__all__ = [
+    "META",
+    "NOTES",
+    "ChangeStream",
+    "Collection",
+    "DeleteOne",
+    "Document",
+    "MongoDatabase",
+    "UpdateOne",
+]
 
 Document = dict[str, Any]
 
-SCHEMA_VERSION = 1
-JOBS, META = "mailstudio_jobs", "mailstudio_meta"
+JOBS, META, NOTES = "mailstudio_jobs", "mailstudio_meta", "mailstudio_notes"
+EXPIRY = IndexModel("expires", name="expiry", expireAfterSeconds=0, sparse=True)
 INDEXES = [
-    IndexModel([("queue", 1), ("phase", 1), ("priority", -1), ("at", 1)], name="ready"),
+    IndexModel(
+        [("phase", 1), ("queue", 1), ("priority", -1), ("tenant", 1), ("at", 1)], name="in_turn"
+    ),
     IndexModel([("queue", 1), ("phase", 1), ("until", 1)], name="due_or_leased"),
-    IndexModel("expires", name="expiry", expireAfterSeconds=0, sparse=True),
+    IndexModel("digest", name="digest", sparse=True),
+    EXPIRY,
 ]
 UNAUTHORIZED, AUTHENTICATION_FAILED = 13, 18
 
 
 class MongoDatabase:
+    """Gives out the queue's collections, and turns pymongo's errors into the queue's."""
+
     def __init__(self, url: str) -> None:
         self._address = StoreAddress("MongoDB", url)
         self._name = url.partition("://")[2].partition("?")[0].partition("/")[2]
@@ -42,6 +66,8 @@ class MongoDatabase:
         self._client = PerProcess(self._connect)
         #: Random, and stored in the database: tells it from one of the same name elsewhere.
         self._identity = ""
+        #: Once connected: whether there are transactions and change streams.
+        self.replicated = False
         self._joined: MongoClient[Document] | None = None
 
     @contextmanager
@@ -66,13 +92,14 @@ class MongoDatabase:
                 yield jobs
 
     @contextmanager
-    def meta(self) -> Iterator[Collection[Document]]:
+    def collection(self, name: str) -> Iterator[Collection[Document]]:
         with self._explaining():
-            yield self._collection(self._client(), META)
+            yield self._collection(self._client(), name)
 
-    def ping(self) -> None:
-        with self.meta() as meta:
-            meta.update_one({"_id": "schema"}, {"$max": {"version": SCHEMA_VERSION}})
+    def require(self, version: int) -> None:
+        """Shut out the releases that know only layouts before `version`."""
+        with self.collection(META) as meta:
+            meta.update_one({"_id": "schema"}, {"$max": {"version": version}})
 
     def close(self) -> None:
         self._client.close()
@@ -88,7 +115,9 @@ class MongoDatabase:
         options = {name: value for name, value in defaults.items() if name.lower() not in given}
         try:
             client: MongoClient[Document] = MongoClient(url, **options)
-        except (ValueError, errors.ConfigurationError):
+        except (ValueError, errors.ConfigurationError) as error:
+            if _is_from_dns(error):
+                raise self._address.unavailable(error) from error
             raise self._address.bad_url() from None
         try:
             self._prepare(client)
@@ -98,16 +127,25 @@ class MongoDatabase:
         return client
 
     def _prepare(self, client: MongoClient[Document]) -> None:
-        meta = self._collection(client, META)
-        while (schema := meta.find_one({"_id": "schema"})) is None:
-            self._collection(client, JOBS).create_indexes(INDEXES)
-            fresh = {"version": SCHEMA_VERSION, "identity": os.urandom(16).hex()}
-            meta.update_one({"_id": "schema"}, {"$setOnInsert": fresh}, upsert=True)
-        if schema["version"] > SCHEMA_VERSION:
-            raise NewerFormatError(
-                f"The queue in {self._address}", schema["version"], SCHEMA_VERSION
-            )
+        meta, jobs = self._collection(client, META), self._collection(client, JOBS)
+        while True:
+            schema = meta.find_one({"_id": "schema"}) or {}
+            if schema.get("version", 1) > LAYOUT:
+                raise NewerFormatError(f"The queue in {self._address}", schema["version"], LAYOUT)
+            if schema.get("layout", 1) >= LAYOUT:
+                break
+            with timeout(SURVEY_SECONDS):
+                jobs.create_indexes(INDEXES)
+                self._collection(client, NOTES).create_indexes([EXPIRY])
+                with suppress(errors.OperationFailure):
+                    jobs.drop_index("ready")
+            fresh = {"version": 1, "identity": os.urandom(16).hex()}
+            change = {"$setOnInsert": fresh, "$max": {"layout": LAYOUT}}
+            meta.update_one({"_id": "schema"}, change, upsert=True)
         self._identity = schema["identity"]
+        self.replicated = client.topology_description.topology_type_name != "Single" or (
+            "setName" in client.admin.command("hello")
+        )
 
     def _join(self, transaction: object) -> ClientSession:
         if not isinstance(transaction, ClientSession):
@@ -138,3 +176,8 @@ class MongoDatabase:
             if refused or isinstance(error, errors.InvalidName | errors.InvalidOperation):
                 raise self._address.unusable(error) from error
             raise self._address.unavailable(error) from error
+
+
+def _is_from_dns(error: BaseException) -> bool:
+    """pymongo reports a failed lookup for mongodb+srv:// as an error in the URL."""
+    return type(error.__context__).__module__.startswith("dns.")

@@ -1,10 +1,24 @@
 """What a store must do to be a queue. `studio.worker.drivers.contract` tests it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Protocol, TypeGuard
 
 from studio.worker.errors import QueueConfigError
 from studio.worker.record import Lease, Record, State
+
+#: The layout of the built-in stores. Each also stores a `version`: the oldest layout whose
+#: release may still use it. That stays 1 until a note of the kind `CONTROLS` is written, so an
+#: application can go on enqueueing while its workers are upgraded first.
+LAYOUT = 2
+#: The kind of the notes that every worker must obey, such as pauses.
+CONTROLS = "control"
+#: How old a worker's copy of those notes may be.
+CONTROLS_SECONDS = 0.25
+#: A claim takes no further job once it holds this much. So does a digest.
+CLAIM_BYTES = 4 * 1024 * 1024
+MAX_DIGEST_JOBS = 1000
+#: How many delayed jobs that have become due one claim puts in line.
+PROMOTE_PAGE = 1000
 
 
 class Driver(Protocol):
@@ -66,15 +80,60 @@ class Driver(Protocol):
     def reserve(self, server: str, interval: float, patience: float) -> float:
         """Seconds until the next turn to send to `server`, among all users of the store.
 
-        The turn is taken, and the next comes `interval` later, unless the wait is over `patience`.
+        It comes `interval` after the last turn, and is taken unless the wait is over `patience`.
         """
 
     def close(self) -> None: ...
 
 
+class ExtendedDriver(Driver, Protocol):
+    """A driver that also has what pauses, suppression, digests and recipient pages need."""
+
+    def claim(
+        self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
+    ) -> list[Lease]:
+        """As `Driver.claim`, with these additions.
+
+        Within a priority, tenants take turns, and those in `skip` are passed over. A job with a
+        `digest` brings the others that wait with it, due or not and beyond `limit`. Nothing more
+        is taken once the bodies reach `CLAIM_BYTES`.
+        """
+
+    def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
+        """Whether any job is running, or due and of a tenant that is not in `skip`."""
+
+    def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
+        """`swap` for each pair of an old and a new record, in as few writes as the store allows."""
+
+    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+        """The texts of one kind that have not expired: all of them, or those under `keys`."""
+
+    def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
+        """Store texts for `keep` seconds, or for good. None deletes one, as does a late `purge`."""
+
+    def wait(self, queues: Sequence[str], seconds: float) -> None:
+        """Block until a job may have come to one of `queues`, or to any queue if none is named.
+
+        It may return early, but must not sleep through a job that came since it last returned.
+        """
+
+
+def is_extended(driver: Driver) -> TypeGuard[ExtendedDriver]:
+    return hasattr(driver, "set_notes")
+
+
+def extended(driver: Driver, feature: str) -> ExtendedDriver:
+    if not is_extended(driver):
+        raise QueueConfigError(
+            f"This queue's driver, {type(driver).__name__}, does not support {feature}:"
+            " it lacks the methods of studio.worker.drivers.ExtendedDriver."
+        )
+    return driver
+
+
 def refuse_transaction(transaction: object) -> None:
     if transaction is not None:
         raise QueueConfigError(
-            "This queue cannot join a transaction: sqlite:// and mongodb:// can."
+            "This queue cannot join a transaction: sqlite://, postgresql:// and mongodb:// can."
             " Enqueue after the commit, with a key."
         )

@@ -12,6 +12,11 @@ from studio.worker.errors import QueueConfigError, QueueUnavailableError
 TIMEOUT_SECONDS = 5.0
 #: The same for counting, listing and purging, which take longer the more jobs there are.
 SURVEY_SECONDS = 600.0
+#: How often an idle worker looks for jobs where the store cannot announce them.
+POLL_SECONDS = 0.05
+
+_HOSTS = re.compile(r"(?:(?:\[[^]]*\]|[^:,[]*)(?::\d+)?(?:,|$))+")
+_OPTION = re.compile(r"[\w.]+=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +27,14 @@ class StoreAddress:
     url: str = field(repr=False)
 
     def __post_init__(self) -> None:
+        start, mark, options = self.url.partition("?")
+        authority, _, path = start.partition("://")[2].partition("/")
+        login, _, hosts = authority.rpartition("@")
         # A client would take part of such a password for the host, and quote it in its errors.
-        if "@" in re.split(r"[@/?#]", self.url.partition("://")[2], maxsplit=1)[-1]:
+        cut_short = "@" in options and not (_HOSTS.fullmatch(hosts) and _OPTION.match(options))
+        if cut_short or "@" in login + path or "#" in login:
             raise self.bad_url()
+        object.__setattr__(self, "url", start + mark + options.replace("@", "%40"))
 
     def __str__(self) -> str:
         hosts = re.split(r"[/?#]", self.url.partition("://")[2].rpartition("@")[2])[0]
@@ -71,6 +81,10 @@ class PerProcess(Generic[C]):
             if (client := self._clients.setdefault(os.getpid(), made)) is not made:
                 made.close()
         return client
+
+    @property
+    def connected(self) -> bool:
+        return os.getpid() in self._clients
 
     def close(self) -> None:
         if (client := self._clients.pop(os.getpid(), None)) is not None:

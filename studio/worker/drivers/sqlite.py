@@ -1,57 +1,73 @@
-"""The default queue: one SQLite file, shared by the processes of one machine."""
+"""The default queue: one SQLite file, shared by the processes of one machine.
 
+What a worker writes for each job is always one statement. SQLite runs and commits that without
+Python, so the file's lock is never held by a thread that is waiting for the interpreter's.
+"""
+
+import json
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import inf
 from sqlite3 import Cursor
+from typing import Any
 
-from studio.mail.rate import take_turn
+from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
+from studio.worker.drivers.rotation import Candidate, Rotation, any_due
 from studio.worker.drivers.sqlite_file import SqliteFile
+from studio.worker.drivers.sqlite_schema import LINE_UP
+from studio.worker.drivers.turns import take_turn
 from studio.worker.record import Lease, Record, State
 
-RECORDS = (
-    "SELECT seq, record, body, state FROM mailstudio_jobs LEFT JOIN mailstudio_bodies USING (seq)"
-)
+WITH_BODIES = "mailstudio_jobs LEFT JOIN mailstudio_bodies USING (seq)"
+#: A list as one parameter, in JSON.
+LISTED = "(SELECT value FROM json_each(?))"
 PURGE_PAGE = 1000
+WRITE_PAGE = 1000
+#: How often an idle worker reads the file's change counter, which is in shared memory.
+WATCH_SECONDS = 0.025
 
 
 class SqliteDriver:
+    """Keeps a queue in tables of a SQLite file."""
+
     def __init__(self, url: str) -> None:
         self._file = SqliteFile(url)
+        self.path = self._file.path
+        self._rotation = Rotation()
+        self._seen: object = None
 
     def add(self, records: Sequence[Record], transaction: object = None) -> list[Record | None]:
-        with self._file.writing(transaction) as db:
+        with self._file.writing(transaction, create=True) as db:
             return [None if _insert(db, record) else _get(db, record.id) for record in records]
 
     def get(self, job_id: str) -> Record | None:
-        with self._file.reading() as db:
+        with self._file.cursor() as db:
             return _get(db, job_id)
 
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         with self._file.writing(transaction) as db:
-            if old.state is State.RUNNING or _get(db, old.id) != old:
-                return False
-            _drop_bodies(db, [old.id])
-            db.execute("DELETE FROM mailstudio_jobs WHERE id = ?", (old.id,))
-            return _insert(db, new)
+            return _swap(db, old, new)
 
-    def claim(self, queue: str, limit: int, seconds: float) -> list[Lease]:
-        # An idle worker must not take the write lock, which an application may be sharing.
-        with self._file.reading() as db:
-            if not (_due(db, State.WAITING, queue, 1) or _due(db, State.RUNNING, queue, 1)):
-                return []
-        token = os.urandom(8).hex()
+    def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
         with self._file.writing() as db:
-            lapsed = _due(db, State.RUNNING, queue, limit)
-            chosen = lapsed + _due(db, State.WAITING, queue, limit - len(lapsed))
-            these = f"WHERE seq {_among(chosen)}"
-            db.execute(
-                f"UPDATE mailstudio_jobs SET state = 'running', token = ?, at = ? {these}",
-                (token, time.time() + seconds, *chosen),
-            )
-            rows = {seq: row for seq, *row in db.execute(f"{RECORDS} {these}", chosen)}
-        return [Lease(Record.from_json(*rows[seq]), token, seq in lapsed) for seq in chosen]
+            return [_swap(db, old, new) for old, new in pairs]
+
+    def claim(
+        self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
+    ) -> list[Lease]:
+        token = os.urandom(8).hex()
+        with self._file.cursor() as db:
+            jobs = _DueJobs(db, queue)
+            # Chosen without the write lock, which an application may be sharing.
+            while chosen := self._rotation.choose(jobs.promoted(), queue, limit, skip):
+                if rows := jobs.lend(chosen, token, time.time() + seconds):
+                    break
+        return [
+            Lease(Record.from_json(*rows[each.key]), token, each.lapsed)
+            for each in chosen
+            if each.key in rows
+        ]
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         extend = "UPDATE mailstudio_jobs SET at = ? WHERE id = ? AND token = ?"
@@ -63,83 +79,222 @@ class SqliteDriver:
             ]
 
     def write(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
-        with self._file.writing() as db:
-            stored = [_write(db, lease, time.time() + seconds) for lease in leases]
-            written = (lease.record for lease in compress(leases, stored))
-            if emptied := [record.id for record in written if record.body is None]:
-                _drop_bodies(db, emptied)
-            return stored
-
-    def busy(self, queue: str) -> bool:
-        running = "SELECT 1 FROM mailstudio_jobs WHERE state = 'running' AND queue = ? LIMIT 1"
-        # One snapshot, or a job that goes back to waiting could slip between the two questions.
-        with self._file.reading() as db, db.connection:
-            db.execute("BEGIN")
-            return bool(
-                db.execute(running, (queue,)).fetchall() or _due(db, State.WAITING, queue, 1)
+        if len(leases) > WRITE_PAGE:
+            pages = leases[:WRITE_PAGE], leases[WRITE_PAGE:]
+            return [stored for page in pages for stored in self.write(page, seconds)]
+        rows = [_written(lease, seconds) for lease in leases]
+        with self._file.cursor() as db:
+            db.execute(
+                "UPDATE mailstudio_jobs SET record = column3, state = column4, at = column5,"
+                " rank = column6, tenant = column7, digest = column8, size = column9,"
+                " token = iif(column4 = 'running', token, '~' || token)"
+                f" FROM (VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?, ?, ?)'] * len(rows))})"
+                " WHERE id = column1 AND token = column2",
+                [value for row in rows for value in row],
             )
+            if db.rowcount in (0, len(rows)):
+                return [db.rowcount > 0] * len(rows)
+            # A lease that has ended leaves its token behind a `~`, as proof of who wrote.
+            proof = "SELECT 1 FROM mailstudio_jobs WHERE id = ? AND ltrim(token, '~') = ?"
+            return [bool(db.execute(f"{proof} AND record = ?", r[:3]).fetchall()) for r in rows]
+
+    def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
+        # One snapshot, or a job that goes back to waiting could slip between the questions.
+        with self._file.cursor() as db, db.connection:
+            db.execute("BEGIN")
+            jobs = _DueJobs(db, queue)
+            return jobs.any_running() or jobs.any_to_promote() or any_due(jobs, skip)
 
     def queues(self) -> list[str]:
-        following = "SELECT min(queue) FROM mailstudio_jobs WHERE state = ? AND queue > ?"
-        names = set()
-        with self._file.reading() as db, db.connection:
-            db.execute("BEGIN")
-            for state in (State.WAITING, State.RUNNING):
-                name = ""
-                while name := db.execute(following, (state, name)).fetchone()[0]:
-                    names.add(name)
-        return list(names)
+        with self._file.cursor() as db:
+            db.execute(
+                """WITH RECURSIVE seen (kind, name) AS (
+                    VALUES ('waiting', ''), ('running', '') UNION ALL
+                    SELECT kind, (
+                        SELECT min(queue) FROM mailstudio_jobs WHERE state = kind AND queue > name
+                    ) FROM seen WHERE name IS NOT NULL
+                ) SELECT DISTINCT name FROM seen WHERE name > ''"""
+            )
+            return [name for (name,) in db]
 
     def counts(self) -> Mapping[tuple[str, State], int]:
-        with self._file.reading() as db:
+        with self._file.cursor() as db:
             db.execute("SELECT state, queue, count(*) FROM mailstudio_jobs GROUP BY state, queue")
             return {(queue, State(state)): count for state, queue, count in db}
 
     def records(self, state: State) -> Iterator[Record]:
-        with self._file.reading() as db:
-            ids = db.execute(
-                "SELECT id FROM mailstudio_jobs WHERE state = ? ORDER BY at", (state,)
-            ).fetchall()
-        for (job_id,) in ids:
+        with self._file.cursor() as db:
+            db.execute("SELECT id FROM mailstudio_jobs WHERE state = ? ORDER BY at", (state,))
+            ids = [job_id for (job_id,) in db]
+        for job_id in ids:
             if (record := self.get(job_id)) and record.state is state:
                 yield record
 
     def purge(self, before: float) -> None:
         finished = ", ".join(f"'{state}'" for state in State if state.finished)
-        old = f"FROM mailstudio_jobs WHERE state IN ({finished}) AND at < ?"
-        with self._file.reading() as db:
-            rows = db.execute(f"SELECT seq {old}", (before,)).fetchall()
-        for start in range(0, len(rows), PURGE_PAGE):
-            with self._file.writing() as db:
-                for (seq,) in rows[start : start + PURGE_PAGE]:
-                    if db.execute(f"DELETE {old} AND seq = ?", (before, seq)).rowcount:
-                        db.execute("DELETE FROM mailstudio_bodies WHERE seq = ?", (seq,))
-            # SQLite's lock has no queue: a waiting writer gets in only through a gap.
-            time.sleep(0.02)
+        jobs = f"FROM mailstudio_jobs WHERE state IN ({finished}) AND at < ?"
+        for old, moment in (jobs, before), ("FROM mailstudio_notes WHERE expires < ?", time.time()):
+            with self._file.cursor() as db:
+                rows = [rowid for (rowid,) in db.execute(f"SELECT rowid {old}", (moment,))]
+            for start in range(0, len(rows), PURGE_PAGE):
+                page = json.dumps(rows[start : start + PURGE_PAGE])
+                with self._file.cursor() as db:
+                    db.execute(f"DELETE {old} AND rowid IN {LISTED}", (moment, page))
+                # SQLite's lock has no queue: a waiting writer gets in only through a gap.
+                time.sleep(0.02)
         self._file.empty_log()
 
     def reserve(self, server: str, interval: float, patience: float) -> float:
         with self._file.writing() as db:
             row = db.execute("SELECT at FROM mailstudio_turns WHERE server = ?", (server,))
-            (turn,) = row.fetchone() or (0.0,)
-            wait, turn = take_turn(turn, time.time(), interval, patience)
-            db.execute("REPLACE INTO mailstudio_turns VALUES (?, ?)", (server, turn))
+            (last,) = row.fetchone() or (0.0,)
+            wait, last = take_turn(last, time.time(), interval, patience)
+            db.execute("REPLACE INTO mailstudio_turns VALUES (?, ?)", (server, last))
             return wait
+
+    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+        query = "SELECT key, text FROM mailstudio_notes WHERE kind = ? AND expires > ?"
+        with self._file.cursor() as db:
+            if keys is None:
+                return dict(db.execute(query, (kind, time.time())))
+            named = f"{query} AND key IN {LISTED}"
+            return dict(db.execute(named, (kind, time.time(), json.dumps(list(keys)))))
+
+    def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
+        expires = inf if keep is None else time.time() + keep
+        gone = [(kind, key) for key, text in notes.items() if text is None]
+        kept = [(kind, key, expires, text) for key, text in notes.items() if text is not None]
+        with self._file.writing(create=True) as db:
+            db.executemany("DELETE FROM mailstudio_notes WHERE kind = ? AND key = ?", gone)
+            db.executemany("REPLACE INTO mailstudio_notes VALUES (?, ?, ?, ?)", kept)
+            if kind == CONTROLS:
+                db.execute("UPDATE mailstudio_schema SET version = ?", (LAYOUT,))
+
+    def wait(self, queues: Sequence[str], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while True:
+            with self._file.cursor() as db:
+                seen = db.execute("PRAGMA data_version").fetchall(), db.connection.total_changes
+            if seen != self._seen or time.monotonic() >= deadline:
+                self._seen = seen
+                return
+            time.sleep(min(WATCH_SECONDS, seconds))
+
+    def shares_database(self, connection: object) -> bool:
+        return self._file.is_open_in(connection)
 
     def close(self) -> None:
         self._file.close()
 
 
+class _DueJobs:
+    """The questions that a claim asks about one named queue."""
+
+    WAITING = "FROM mailstudio_jobs WHERE state = 'waiting' AND queue = ?"
+    BECAME_DUE = f"{WAITING} AND rank IS NULL AND tenant IS NULL AND at <= ?"
+
+    def __init__(self, db: Cursor, queue: str) -> None:
+        self._db = db
+        self._queue = queue
+
+    def promoted(self) -> "_DueJobs":
+        if self.any_to_promote():
+            page = f"SELECT seq {self.BECAME_DUE} ORDER BY at LIMIT {PROMOTE_PAGE}"
+            self._db.execute(f"{LINE_UP} WHERE seq IN ({page})", (self._queue, time.time()))
+        return self
+
+    def any_to_promote(self) -> bool:
+        return bool(self._value(f"EXISTS (SELECT 1 {self.BECAME_DUE})", time.time()))
+
+    def any_running(self) -> bool:
+        running = "FROM mailstudio_jobs WHERE state = 'running' AND queue = ?"
+        return bool(self._value(f"EXISTS (SELECT 1 {running})"))
+
+    def lapsed(self, limit: int) -> list[Candidate]:
+        return self._candidates("queue = ? AND state = 'running' AND at <= ?", time.time(), limit)
+
+    def priority_below(self, priority: float) -> int | None:
+        found: int | None = self._value(f"-min(rank) {self.WAITING} AND rank > ?", -priority)
+        return found
+
+    def tenant_after(self, priority: int, tenant: str | None) -> str | None:
+        beyond = f"rank = ? AND tenant {'>=' if tenant is None else '>'} ?"
+        found: str | None = self._value(
+            f"min(tenant) {self.WAITING} AND {beyond}", -priority, tenant or ""
+        )
+        return found
+
+    def oldest(self, priority: int, tenant: str, limit: int) -> list[Candidate]:
+        line = "queue = ? AND state = 'waiting' AND rank = ? AND tenant = ? ORDER BY at"
+        return self._candidates(line, -priority, tenant, limit)
+
+    def in_digest(self, digest: str, limit: int) -> list[Candidate]:
+        # The `+` keeps SQLite to the index of digests.
+        free = "(+state = 'waiting' OR +state = 'running' AND at <= ?)"
+        return self._candidates(f"+queue = ? AND digest = ? AND {free}", digest, time.time(), limit)
+
+    def lend(self, chosen: Sequence[Candidate], token: str, until: float) -> dict[int, list[Any]]:
+        """Lend those that no other worker has taken meanwhile, and return their rows."""
+        these = json.dumps([each.key for each in chosen])
+        lapsed = json.dumps([each.key for each in chosen if each.lapsed])
+        self._db.execute(
+            "UPDATE mailstudio_jobs SET state = 'running', token = ?, at = ?, rank = NULL,"
+            f" tenant = NULL WHERE seq IN {LISTED} AND +queue = ? AND iif(seq IN {LISTED},"
+            " state = 'running' AND at <= ?,"
+            " state = 'waiting' AND (rank IS NOT NULL OR digest IS NOT NULL))",
+            (token, until, these, self._queue, lapsed, time.time()),
+        )
+        self._db.execute(
+            f"SELECT seq, record, body, state FROM {WITH_BODIES}"
+            f" WHERE seq IN {LISTED} AND token = ?",
+            (these, token),
+        )
+        return {seq: row for seq, *row in self._db}
+
+    def _value(self, query: str, *arguments: object) -> Any:
+        [(value,)] = self._db.execute(f"SELECT {query}", (self._queue, *arguments))
+        return value
+
+    def _candidates(self, condition: str, *arguments: object) -> list[Candidate]:
+        measured = "SELECT length(body) FROM mailstudio_bodies WHERE seq = jobs.seq"
+        # As one row, since each row hands the interpreter's lock to another thread.
+        rows = self._value(
+            f"json_group_array(json_array(seq, coalesce(size, ({measured}), 0), digest, state))"
+            f" FROM (SELECT seq, size, digest, state FROM mailstudio_jobs WHERE {condition}"
+            " LIMIT ?) AS jobs",
+            *arguments,
+        )
+        return [
+            Candidate(seq, size, digest, state == State.RUNNING)
+            for seq, size, digest, state in json.loads(rows)
+        ]
+
+
 def _get(db: Cursor, job_id: str) -> Record | None:
-    rows = db.execute(f"{RECORDS} WHERE id = ?", (job_id,)).fetchall()
-    return Record.from_json(*rows[0][1:]) if rows else None
+    db.execute(f"SELECT record, body, state FROM {WITH_BODIES} WHERE id = ?", (job_id,))
+    rows = db.fetchall()
+    return Record.from_json(*rows[0]) if rows else None
+
+
+def _standing(record: Record, at: float) -> tuple[Any, ...]:
+    """The columns record, state, at, rank, tenant, digest and size."""
+    in_line = record.state is State.WAITING and at <= time.time()
+    place = (-record.priority, record.tenant or "") if in_line else (None, None)
+    digest = None if record.state.finished else record.digest
+    return record.to_json(), record.state.value, at, *place, digest, record.size
+
+
+def _written(lease: Lease, seconds: float) -> tuple[Any, ...]:
+    record = lease.record
+    at = time.time() + seconds if record.state is State.RUNNING else record.at
+    return record.id, lease.token, *_standing(record, at)
 
 
 def _insert(db: Cursor, record: Record) -> bool:
     db.execute(
-        "INSERT INTO mailstudio_jobs (id, queue, state, priority, at, record)"
-        " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
-        (record.id, record.queue, record.state, record.priority, record.at, record.to_json()),
+        "INSERT INTO mailstudio_jobs (id, queue, priority, record, state, at, rank, tenant, digest,"
+        " size) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
+        (record.id, record.queue, record.priority, *_standing(record, record.at)),
     )
     if db.rowcount == 0:
         return False
@@ -148,39 +303,8 @@ def _insert(db: Cursor, record: Record) -> bool:
     return True
 
 
-def _write(db: Cursor, lease: Lease, lent_until: float) -> bool:
-    record = lease.record
-    token, at = (lease.token, lent_until) if record.state is State.RUNNING else (None, record.at)
-    db.execute(
-        "UPDATE mailstudio_jobs SET state = ?, at = ?, token = ?, record = ?"
-        " WHERE id = ? AND token = ?",
-        (record.state, at, token, record.to_json(), record.id, lease.token),
-    )
-    return db.rowcount == 1
-
-
-def _drop_bodies(db: Cursor, ids: Sequence[str]) -> None:
-    jobs = f"SELECT seq FROM mailstudio_jobs WHERE id {_among(ids)}"
-    db.execute(f"DELETE FROM mailstudio_bodies WHERE seq IN ({jobs})", ids)
-
-
-def _among(values: Sequence[object]) -> str:
-    """An SQL `IN` clause with a placeholder for each value."""
-    return f"IN ({', '.join('?' * len(values))})"
-
-
-def _due(db: Cursor, state: State, queue: str, limit: int) -> list[int]:
-    """Seek each priority in turn: one ordered scan would wade through jobs that are not due."""
-    jobs = "FROM mailstudio_jobs WHERE state = ? AND queue = ?"
-    found: list[int] = []
-    priority = float("inf")
-    while len(found) < limit:
-        db.execute(f"SELECT max(priority) {jobs} AND priority < ?", (state, queue, priority))
-        if (priority := db.fetchone()[0]) is None:
-            break
-        db.execute(
-            f"SELECT seq {jobs} AND priority = ? AND at <= ? ORDER BY at LIMIT ?",
-            (state, queue, priority, time.time(), limit - len(found)),
-        )
-        found += (seq for (seq,) in db)
-    return found
+def _swap(db: Cursor, old: Record, new: Record) -> bool:
+    if old.state is State.RUNNING or _get(db, old.id) != old:
+        return False
+    db.execute("DELETE FROM mailstudio_jobs WHERE id = ?", (old.id,))
+    return _insert(db, new)

@@ -1,4 +1,4 @@
-"""The SQLite file behind a queue: its schema, its connection and its transactions."""
+"""The SQLite file behind a queue: its connection and its transactions."""
 
 import os
 import sqlite3
@@ -9,33 +9,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from weakref import WeakSet
 
-from studio.worker.errors import NewerFormatError, QueueConfigError, QueueUnavailableError
+from studio.worker.drivers import sqlite_schema, transactions
+from studio.worker.drivers.protocol import LAYOUT
+from studio.worker.errors import NoQueueError, QueueConfigError, QueueUnavailableError
 
-SCHEMA_VERSION = 1
 BUSY_SECONDS = 5.0
-
-# The file may be an application's own, so names are prefixed and `user_version` is left alone.
-# `at` is when a waiting job is due, a running job's lease ends, or a finished job finished.
-SCHEMA = (
-    "CREATE TABLE mailstudio_schema (version INTEGER NOT NULL)",
-    f"INSERT INTO mailstudio_schema VALUES ({SCHEMA_VERSION})",
-    """CREATE TABLE mailstudio_jobs (
-        seq INTEGER PRIMARY KEY,
-        id TEXT NOT NULL UNIQUE,
-        queue TEXT NOT NULL,
-        state TEXT NOT NULL,
-        priority INTEGER NOT NULL,
-        at REAL NOT NULL,
-        token TEXT,
-        record TEXT NOT NULL
-    )""",
-    "CREATE INDEX mailstudio_jobs_order ON mailstudio_jobs (state, queue, priority, at)",
-    "CREATE TABLE mailstudio_bodies (seq INTEGER PRIMARY KEY, body TEXT NOT NULL)",
-    "CREATE TABLE mailstudio_turns (server TEXT PRIMARY KEY, at REAL NOT NULL)",
-)
+#: For `UPDATE ... FROM`.
+OLDEST_SQLITE = (3, 33)
+#: Log files can be told from a replacing file's own only just after the replacement.
+JUST_NOW_SECONDS = 2.0
 
 
 class SqliteFile:
+    """One connection to whatever file is at a path now, for all of a process's threads."""
+
     def __init__(self, url: str) -> None:
         host, _, path = url.partition("://")[2].partition("/")
         if host or not path or path == ":memory:" or "?" in path:
@@ -43,25 +30,41 @@ class SqliteFile:
                 "Write a SQLite queue as sqlite:///relative/mail.db or"
                 " sqlite:////absolute/mail.db, with no options. For no file, use memory://"
             )
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise QueueConfigError(
+                f"The queue needs SQLite 3.33 or later, and Python has {sqlite3.sqlite_version}."
+            )
         self.path = Path(path).expanduser().absolute()
+        self._name = f"The queue in {self.path}"
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
+        #: Which file and log the connection has open, and when that was last seen to be so.
+        self._file: object = None
+        self._log: object = None
+        self._checked = 0.0
         with _forking:
             _files.add(self)
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Cursor]:
+    def cursor(self, *, create: bool = False) -> Iterator[sqlite3.Cursor]:
+        """A cursor on which each statement commits by itself."""
         with self._lock:
             try:
-                self._connection = self._connection or self._connect()
+                if self._connection and _identity(self.path) != self._file:
+                    self._let_go(self._connection)
+                self._connection = self._connection or self._connect(create)
+                self._checked = time.monotonic()
                 yield self._connection.cursor()
             except (sqlite3.DatabaseError, OSError) as error:
                 raise self._explained(error) from error
 
     @contextmanager
-    def writing(self, transaction: object = None) -> Iterator[sqlite3.Cursor]:
+    def writing(
+        self, transaction: object = None, *, create: bool = False
+    ) -> Iterator[sqlite3.Cursor]:
+        """A cursor in a transaction of its own, or in the application's."""
         if transaction is None:
-            with self.reading() as db, db.connection:
+            with self.cursor(create=create) as db, db.connection:
                 db.execute("BEGIN IMMEDIATE")
                 yield db
             return
@@ -69,8 +72,10 @@ class SqliteFile:
             db = self._join(transaction)
             db.execute("SAVEPOINT mailstudio")
             try:
-                if not self._has_schema(db):
-                    _create_schema(db)
+                # A write comes first, since SQLite will not wait for its lock after a read.
+                with suppress(sqlite3.OperationalError):
+                    db.execute("DELETE FROM mailstudio_turns WHERE 0")
+                sqlite_schema.migrate(db, self._name)
                 yield db
             except BaseException:
                 db.execute("ROLLBACK TO mailstudio")
@@ -80,14 +85,14 @@ class SqliteFile:
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
 
+    def is_open_in(self, transaction: object) -> bool:
+        connection = _unwrapped(transaction)
+        return isinstance(connection, sqlite3.Connection) and self._is(_file_of(connection))
+
     def empty_log(self) -> None:
         """Clear dropped content out of the write-ahead log, unless that means waiting."""
-        with self.reading() as db:
-            db.execute("PRAGMA busy_timeout = 0")
-            try:
-                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+        with self.cursor() as db:
+            _checkpoint(db)
 
     def close(self) -> None:
         with self.closed():
@@ -102,30 +107,62 @@ class SqliteFile:
                 self._connection = None
             yield
 
-    def _connect(self) -> sqlite3.Connection:
-        if not self.path.parent.is_dir():
-            raise QueueConfigError(f"The queue's folder {self.path.parent} does not exist.")
-        # SQLite gives its log files the permissions of this one.
-        with suppress(FileExistsError):
-            self.path.touch(0o600, exist_ok=False)
+    def _connect(self, create: bool) -> sqlite3.Connection:
+        if create:
+            self._create()
+        if (file := _identity(self.path)) is None:
+            raise NoQueueError(
+                f"There is no queue at {self.path}. The first enqueue creates it; if it should be"
+                " there already, check the queue's URL and the working directory."
+            )
         connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            f"{self.path.as_uri()}?mode=rw",
+            uri=True,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
         )
         try:
             db = connection.cursor()
-            db.execute("PRAGMA synchronous = FULL")
-            db.execute("PRAGMA secure_delete = ON")
+            # Without a write-ahead log, only EXTRA syncs a commit. macOS needs fullfsync too.
+            for setting in ("synchronous = EXTRA", "fullfsync = ON", "secure_delete = ON"):
+                db.execute(f"PRAGMA {setting}")
             if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self._make_ours(db)
-            if not self._has_schema(db):
+            if sqlite_schema.stored_layout(db, self._name) < LAYOUT:
                 with connection:
                     db.execute("BEGIN IMMEDIATE")
-                    if not self._has_schema(db):
-                        _create_schema(db)
+                    sqlite_schema.migrate(db, self._name)
         except BaseException:
             connection.close()
             raise
+        self._file, self._log = file, _identity(self._logs()[0])
         return connection
+
+    def _create(self) -> None:
+        if not self.path.parent.is_dir():
+            raise QueueConfigError(f"The queue's folder {self.path.parent} does not exist.")
+        orphans = [log for log in self._logs() if log.exists()]
+        with suppress(FileExistsError):
+            # SQLite gives its log files the permissions of this one.
+            self.path.touch(0o600, exist_ok=False)
+            for log in orphans:
+                log.unlink(missing_ok=True)
+
+    def _let_go(self, connection: sqlite3.Connection) -> None:
+        """Leave a file that was replaced or moved. Its log would corrupt the next one."""
+        self._connection = None
+        try:
+            just_now = time.monotonic() - self._checked < JUST_NOW_SECONDS
+            if just_now and self._log and self._log == _identity(self._logs()[0]):
+                _checkpoint(connection.cursor())
+                for log in self._logs():
+                    log.unlink(missing_ok=True)
+        finally:
+            connection.close()
+
+    def _logs(self) -> list[Path]:
+        return [Path(f"{self.path.resolve()}{suffix}") for suffix in ("-wal", "-shm")]
 
     def _make_ours(self, db: sqlite3.Cursor) -> None:
         """Set up an empty file. An application's database keeps its own mode and journal."""
@@ -142,29 +179,19 @@ class SqliteFile:
                     raise
                 time.sleep(0.01)
 
-    def _has_schema(self, db: sqlite3.Cursor) -> bool:
-        named = "SELECT 1 FROM sqlite_master WHERE name = 'mailstudio_schema'"
-        if not db.execute(named).fetchall():
-            return False
-        [(version,)] = db.execute("SELECT version FROM mailstudio_schema")
-        if version > SCHEMA_VERSION:
-            raise NewerFormatError(f"The queue in {self.path}", version, SCHEMA_VERSION)
-        return True
+    def _is(self, file: str) -> bool:
+        return bool(file) and self.path.exists() and self.path.samefile(file)
 
-    def _join(self, transaction: object) -> sqlite3.Cursor:
+    def _join(self, given: object) -> sqlite3.Cursor:
+        transaction = _unwrapped(given)
         if not isinstance(transaction, sqlite3.Connection):
-            raise QueueConfigError(
-                f"A SQLite queue's transaction is a sqlite3.Connection,"
-                f" not {type(transaction).__name__}."
-            )
-        db = transaction.cursor()
-        db.row_factory = None
-        file = db.execute("PRAGMA database_list").fetchall()[0][2]
-        if not (file and self.path.exists() and self.path.samefile(file)):
+            raise transactions.wrong_kind("SQLite", "sqlite3.Connection", given)
+        if not self._is(file := _file_of(transaction)):
             raise QueueConfigError(
                 f"The transaction is on {file or 'a temporary database'}, but the queue is in"
                 f" {self.path}, so no worker would see the job. Use one file for both."
             )
+        db = _plain_cursor(transaction)
         # sqlite3 opens a transaction before an INSERT, but not before a SAVEPOINT.
         autocommit = getattr(transaction, "autocommit", None) is True
         if not (transaction.in_transaction or autocommit or transaction.isolation_level is None):
@@ -173,13 +200,42 @@ class SqliteFile:
 
     def _explained(self, error: Exception) -> Exception:
         if isinstance(error, sqlite3.OperationalError | OSError):
-            return QueueUnavailableError(f"The queue in {self.path} is unavailable: {error}")
-        return QueueConfigError(f"The queue in {self.path} cannot be used: {error}")
+            return QueueUnavailableError(f"{self._name} is unavailable: {error}")
+        return QueueConfigError(f"{self._name} cannot be used: {error}")
 
 
-def _create_schema(db: sqlite3.Cursor) -> None:
-    for statement in SCHEMA:
-        db.execute(statement)
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _checkpoint(db: sqlite3.Cursor) -> None:
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+
+
+def _unwrapped(transaction: object) -> object:
+    if django := transactions.django_connection(transaction):
+        return django.connection
+    if sqlalchemy := transactions.sqlalchemy_connection(transaction):
+        return sqlalchemy.connection.driver_connection
+    return transaction
+
+
+def _plain_cursor(connection: sqlite3.Connection) -> sqlite3.Cursor:
+    db = connection.cursor()
+    db.row_factory = None
+    return db
+
+
+def _file_of(connection: sqlite3.Connection) -> str:
+    return str(_plain_cursor(connection).execute("PRAGMA database_list").fetchall()[0][2])
 
 
 _files: WeakSet[SqliteFile] = WeakSet()

@@ -48,12 +48,14 @@ def entry(record: Record, *, with_body: bool) -> dict[str, Any]:
     fields |= {"record": record.to_json(), "state": record.state}
     if record.body is None or with_body:
         fields["data"] = DROPPED if record.body is None else record.body
+    if record.digest and not record.state.finished:
+        fields["digest"] = record.digest
     if record.state.finished:
         fields |= {"finished": round(record.at * 1000), "set": sets(record.state)[0]}
     elif record.state is State.WAITING:
         # Relative, since the store's clock says when a job is due.
         fields["delay"] = max(math.ceil((record.at - time.time()) * 1000), 0)
-        fields["priority"] = NORMAL_PRIORITY - record.priority
+        fields |= {"priority": NORMAL_PRIORITY - record.priority, "tenant": record.tenant or ""}
     return fields
 
 

@@ -5,7 +5,14 @@ local call, pack = redis.call, cmsgpack.pack
 local namespace, version = ARGV[1] .. ":", tonumber(ARGV[2])
 local clock = call("TIME")
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-local QUEUES, VERSION = namespace .. "queues", namespace .. "version"
+local VERSION, NAMES, NEW_QUEUE = namespace .. "version", namespace .. "names", namespace .. "new-queue"
+-- Each job's queue, by its id. Layout 1 has only a list of its own queues to look through.
+local IDS, LAYOUT_1_NAMES = namespace .. "ids", namespace .. "queues"
+local NOTE_EXPIRY = namespace .. "note-expiry"
+-- A prioritized job's score is its priority times this, plus its place in line.
+local BAND = 0x100000000
+-- The score of a paused tenant's job, once it has come to the front.
+local PARKED = "inf"
 -- BullMQ has two sets of finished jobs. These states tell apart the jobs within each.
 local SUBSETS = { "cancelled", "delivery_unknown" }
 
@@ -50,11 +57,102 @@ local function read(queue, id)
 end
 
 local function find(id)
-  for _, queue in ipairs(call("SMEMBERS", QUEUES)) do
-    local job = read(queue, id)
+  local queue = call("HGET", IDS, id)
+  if queue then return read(queue, id) end
+  for _, name in ipairs(call("SMEMBERS", LAYOUT_1_NAMES)) do
+    local job = read(name, id)
     if job then return job end
   end
   return false
+end
+
+local function register(queue)
+  -- A full server refuses these writes, and can still be looked into.
+  if redis.pcall("SADD", NAMES, queue) == 1 then redis.pcall("ZADD", NEW_QUEUE, 0, "0") end
+end
+
+local function set_of(list)
+  local set = {}
+  for _, each in ipairs(list) do set[each] = true end
+  return set
+end
+
+local function tenant_of(queue, id)
+  local hash = key(queue, id)
+  local parsed, job = pcall(cjson.decode, call("HGET", hash, "record") or call("HGET", hash, "data"))
+  return parsed and type(job) == "table" and type(job.tenant) == "string" and job.tenant or ""
+end
+
+-- The ids of the unfinished jobs in the same digest as this record, if it is in one.
+local function digest_of(record)
+  local digest = record and record:match('"digest": "(%w+)"')
+  return digest and namespace .. "digest/" .. digest
+end
+
+local function leave_digest(job)
+  local digest = digest_of(call("HGET", key(job.queue, job.id), "record"))
+  if digest then call("ZREM", digest, job.id) end
+end
+
+-- BullMQ has put the job last among those of its priority. Move it up to just behind its own
+-- tenant's last job, or to second place if there is none, which makes tenants take turns.
+local function take_place(queue, id, tenant)
+  local line, lasts = key(queue, "prioritized"), subset(queue, "last")
+  local score = tonumber(call("ZSCORE", line, id))
+  if not score then return end
+  local floor = score - score % BAND
+  local name = string.format("%d %s", floor / BAND, tenant)
+  local last = call("HGET", lasts, name)
+  local ahead = last and last ~= id and tonumber(call("ZSCORE", line, last))
+  call("HSET", lasts, name, id)
+  if not ahead or ahead < floor or ahead > score then
+    local first = call("ZRANGEBYSCORE", line, floor, "+inf", "WITHSCORES", "LIMIT", 0, 1)
+    if first[1] == id or tenant_of(queue, first[1]) == tenant then return end
+    ahead = tonumber(first[2])
+  end
+  if ahead + 1 < score then call("ZADD", line, ahead + 1, id) end
+end
+
+local function promote(queue, id)
+  bull.promote(keys(queue, "delayed", "wait", "paused", "meta", "prioritized", "active", "pc",
+    "events", "marker"), { key(queue, ""), id })
+  take_place(queue, id, tenant_of(queue, id))
+end
+
+local function became_due(queue, limit)
+  -- A delayed job's score is its time, with 12 bits more for its order.
+  return call("ZRANGEBYSCORE", key(queue, "delayed"), 0, (now + 1) * 0x1000 - 1, "LIMIT", 0, limit)
+end
+
+local function next_in_line(queue)
+  return call("LINDEX", key(queue, "wait"), -1)
+    or call("ZRANGEBYSCORE", key(queue, "prioritized"), "-inf", "(" .. PARKED, "LIMIT", 0, 1)[1]
+end
+
+local function park(queue, id, tenant)
+  call("RPOP", key(queue, "wait"))
+  call("ZADD", key(queue, "prioritized"), PARKED, id)
+  call("RPUSH", subset(queue, "parked") .. "/" .. tenant, id)
+  call("SADD", subset(queue, "parked"), tenant)
+end
+
+local function resumed_tenant(queue, skip)
+  for _, tenant in ipairs(call("SMEMBERS", subset(queue, "parked"))) do
+    if not skip[tenant] then return tenant end
+  end
+end
+
+local function unpark(queue, tenant, limit)
+  local line = key(queue, "prioritized")
+  local ids = call("LPOP", subset(queue, "parked") .. "/" .. tenant, limit) or {}
+  if #ids < limit then call("SREM", subset(queue, "parked"), tenant) end
+  for _, id in ipairs(ids) do
+    if call("ZSCORE", line, id) == PARKED then
+      local priority = tonumber(call("HGET", key(queue, id), "priority")) or 0
+      call("ZADD", line, priority * BAND + call("INCR", key(queue, "pc")) % BAND, id)
+      take_place(queue, id, tenant)
+    end
+  end
 end
 
 local function file_under(state, job)
@@ -69,7 +167,8 @@ end
 
 local function insert(job)
   local queue, hash = job.queue, key(job.queue, job.id)
-  call("SADD", QUEUES, queue)
+  register(queue)
+  call("HSET", IDS, job.id, queue)
   if job.finished then
     call("HSET", hash, "name", "email", "data", job.data, "opts", "{}",
       "timestamp", now, "finishedOn", job.finished)
@@ -84,7 +183,10 @@ local function insert(job)
     else
       bull.addPrioritizedJob(keys(queue, "marker", "meta", "id", "prioritized", "delayed",
         "completed", "active", "events", "pc"), arguments)
+      take_place(queue, job.id, job.tenant)
     end
+    local digest = digest_of(job.record)
+    if digest then call("ZADD", digest, now, job.id) end
   end
   call("HSET", hash, "record", job.record)
   return false
@@ -104,6 +206,7 @@ local function write(job, lease)
   if not extend(job, lease) then return false end
   local queue, hash = job.queue, key(job.queue, job.id)
   if job.finished then
+    leave_digest(job)
     local options = { token = job.token, keepJobs = {}, attempts = 1, maxMetricsSize = "" }
     local failed = job.set == "failed"
     bull.moveToFinished(
@@ -125,27 +228,13 @@ local function write(job, lease)
   return true
 end
 
-local procedures = {}
-
-function procedures.add(given)
-  call("SET", VERSION, version)
-  return each(given.jobs, function(job) return find(job.id) or insert(job) end)
-end
-
-function procedures.find(given)
-  return find(given.id)
-end
-
-function procedures.get(given)
-  return read(given.queue, given.id)
-end
-
-function procedures.swap(given)
+local function swap(given)
   local old = given.old
   local job = read(old.queue, old.id)
   for _, field in ipairs({ "record", "data", "lent", "finished" }) do
     if not job or job[field] ~= old[field] then return false end
   end
+  leave_digest(old)
   if bull.removeJob(keys(old.queue, old.id, "repeat"), { old.id, "0", key(old.queue, "") }) ~= 1 then
     return false
   end
@@ -154,35 +243,96 @@ function procedures.swap(given)
   return true
 end
 
+local procedures = {}
+
+function procedures.add(given)
+  call("SETNX", VERSION, 1)
+  return each(given.jobs, function(job) return find(job.id) or insert(job) end)
+end
+
+function procedures.find(given)
+  return find(given.id)
+end
+
+function procedures.read_many(given)
+  local jobs, size = {}, 0
+  for place, address in ipairs(given.jobs) do
+    jobs[place] = read(address.queue, address.id)
+    size = size + (jobs[place] and #jobs[place].data or 0)
+    if size >= given.bytes then break end
+  end
+  return jobs
+end
+
+function procedures.swap_many(given)
+  return each(given.swaps, swap)
+end
+
 function procedures.claim(given)
-  local queue, lent = given.queue, {}
+  local queue, skip, lent, size = given.queue, set_of(given.skip), {}, 0
+  if call("HEXISTS", key(queue, "meta"), "paused") == 1 then return lent end
   bull.moveStalledJobsToWait(
     keys(queue, "stalled", "wait", "active", "stalled-check", "meta", "paused", "marker",
       "events", "repeat"),
     { given.max_stalls, key(queue, ""), now, given.stall_check })
+  local due, resumed = became_due(queue, given.page), resumed_tenant(queue, skip)
+  for _, id in ipairs(due) do promote(queue, id) end
+  if resumed then unpark(queue, resumed, given.page) end
+
+  -- It is given no delayed jobs to promote, since it would put them all last.
   local lists = keys(queue, "wait", "active", "prioritized", "events", "stalled", "limiter",
-    "delayed", "paused", "meta", "pc", "marker")
+    "no-delayed", "paused", "meta", "pc", "marker")
   local arguments = { key(queue, ""), now, pack({ token = given.token, lockDuration = given.lease }) }
-  while #lent < given.limit do
+  local function lend_next()
     local id = bull.moveToActive(lists, arguments)[2]
-    if id == 0 then break end
+    if id == 0 then return false end
     local job = read(queue, id)
     if job then
-      lent[#lent + 1] = job
+      lent[#lent + 1], size = job, size + #job.data
       call("HSET", key(queue, id), "token", given.token)
     else
       -- Someone deleted its hash, so nothing is left to send.
       call("LREM", key(queue, "active"), 1, id)
       call("DEL", key(queue, id))
     end
+    return job or {}
   end
-  if lent[1] then call("SADD", QUEUES, queue) end
-  return lent
+
+  local function lend_rest_of(digest)
+    local most, full = #lent + given.digest_jobs, size + given.bytes
+    for _, id in ipairs(digest and call("ZRANGE", digest, 0, 4 * given.digest_jobs) or {}) do
+      if #lent >= most or size >= full then return end
+      local stalled = call("HEXISTS", key(queue, id), "token") == 1
+      if call("ZREM", key(queue, "delayed"), id) + call("ZREM", key(queue, "prioritized"), id) > 0
+        or stalled and call("LREM", key(queue, "wait"), -1, id) > 0 then
+        call("RPUSH", key(queue, "wait"), id)
+        lend_next()
+      end
+    end
+  end
+
+  local parked = 0
+  while #lent < given.limit and size < given.bytes and parked < given.page do
+    local id = next_in_line(queue)
+    if not id then break end
+    local tenant = given.skip[1] and tenant_of(queue, id)
+    if tenant and skip[tenant] then
+      park(queue, id, tenant)
+      parked = parked + 1
+    else
+      local job = lend_next()
+      if not job then break end
+      lend_rest_of(digest_of(job.record))
+    end
+  end
+  if call("EXISTS", key(queue, "prioritized")) == 0 then call("DEL", subset(queue, "last")) end
+  if lent[1] then return lent end
+  return (resumed or due[1] or parked == given.page) and cjson.null or lent
 end
 
 function procedures.renew(given)
   -- Fails on a replica, and on a server that is full.
-  if not given.jobs[1] then call("SET", VERSION, version) end
+  if not given.jobs[1] then call("SET", VERSION, call("GET", VERSION) or 1) end
   return each(given.jobs, extend, given.lease)
 end
 
@@ -192,15 +342,26 @@ end
 
 function procedures.busy(given)
   local queue = given.queue
+  register(queue)
   if call("EXISTS", key(queue, "active")) == 1 then return true end
   if call("HEXISTS", key(queue, "meta"), "paused") == 1 then return false end
-  -- A delayed job's score is its time, with 12 bits more for its order.
-  return call("EXISTS", key(queue, "wait"), key(queue, "prioritized")) > 0
-    or call("ZCOUNT", key(queue, "delayed"), 0, (now + 1) * 0x1000 - 1) > 0
+  -- A paused tenant's job counts until a claim has parked it.
+  local id = next_in_line(queue) or became_due(queue, 1)[1]
+  return (id or resumed_tenant(queue, set_of(given.skip))) ~= nil
 end
 
 function procedures.queues()
-  return call("SMEMBERS", QUEUES)
+  return call("SUNION", NAMES, LAYOUT_1_NAMES)
+end
+
+function procedures.unfinished()
+  local names = {}
+  for _, queue in ipairs(procedures.queues()) do
+    if call("EXISTS", unpack(keys(queue, "wait", "prioritized", "delayed", "active"))) > 0 then
+      names[#names + 1] = queue
+    end
+  end
+  return names
 end
 
 -- BullMQ keeps no list of queues. Each call goes on through the keys from where the last stopped.
@@ -209,8 +370,7 @@ function procedures.discover()
   local step = call("SCAN", call("GET", cursor) or 0, "MATCH", key("*", "id"), "COUNT", 10000)
   table.insert(step[2], key("default", "id"))
   for _, name in ipairs(step[2]) do
-    -- A full server refuses these writes, and can still be looked into.
-    redis.pcall("SADD", QUEUES, name:sub(#namespace + 1, -#":id" - 1))
+    register(name:sub(#namespace + 1, -#":id" - 1))
   end
   redis.pcall("SET", cursor, step[1])
   return true
@@ -239,8 +399,10 @@ end
 function procedures.purge(given)
   local queue, removed = given.queue, 0
   for _, set in ipairs({ "completed", "failed" }) do
-    removed = removed + #bull.cleanJobsInSet(
+    local ids = bull.cleanJobsInSet(
       keys(queue, set, "events", "repeat"), { key(queue, ""), given.before, given.limit, set })
+    if ids[1] then call("HDEL", IDS, unpack(ids)) end
+    removed = removed + #ids
   end
   for _, state in ipairs(SUBSETS) do
     call("ZREMRANGEBYSCORE", subset(queue, state), "-inf", given.before)
@@ -248,13 +410,46 @@ function procedures.purge(given)
   return removed
 end
 
+-- The rule is that of turns.py.
 function procedures.reserve(given)
   local turns, seconds = namespace .. "turns", clock[1] + clock[2] / 1e6
-  local wait = math.max((call("HGET", turns, given.server) or 0) - seconds, 0)
-  if wait <= given.patience then
-    call("HSET", turns, given.server, seconds + wait + given.interval)
-  end
+  local ahead = (call("HGET", turns, given.server) or 0) - seconds
+  local wait = ahead > given.patience and 0 or math.max(ahead + given.interval, 0)
+  if wait <= given.patience then call("HSET", turns, given.server, seconds + wait) end
   return wait
+end
+
+function procedures.notes(given)
+  local hash, found = namespace .. "notes/" .. given.kind, {}
+  for _, name in ipairs(given.keys or call("HKEYS", hash)) do
+    local expires = tonumber(call("ZSCORE", NOTE_EXPIRY, given.kind .. " " .. name))
+    if not expires or expires > now then found[name] = call("HGET", hash, name) or nil end
+  end
+  return found
+end
+
+function procedures.set_notes(given)
+  if given.binding then call("SET", VERSION, version) end
+  local hash = namespace .. "notes/" .. given.kind
+  for name, text in pairs(given.notes) do
+    if text == cjson.null then call("HDEL", hash, name) else call("HSET", hash, name, text) end
+    if given.keep and text ~= cjson.null then
+      call("ZADD", NOTE_EXPIRY, now + given.keep, given.kind .. " " .. name)
+    else
+      call("ZREM", NOTE_EXPIRY, given.kind .. " " .. name)
+    end
+  end
+  return true
+end
+
+function procedures.purge_notes(given)
+  local expired = call("ZRANGEBYSCORE", NOTE_EXPIRY, "-inf", now, "LIMIT", 0, given.limit)
+  for _, entry in ipairs(expired) do
+    local kind, name = entry:match("^(%S+) (.*)$")
+    call("HDEL", namespace .. "notes/" .. kind, name)
+    call("ZREM", NOTE_EXPIRY, entry)
+  end
+  return #expired
 end
 
 local stored = tonumber(call("GET", VERSION)) or version

@@ -1,13 +1,16 @@
 """BullMQ on Redis."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
+from urllib.parse import parse_qsl, urlencode
 
 from renderers.plugins import import_extra
-from studio.worker.drivers.bullmq.driver import NAMESPACE, SCHEMA_VERSION, BullDriver
-from studio.worker.drivers.remote import TIMEOUT_SECONDS, PerProcess, StoreAddress
+from studio.worker.drivers.bullmq.driver import NAMESPACE, BullDriver
+from studio.worker.drivers.protocol import LAYOUT
+from studio.worker.drivers.remote import POLL_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError
 
 import_extra("bullmq", "redis")
@@ -26,6 +29,7 @@ BULLMQ_SCRIPTS = (
     "moveToActive-11",
     "moveToDelayed-11",
     "moveToFinished-14",
+    "promote-9",
     "removeJob-2",
 )
 #: How often to look through some of the keys for a queue that another program has made.
@@ -33,43 +37,67 @@ DISCOVERY_SECONDS = 5.0
 
 
 class RedisDriver(BullDriver):
+    """Runs the procedures of redis.lua."""
+
     def __init__(self, url: str) -> None:
         self._address = StoreAddress("Redis", url)
+        start, _, query = self._address.url.partition("?")
+        options = dict(parse_qsl(query))
+        self._may_forget = options.get("durability") == "none"
+        if self._may_forget:
+            del options["durability"]
+        self._url = f"{start}?{urlencode(options)}"
         self._client = PerProcess(self._connect)
         self._discovered = -DISCOVERY_SECONDS
         try:
             client = self._unconnected()
             # Unknown options come to light only here.
             client.connection_pool.make_connection()
+            self._timeout = client.get_connection_kwargs()["socket_timeout"]
         except (ValueError, TypeError, redis.RedisError):
             raise self._address.bad_url() from None
         self._script = client.register_script(_source())
 
-    def queues(self) -> list[str]:
-        if time.monotonic() - self._discovered >= DISCOVERY_SECONDS:
-            self._ask("discover")
-            self._discovered = time.monotonic()
-        return super().queues()
+    def wait(self, queues: Sequence[str], seconds: float) -> None:
+        # Redis ends a blocking command only at its next tick, of which it has ten a second.
+        if seconds <= POLL_SECONDS:
+            time.sleep(seconds)
+            return
+        markers = [f"{NAMESPACE}:{name}:marker" for name in queues or self._names("queues")]
+        with self._explaining():
+            self._client().bzpopmin(
+                markers if queues else [*markers, f"{NAMESPACE}:new-queue"],
+                min(seconds, self._timeout / 2),
+            )
 
     def close(self) -> None:
         self._client.close()
 
+    def _names(self, procedure: str) -> list[str]:
+        if time.monotonic() - self._discovered >= DISCOVERY_SECONDS:
+            self._ask("discover")
+            self._discovered = time.monotonic()
+        return super()._names(procedure)
+
     def _call(self, procedure: str, arguments: str) -> str:
+        with self._explaining():
+            answer = self._script([], [NAMESPACE, LAYOUT, procedure, arguments], self._client())
+        if isinstance(answer, int):
+            raise NewerFormatError(f"The queue in {self._address}", answer, LAYOUT)
+        return str(answer)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            answer = self._script(
-                args=[NAMESPACE, SCHEMA_VERSION, procedure, arguments], client=self._client()
-            )
+            yield
         except (redis.AuthenticationError, redis.exceptions.NoPermissionError) as error:
             raise self._address.unusable(error) from error
         except (redis.RedisError, OSError) as error:
             raise self._address.unavailable(error) from error
-        if isinstance(answer, int):
-            raise NewerFormatError(f"The queue in {self._address}", answer, SCHEMA_VERSION)
-        return str(answer)
 
     def _unconnected(self) -> redis.Redis:
         return redis.Redis.from_url(
-            self._address.url,
+            self._url,
             socket_timeout=TIMEOUT_SECONDS,
             socket_connect_timeout=TIMEOUT_SECONDS,
             # A call whose answer was lost may have run, so the client must not repeat it.
@@ -80,15 +108,39 @@ class RedisDriver(BullDriver):
 
     def _connect(self) -> redis.Redis:
         client = self._unconnected()
-        # Some hosted servers do not answer INFO.
-        with suppress(redis.ResponseError):
-            memory = client.info("memory")
-            if memory.get("maxmemory") and memory.get("maxmemory_policy", "").startswith("allkeys"):
-                client.close()
-                raise self._address.unusable(
-                    "when full, it would delete jobs. Set its maxmemory-policy to noeviction."
-                )
+        if problem := self._unfitness(client):
+            client.close()
+            raise self._address.unusable(problem)
         return client
+
+    def _unfitness(self, client: redis.Redis) -> str | None:
+        """Why this server would lose or repeat emails, if it would."""
+        try:
+            settings = client.info()
+        except redis.ResponseError as error:
+            # A cluster has only database 0, and says so before INFO is asked.
+            if "cluster mode" in str(error):
+                settings = {"cluster_enabled": True}
+            elif isinstance(error, redis.exceptions.NoPermissionError) or "'INFO'" in str(error):
+                settings = {}
+            else:
+                raise
+        if settings.get("cluster_enabled"):
+            return "it is a Redis Cluster. Use a single server, with cluster-enabled no."
+        if settings.get("maxmemory") and settings.get("maxmemory_policy", "").startswith("allkeys"):
+            return "when full, it would delete jobs. Set its maxmemory-policy to noeviction."
+        if self._may_forget or settings.get("aof_enabled"):
+            return None
+        if "aof_enabled" in settings:
+            return (
+                "it has no append-only file, so a crash would lose emails and repeat others."
+                " Set appendonly yes, or accept that by adding ?durability=none to the URL."
+            )
+        return (
+            "its settings are hidden, as by an ACL, so whether it has appendonly yes cannot be"
+            " checked. Allow this user the INFO command (+info), or skip the check by adding"
+            " ?durability=none to the URL."
+        )
 
 
 @cache

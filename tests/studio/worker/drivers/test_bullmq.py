@@ -23,11 +23,10 @@ from studio.worker import (
     QueueUnavailableError,
     State,
 )
-from studio.worker.draining import Outbox
 from studio.worker.drivers.contract import HELLO, LONG, SHORT, DriverContract, waiting
-from studio.worker.loop import Settings, Worker
+from studio.worker.outbox import Outbox
 from studio.worker.policy import KEEP_TRAIL
-from tests.support import servers
+from tests.support import servers, workers
 from tests.support.stores import BULLMQ
 
 NO_EMAILS = Renderer(MemoryLoader({}))
@@ -70,7 +69,7 @@ def bullmq_job(url, job_id):
 
 @contextmanager
 def working(queue, outbox, **settings):
-    worker = Worker(queue, lambda: NO_EMAILS, lambda: outbox, Settings(sender=SENDER, **settings))
+    worker = workers.worker(queue, outbox, NO_EMAILS, sender=SENDER, **settings)
     with ThreadPoolExecutor(1) as pool:
         done = pool.submit(worker.run)
         try:
@@ -245,11 +244,11 @@ def test_a_newer_layout_is_refused(url, queue):
     queue.close()
     if url.startswith("redis"):
         with redis.Redis.from_url(url) as client:
-            client.set("mailstudio:version", 2)
+            client.set("mailstudio:version", 3)
     else:
         with psycopg.connect(url) as connection:
-            connection.execute("UPDATE mailstudio.mail_schema SET version = 2")
-    with pytest.raises(NewerFormatError, match="version 2"):
+            connection.execute("UPDATE mailstudio.mail_schema SET version = 3")
+    with pytest.raises(NewerFormatError, match="version 3"):
         queue.enqueue(**HELLO)
 
 

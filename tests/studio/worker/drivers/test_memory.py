@@ -1,10 +1,10 @@
 import pytest
 
 from studio.worker.drivers import open_driver
-from studio.worker.drivers.contract import DriverContract
+from studio.worker.drivers.contract import ExtendedDriverContract
 
 
-class TestMemoryDriver(DriverContract):
+class TestMemoryDriver(ExtendedDriverContract):
     @pytest.fixture
     def driver(self):
         return open_driver("memory://")

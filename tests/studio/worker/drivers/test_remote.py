@@ -17,10 +17,9 @@ from click.testing import CliRunner
 
 from renderers import MemoryLoader, Renderer
 from studio.cli import main
-from studio.mail import SmtpConnection
 from studio.worker import MailQueue, QueueConfigError, QueueUnavailableError, State
 from studio.worker.drivers.contract import HELLO, LONG, DriverContract, waiting
-from studio.worker.loop import Settings, Worker
+from tests.support import workers
 from tests.support.servers import closed_port
 from tests.support.smtp import smtp_server
 from tests.support.stores import SERVERS
@@ -56,14 +55,13 @@ def test_a_worker_outlives_a_crash_of_its_store(kind, stores, url, queue, caplog
             crashed.wait(60)
 
     ids = [queue.enqueue(**HELLO).id for _ in range(3)]
-    settings = Settings(sender="shop@example.org", concurrency=1, lease=1)
     with (
         smtp_server(hold_the_first_answer) as server,
         MailQueue(url.replace("timeoutMS=60000", "timeoutMS=5000")) as workers_queue,
         ThreadPoolExecutor(1) as pool,
     ):
-        worker = Worker(
-            workers_queue, lambda: NO_EMAILS, lambda: SmtpConnection(server.url), settings
+        worker = workers.worker(
+            workers_queue, server.url, NO_EMAILS, sender="shop@example.org", concurrency=1, lease=1
         )
         done = pool.submit(worker.run)
         try:
@@ -72,7 +70,7 @@ def test_a_worker_outlives_a_crash_of_its_store(kind, stores, url, queue, caplog
             try:
                 crashed.set()
                 steps.eventually(lambda: "Waiting for it to come back" in caplog.text)
-                time.sleep(settings.lease)
+                time.sleep(1)
             finally:
                 store.start()
             # This queue's connection is from before the crash.

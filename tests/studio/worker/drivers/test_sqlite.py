@@ -15,7 +15,7 @@ from studio.worker import (
     State,
 )
 from studio.worker.drivers import open_driver, sqlite_file
-from studio.worker.drivers.contract import HELLO, DriverContract, waiting
+from studio.worker.drivers.contract import HELLO, ExtendedDriverContract, waiting
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -39,9 +39,10 @@ def app(path):
         yield connection
 
 
-class TestSqliteDriver(DriverContract):
+class TestSqliteDriver(ExtendedDriverContract):
     @pytest.fixture
     def driver(self, queue):
+        queue.ping()
         return queue.driver
 
     def test_dropped_content_is_gone_from_the_disk(self, queue, tmp_path):
@@ -88,15 +89,15 @@ def test_a_transaction_on_another_file_is_refused(queue, tmp_path):
 def test_a_newer_schema_is_refused(queue, app):
     queue.ping()
     queue.close()
-    app.executescript("UPDATE mailstudio_schema SET version = 2")
+    app.executescript("UPDATE mailstudio_schema SET version = 3")
     for transaction in None, app:
-        with pytest.raises(NewerFormatError, match=r"version 2.*Upgrade"):
+        with pytest.raises(NewerFormatError, match=r"version 3.*Upgrade"):
             queue.enqueue(**HELLO, transaction=transaction)
 
 
 def test_a_newer_record_is_refused(queue, app):
     job = queue.enqueue(**HELLO)
-    app.executescript("UPDATE mailstudio_jobs SET record = json_set(record, '$.version', 2)")
+    app.executescript("UPDATE mailstudio_jobs SET record = json_set(record, '$.version', 3)")
     with pytest.raises(NewerFormatError):
         queue.get(job.id)
 
@@ -174,7 +175,7 @@ def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
         later = time.time() + 3600
         driver.add([waiting(f"later-{count}-{n}", at=later, priority=5) for n in range(count)])
         steps = []
-        with driver._file.reading() as db:
+        with driver._file.cursor() as db:
             db.connection.set_progress_handler(lambda: steps.append(1), 1)
         assert driver.queues() == ["default"]
         assert len(driver.claim("default", 8, 60)) == 8
