@@ -1,16 +1,18 @@
 """`mailstudio enqueue`: add jobs from JSON Lines."""
 
 import json
+import os
+import sys
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
 from itertools import count
 from pathlib import Path
 
 import click
 
-from studio.cli.queue_command import json_option, opened_queue, queue_option
+from studio.cli.queue_command import fallback_option, json_option, opened_queue, queue_option
 from studio.worker import (
     Enqueued,
     InvalidJobError,
@@ -32,19 +34,30 @@ READ_BYTES = 64 * 1024
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Refuse jobs whose email is not in this bundle, or lacks a variable.",
 )
+@fallback_option
 @json_option
-def command(file: BufferedIOBase, url: str, bundle: Path | None, as_json: bool) -> None:
+def command(
+    file: BufferedIOBase, url: str, bundle: Path | None, fallback: str | None, as_json: bool
+) -> None:
     """Add emails to a queue from FILE or standard input, one JSON object on each line.
 
     \b
     {"template": "welcome", "context": {"name": "Ada"}, "to": "ada@example.com"}
 
-    Prints each job's id. A line that is refused does not stop the others.
+    Prints each job's id or, for a long file on a terminal, a progress bar.
+    A line that is refused does not stop the others.
     """
     counts: Counter[str] = Counter()
-    with opened_queue(url, bundle) as queue:
-        for line, result in _enqueue(queue, file):
-            status = "refused" if result.error else "duplicate" if result.duplicate else "queued"
+    size = _size(file)
+    has_bar = size > READ_BYTES and sys.stderr.isatty() and not (as_json and sys.stdout.isatty())
+    with (
+        opened_queue(url, bundle, must_exist=False, fallback=fallback) as queue,
+        click.progressbar(
+            length=size, label="Queueing", hidden=not has_bar, file=sys.stderr
+        ) as bar,
+    ):
+        for line, result in _enqueue(queue, _arrivals(file, bar.update)):
+            status = _status(result)
             counts[status] += 1
             if as_json:
                 error = result.error and str(result.error)
@@ -52,7 +65,7 @@ def command(file: BufferedIOBase, url: str, bundle: Path | None, as_json: bool) 
                 click.echo(json.dumps(row))
             elif result.error:
                 click.echo(f"Line {line}: {result.error}", err=True)
-            else:
+            elif not (has_bar and sys.stdout.isatty()):
                 click.echo(result.id)
     summary = ", ".join(f"{total} {status}" for status, total in counts.items())
     click.echo(f"{summary or 'No jobs were given'}.", err=True)
@@ -60,9 +73,23 @@ def command(file: BufferedIOBase, url: str, bundle: Path | None, as_json: bool) 
         raise click.exceptions.Exit(1)
 
 
-def _enqueue(queue: MailQueue, file: BufferedIOBase) -> Iterator[tuple[int, Enqueued]]:
+def _size(file: BufferedIOBase) -> int:
+    """0 for a pipe."""
+    try:
+        return os.fstat(file.fileno()).st_size if file.seekable() else 0
+    except OSError:
+        return 0
+
+
+def _status(result: Enqueued) -> str:
+    if result.error:
+        return "refused"
+    return "duplicate" if result.duplicate else "spooled" if result.spooled else "queued"
+
+
+def _enqueue(queue: MailQueue, arrivals: Iterable[list[bytes]]) -> Iterator[tuple[int, Enqueued]]:
     numbers = count(1)
-    for lines in _arrivals(file):
+    for lines in arrivals:
         numbered = [(next(numbers), line.removeprefix(BOM_UTF8)) for line in lines]
         batch = [(number, _read(line)) for number, line in numbered if line.strip()]
         results = queue.enqueue_many(job for _, job in batch if isinstance(job, Job))
@@ -75,7 +102,7 @@ def _enqueue(queue: MailQueue, file: BufferedIOBase) -> Iterator[tuple[int, Enqu
             )
 
 
-def _arrivals(file: BufferedIOBase) -> Iterator[list[bytes]]:
+def _arrivals(file: BufferedIOBase, progress: Callable[[int], None]) -> Iterator[list[bytes]]:
     """The lines that each read completes, so that no job waits for a slow pipe's later ones."""
     unfinished: list[bytes] = []
     while chunk := file.read1(READ_BYTES):
@@ -84,6 +111,7 @@ def _arrivals(file: BufferedIOBase) -> Iterator[list[bytes]]:
             yield b"".join([*unfinished, whole]).split(b"\n")
             unfinished.clear()
         unfinished.append(rest)
+        progress(len(chunk))
     yield [b"".join(unfinished)]
 
 

@@ -1,30 +1,33 @@
-"""`mailstudio queue`: look into a queue, and retry or cancel its jobs."""
+"""`mailstudio queue`: look into a queue, and control what it sends."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import click
 
+from studio.cli import job_report
+from studio.cli.job_report import Row, event_row, failure_row, print_rows, print_table
+from studio.mail import Address, MailError, parse_address
 from studio.worker import (
     Code,
-    Event,
+    InvalidJobError,
     JobStateError,
     MailQueue,
     QueueConfigError,
     QueueError,
-    Record,
+    Scope,
     State,
     generate_key,
 )
+from studio.worker.address_file import read_addresses
+from studio.worker.job import QUEUE_NAME
 from studio.worker.queue import why_not_retry
 from studio.worker.store import DEFAULT_URL
-
-Row = Mapping[str, Any]
 
 queue_option = click.option(
     "--queue",
@@ -37,6 +40,20 @@ queue_option = click.option(
     default=DEFAULT_URL,
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+name_option = click.option("--name", metavar="QUEUE", help="Only this named queue, such as bulk.")
+fallback_option = click.option(
+    "--fallback",
+    metavar="URL",
+    envvar="MAILSTUDIO_FALLBACK",
+    show_envvar=True,
+    help="The SQLite file that takes jobs while the queue's store is down.",
+)
+
+
+def address_arguments(function: Callable[..., None]) -> Callable[..., None]:
+    column = click.option("--column", help="The heading or number of the column to read.")
+    file = click.option("--csv", "file", type=click.File("rb"), help="A CSV file of addresses.")
+    return click.argument("addresses", nargs=-1)(file(column(function)))
 
 
 def job_arguments(function: Callable[..., None]) -> Callable[..., None]:
@@ -45,12 +62,26 @@ def job_arguments(function: Callable[..., None]) -> Callable[..., None]:
     return click.argument("ids", nargs=-1)(function)
 
 
+def scope_options(function: Callable[..., None]) -> Callable[..., None]:
+    function = click.option("--tenant", help="Only this tenant's jobs.")(function)
+    return name_option(function)
+
+
 @contextmanager
-def opened_queue(url: str, bundle: Path | None = None) -> Iterator[MailQueue]:
+def opened_queue(
+    url: str, bundle: Path | None = None, *, must_exist: bool = True, fallback: str | None = None
+) -> Iterator[MailQueue]:
+    """With `must_exist`, a SQLite file that is not there is an error, and is not created."""
+    if QUEUE_NAME.fullmatch(url) and "." not in url:
+        raise click.UsageError(
+            "--queue takes a URL, such as sqlite:///mail.db. For a named queue, see --help."
+        )
     try:
-        with MailQueue(url, bundle=bundle) as queue:
+        with MailQueue(url, bundle=bundle, fallback=fallback) as queue:
+            if must_exist:
+                queue.driver.queues()
             yield queue
-    except QueueConfigError as error:
+    except (QueueConfigError, InvalidJobError) as error:
         raise click.UsageError(str(error)) from error
     except QueueError as error:
         raise click.ClickException(str(error)) from error
@@ -58,22 +89,63 @@ def opened_queue(url: str, bundle: Path | None = None) -> Iterator[MailQueue]:
 
 @click.group("queue")
 def command() -> None:
-    """Inspect and repair a queue."""
+    """Inspect, pause and repair a queue."""
 
 
 @command.command()
 @queue_option
 @json_option
 def stats(url: str, as_json: bool) -> None:
-    """Count the jobs in each state."""
+    """Count the jobs in each state, and say what is paused or resting."""
     with opened_queue(url) as queue:
-        queues = queue.stats()
+        queues, pauses, resting = queue.stats(), queue.paused(), list[Scope]()
     if as_json:
         total = {state: sum(counts[state] for counts in queues.values()) for state in State}
-        click.echo(json.dumps({**total, "queues": queues}, indent=2))
+        held = {"paused": list(map(asdict, pauses)), "resting": list(map(asdict, resting))}
+        click.echo(json.dumps({**total, "queues": queues, **held}, indent=2))
+        return
+    rows = [{"queue": name, **counts} for name, counts in queues.items()]
+    print_table(rows, "The queue is empty.")
+    for line in [*(f"Paused: {scope}." for scope in pauses), *resting]:
+        click.echo(line)
+
+
+@command.command()
+@job_arguments
+@click.option(
+    "--render",
+    "templates",
+    metavar="BUNDLE",
+    type=click.Path(exists=True, path_type=Path),
+    help="Render it again from this bundle or folder, and print the email or the whole error.",
+)
+@click.option("--helpers", metavar="MODULE:ATTR", help="The helpers that the templates use.")
+@click.option("--allow-code", is_flag=True, help="Run the JavaScript templates in the bundle.")
+@queue_option
+@json_option
+def show(
+    ids: Sequence[str],
+    key: str | None,
+    tenant: str | None,
+    templates: Path | None,
+    helpers: str | None,
+    allow_code: bool,
+    url: str,
+    as_json: bool,
+) -> None:
+    """Print one job with its recipients and context, which are personal data."""
+    with opened_queue(url) as queue:
+        if len(named := _named(queue, ids, key, tenant)) != 1:
+            raise click.UsageError("Give one job's id, or --key.")
+        report = job_report.describe(queue, named[0])
+        if templates:
+            report |= job_report.render(queue.job(named[0]), templates, helpers, allow_code)
+    if as_json:
+        click.echo(json.dumps(report, indent=2))
     else:
-        rows = [{"queue": name, **counts} for name, counts in queues.items()]
-        _print_table(rows, "The queue is empty.")
+        job_report.print_report(report)
+    if "error" in report:
+        raise click.exceptions.Exit(1)
 
 
 @command.command()
@@ -82,7 +154,7 @@ def stats(url: str, as_json: bool) -> None:
 def failed(url: str, as_json: bool) -> None:
     """List the jobs that failed, and those whose delivery is unknown."""
     with opened_queue(url) as queue:
-        _print(map(_failure_row, queue.failed()), as_json, "No job has failed.")
+        print_rows(map(failure_row, queue.failed()), as_json, "No job has failed.")
 
 
 @command.command()
@@ -121,16 +193,116 @@ def retry(
 
 @command.command()
 @job_arguments
+@click.option("--all", "everything", is_flag=True, help="Every unsent job of --name or --tenant.")
+@name_option
 @queue_option
 @json_option
 def cancel(
-    ids: Sequence[str], key: str | None, tenant: str | None, url: str, as_json: bool
+    ids: Sequence[str],
+    key: str | None,
+    tenant: str | None,
+    everything: bool,
+    name: str | None,
+    url: str,
+    as_json: bool,
 ) -> None:
     """Drop jobs that are waiting or have failed."""
-    if not (ids or key):
-        raise click.UsageError("Give job ids, or --key.")
+    if everything == bool(ids or key) or (not (name or tenant) if everything else name):
+        raise click.UsageError("Give job ids or --key, or else --all with --name or --tenant.")
     with opened_queue(url) as queue:
-        _apply(queue.cancel, _named(queue, ids, key, tenant), "cancelled", as_json)
+        if everything:
+            count = queue.cancel_all(queue=name, tenant=tenant)
+            _say({"cancelled": count}, as_json, f"Cancelled {count} of {Scope(name, tenant)}.")
+        else:
+            _apply(queue.cancel, _named(queue, ids, key, tenant), "cancelled", as_json)
+
+
+@command.command()
+@scope_options
+@queue_option
+@json_option
+def pause(name: str | None, tenant: str | None, url: str, as_json: bool) -> None:
+    """Hold the jobs of a named queue or a tenant, or all mail, until `resume`."""
+    with opened_queue(url) as queue:
+        queue.pause(queue=name, tenant=tenant)
+        _say_paused(queue, as_json)
+
+
+@command.command()
+@scope_options
+@queue_option
+@json_option
+def resume(name: str | None, tenant: str | None, url: str, as_json: bool) -> None:
+    """End the pause that was made with the same options."""
+    with opened_queue(url) as queue:
+        is_mistaken = not queue.resume(queue=name, tenant=tenant) and queue.paused()
+        _say_paused(queue, as_json)
+    if is_mistaken:
+        raise click.ClickException(f"There is no pause of {Scope(name, tenant)} as such.")
+
+
+@command.command()
+@address_arguments
+@click.option("--reason", default="", help="A word for the audit, such as bounce.")
+@name_option
+@queue_option
+@json_option
+def suppress(
+    addresses: Sequence[str],
+    file: BinaryIO | None,
+    column: str | None,
+    reason: str,
+    name: str | None,
+    url: str,
+    as_json: bool,
+) -> None:
+    """Send these addresses no more mail, or none from one named queue."""
+    with opened_queue(url) as queue, _addresses(addresses, file, column) as valid:
+        hashes = set(map(queue.suppressions.hash, valid))
+        queue.suppressions.add_hashes(hashes, name, reason)
+        _say({"suppressed": len(hashes)}, as_json, f"Suppressed {len(hashes)} for {Scope(name)}.")
+
+
+@command.command()
+@address_arguments
+@click.option("--all", "everything", is_flag=True, help="Empty the whole suppression list.")
+@name_option
+@queue_option
+@json_option
+def unsuppress(
+    addresses: Sequence[str],
+    file: BinaryIO | None,
+    column: str | None,
+    everything: bool,
+    name: str | None,
+    url: str,
+    as_json: bool,
+) -> None:
+    """Undo the `suppress` that had the same --name."""
+    if everything and (addresses or file or name):
+        raise click.UsageError("--all takes no addresses and no --name.")
+    with opened_queue(url) as queue, ExitStack() as stack:
+        if everything:
+            count = queue.suppressions.clear()
+        else:
+            valid = stack.enter_context(_addresses(addresses, file, column))
+            count = sum(queue.unsuppress(address, name) for address in valid)
+        _say({"unsuppressed": count}, as_json, f"Unsuppressed {count} for {Scope(name)}.")
+
+
+@command.command()
+@fallback_option
+@queue_option
+@json_option
+def flush(fallback: str | None, url: str, as_json: bool) -> None:
+    """Move the jobs in a fallback spool to the queue."""
+    if not fallback:
+        raise click.UsageError("Give the spool's URL with --fallback.")
+    with opened_queue(fallback), opened_queue(url, fallback=fallback) as queue:
+        counts = queue.flush()
+    _say(counts, as_json, "{forwarded} forwarded, {refused} refused.".format(**counts))
+    if counts["refused"]:
+        raise click.ClickException(f"To see why: mailstudio queue failed --queue {fallback}")
 
 
 @command.command()
@@ -142,8 +314,8 @@ def audit(ids: Sequence[str], key: str | None, tenant: str | None, url: str, as_
     with opened_queue(url) as queue:
         named = [queue.get(job_id) for job_id in _named(queue, ids, key, tenant)]
         records = named or chain.from_iterable(map(queue.driver.records, State))
-        rows = (_event_row(record, event, as_json) for record in records for event in record.trail)
-        _print(rows, as_json, "The queue is empty.")
+        rows = (event_row(record, event, as_json) for record in records for event in record.trail)
+        print_rows(rows, as_json, "The queue is empty.")
 
 
 @command.command()
@@ -176,62 +348,38 @@ def _apply(action: Callable[[str], None], ids: Sequence[str], done: str, as_json
             rows.append({"id": job_id, "result": done})
         except JobStateError as error:
             rows.append({"id": job_id, "result": "refused", "error": str(error)})
-    _print(rows, as_json, "No job matches.")
+    print_rows(rows, as_json, "No job matches.")
     if any("error" in row for row in rows):
         raise click.exceptions.Exit(1)
 
 
-def _failure_row(record: Record) -> Row:
-    event = record.trail[-1]
-    return {
-        "id": record.id,
-        "at": _timestamp(record.at),
-        "state": record.state,
-        "queue": record.queue,
-        "tenant": record.tenant,
-        "template": record.template,
-        "attempts": record.attempts,
-        "code": event.code,
-        "detail": event.detail,
-    }
+@contextmanager
+def _addresses(
+    given: Sequence[str], file: BinaryIO | None, column: str | None
+) -> Iterator[list[Address]]:
+    """The valid ones. The others are reported, and make the command fail once it is done."""
+    if not (given or file):
+        raise click.UsageError("Give addresses, or a file of them with --csv.")
+    try:
+        cells = read_addresses(file.read(), column) if file else []
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--csv") from error
+    valid = []
+    for line, text in [*((0, each) for each in given), *cells]:
+        try:
+            valid.append(parse_address(text))
+        except MailError as error:
+            click.echo(f"Line {line}: {error}" if line else error, err=True)
+    yield valid
+    if len(valid) < len(given) + len(cells):
+        raise click.exceptions.Exit(1)
 
 
-def _event_row(record: Record, event: Event, in_full: bool) -> Row:
-    row = {
-        "id": record.id,
-        "at": _timestamp(event.at),
-        "event": event.kind,
-        "bundle": event.bundle and event.bundle[:12],
-        "code": event.code or None,
-        "detail": event.detail or None,
-    }
-    return row | {"bundle": event.bundle, "message_id": record.message_id} if in_full else row
+def _say(data: Row, as_json: bool, sentence: str) -> None:
+    click.echo(json.dumps(data) if as_json else sentence)
 
 
-def _timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
-
-
-def _print(rows: Iterable[Row], as_json: bool, when_empty: str) -> None:
-    if not as_json:
-        _print_table(list(rows), when_empty)
-        return
-    # Row by row, since the audit of a whole queue can be long.
-    click.echo("[", nl=False)
-    for index, row in enumerate(rows):
-        click.echo(f"{',' if index else ''}\n  {json.dumps(row)}", nl=False)
-    click.echo("\n]")
-
-
-def _print_table(rows: Sequence[Row], when_empty: str) -> None:
-    """Plain columns that are never wrapped or cut, so that ids can be copied and piped."""
-    if not rows:
-        click.echo(when_empty)
-        return
-    columns = dict.fromkeys(chain.from_iterable(rows))
-    names = [name for name in columns if any(row.get(name) is not None for row in rows)]
-    cells = [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows]
-    widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
-    for line in [names, *cells]:
-        text = "  ".join(map(str.ljust, line, widths)).rstrip()
-        click.secho(text, bold=line is names)
+def _say_paused(queue: MailQueue, as_json: bool) -> None:
+    pauses = queue.paused()
+    sentence = f"Paused: {'; '.join(map(str, pauses)) or 'nothing'}."
+    _say({"paused": list(map(asdict, pauses))}, as_json, sentence)

@@ -15,8 +15,9 @@ from studio.worker.errors import (
     QueueError,
     QueueUnavailableError,
 )
-from studio.worker.intake import Enqueued
 from studio.worker.job import Job
+from studio.worker.keys import Enqueued
+from studio.worker.pausing import Scope
 from studio.worker.queue import MailQueue
 from studio.worker.record import Record, State
 from studio.worker.sealing import generate_key
@@ -37,6 +38,7 @@ __all__ = [
     "QueueError",
     "QueueUnavailableError",
     "Record",
+    "Scope",
     "State",
     "generate_key",
 ]

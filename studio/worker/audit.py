@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["queued", "submitted", "sent", "deferred", "failed", "delivery_unknown", "cancelled"]
+Kind = Literal[
+    "queued",
+    "suppressed",
+    "submitted",
+    "sent",
+    "deferred",
+    "failed",
+    "delivery_unknown",
+    "cancelled",
+]
 
 MAX_EVENTS = 100
 

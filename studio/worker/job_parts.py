@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from renderers import Image, RenderedEmail
@@ -20,6 +20,7 @@ _KINDS = {
     list: "a list",
     Sequence: "a list",
     datetime: "a datetime or a timedelta",
+    timedelta: "a timedelta",
     Attachment: "an Attachment",
     RenderedEmail: "a RenderedEmail",
 }
@@ -101,8 +102,6 @@ def content_to_json(email: RenderedEmail) -> dict[str, Any]:
 def content_from_json(name: str, data: Any) -> RenderedEmail:
     texts = dict.fromkeys(("subject", "html", "text", "sender", "reply_to"), str)
     given = _record(name, data, **texts, headers=dict, images=list)
-    if not (given.get("html") or given.get("text")):
-        raise InvalidJobError("content needs html, text or both.")
     given["images"] = tuple(map(_image_from_json, given.get("images", ())))
     return RenderedEmail(**{"subject": "", "html": None, "text": "", **given})
 

@@ -2,57 +2,108 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
-from studio.mail import Message
+from studio.mail import Address, Message
+from studio.worker import cancelling, digests, pausing
 from studio.worker.audit import Event
-from studio.worker.errors import Code, JobStateError
-from studio.worker.intake import Enqueued
+from studio.worker.drivers.protocol import CONTROLS, is_extended
+from studio.worker.drivers.transactions import check_usable_in_a_thread
+from studio.worker.errors import Code, JobStateError, NoQueueError, QueueConfigError, RunError
+from studio.worker.job import Context, Job, JobFields
+from studio.worker.keys import Enqueued
+from studio.worker.pausing import Scope
 from studio.worker.record import RETRYABLE, Record, State
 from studio.worker.store import QueueStore
 
 if TYPE_CHECKING:
     from renderers import Renderer
 
+    class Accepted(Enqueued):
+        """The result of `enqueue`, which raises where it would have no id."""
+
+        id: str
+
 
 class MailQueue(QueueStore):
-    """Connects on first use. Safe to share between threads and across `fork`.
+    """A queue of emails. It connects on first use, and can be shared by threads and across `fork`.
 
     With `bundle`, each job is checked against that bundle's emails. `keys` and `id_secret`
-    default to MAILSTUDIO_KEYS and MAILSTUDIO_ID_SECRET.
+    default to MAILSTUDIO_KEYS and MAILSTUDIO_ID_SECRET. `fallback` is the URL of a SQLite file
+    that takes jobs while the store is down.
     """
 
     def enqueue(
         self,
         template: str | None = None,
-        context: Mapping[str, Any] | None = None,
+        context: Context | None = None,
         *,
         transaction: object = None,
-        **fields: Any,
-    ) -> Enqueued:
+        **fields: Unpack[JobFields],
+    ) -> "Accepted":
         """Add one email, or raise a `QueueError`. `fields` are those of `Job`, such as `to`."""
         job = {"template": template, "context": context, **fields}
         [result] = self.enqueue_many([job], transaction=transaction)
         if result.error:
             raise result.error
-        return result
+        return cast("Accepted", result)
+
+    async def enqueue_async(
+        self,
+        template: str | None = None,
+        context: Context | None = None,
+        *,
+        transaction: Any = None,
+        **fields: Unpack[JobFields],
+    ) -> "Accepted":
+        """`enqueue`, with the event loop left free. It joins an asynchronous SQLAlchemy session."""
+        import asyncio
+
+        def enqueue(transaction: object) -> "Accepted":
+            return self.enqueue(template, context, transaction=transaction, **fields)
+
+        if hasattr(transaction, "run_sync"):
+            return cast("Accepted", await transaction.run_sync(enqueue))
+        check_usable_in_a_thread(transaction)
+        return await asyncio.to_thread(enqueue, transaction)
+
+    def shares_database(self, connection: object) -> bool:
+        """Whether this SQL connection is to the queue's database, and so can be a `transaction`."""
+        shares = getattr(self.driver, "shares_database", None)
+        return bool(shares and shares(connection))
 
     def job_id(self, key: str, *, tenant: str | None = None) -> str:
         """The id of the job that is, or would be, enqueued under this key."""
         return self.keyring.job_id(tenant, key)
 
     def get(self, job_id: str) -> Record:
-        if record := self.driver.get(job_id):
-            return record
+        self._catch_up()
+        with suppress(NoQueueError):
+            if record := self.driver.get(job_id):
+                return record
         raise JobStateError(f"There is no job {job_id} in this queue.")
+
+    def job(self, job_id: str) -> Job:
+        """What was enqueued, for as long as it is kept."""
+        record = self.get(job_id)
+        if record.body is None:
+            raise JobStateError(f"Job {job_id} is {record.state}, and its content is not kept.")
+        try:
+            return digests.opened(record, self.keyring)
+        except RunError as error:
+            raise JobStateError(f"Job {job_id} cannot be read here: {error.detail}.") from error
 
     def audit(self, job_id: str) -> tuple[Event, ...]:
         return self.get(job_id).trail
 
     def stats(self) -> dict[str, dict[State, int]]:
         """How many jobs each named queue has in each state."""
-        counts = self.driver.counts()
+        try:
+            counts = self.driver.counts()
+        except NoQueueError:
+            return {}
         names = sorted({name for name, _ in counts})
         return {name: {state: counts.get((name, state), 0) for state in State} for name in names}
 
@@ -62,9 +113,47 @@ class MailQueue(QueueStore):
         def cancelled(record: Record) -> Record:
             if record.state is not State.WAITING and record.state not in RETRYABLE:
                 raise JobStateError(f"Job {job_id} is {record.state}, so it cannot be cancelled.")
-            return record.finished(State.CANCELLED, Event("cancelled", time.time()))
+            return cancelling.cancelled(record)
 
         self._change(job_id, cancelled)
+
+    def cancel_all(self, *, queue: str | None = None, tenant: str | None = None) -> int:
+        """Drop the unsent jobs of a named queue, a tenant or both, and count those that waited."""
+        if queue is None and tenant is None:
+            raise QueueConfigError("Say whose jobs to cancel, with queue=, tenant= or both.")
+        self._catch_up()
+        return cancelling.cancel_all(self.driver, self.notes, Scope(queue, tenant))
+
+    def pause(self, *, queue: str | None = None, tenant: str | None = None) -> None:
+        """Hold the jobs of a named queue, a tenant or both, or all mail if neither is given."""
+        pausing.pause(self.notes, Scope(queue, tenant))
+
+    def resume(self, *, queue: str | None = None, tenant: str | None = None) -> bool:
+        """End the pause that was made with the same arguments. False: there was none."""
+        return pausing.resume(self.notes, Scope(queue, tenant))
+
+    def paused(self) -> list[Scope]:
+        return pausing.paused(self.notes.all(CONTROLS))
+
+    def suppress(self, address: str | Address, queue: str | None = None, reason: str = "") -> None:
+        """Send this address nothing more, or nothing from one named queue."""
+        self.suppressions.add_hashes([self.suppressions.hash(address)], queue, reason)
+
+    def unsuppress(self, address: str | Address, queue: str | None = None) -> bool:
+        """Undo the `suppress` that had the same `queue`. False: there was none."""
+        return self.suppressions.remove(address, queue)
+
+    def is_suppressed(self, address: str | Address, queue: str | None = None) -> bool:
+        return bool(self.suppressions.reasons([address], queue))
+
+    def flush(self) -> dict[str, int]:
+        """Move the fallback's jobs to the store now. Counts the `forwarded` and the `refused`."""
+        if self._spool is None:
+            raise QueueConfigError("This queue has no fallback to flush.")
+        counts = {"forwarded": 0, "refused": 0}
+        with suppress(NoQueueError):
+            counts |= self._spool.forward()
+        return counts
 
     def retry(self, job_id: str, *, unknown: bool = False) -> None:
         """Queue a failed job afresh. With `unknown`, also one that may have been delivered."""
@@ -82,6 +171,9 @@ class MailQueue(QueueStore):
 
     def ping(self) -> None:
         """Raise a `QueueError` unless the store is ready for writes."""
+        if is_extended(self.driver):
+            # An application's SQLite file is ready if it can be created.
+            self.driver.add([])
         self.driver.renew([], 0)
 
     def drain(
@@ -96,11 +188,17 @@ class MailQueue(QueueStore):
         `options` go to `Renderer`. If a job cannot be rendered or addressed, its error is raised
         once the rest have run.
         """
-        from studio.worker.draining import drain
+        from studio.worker.outbox import drain
 
+        try:
+            self.driver.queues()
+        except NoQueueError:
+            return []
         return drain(self, templates, sender, options)
 
     def close(self) -> None:
+        if self._spool:
+            self._spool.close()
         self.driver.close()
 
     def __enter__(self) -> Self:
@@ -108,6 +206,10 @@ class MailQueue(QueueStore):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _catch_up(self) -> None:
+        if self._spool:
+            self._spool.catch_up()
 
     def _change(self, job_id: str, change: Callable[[Record], Record]) -> None:
         while True:

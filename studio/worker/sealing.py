@@ -46,6 +46,11 @@ class Keyring:
         secrets = [_derive(key, b"fingerprint") for key in self._keys] + [self._id_secret]
         return [_derive(secret, message).hex()[:32] for secret in secrets]
 
+    def hashes(self, purpose: str, text: str) -> list[str]:
+        """The hash under the id secret, then the one that a process without it would make."""
+        message = f"{purpose} {text}".encode()
+        return [_derive(key, message).hex()[:32] for key in dict.fromkeys([self._id_secret, b""])]
+
     def seal(self, job_id: str, text: str) -> str:
         if not self._ciphers:
             return text

@@ -3,20 +3,28 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from studio.worker import keys as storing
 from studio.worker.drivers import Driver, open_driver
-from studio.worker.intake import Enqueued, Intake
+from studio.worker.errors import NoQueueError, QueueUnavailableError
+from studio.worker.intake import Intake
 from studio.worker.job import Job
+from studio.worker.keys import CheckedJob, Enqueued
+from studio.worker.notes import Notes
 from studio.worker.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.record import RETRYABLE, Record
 from studio.worker.sealing import Keyring
+from studio.worker.suppression import Suppressions
 
 DEFAULT_URL = "sqlite:///mail.db"
 
 
 class QueueStore:
+    """A queue's driver and secrets, and what is built directly on them."""
+
     def __init__(
         self,
         url: str | Driver = DEFAULT_URL,
@@ -24,27 +32,54 @@ class QueueStore:
         bundle: str | os.PathLike[str] | None = None,
         keys: str | Sequence[str] | None = None,
         id_secret: str | None = None,
+        fallback: str | None = None,
     ) -> None:
         # A path, or a variable that is not set, gets the error that shows a right URL.
         self.driver = open_driver(str(url)) if isinstance(url, str | os.PathLike | None) else url
         self.keyring = Keyring(keys, id_secret)
+        self.notes = Notes(self.driver)
+        self.suppressions = Suppressions(self.notes, self.keyring)
         self._intake = Intake(self.driver, self.keyring, bundle)
+        self._spool = None
+        if fallback:
+            from studio.worker.spool import Spool
+
+            self._spool = Spool(fallback, self.driver)
 
     def enqueue_many(
         self, jobs: Iterable[Job | Mapping[str, Any]], *, transaction: object = None
     ) -> list[Enqueued]:
         """A result for each job, in order. One that is refused does not stop the others."""
-        return self._intake.add(jobs, transaction)
+        results: list[Enqueued] = []
+        outage = None
+        for batch in self._intake.batches(jobs):
+            checked = [each for each in batch if isinstance(each, CheckedJob)]
+            stored: list[Enqueued] = (
+                [outage] * len(checked) if outage else self._store(checked, transaction)
+            )
+            outage = outage or next(
+                (r for r in stored if isinstance(r.error, QueueUnavailableError)), None
+            )
+            rest = iter(stored)
+            results += (next(rest) if isinstance(each, CheckedJob) else each for each in batch)
+        return results
 
     def failed(self) -> Iterator[Record]:
         """The jobs that failed, then those whose delivery is unknown."""
-        for state in RETRYABLE:
-            yield from self.driver.records(state)
+        with suppress(NoQueueError):
+            for state in RETRYABLE:
+                yield from self.driver.records(state)
 
     def sweep(self) -> None:
         """Drop the content and trails that have been kept long enough. Workers do it hourly."""
         now = time.time()
         for record in self.failed():
             if record.body is not None and record.at < now - KEEP_FAILED_CONTENT:
-                self.driver.swap(record, replace(record, body=None))
-        self.driver.purge(now - KEEP_TRAIL)
+                self.driver.swap(record, replace(record, body=None, digest=None))
+        with suppress(NoQueueError):
+            self.driver.purge(now - KEEP_TRAIL)
+
+    def _store(self, jobs: Sequence[CheckedJob], transaction: object) -> list[Enqueued]:
+        if self._spool and jobs and transaction is None:
+            return self._spool.store(jobs)
+        return storing.store(self.driver, jobs, transaction)

@@ -46,7 +46,7 @@ def encode(value: object, where: str = "context") -> Any:
             return {"$uuid": str(value)}
     raise InvalidJobError(
         f"{where} is of type {type(value).__name__}, which a queue cannot store. Pass dicts, lists,"
-        " text, numbers, dates, times, decimals or UUIDs."
+        " text, numbers, dates, times, decimals, UUIDs, enums, dataclasses or pydantic models."
     )
 
 

@@ -70,7 +70,7 @@ def test_the_json_holds_only_what_was_given():
         ({"unsubscribe": "http://example.com"}, "https://"),
         ({"template": None}, "either a template or content"),
         ({"content": RenderedEmail("a", None, "b")}, "not both"),
-        ({"context": ["x"]}, "context must be a dict, not list"),
+        ({"context": ["x"]}, "context must be a dict, .* not list"),
         ({"context": LOOP}, "holds itself"),
         ({"key": ""}, "key must be one line"),
         ({"key": 41}, "key must be a string, not int"),
@@ -93,8 +93,8 @@ def test_a_job_that_could_never_be_sent_is_refused(changes, problem):
 
 
 def test_a_newer_job_is_refused_before_its_fields_are_read():
-    with pytest.raises(NewerFormatError, match="version 2"):
-        Job.from_json({"version": 2, "hologram": True})
+    with pytest.raises(NewerFormatError, match="version 3"):
+        Job.from_json({"version": 3, "hologram": True})
 
 
 NAMES = st.sampled_from(["data", "filename", "text", "images", "headers", "content_id", "$date"])

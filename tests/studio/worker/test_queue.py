@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from renderers import MemoryLoader, MissingVariableError, RenderedEmail, Renderer
 from studio.worker import (
+    Event,
     InvalidJobError,
     Job,
     JobStateError,
@@ -16,7 +18,8 @@ from studio.worker import (
     QueueConfigError,
     QueueUnavailableError,
     State,
-    intake,
+    keys,
+    record,
 )
 from studio.worker.drivers.contract import HELLO, DriverContract
 
@@ -26,8 +29,10 @@ FROM = "shop@example.com"
 
 @pytest.fixture
 def emails(tmp_path):
-    (tmp_path / "hi.txt").write_text("Hi {{ name }}")
-    (tmp_path / "bill.txt").write_text("{{ total * 3 }} by {{ day.year | shout }}")
+    (tmp_path / "hi.txt").write_text("---\nsubject: Hi\n---\nHi {{ name }}")
+    (tmp_path / "bill.txt").write_text(
+        "---\nsubject: Bill\n---\n{{ total * 3 }} by {{ day.year | shout }}"
+    )
     return tmp_path
 
 
@@ -50,8 +55,8 @@ def test_a_drain_raises_what_a_worker_would_only_record(queue, emails):
 def test_the_most_particular_sender_wins(queue):
     files = {
         "mailstudio.toml": 'from = "config@example.com"',
-        "plain.txt": "Hi",
-        "own.txt": "---\nfrom: email@example.com\n---\nHi",
+        "plain.txt": "---\nsubject: Hi\n---\nHi",
+        "own.txt": "---\nsubject: Hi\nfrom: email@example.com\n---\nHi",
     }
     renderer = Renderer(MemoryLoader(files))
     queue.enqueue("plain", to=TO)
@@ -75,7 +80,7 @@ def test_jobs_without_a_key_are_never_merged(queue):
 
 
 def test_a_key_used_again_after_the_window_gets_a_new_message_id(queue, emails, monkeypatch):
-    monkeypatch.setattr(intake, "DEDUPE_WINDOW", -1)
+    monkeypatch.setattr(keys, "DEDUPE_WINDOW", -1)
     sent = []
     for _ in range(2):
         job = queue.enqueue("hi", {"name": "Ada"}, to=TO, key="k")
@@ -86,7 +91,7 @@ def test_a_key_used_again_after_the_window_gets_a_new_message_id(queue, emails, 
 
 def test_a_job_that_is_retried_as_its_key_is_used_again_is_not_copied(queue, monkeypatch):
     job = queue.enqueue(**HELLO, key="k")
-    DriverContract().finish(queue.driver, State.FAILED, age=intake.DEDUPE_WINDOW + 60)
+    DriverContract().finish(queue.driver, State.FAILED, age=keys.DEDUPE_WINDOW + 60)
     swap = queue.driver.swap
 
     def retry_first(*arguments):
@@ -101,7 +106,7 @@ def test_a_job_that_is_retried_as_its_key_is_used_again_is_not_copied(queue, mon
 
 
 def test_a_job_that_waits_longer_than_the_window_keeps_its_key(queue, monkeypatch):
-    monkeypatch.setattr(intake, "DEDUPE_WINDOW", -1)
+    monkeypatch.setattr(keys, "DEDUPE_WINDOW", -1)
     queue.enqueue(**HELLO, key="k")
     assert queue.enqueue(**HELLO, key="k").duplicate
 
@@ -135,16 +140,26 @@ def test_enqueue_many_tells_which_jobs_got_in_before_an_outage(queue, monkeypatc
         monkeypatch.setattr(queue.driver, "add", down)
         yield from [Job("hi", to=TO)] * 3
 
-    monkeypatch.setattr(intake, "BATCH_JOBS", 2)
+    monkeypatch.setattr(record, "PAGE_JOBS", 2)
     assert [bool(each.id) for each in queue.enqueue_many(jobs())] == [True] * 2 + [False] * 3
 
 
-def test_a_cancelled_job_is_not_sent_and_keeps_its_key(queue, emails):
-    job = queue.enqueue("hi", to=TO, key="k")
+def test_a_cancelled_job_is_not_sent_until_it_is_enqueued_again(queue, emails):
+    job = queue.enqueue("hi", {"name": "Ada"}, to=TO, key="k")
     queue.cancel(job.id)
-    assert queue.enqueue("hi", to=TO, key="k").duplicate
     assert queue.drain(emails) == []
-    assert [event.kind for event in queue.audit(job.id)] == ["queued", "cancelled"]
+    assert not queue.enqueue("hi", {"name": "Ada"}, to=TO, key="k").duplicate
+    assert len(queue.drain(emails, sender=FROM)) == 1
+    assert [event.kind for event in queue.audit(job.id)][:3] == ["queued", "cancelled", "queued"]
+
+
+def test_a_cancelled_job_that_may_have_arrived_keeps_its_key(queue):
+    job = queue.enqueue(**HELLO, key="k")
+    lease = DriverContract().lend(queue.driver)
+    unknown = lease.record.finished(State.DELIVERY_UNKNOWN, Event("delivery_unknown", time.time()))
+    queue.driver.write([lease.holding(unknown)], 60)
+    queue.cancel(job.id)
+    assert queue.enqueue(**HELLO, key="k").duplicate
 
 
 def test_a_running_job_can_be_neither_cancelled_nor_retried(queue):
@@ -172,7 +187,7 @@ def test_a_job_that_got_in_just_before_an_outage_is_not_reported_as_refused(queu
         raise QueueUnavailableError("down")
 
     queue.cancel(queue.enqueue("hi", to=TO, key="k").id)
-    monkeypatch.setattr(intake, "DEDUPE_WINDOW", -1)
+    monkeypatch.setattr(keys, "DEDUPE_WINDOW", -1)
     queue.driver.swap = down
     keyed, plain = queue.enqueue_many([Job("hi", to=TO, key="k"), Job("hi", to=TO)])
     assert isinstance(keyed.error, QueueUnavailableError)

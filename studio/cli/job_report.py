@@ -1,0 +1,148 @@
+"""How the `queue` commands print jobs and their events."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from renderers import Renderer, TemplateError
+from renderers.helpers import import_helpers
+from studio.mail import MailError
+from studio.worker import Event, Job, MailQueue, QueueError, Record
+from studio.worker.intake import SUPPLIED
+
+Row = Mapping[str, Any]
+
+
+def failure_row(record: Record) -> Row:
+    event = record.trail[-1]
+    return {
+        "id": record.id,
+        "at": _timestamp(record.at),
+        "state": record.state,
+        "queue": record.queue,
+        "tenant": record.tenant,
+        "template": record.template,
+        "attempts": record.attempts,
+        "code": event.code,
+        "detail": event.detail,
+    }
+
+
+def event_row(record: Record, event: Event, in_full: bool) -> Row:
+    row = {
+        "id": record.id,
+        "at": _timestamp(event.at),
+        "event": event.kind,
+        "bundle": event.bundle and event.bundle[:12],
+        "code": event.code or None,
+        "detail": event.detail or None,
+        "provider_id": record.provider_id if event.kind == "sent" else None,
+    }
+    return row | {"bundle": event.bundle, "message_id": record.message_id} if in_full else row
+
+
+def describe(queue: MailQueue, job_id: str) -> dict[str, Any]:
+    """All that is kept of a job, with the names and sizes of its files in place of their data."""
+    record = queue.get(job_id)
+    report = {
+        **failure_row(record),
+        "message_id": record.message_id,
+        "transport": record.transport,
+        "provider_id": record.provider_id,
+        "events": [event_row(record, event, in_full=False) for event in record.trail],
+    }
+    try:
+        job = queue.job(job_id)
+    except QueueError as error:
+        return report | {"note": str(error)}
+    stored = queue.keyring.open(record.id, record.body or "")
+    with suppress(MailError):
+        everyone = dict.fromkeys(chain.from_iterable(job.recipients_by_field().values()))
+        report["recipients"] = {each: _fate(record, place) for place, each in enumerate(everyone)}
+    return report | {"job": _without_data(stored)}
+
+
+def render(job: Job, templates: Path, helpers: str | None, allow_code: bool) -> dict[str, Any]:
+    """The job's `email` as it would be rendered now, or the whole `error`."""
+    # A console script, unlike `python -m`, does not import from the working directory.
+    sys.path.append(str(Path.cwd()))
+    functions = import_helpers(helpers) if helpers else None
+    renderer = Renderer(templates, helpers=functions, allow_code=allow_code or None)
+    supplied = {
+        name: [job.variables] if field == "digest" else f"https://example.com/{name}"
+        for field, name in SUPPLIED.items()
+        if getattr(job, field)
+    }
+    try:
+        context = {**supplied, **job.variables}
+        email = job.content or renderer.render(job.template or "", context, locale=job.locale)
+    except TemplateError as error:
+        return {"error": str(error)}
+    subject = email.subject if job.subject is None else job.subject
+    return {"email": {"subject": subject, "text": email.text, "html": email.html}}
+
+
+def print_report(report: Row) -> None:
+    for name, value in report.items():
+        if value and not isinstance(value, dict | list) and name != "error":
+            click.echo(f"{name:<12}{value}")
+    click.echo()
+    print_table([{**row, "id": None} for row in report["events"]], "It has no events.")
+    if recipients := report.get("recipients"):
+        click.echo()
+        print_table([{"recipient": k, "status": v} for k, v in recipients.items()], "")
+    if "job" in report:
+        click.echo("\n" + json.dumps(report["job"], indent=2, ensure_ascii=False))
+    if email := report.get("email"):
+        click.echo(f"\nSubject: {email['subject']}\n\n{email['text']}")
+    if "error" in report:
+        click.echo(f"\nError: {report['error']}", err=True)
+
+
+def print_rows(rows: Iterable[Row], as_json: bool, when_empty: str) -> None:
+    if not as_json:
+        print_table(list(rows), when_empty)
+        return
+    # Row by row, since the audit of a whole queue can be long.
+    click.echo("[", nl=False)
+    for index, row in enumerate(rows):
+        click.echo(f"{',' if index else ''}\n  {json.dumps(row)}", nl=False)
+    click.echo("\n]")
+
+
+def print_table(rows: Sequence[Row], when_empty: str) -> None:
+    """Plain columns that are never wrapped or cut, so that ids can be copied and piped."""
+    if not rows:
+        click.echo(when_empty)
+        return
+    columns = dict.fromkeys(chain.from_iterable(rows))
+    names = [name for name in columns if any(row.get(name) is not None for row in rows)]
+    cells = [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows]
+    widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
+    for line in [names, *cells]:
+        text = "  ".join(map(str.ljust, line, widths)).rstrip()
+        click.secho(text, bold=line is names)
+
+
+def _fate(record: Record, place: int) -> str:
+    fates = ("delivered", "refused", "suppressed")
+    return next((fate for fate in fates if place in getattr(record, fate)), "pending")
+
+
+def _without_data(stored: dict[str, Any]) -> dict[str, Any]:
+    images = (stored.get("content") or {}).get("images")
+    for files in (stored.get("attachments"), stored.get("alternatives"), images):
+        for file in files or ():
+            file["data"] = f"({len(file['data']) * 3 // 4:,} bytes)"
+    return stored
+
+
+def _timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

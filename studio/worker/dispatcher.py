@@ -1,0 +1,130 @@
+"""Where a worker gets its jobs, and the one place where the queue's features meet its core."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from math import inf
+
+from studio.worker import cancelling, digests, pausing
+from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS, is_extended
+from studio.worker.errors import Code, RunError
+from studio.worker.job import Job
+from studio.worker.record import Lease, Record, State
+from studio.worker.store import QueueStore
+
+#: A worker claims nothing more while the large jobs that it holds add up to this.
+HELD_BYTES = 4 * CLAIM_BYTES
+LARGE_BYTES = 100_000
+#: While there is work, how long the list of the queues that have any is trusted.
+LIST_SECONDS = 0.25
+#: How often an idle worker asks a driver that cannot wait for a job.
+POLL_SECONDS = 0.05
+
+
+class Dispatcher:
+    """Lends the jobs of `names` in that order or, with none, of `default` and then the rest."""
+
+    def __init__(self, queue: QueueStore, names: Sequence[str] = ()) -> None:
+        self._queue = queue
+        self._driver = queue.driver
+        self._names = names
+        self._listed: Sequence[str] = ()
+        self._listed_at = self._claimed_at = self._controls_at = -inf
+        self._controls: Mapping[str, str] = {}
+        self._reading = threading.Lock()
+        #: By job id: the size of each large lease, and when it runs out.
+        self._large: dict[str, tuple[int, float]] = {}
+
+    def claim(self, limit: int, seconds: float) -> list[Lease]:
+        if self._is_full():
+            return []
+        is_fresh = time.monotonic() - self._listed_at >= LIST_SECONDS
+        for name, skip in self._unpaused(self._list() if is_fresh else self._listed):
+            if lent := self._driver.claim(name, limit, seconds, **skip):
+                self._claimed_at = time.monotonic()
+                leases = digests.gathered(lent, self._queue.keyring)
+                self._weigh(leases, [True] * len(leases), seconds)
+                return leases
+        self._listed_at = -inf
+        return [] if is_fresh else self.claim(limit, seconds)
+
+    def busy(self) -> bool:
+        """Whether any job is running, or due and not paused."""
+        queues = self._unpaused(self._names or self._driver.queues())
+        return any(self._driver.busy(name, **skip) for name, skip in queues)
+
+    def wait(self, seconds: float) -> None:
+        """Block for up to `seconds`, or until there may be a job to claim."""
+        if is_extended(self._driver) and not self._large:
+            self._driver.wait(self._names, seconds)
+        else:
+            time.sleep(min(seconds, POLL_SECONDS))
+
+    def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
+        parts = [lease.members or [lease] for lease in leases]
+        answers = iter(self._driver.renew([each for part in parts for each in part], seconds))
+        return self._weigh(leases, [all(list(islice(answers, len(p)))) for p in parts], seconds)
+
+    def write(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
+        parts = [digests.spread(lease) for lease in leases]
+        answers = iter(self._driver.write([each for part in parts for each in part], seconds))
+        return self._weigh(leases, [all(list(islice(answers, len(p)))) for p in parts], seconds)
+
+    def job(self, lease: Lease) -> Job:
+        return digests.job_of(lease, self._queue.keyring)
+
+    def screen(self, record: Record, job: Job, recipients: Sequence[str]) -> Record:
+        """The last check before sending. It raises `RunError` if the job must wait.
+
+        The record comes back with its suppressed recipients, or finished if it must not be sent.
+        """
+        controls = self._read_controls(since=self._claimed_at)
+        if cancelling.was_cancelled(controls, record):
+            return cancelling.cancelled(record)
+        if any(scope.covers(record.queue, job.tenant) for scope in pausing.paused(controls)):
+            raise RunError(Code.PAUSED, wait=CONTROLS_SECONDS)
+        return self._queue.suppressions.applied(controls, record, recipients)
+
+    def _list(self) -> Sequence[str]:
+        if len(self._names) == 1:
+            return self._names
+        if self._claimed_at == -inf and self._names:
+            # Redis lists a queue that only Node has used once it has been asked about it.
+            for name in self._names:
+                self._driver.busy(name)
+            self._claimed_at = time.monotonic()
+        unfinished = set(self._driver.queues())
+        order = self._names or sorted(unfinished, key=lambda name: (name != "default", name))
+        self._listed = [name for name in order if name in unfinished]
+        self._listed_at = time.monotonic()
+        return self._listed
+
+    def _unpaused(self, names: Sequence[str]) -> Iterator[tuple[str, dict[str, set[str]]]]:
+        """Each queue with the `skip` argument for it, which only an extended driver is given."""
+        pauses = pausing.paused(self._read_controls()) if names else []
+        for name in names:
+            if (skip := pausing.tenants_to_skip(pauses, name)) is not None:
+                yield name, {"skip": skip} if skip else {}
+
+    def _read_controls(self, since: float = -inf) -> Mapping[str, str]:
+        with self._reading:
+            now = time.monotonic()
+            if self._controls_at <= max(since, now - CONTROLS_SECONDS):
+                self._controls, self._controls_at = self._queue.notes.all(CONTROLS), now
+            return self._controls
+
+    def _weigh(self, leases: Sequence[Lease], kept: list[bool], seconds: float) -> list[bool]:
+        for lease, is_kept in zip(leases, kept, strict=True):
+            size = sum(each.record.size for each in lease.members or [lease])
+            if is_kept and size >= LARGE_BYTES and lease.record.state is State.RUNNING:
+                self._large[lease.record.id] = size, time.monotonic() + seconds
+            else:
+                self._large.pop(lease.record.id, None)
+        return kept
+
+    def _is_full(self) -> bool:
+        for job_id, (_, until) in self._large.copy().items():
+            if until < time.monotonic():
+                self._large.pop(job_id, None)
+        return sum(size for size, _ in self._large.copy().values()) >= HELD_BYTES
