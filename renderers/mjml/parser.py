@@ -93,6 +93,8 @@ def parse(source: str, budget: Budget) -> Element:
     document = Element("")
     stack = [document]
     position, too_deep = 0, None
+    # A loop repeats its tags. Elements can share their attributes, as nothing changes them.
+    read_attributes = cache(attributes_of)
     while position < len(source):
         token = _TOKEN.match(source, position)
         assert token  # Its last branch takes any character.
@@ -113,7 +115,7 @@ def parse(source: str, budget: Budget) -> Element:
             continue
         if name not in COMPONENTS:
             raise spot.error(_unknown(name, parent))
-        element = Element(name, attributes_of(attributes) if attributes else {}, spot)
+        element = Element(name, read_attributes(attributes), spot)
         parent.children.append(element)
         if attributes.endswith("/"):
             continue

@@ -39,10 +39,9 @@ def tidy(text: str) -> str:
 
 def words_of(text: str) -> str:
     """As `tidy`, with a `WRAP` for each line break between words."""
-    text = text.strip()
     if "\n" in text:
         return WRAP.join(filter(None, map(words_of, text.split("\n"))))
     text = " ".join(text.split())
-    if is_plain(text):
+    if text.isascii() or is_plain(text):
         return text
     return " ".join(word for word in visible(text).split() if word.strip(_FILLERS))

@@ -57,15 +57,12 @@ def is_hidden(attributes: Mapping[str, str | None], look: Look) -> bool:
 
 
 def look_of(style: str) -> Look:
-    found: dict[str, str] = {}
-    important = set()
-    for name, value, bang in _DECLARATION.findall(";" + style.lower()):
-        if bang:
-            important.add(name)
-        if bang or name not in important:
-            found[name] = value.strip()
-    if not found:
+    declarations = _DECLARATION.findall(";" + style.lower())
+    if not declarations:
         return PLAIN
+    found = {name: value.strip() for name, value, _ in declarations}
+    if "!" in style:
+        found |= {name: value.strip() for name, value, important in declarations if important}
     get = found.get
     display, spacing = get("display"), get("white-space")
     hidden = (

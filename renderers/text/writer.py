@@ -82,7 +82,7 @@ class _Writer:
     def walk(self, body: LexborNode, hiding: Mapping[str, str]) -> None:
         """One flat loop, since this is the hot path and documents can be deep."""
         page = self.page
-        looks: dict[str, Look] = {}
+        looks: dict[str | None, Look] = {}
         # For each open element: the siblings after it, and what to restore on leaving it.
         stack: list[tuple[Children, int, bool]] = []
         nodes: Children = iter([body])
@@ -101,20 +101,16 @@ class _Writer:
                     continue
                 if tag is None or tag in _SKIPPED:
                     continue
-                look = PLAIN
-                if attributes := node.attributes:
-                    style = attributes.get("style")
-                    if hiding and (names := attributes.get("class")):
-                        style = ";".join([*(hiding.get(n, "") for n in names.split()), style or ""])
-                    if style:
-                        look = looks.get(style) or looks.setdefault(style, look_of(style))
-                    if is_hidden(attributes, look):
-                        continue
                 gap = _GAPS.get(tag, 0)
+                attributes = node.attributes
+                style = attributes.get("style")
+                if hiding and (names := attributes.get("class")):
+                    style = ";".join([*(hiding.get(n, "") for n in names.split()), style or ""])
+                look = looks.get(style) or looks.setdefault(style, look_of(style or ""))
+                if attributes and is_hidden(attributes, look):
+                    continue
                 if look is not PLAIN and gap < LINE:
-                    gap = (
-                        LINE if look.block else SPACE if look.box else gap or SHIFTED * look.shifted
-                    )
+                    gap = LINE if look.block else SPACE if look.box else gap or SHIFTED * look.shifted
                 if gap > page.gap:
                     page.gap = gap
                 stack.append((nodes, gap, preserving))
@@ -136,13 +132,15 @@ class _Writer:
         page = self.page
         if not text.isascii():
             text = visible(text)
-        if page.gap < SPACE and text[:1].isspace():
-            page.separate(_gap_of(text[: len(text) - len(text.lstrip())]))
-        if words := words_of(text):
+        core = text.strip()
+        before, _, after = text.partition(core) if core else (text, "", "")
+        if before and page.gap < SPACE:
+            page.gap = WRAPPED if "\n" in before else SPACE
+        if words := words_of(core):
             page.write(words)
             self.words += 1
-        if page.gap < SPACE and text[-1:].isspace():
-            page.separate(_gap_of(text[len(text.rstrip()) :]))
+        if after and page.gap < SPACE:
+            page.gap = WRAPPED if "\n" in after else SPACE
 
     def write_preserved(self, text: str) -> None:
         """Line breaks at the edges become gaps, so that they do not add to those of blocks."""
@@ -239,10 +237,6 @@ class _Writer:
                 cells.append(Cell(start, node.tag == "th", *holds))
         if len(cells) > 1 and row.parent and (table := row.parent.parent):
             self.last_row = arrange(self.page, cells, table.mem_id, above)
-
-
-def _gap_of(white_space: str) -> int:
-    return WRAPPED if "\n" in white_space else SPACE
 
 
 _SPECIAL: dict[str, Callable[[_Writer, LexborNode, Look], Children]] = {
