@@ -28,7 +28,9 @@ def compile_mjml(source: str, budget: Budget) -> str:
     """The HTML. Every `<style>` but those from `<mj-style inline>` is marked to stay as it is."""
     root = parse(source, budget)
     refuse_dropped(root)
-    settings = _take_heads(root)
+    settings: Settings = defaultdict(list)
+    for setting in _children([child for child in root.children if child.name == "mj-head"]):
+        settings[setting.name].append(setting)
     defaults = Defaults(_children(settings["mj-attributes"]), budget)
     widths = [each.attributes.get("width") for each in settings["mj-breakpoint"]]
     page = Page(WRITERS, defaults, budget, (widths and widths[-1]) or "480px")
@@ -49,7 +51,7 @@ def compile_mjml(source: str, budget: Budget) -> str:
     top = [
         *(f"{each.content}\n" for each in root.children if each.name == "mj-raw"),
         head.start(lang, direction, title),
-        head.font_links(fonts, body + inline),
+        head.font_links(fonts, body + inline, budget),
         head.desktop_styles(page, root.attributes.get("owa") == "desktop"),
         head.style([*page.own_styles, *page.styles]),
         head.style(_styles(settings, inline=False)),
@@ -62,17 +64,6 @@ def compile_mjml(source: str, budget: Budget) -> str:
     html = f"{keep_styles(''.join(top))}{inline}</head>{body}</html>"
     page.check_size(len(html))
     return html
-
-
-def _take_heads(root: Element) -> Settings:
-    """Remove every `mj-head`, and return what they held. An included file can bring one."""
-    settings: Settings = defaultdict(list)
-    for element in list(root.walk()):
-        if heads := [child for child in element.children if child.name == "mj-head"]:
-            element.children = [child for child in element.children if child.name != "mj-head"]
-            for child in _children(heads):
-                settings[child.name].append(child)
-    return settings
 
 
 def _children(elements: list[Element]) -> list[Element]:

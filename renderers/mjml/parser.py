@@ -109,14 +109,19 @@ def parse(source: str, budget: Budget) -> Element:
             continue
         budget.check_time()
         start = token.start("closing") - 1
-        spot, name = Spot(source[start:position], source, start), name.lower()
+        name = name.lower()
+        if closing and _close(name, stack):
+            continue
+        spot = Spot(source[start:position], source, start)
         if closing:
-            _close(name, spot, stack)
+            # npm's mjml passes over an end tag that ends nothing, and no content is lost by it.
+            parent.stray_ends.append(spot)
             continue
         if name not in COMPONENTS:
             raise spot.error(_unknown(name, parent))
         element = Element(name, read_attributes(attributes), spot)
-        parent.children.append(element)
+        # An included file can bring a head to any place.
+        (stack[1] if name == "mj-head" and stack[1:] else parent).children.append(element)
         if attributes.endswith("/"):
             continue
         if COMPONENTS[name].ending and parent.name not in ("mj-attributes", "mj-class"):
@@ -162,15 +167,14 @@ def _unknown(name: str, parent: Element) -> str:
     return f"<{name}> is outside <mjml>. An MJML email has one root, <mjml>"
 
 
-def _close(name: str, tag: Spot, stack: list[Element]) -> None:
-    """An end tag also ends what was left open inside its element."""
+def _close(name: str, stack: list[Element]) -> bool:
+    """End the element of this name, if one is open, and whatever was left open inside it."""
     for depth in range(len(stack) - 1, 0, -1):
         if stack[depth].name == name:
             stack[depth].unclosed = False
             del stack[depth:]
-            return
-    # npm's mjml passes over an end tag that ends nothing, and no content is lost by it.
-    stack[-1].stray_ends.append(tag)
+            return True
+    return False
 
 
 @cache

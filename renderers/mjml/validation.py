@@ -93,8 +93,7 @@ def _problem(message: str, spot: Spot, attribute: str | None = None) -> Problem:
 
 
 def _belongs(child: Element, parent: Element) -> bool:
-    # An included file can bring a head to any place.
-    if child.name == "mj-head" or parent.name in ("mj-attributes", "mj-class"):
+    if parent.name in ("mj-attributes", "mj-class"):
         return True
     return child.name in COMPONENTS[parent.name].children
 

@@ -110,7 +110,9 @@ class _Writer:
                 if attributes and is_hidden(attributes, look):
                     continue
                 if look is not PLAIN and gap < LINE:
-                    gap = LINE if look.block else SPACE if look.box else gap or SHIFTED * look.shifted
+                    gap = (
+                        LINE if look.block else SPACE if look.box else gap or SHIFTED * look.shifted
+                    )
                 if gap > page.gap:
                     page.gap = gap
                 stack.append((nodes, gap, preserving))

@@ -35,22 +35,20 @@ class Form:
         for short, full in _SHORTHANDS.items():
             text = text.replace(short, full)
         text = _PROPERTIES.sub(lambda found: _declarations(found[1], prefix), text)
-        #: The name of a value, the text if there is none, and else the text before and after it.
-        self._slots = []
-        position = 0
-        for slot in _SLOT.finditer(text):
+        #: The text around the gaps.
+        self._pieces = _SLOT.split(text)[:: _SLOT.groups + 1]
+        #: By name: each piece that a value follows, and the text before and after the value.
+        self._slots: dict[str, list[tuple[int, str, str]]] = {}
+        for index, slot in enumerate(_SLOT.finditer(text)):
             before, name, after = (group for group in slot.groups() if group is not None)
-            fixed, position = text[position : slot.start()], slot.end()
-            self._slots.append((name, fixed, fixed + before, after))
-        self._end = text[position:]
+            self._slots.setdefault(name, []).append((index, self._pieces[index] + before, after))
 
     def __call__(self, attributes: Mapping[str, object], **computed: object) -> str:
-        get = ({**attributes, **computed} if computed else attributes).get
-        pieces = [
-            fixed if (value := get(name)) is None else f"{before}{value}{after}"
-            for name, fixed, before, after in self._slots
-        ]
-        pieces.append(self._end)
+        pieces, slots = self._pieces.copy(), self._slots
+        for name, value in {**attributes, **computed}.items():
+            if name in slots and value is not None:
+                for index, before, after in slots[name]:
+                    pieces[index] = f"{before}{value}{after}"
         return "".join(pieces)
 
 

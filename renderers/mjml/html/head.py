@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from renderers.limits import Budget
 from renderers.mjml.html.node import Page
 
 _START = """<!doctype html>
@@ -40,10 +41,10 @@ def style(sheets: Iterable[str]) -> str:
     return css and f'<style type="text/css">{css}</style>'
 
 
-def font_links(fonts: Mapping[str, str], markup: str) -> str:
+def font_links(fonts: Mapping[str, str], markup: str, budget: Budget) -> str:
     """Links for those of the fonts, given by name, that `markup` uses."""
     used = " ".join(set(_FONT_FAMILY.findall(markup))).lower() if fonts else ""
-    urls = [url for name, url in fonts.items() if name.lower() in used]
+    urls = [url for name, url in budget.timed(fonts.items()) if name.lower() in used]
     links = "".join(f'<link href="{url}" rel="stylesheet" type="text/css">' for url in urls)
     imports = style(f"@import url({url});" for url in urls)
     return links and f"<!--[if !mso]><!-->{links}{imports}<!--<![endif]-->"

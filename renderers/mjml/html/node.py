@@ -78,7 +78,7 @@ class Node:
         """The HTML that `write` gives for each child. Raw ones stand as they are."""
         page, classes = self.page, self.classes
         elements = self.element.children if elements is None else elements
-        sharers = sum(each.name != "mj-raw" for each in elements)
+        sharers = len([each for each in elements if each.name != "mj-raw"])
         pieces, size = [], 0
         for index, each in enumerate(elements):
             if each.name == "mj-raw":
@@ -120,9 +120,12 @@ class Node:
     def padding(self, name: str = "padding", sides: Iterable[str] = ("left", "right")) -> int:
         """The sum of two sides, in pixels."""
         get, total = self.attributes.get, 0
-        values = get(name, "").split(None, 4)[:4] or [""]
+        values = get(name, "").split(None, 4)[:4]
         for side in sides:
-            total += integer(get(f"{name}-{side}") or values[_SHORTHAND[side][len(values) - 1]])
+            if value := get(f"{name}-{side}") or (
+                values and values[_SHORTHAND[side][len(values) - 1]]
+            ):
+                total += integer(value)
         return total
 
     def borders(self, name: str = "border") -> int:

@@ -64,7 +64,9 @@ def test_a_loop_makes_one_table_and_one_tight_list():
     email = render(source, {"items": ["a|b", "c"]})
     assert email.text == "Item  Price\na|b  5\nc  5\n\nOther\n\ntable\n\n- a|b\n- c"
     prices = LexborHTMLParser(email.html).css("td + td")
-    assert all("text-align: right" in cell.attributes["style"].replace(":r", ": r") for cell in prices)
+    assert all(
+        "text-align: right" in cell.attributes["style"].replace(":r", ": r") for cell in prices
+    )
     assert len(prices) == 2
 
 
@@ -135,7 +137,10 @@ def test_html_with_blocks_is_not_put_inside_a_paragraph():
     ("name", "layout"),
     [
         ("base.html", "<div>\n\n    <i>*top*</i>{{ content }}</div>"),
-        ("base.mjml", "<mjml><mj-body><mj-text><i>*top*</i>{{ content }}</mj-text></mj-body></mjml>"),
+        (
+            "base.mjml",
+            "<mjml><mj-body><mj-text><i>*top*</i>{{ content }}</mj-text></mj-body></mjml>",
+        ),
     ],
 )
 def test_a_layout_of_your_own_is_not_markdown_and_still_has_buttons(name, layout):

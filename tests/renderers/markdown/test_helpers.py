@@ -45,7 +45,10 @@ def test_markdown_is_read_as_in_a_comment_box(text, html):
         ('<link rel="stylesheet" href="a.css"><base href="//a"><meta charset=x>', ""),
         ('<img src="logo.png"><img src="cid:a@b"><img src="file:///a"><img src="//a/b">', ""),
         (f'<img src="{U}" width="9999">', f'<img src="{U}" style="max-width:100%">'),
-        ('<a href="javascript:a">b</a><a href="mailto:c">d</a>', '<a>b</a><a href="mailto:c">d</a>'),
+        (
+            '<a href="javascript:a">b</a><a href="mailto:c">d</a>',
+            '<a>b</a><a href="mailto:c">d</a>',
+        ),
         ("<li>a</li><li>b</li>", "a<br>b<br>"),
         ("a\0\ud800", "a\ufffd\ufffd"),
     ],
@@ -63,7 +66,16 @@ def test_deep_nesting_becomes_plain_text_and_the_email_is_still_sent(helper, ope
 
 NAMES = "a b div li p pre table td tr ul style textarea title svg plaintext noscript form h1 xmp"
 PIECES = [f"<{slash}{name}>" for name in NAMES.split() for slash in ("", "/")]
-PIECES += ["<!--", "-->", '<a href="', "<![endif]-->", "<img src=", " style=display:none", "x", "\n"]
+PIECES += [
+    "<!--",
+    "-->",
+    '<a href="',
+    "<![endif]-->",
+    "<img src=",
+    " style=display:none",
+    "x",
+    "\n",
+]
 AROUND = Renderer(
     MemoryLoader(
         {

@@ -47,6 +47,18 @@ SOURCES = {
     "huge carousel": email(
         "<mj-carousel>" + '<mj-carousel-image src="https://a.example/"/>' * 9000 + "</mj-carousel>"
     ),
+    "carousels from a loop": email(
+        times(
+            300,
+            "<mj-carousel>"
+            + '<mj-carousel-image src="https://a.example/"/>' * 90
+            + "</mj-carousel>",
+        )
+    ),
+    "long font list": email(
+        f'<mj-text font-family="{LONG}">a</mj-text>' + "<mj-section/>" * 9000,
+        times(9000, '<mj-font name="xxxxxxxxx{{ loop.index }}" href="a"/>'),
+    ),
     "long html attribute": email(
         f"<mj-raw>{'<i></i>' * 5000}</mj-raw>",
         '<mj-html-attributes><mj-selector path="i">'
@@ -73,6 +85,9 @@ CASES = {name: {"t.html": source} for name, source in SOURCES.items()} | {
         "a.mjml": include("b.mjml"),
         "b.mjml": include("a.mjml"),
     },
+    "deep markdown": {"t.md": ">" * 100_000},
+    "endless brackets in markdown": {"t.md": "[" * 900_000},
+    "endless emphasis in markdown": {"t.md": "*a " * 150_000 + "b* " * 150_000},
     "doubling includes": doubling(30, "<mj-section/>"),
     "doubling empty includes": doubling(30, ""),
 }
