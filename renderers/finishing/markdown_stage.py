@@ -8,7 +8,7 @@ from renderers.markdown.compiler import HOLDS_BLOCKS, compile_markdown
 from renderers.skeleton import HOLE
 
 #: Keeps `<{{ address }}>` from being read as a tag. It is not a character.
-_NO_TAG = "\ufdd1"
+_NO_TAG = "\ufde1"
 _BLOCK = re.compile(r"<(?:p|div|h[1-6]|[uod]l|table|pre|blockquote|hr)[\s/>]", re.I)
 
 

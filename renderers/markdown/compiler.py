@@ -14,7 +14,7 @@ from renderers.markdown.parser import parse, to_html
 from renderers.markdown.theme import label_color
 
 #: Put before HTML that holds blocks, which cannot be inside `<p>`. It is not a character.
-HOLDS_BLOCKS = "\ufdd0"
+HOLDS_BLOCKS = "\ufde0"
 
 _BUTTON = "{.button}"
 #: Outlook ignores a link's padding, but draws its borders.
