@@ -13,6 +13,8 @@ from renderers import (
     TemplateRenderError,
     TemplateSyntaxError,
 )
+from renderers.bundle import write_bundle
+from renderers.bundle.packing import pack
 
 U = "https://example.com/a"
 
@@ -169,6 +171,16 @@ def test_the_logo_the_footer_and_pictures_come_with_the_email():
     email = render("![Fern](<a b.png>)", files=files)
     assert {image.file for image in email.images} == {"logo.png", "a b.png"}
     assert email.text == f"A & B\n\nFern\n\nHelp ({U})"
+
+
+def test_a_bundle_gives_the_same_email(tmp_path):
+    source = "---\nsubject: a\n---\n{% if v %}![A](a.png) ![B][b]{% endif %} {{ v|markdown }}\n\n[b]: b.png"
+    files = {"t.md": source, "a.png": b"1", "b.png": b"2", "logo.png": b"3"}
+    renderer = Renderer(MemoryLoader(files | config(logo="logo.png", color="#036", footer="*c*")))
+    write_bundle(pack(renderer), tmp_path / "bundle")
+    email = Renderer(tmp_path / "bundle").render("t", {"v": "*d*"})
+    assert email == renderer.render("t", {"v": "*d*"})
+    assert len(email.images) == 3
 
 
 def test_a_pale_colour_still_gives_readable_links_and_buttons():
