@@ -1,14 +1,14 @@
-"""The built-in helpers for numbers and dates. Babel is imported when one is first called."""
+"""Numbers, dates and messages in the email's language. Babel is imported when first needed."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from decimal import Decimal, InvalidOperation
-from functools import lru_cache
+from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation, localcontext
 from typing import TYPE_CHECKING, Any
 
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.run import CURRENT_RUN, Language
 from renderers.errors import TemplateRenderError
-from renderers.locales import fallbacks, normalize
+from renderers.locales import babel_locale
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -16,17 +16,8 @@ if TYPE_CHECKING:
 #: Babel's work grows with both, and no real amount or pattern comes near.
 _MAX_DIGITS = 100
 _MAX_PATTERN = 200
-
-
-@lru_cache(maxsize=256)
-def babel_locale(locale: str) -> "Locale":
-    """Babel's data for the closest locale that it knows."""
-    from babel import Locale, UnknownLocaleError
-
-    for tag in fallbacks(normalize(locale)):
-        with suppress(UnknownLocaleError, ValueError):
-            return Locale.parse(tag, sep="-")
-    return Locale("en")
+#: Receipts round a half up, where Python would round it to the even digit.
+_ARITHMETIC = Context(prec=_MAX_DIGITS + _MAX_PATTERN, rounding=ROUND_HALF_UP)
 
 
 def format_currency(
@@ -38,9 +29,9 @@ def format_currency(
         return ""
     if _is_absent(currency):
         raise TemplateRenderError("expected a currency such as EUR, but it is empty")
-    return numbers.format_currency(
-        _number(amount), str(currency).upper(), _pattern(format), _locale(locale)
-    )
+    code = str(by_value(currency)).upper()
+    with localcontext(_ARITHMETIC):
+        return numbers.format_currency(_number(amount), code, _pattern(format), _locale(locale))
 
 
 def format_number(number: Any, format: str | None = None, locale: str | None = None) -> str:
@@ -48,7 +39,8 @@ def format_number(number: Any, format: str | None = None, locale: str | None = N
 
     if _is_absent(number):
         return ""
-    return numbers.format_decimal(_number(number), _pattern(format), _locale(locale))
+    with localcontext(_ARITHMETIC):
+        return numbers.format_decimal(_number(number), _pattern(format), _locale(locale))
 
 
 def format_date(
@@ -78,19 +70,30 @@ FORMAT_HELPERS = {
 }
 
 
+def gettext(message: str, context: str | None = None) -> str:
+    """For helpers: `message` in the language of the email that is being rendered."""
+    return _language("translate into").translate(message, context=context)
+
+
+def ngettext(message: str, plural: str, count: float, context: str | None = None) -> str:
+    return _language("translate into").translate(message, plural, count, context)
+
+
 def _is_absent(value: Any) -> bool:
     """None, empty text, or Jinja's missing variable when it is not strict. Zero is a value."""
     return value is None or (not value and str(value) == "")
 
 
 def _locale(locale: str | None) -> "Locale":
-    if locale:
-        return babel_locale(locale)
+    return babel_locale(str(by_value(locale) or _language("format in: pass a locale").formats))
+
+
+def _language(purpose: str) -> Language:
     if run := CURRENT_RUN.get(None):
-        return babel_locale(run.language.formats)
+        return run.language
     raise TemplateRenderError(
-        "pass a locale to format with: there is none outside a render, or in a helper of yours "
-        "under untrusted=True"
+        "outside a render, or in a helper of yours under untrusted=True, there is no "
+        f"language to {purpose}"
     )
 
 
@@ -102,7 +105,7 @@ def _pattern(pattern: str | None) -> str | None:
 
 def _number(value: Any) -> Decimal:
     with suppress(InvalidOperation):
-        number = Decimal(str(value))
+        number = Decimal(str(by_value(value)))
         if number.is_finite() and abs(number.adjusted()) < _MAX_DIGITS:
             return number
         raise TemplateRenderError(
@@ -127,10 +130,12 @@ def _moment(value: Any, zone: Any) -> date:
             f"seconds (not milliseconds). Got a {type(value).__name__}"
         )
     if zone and isinstance(value, datetime):
-        from babel.dates import get_timezone
+        from zoneinfo import ZoneInfo
 
         try:
-            zone = get_timezone(zone)
+            # pytz's zones, which have their name in `zone`, know no summer time after 2037.
+            zone = getattr(zone, "zone", None) or by_value(zone)
+            zone = ZoneInfo(str(zone)) if isinstance(zone, str) else zone
         except (LookupError, ValueError, OSError):
             raise TemplateRenderError("expected a time zone such as Europe/Berlin") from None
         return value.replace(tzinfo=value.tzinfo or UTC).astimezone(zone)

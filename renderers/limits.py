@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
-from time import monotonic
+from time import monotonic, thread_time
 from typing import TypeVar
 
 from renderers.errors import TemplateLimitError
@@ -15,6 +15,8 @@ MOST_DIGITS = 4300
 STRFTIME_GROWTH = 256
 #: In seconds. Timers overflow not far above it.
 _LONGEST_TIMEOUT = 86_400
+#: Seconds that one render may wait, for a database or a busy host, beyond its timeout.
+LONGEST_WAIT = 60
 _MANY = 200
 
 
@@ -24,7 +26,7 @@ class Limits:
 
     #: Characters in one template or stylesheet.
     source_size: int = MIB
-    #: Seconds for one render, compiling included.
+    #: Seconds of processor time for one render, compiling included. Waiting does not count.
     timeout: float = 2.0
     #: Characters in one part of the email, and in any one value that a template builds.
     output_size: int = 5 * MIB
@@ -78,18 +80,36 @@ def too_many_digits() -> TemplateLimitError:
 class Budget:
     """What is left of the limits in one render. Engines report to it as they work."""
 
-    __slots__ = ("deadline", "depth", "limits", "memory", "steps")
+    __slots__ = ("_last_moment", "_work_deadline", "deadline", "depth", "limits", "memory", "steps")
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self.deadline = monotonic() + limits.timeout
         self.steps = limits.loop_steps
         self.memory = limits.memory
         self.depth = 0
+        self.restart()
+
+    def restart(self) -> None:
+        """Give the render its whole time again."""
+        timeout = self.limits.timeout
+        #: The earliest that the time can be up, by the wall clock, which is the cheaper to read.
+        self.deadline = monotonic() + timeout
+        self._last_moment = self.deadline + LONGEST_WAIT
+        self._work_deadline = thread_time() + timeout
+
+    def seconds_left(self) -> float:
+        return min(self._work_deadline - thread_time(), self._last_moment - monotonic())
+
+    def charge(self, seconds: float) -> None:
+        """Pay for work that another process did."""
+        self._work_deadline -= seconds
+        self.deadline -= seconds
 
     def check_time(self) -> None:
         if monotonic() > self.deadline:
-            raise self.limits.out_of_time()
+            if (left := self.seconds_left()) <= 0:
+                raise self.limits.out_of_time()
+            self.deadline = monotonic() + left
 
     def step(self, count: int = 1) -> None:
         """Pay for loop iterations, and look at the clock."""

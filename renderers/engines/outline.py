@@ -46,6 +46,8 @@ class Mention:
     #: A message's plural and its gettext context, where the template spells them out.
     plural: str | None = None
     context: str | None = None
+    #: Other ids under which a catalogue's translation of the message is used.
+    spellings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,9 @@ from renderers.engines.handlebars.expressions import compile_expression, require
 from renderers.engines.handlebars.state import Evaluate, Loop, Output, Scope, Site, Step, skip
 from renderers.engines.handlebars.syntax import Branch, Constant, Path
 from renderers.engines.handlebars.values import is_list
-from renderers.engines.runtime.access import ABSENT
+from renderers.engines.runtime import access
+from renderers.engines.runtime.access import ABSENT, SETTLED, no_items
+from renderers.engines.runtime.plain import in_order
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateSyntaxError
 
@@ -23,9 +25,11 @@ def repeat(items: Any, body: Step, names: tuple[str, ...], scope: Scope, out: Ou
     if type(items) is not list:
         if isinstance(items, Mapping):
             keys, items = list(items), items.values()
-        elif not is_list(items):
-            return False
-        elif not isinstance(items, Collection):
+        elif not access.is_list(items):
+            items = no_items(items)
+        elif isinstance(items, Collection):
+            items = in_order(items)
+        else:
             items = list(out.run.budget.each(items))
     loop = Loop(scope.loop, len(items), 0, keys)
     inner = Scope(None, scope, scope.root, loop, scope.parameters, scope.definitions)
@@ -59,7 +63,7 @@ def _if(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     def step(scope: Scope, out: Output) -> None:
         try:
             value = subject(scope)
-            if callable(value):
+            if type(value) not in SETTLED:
                 value = resolved("the condition", value, scope)
             if value or (has_options and _is_zero(value) and zero_counts(scope)):
                 body(scope, out)
@@ -96,7 +100,7 @@ def _each(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     def step(scope: Scope, out: Output) -> None:
         try:
             items = subject(scope)
-            if callable(items):
+            if type(items) not in SETTLED:
                 items = resolved("the list", items, scope)
             if not repeat(items, body, names, scope, out):
                 otherwise(scope, out)

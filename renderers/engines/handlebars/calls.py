@@ -1,18 +1,19 @@
 """Calling the application's functions, with the arguments that pybars3 would give them."""
 
 from collections.abc import Callable, Iterable
-from inspect import CO_VARARGS, signature
-from types import FunctionType
+from inspect import signature
 from typing import Any
 
 from markupsafe import Markup
 
 from renderers.engines.handlebars.paths import read_data
 from renderers.engines.handlebars.state import Scope
-from renderers.engines.handlebars.values import read
+from renderers.engines.handlebars.values import read, show
 from renderers.engines.pybars_helper import PybarsHelper
-from renderers.engines.runtime.access import ABSENT
+from renderers.engines.runtime import methods
+from renderers.engines.runtime.access import ABSENT, settled
 from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.methods import accepts
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateError
 
@@ -57,7 +58,7 @@ class This:
         return bool(self.context)
 
     def __str__(self) -> str:
-        self._seen.append(text := str(self.context))
+        self._seen.append(text := show(self.context))
         return text
 
 
@@ -78,26 +79,6 @@ class Rendered(list[Any]):
 
     def __radd__(self, other: Any) -> "Rendered":
         return Rendered([other, *self] if isinstance(other, str) else [*other, *self])
-
-
-def is_function(value: Any) -> bool:
-    return callable(value) and not isinstance(value, type) and not CURRENT_RUN.get().untrusted
-
-
-def accepts(function: Callable[..., Any], count: int) -> bool:
-    """Whether it can be called with that many arguments."""
-    if type(function) is FunctionType and not function.__dict__:
-        # inspect.signature takes longer than the rest of a render.
-        code = function.__code__
-        least = code.co_argcount - len(function.__defaults__ or ())
-        return least <= count and (count <= code.co_argcount or bool(code.co_flags & CO_VARARGS))
-    try:
-        signature(function).bind(*[None] * count)
-    except TypeError:
-        return False
-    except ValueError:  # Some built-in functions do not say.
-        return count == 1
-    return True
 
 
 def call(
@@ -125,11 +106,15 @@ def _how_to_call(function: Callable[..., Any]) -> str:
     return advice
 
 
+def is_function(value: Any) -> bool:
+    return methods.is_function(value) and not CURRENT_RUN.get().untrusted
+
+
 def resolved(name: str, value: Any, scope: Scope) -> Any:
     """The value, or its result if it is a function. As in pybars3, that may take `this`."""
-    if not is_function(value):
-        return value
-    return call(name, value, () if accepts(value, 0) else (This(scope, []),), {})
+    if is_function(value):
+        value = call(name, value, () if accepts(value, 0) else (This(scope, []),), {})
+    return settled(value)
 
 
 def is_markup_list(value: Any) -> bool:

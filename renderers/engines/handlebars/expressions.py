@@ -6,7 +6,6 @@ from typing import Any
 from renderers.engines.handlebars import sendgrid
 from renderers.engines.handlebars.calls import (
     This,
-    accepts,
     call,
     is_function,
     is_markup_list,
@@ -18,8 +17,9 @@ from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Call, Constant, Expression, Path
 from renderers.engines.handlebars.values import read, show
 from renderers.engines.pybars_helper import PybarsHelper
-from renderers.engines.runtime.access import ABSENT
+from renderers.engines.runtime.access import ABSENT, SETTLED, settled
 from renderers.engines.runtime.failures import unknown_helper
+from renderers.engines.runtime.methods import accepts
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.engines.runtime.translate import translate
 from renderers.errors import MissingVariableError, TemplateRenderError
@@ -102,13 +102,17 @@ def compile_arguments(node: Call, site: Site, needed: bool) -> Callable[[Scope],
         values, keywords = [], {}
         for evaluate in positional:
             value = evaluate(scope)
-            values.append(None if value is ABSENT else value)
+            values.append(value if type(value) in SETTLED else _argument(value))
         for key, evaluate in named:
             value = evaluate(scope)
-            keywords[key] = None if value is ABSENT else value
+            keywords[key] = value if type(value) in SETTLED else _argument(value)
         return values, keywords
 
     return arguments
+
+
+def _argument(value: Any) -> Any:
+    return None if value is ABSENT else settled(value)
 
 
 def from_context(node: Call, arguments: Arguments) -> Iterable[Any]:

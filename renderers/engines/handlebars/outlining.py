@@ -22,8 +22,8 @@ from renderers.engines.handlebars.syntax import (
     Slot,
 )
 from renderers.engines.handlebars.text import as_message
+from renderers.engines.handlebars.values import show
 from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
-from renderers.files.catalogues import CONTEXT_SEPARATOR
 
 #: Where in the context a value comes from. None if that cannot be known.
 _Origin = tuple[str, ...] | None
@@ -164,7 +164,10 @@ class _Walk:
         shown = printed and (not lenient or name == "insert")
         for argument in _arguments(call):
             needed = printed and not lenient
-            self._use(argument, line, view, printed=shown, needed=needed, raw=raw and shown)
+            helper = name if argument in call.arguments[:1] else None
+            self._use(
+                argument, line, view, printed=shown, needed=needed, raw=raw and shown, helper=helper
+            )
 
     def _helper(self, call: Call, line: int, view: _View) -> None:
         name = call.path.word
@@ -174,11 +177,11 @@ class _Walk:
             self.helpers.append(Mention(name, line))
 
     def _message(self, call: Call, line: int) -> None:
-        match call.arguments, dict(call.named).get("context"):
-            case (Constant(str(message)),), Constant(str(context)):
-                self.messages.append(Mention(context + CONTEXT_SEPARATOR + message, line))
-            case (Constant(str(message)),), None:
-                self.messages.append(Mention(message, line))
+        texts = {key: show(node.value) for key, node in call.named if isinstance(node, Constant)}
+        match call.arguments:
+            case (Constant(str(message)),):
+                plural, context = texts.get("plural"), texts.get("context")
+                self.messages.append(Mention(message, line, plural, context))
 
     def _uses(self, nodes: Iterable[Expression], line: int, view: _View) -> None:
         for node in nodes:
@@ -193,6 +196,7 @@ class _Walk:
         printed: bool = False,
         needed: bool = False,
         raw: bool = False,
+        helper: str | None = None,
     ) -> _Origin:
         if isinstance(node, Call):
             self._call(node, line, view if needed else view.maybe(), printed, raw)
@@ -200,7 +204,9 @@ class _Walk:
             return None
         if origin := self._origin(node, view):
             raw = raw and self._site.source.html
-            self.variables.append(Variable(origin, line, printed, needed and view.always, raw))
+            self.variables.append(
+                Variable(origin, line, printed, needed and view.always, raw, helper)
+            )
         return origin
 
     def _origin(self, path: Path, view: _View) -> _Origin:

@@ -189,9 +189,12 @@ class HandlebarsParser:
             raise cursor.error(f"{cursor.excerpt()} closes nothing: no block is open here")
         block, body = self._open.pop(), tuple(self._nodes)
         if block.name is not None and name != block.name:
+            # If it closes one further out, the fault is where this one opens.
+            is_outer = any(outer.name == name for outer in self._open)
             raise cursor.error(
                 f"expected {{{{/{block.name}}}}} for the block on line {block.line}, "
-                f"not {cursor.excerpt()}"
+                f"not {cursor.excerpt()}",
+                block.line if is_outer else None,
             )
         self._nodes = block.outer
         if isinstance(block.tag, Partial | Definition):

@@ -125,9 +125,12 @@ class MustacheParser:
             raise cursor.error(f"{cursor.excerpt()} closes nothing: no section is open here")
         tag = self._open.pop()
         if name != tag.name and not (tag.sigil == "<" and name == tag.name.lstrip("* ")):
+            # If it closes one further out, the fault is where this one opens.
+            is_outer = any(outer.name == name for outer in self._open)
             raise cursor.error(
                 f"expected {self._end_of(tag)} for the section on line {tag.line}, "
-                f"not {cursor.excerpt()}"
+                f"not {cursor.excerpt()}",
+                tag.line if is_outer else None,
             )
         overrides = tag.sigil == "$" and self._in_parent()
         if tag.sigil != "<":

@@ -1,5 +1,6 @@
 """Compiling a path into the function that finds its value in a scope."""
 
+from datetime import date
 from typing import Any
 
 from renderers.engines.handlebars.state import PARTIAL_BLOCK, Evaluate, Scope, Site
@@ -47,8 +48,11 @@ def _nearest(key: str) -> Evaluate:
                 if key in this:
                     return this[key]
             # A string has no keys, not even `length`.
-            elif type(this) is not str and (value := read(this, key)) is not ABSENT:
-                return value
+            elif type(this) is not str:
+                # A section over a date only tests it, and must not hide a `date` further out.
+                value = read(this, key, methods=not isinstance(this, date))
+                if value is not ABSENT:
+                    return value
             scope, depth = scope.parent, depth + 1
             if depth == _SHALLOW:
                 CURRENT_RUN.get().budget.check_time()

@@ -9,7 +9,6 @@ from renderers.engines.handlebars.blocks import bind, handlebars_section, repeat
 from renderers.engines.handlebars.calls import (
     Rendered,
     This,
-    accepts,
     call,
     is_function,
     resolved,
@@ -27,7 +26,8 @@ from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Body, Branch, Path, Section
 from renderers.engines.handlebars.text import as_message, compile_print
 from renderers.engines.handlebars.values import is_list, overlay
-from renderers.engines.runtime.access import ABSENT
+from renderers.engines.runtime.access import ABSENT, SETTLED
+from renderers.engines.runtime.methods import accepts
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
@@ -132,7 +132,7 @@ def mustache_section(node: Section, body: Step, site: Site) -> Step:
     def inverted(scope: Scope, out: Output) -> None:
         try:
             value = lookup(scope)
-            if callable(value) and not _is_lambda(value):
+            if type(value) not in SETTLED and not _is_lambda(value):
                 value = resolved(node.path.text, value, scope)
             if not value:
                 body(scope, out)
@@ -142,7 +142,7 @@ def mustache_section(node: Section, body: Step, site: Site) -> Step:
     def section(scope: Scope, out: Output) -> None:
         try:
             value = lookup(scope)
-            if callable(value):
+            if type(value) not in SETTLED:
                 if _is_lambda(value):
                     return _run_lambda(value, node, body, scope, out, site)
                 value = resolved(node.path.text, value, scope)

@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from renderers.engines.handlebars.values import show
+from renderers.engines.runtime.plain import by_value
 from renderers.errors import TemplateRenderError
 
 _DATE_TOKEN = re.compile(r"YYYY|YY|M{1,4}|DD?|dddd?|hh?|HH?|mm?|ss?|A|ZZ?")
@@ -41,6 +42,7 @@ def _number(value: Any) -> Decimal | None:
 
 def equals(left: Any, right: Any) -> bool:
     """Values of different types are coerced: 3 equals "3", and true equals "true"."""
+    left, right = by_value(left), by_value(right)
     if left == right:
         return True
     if left is None or right is None or (isinstance(left, str) and isinstance(right, str)):
@@ -57,6 +59,7 @@ def not_equals(left: Any, right: Any) -> bool:
 def greater_than(left: Any, right: Any) -> bool:
     if left is None or right is None:
         return False
+    left, right = by_value(left), by_value(right)
     first, second = _number(left), _number(right)
     if first is not None and second is not None:
         return first > second

@@ -8,7 +8,7 @@ from renderers.engines.handlebars.expressions import compile_call, compile_varia
 from renderers.engines.handlebars.state import Output, Scope, Site, Step
 from renderers.engines.handlebars.syntax import Body, Print
 from renderers.engines.handlebars.values import show
-from renderers.engines.runtime.access import ABSENT
+from renderers.engines.runtime.access import ABSENT, SETTLED
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE
@@ -77,7 +77,7 @@ def compile_print(node: Print, site: Site) -> Printer:
                 if strict:
                     raise missing(path, scope, site)
                 return ""
-            value = to_text(resolved(path.text, value, scope) if callable(value) else value)
+            value = to_text(value if type(value) in SETTLED else resolved(path.text, value, scope))
         if not raw or not value:
             return value
         run = CURRENT_RUN.get()

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from decimal import Decimal
+from enum import Enum
 from time import monotonic
 from typing import Any, TypeVar
 
-from renderers.engines.runtime.printing import weigh
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.plain import has_own_text, in_order
+from renderers.engines.runtime.printing import no_text, weigh
+from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.limits import MOST_DIGITS, Budget, too_many_digits
 
 T = TypeVar("T")
@@ -25,11 +27,31 @@ class OwnList(list[Any]):
 
     __slots__ = ()
 
+    def __str__(self) -> str:
+        return shown(self)
+
 
 class OwnDict(dict[Any, Any]):
     """A dict that the template made, and so may change."""
 
     __slots__ = ()
+
+    def __str__(self) -> str:
+        return shown(self)
+
+
+def shown(container: Sized) -> str:
+    """A template may print what it has made itself, but not the application's records inside."""
+    measure(container)
+    pending: list[Any] = [container] if is_strict() else []
+    while pending:
+        if isinstance(item := pending.pop(), OwnDict):
+            pending += item.items()
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif isinstance(item, Enum) or not (item is None or has_own_text(item.__class__)):
+            raise no_text(type(item).__name__)
+    return repr(container)
 
 
 def current_budget() -> Budget:
@@ -43,7 +65,7 @@ def allocate(size: int) -> None:
 def afford(seconds: float, budget: Budget | None = None) -> None:
     """Refuse work that would end after the deadline."""
     budget = budget or current_budget()
-    if monotonic() + seconds > budget.deadline:
+    if monotonic() + seconds > budget.deadline and seconds > budget.seconds_left():
         raise budget.limits.exceeded("timeout", "the template would take too many seconds")
 
 
@@ -85,7 +107,7 @@ def own_list(items: Iterable[Any]) -> OwnList:
     budget = current_budget()
     if isinstance(items, Sized):
         budget.allocate(SLOT * len(items))
-        return OwnList(items)
+        return OwnList(in_order(items))
     made = OwnList(budget.each(items))
     budget.allocate(SLOT * len(made))
     return made

@@ -5,9 +5,13 @@ from decimal import Decimal
 from functools import wraps
 from typing import Any, NoReturn
 
+import jinja2
 from jinja2 import Undefined
+from jinja2.ext import InternationalizationExtension
+from jinja2.filters import FILTERS as DEFAULT_FILTERS
 from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
+from jinja2.tests import TESTS as DEFAULT_TESTS
 from jinja2.utils import Cycler, Joiner, generate_lorem_ipsum
 
 from renderers.engines.jinja.costs import (
@@ -26,13 +30,24 @@ from renderers.engines.jinja.filters.predicates import builtin_tests
 from renderers.engines.jinja.i18n import SIGNATURES, Gettext
 from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.sandbox import Namespace, Sandbox
-from renderers.engines.jinja.undefined import StrictMissing, refuse
+from renderers.engines.jinja.undefined import MissingDefault, StrictMissing, refuse
 from renderers.engines.protocol import EngineOptions
+from renderers.engines.runtime.access import settled
 from renderers.engines.runtime.failures import unknown_helper
+from renderers.engines.runtime.methods import is_unsafe
 from renderers.engines.runtime.printing import printable
 from renderers.skeleton import HOLE
 
-_NEED_A_LOOK = frozenset({StrictMissing, OwnList, OwnDict, tuple, Decimal})
+_NEED_A_LOOK = frozenset({StrictMissing, MissingDefault, OwnList, OwnDict, tuple, Decimal})
+_APPLICATION_SETTINGS = (
+    *(
+        f"{kind}_{end}_string"
+        for kind in ("block", "variable", "comment")
+        for end in ("start", "end")
+    ),
+    *("line_statement_prefix", "line_comment_prefix", "trim_blocks", "lstrip_blocks"),
+    *("keep_trailing_newline", "policies", "finalize"),
+)
 
 
 def _range(*args: int) -> range:
@@ -84,7 +99,7 @@ def _admit(arguments: Iterable[Any]) -> None:
     """Check what a template hands to code that knows nothing of its limits."""
     for argument in arguments:
         if type(argument) in _NEED_A_LOOK:
-            if type(argument) is StrictMissing:
+            if isinstance(argument, StrictMissing):
                 argument.fail()
             bounded(argument)
 
@@ -94,7 +109,8 @@ def _guarded(name: str, helper: Callable[..., Any]) -> Callable[..., Any]:
     def guarded(*args: Any, **named: Any) -> Any:
         _admit((*args, *named.values()) if named else args)
         try:
-            return paid(helper(*args, **named))
+            result = paid(helper(*args, **named))
+            return result if type(result) is str else settled(result)
         except Exception as error:
             error.add_note(HELPER_NOTE + name)
             raise
@@ -102,11 +118,17 @@ def _guarded(name: str, helper: Callable[..., Any]) -> Callable[..., Any]:
     return guarded
 
 
+def _added(table: Mapping[str, Any], stock: Mapping[str, Any]) -> dict[str, Callable[..., Any]]:
+    return {name: _guarded(name, one) for name, one in table.items() if one is not stock.get(name)}
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> NoReturn:
     raise unknown_helper(kind, name, known)
 
 
 class Environment(Sandbox):
+    """All that templates can call, for HTML or for plain text."""
+
     def __init__(self, options: EngineOptions, *, html: bool) -> None:
         super().__init__(html=html, strict=options.strict)
         self.options = options
@@ -115,6 +137,22 @@ class Environment(Sandbox):
         self.filters = {**self.builtin_filters, **helpers}
         self.tests = {**helpers, **builtin_tests(self)}
         self.functions = {**FUNCTIONS, **helpers}
+        if isinstance(options.environment, jinja2.Environment):
+            self._follow(options.environment)
+        for name, value in options.settings.get("jinja", {}).items():
+            setattr(self, name, value)
+
+    def _follow(self, application: jinja2.Environment) -> None:
+        """Take on the syntax, filters, tests and extensions of the application's own Jinja."""
+        for name in _APPLICATION_SETTINGS:
+            setattr(self, name, getattr(application, name))
+        for name, extension in application.extensions.items():
+            if not isinstance(extension, InternationalizationExtension):
+                self.extensions.setdefault(name, extension)
+        filters = _added(application.filters, DEFAULT_FILTERS)
+        self.builtin_filters |= filters
+        self.filters |= filters
+        self.tests |= _added(application.tests, DEFAULT_TESTS)
 
     def leading_argument(self, function: Any, names: Names) -> Any:
         """What a function marked with `pass_context` or the like takes first."""
@@ -133,12 +171,12 @@ class Environment(Sandbox):
             function = self.functions.get(name) or unknown("function", name, self.functions)
         if isinstance(function, Writer):
             return function.value(out, args, named)
-        if not self.is_safe_callable(function):
+        if is_unsafe(function):
             refuse("call a function that is marked as altering data")
         _admit((*args, *named.values()) if named else args)
         if hasattr(function, "jinja_pass_arg"):
             args = (self.leading_argument(function, names), *args)
-        return paid(function(*args, **named))
+        return settled(paid(function(*args, **named)))
 
     def print_call(
         self, out: Output, names: Names, function: Any, args: Arguments, named: Names

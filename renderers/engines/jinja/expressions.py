@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from jinja2 import TemplateSyntaxError, nodes
+from jinja2.runtime import Context
 
 from renderers.engines.jinja import costs, operators, strings
 from renderers.engines.jinja.code import Code
@@ -12,6 +13,7 @@ from renderers.engines.jinja.environment import Environment, unknown
 from renderers.engines.jinja.i18n import Gettext, written_message
 from renderers.engines.jinja.scopes import Scope, written_path
 from renderers.engines.jinja.undefined import NOTHING, lenient
+from renderers.engines.runtime.plain import by_value
 from renderers.engines.runtime.printing import printable
 from renderers.skeleton import HOLE, Captured, Skeleton
 
@@ -22,9 +24,13 @@ _GUARDED: dict[str, Callable[..., Any]] = {
     "**": operators.power,
     "%": operators.modulo,
 }
-_EQUALITY = {"eq": "==", "ne": "!="}
-_ORDER = {"gt": ">", "gteq": ">=", "lt": "<", "lteq": "<="}
+_COMPARISONS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<="}
 _LOOP_FIELDS = {"index", "index0", "revindex", "revindex0", "first", "last", "length", "depth"}
+#: Filters that work on an enum's value. Those that print their input do so anyway.
+_TAKE_A_VALUE = {
+    *("abs", "filesizeformat", "float", "int", "round"),
+    *("count", "first", "last", "length", "list", "reverse"),
+}
 #: Inlined fast paths are slow to compile, so only this many are written.
 _MOST_INLINED = 1500
 
@@ -58,6 +64,14 @@ class ExpressionCompiler:
         self._depth -= 1
 
     def expression(self, node: nodes.Node) -> str:
+        """A value to work on, which may be used more than once."""
+        code = self.reference(node)
+        if not isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem):
+            return code
+        return self._unless("in SETTLED", "settled", code)
+
+    def reference(self, node: nodes.Node) -> str:
+        """A value as it is stored: to print, to read an attribute of, or to assign to."""
         if isinstance(node, nodes.Name):
             return self.name(node.name)
         with self.nested():
@@ -70,12 +84,24 @@ class ExpressionCompiler:
         return code
 
     def printed(self, node: nodes.Node) -> str:
-        value = self.expression(node)
+        value = self.reference(node)
+        if isinstance(node, nodes.Tuple):
+            return self.apply(costs.shown, value)
+        if finalize := self.environment.finalize:
+            given = [self._leading(finalize)] if hasattr(finalize, "jinja_pass_arg") else []
+            value = self.apply(finalize, *given, value)
+        return self._unless("is str", "printable", value)
+
+    def _leading(self, function: Callable[..., Any]) -> str:
+        return f"leading_argument({self.code.constant(function)}, names)"
+
+    def _unless(self, usual: str, function: str, value: str) -> str:
+        """Call `function` on `value`, unless its type is the `usual` one, which needs no call."""
         if not self._inline():
-            return f"printable({value})"
+            return f"{function}({value})"
         if value.isidentifier():
-            return f"({value} if type({value}) is str else printable({value}))"
-        return f"(t if type(t := {value}) is str else printable(t))"
+            return f"({value} if type({value}) {usual} else {function}({value}))"
+        return f"(t if type(t := {value}) {usual} else {function}(t))"
 
     def name(self, name: str) -> str:
         if variable := self.scope.find(name) or self.scope.resolved.get(name):
@@ -149,6 +175,11 @@ class ExpressionCompiler:
                 pairs = [f"{self._bounded(pair.key)}: {value(pair.value)}" for pair in node.items]
                 made = self.apply(costs.OwnDict, f"{{{', '.join(pairs)}}}")
                 return self.apply(costs.paid_for_items, made)
+            case nodes.ExtensionAttribute():
+                extension = self.environment.extensions[node.identifier]
+                return self.code.constant(getattr(extension, node.name))
+            case nodes.ContextReference() | nodes.DerivedContextReference():
+                return self.apply(Context, self.code.constant(self.environment), "names, None, {}")
             case _:
                 return self.fail(f"a {type(node).__name__.lower()} cannot be used here")
 
@@ -164,7 +195,7 @@ class ExpressionCompiler:
         return code if isinstance(node, nodes.Const) else self.apply(costs.bounded, code)
 
     def _attribute(self, node: nodes.Getattr) -> str:
-        owner, key = self.expression(node.node), repr(node.attr)
+        owner, key = self.reference(node.node), repr(node.attr)
         if owner in self.loops and node.attr in _LOOP_FIELDS:
             return f"{owner}.{node.attr}"
         path = repr(written_path(node))
@@ -185,13 +216,12 @@ class ExpressionCompiler:
             left_fixed, right_fixed = (
                 isinstance(n, nodes.Const) for n in (left_node, operand.expr)
             )
-            if operand.op in _ORDER:
-                left = left if left_fixed else self.apply(operators.ordered, left)
-                right = right if right_fixed else self.apply(operators.ordered, right)
-                tests.append(f"{left} {_ORDER[operand.op]} {right}")
-            elif operand.op in _EQUALITY:
-                left = left if left_fixed or right_fixed else self.apply(costs.bounded, left)
-                tests.append(f"{left} {_EQUALITY[operand.op]} {right}")
+            if operand.op in _COMPARISONS:
+                # Against a constant, no comparison can take long.
+                check = by_value if left_fixed or right_fixed else operators.compared
+                left = left if left_fixed else self.apply(check, left)
+                right = right if right_fixed else self.apply(check, right)
+                tests.append(f"{left} {_COMPARISONS[operand.op]} {right}")
             else:
                 test = self.apply(operators.contains, left, right)
                 tests.append(test if operand.op == "in" else f"not {test}")
@@ -207,6 +237,8 @@ class ExpressionCompiler:
             ):
                 return self.code.constant(Captured(text, Skeleton((text,), [])))
         subject = self.filtered if node.node is None else self._operand(node.node)
+        if node.name in _TAKE_A_VALUE and node.name not in environment.options.helpers:
+            subject = self.apply(by_value, subject)
         return self._apply_named("filter", environment.filters, node, subject)
 
     def _apply_named(
@@ -218,7 +250,7 @@ class ExpressionCompiler:
         args, named = self._arguments(node)
         args.insert(0, subject)
         if hasattr(function, "jinja_pass_arg"):
-            args.insert(0, f"leading_argument({self.code.constant(function)}, names)")
+            args.insert(0, self._leading(function))
         if named:
             args.append(f"**{{{', '.join(named)}}}")
         return self.apply(function, *args)
@@ -239,7 +271,7 @@ class ExpressionCompiler:
         node = call.node
         if isinstance(node, nodes.Getattr):
             return f"method({self.expression(node.node)}, {node.attr!r}, {written_path(node)!r})"
-        held = self.expression(node)
+        held = self.reference(node)
         if not isinstance(node, nodes.Name) or node.name not in self.environment.functions:
             return held
         function = self.environment.functions[node.name]

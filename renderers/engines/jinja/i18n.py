@@ -1,7 +1,6 @@
 """`{% trans %}`, which Jinja parses into calls, and the gettext functions."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from jinja2 import nodes
@@ -44,24 +43,29 @@ class TransTag(InternationalizationExtension):
         return _trimmed(string)
 
 
+def written_arguments(call: nodes.Call) -> dict[str, str]:
+    """The texts that the template spells out in a gettext call, by their role."""
+    roles = SIGNATURES.get(call.node.name, ()) if isinstance(call.node, nodes.Name) else ()
+    given = zip(roles, call.args, strict=False)
+    values = {role: node.value for role, node in given if isinstance(node, nodes.Const)}
+    return {role: value for role, value in values.items() if isinstance(value, str)}
+
+
 def written_message(call: nodes.Call) -> str | None:
     """The id that a gettext call looks up, if the template spells out it and its plural."""
-    if not isinstance(call.node, nodes.Name) or call.node.name not in SIGNATURES:
-        return None
-    given = dict(zip(SIGNATURES[call.node.name], call.args, strict=False))
-    texts = [
-        given.get(role) for role in SIGNATURES[call.node.name] if role in ("message", "plural")
-    ]
-    values = [text.value if isinstance(text, nodes.Const) else None for text in texts]
-    return values[0] if all(isinstance(value, str) for value in values) else None
+    texts = written_arguments(call)
+    has_plural = isinstance(call.node, nodes.Name) and "plural" in SIGNATURES.get(
+        call.node.name, ()
+    )
+    return None if has_plural and "plural" not in texts else texts.get("message")
 
 
-def _other_spellings(message: str) -> Sequence[str]:
+def other_spellings(message: str) -> tuple[str, ...]:
     """The ids that `pybabel extract` gives under its `trimmed` and `newstyle_gettext` options."""
     spellings = [message, _trimmed(message)]
     if "%(" not in message:
         spellings += [spelling.replace("%%", "%") for spelling in spellings]
-    return list(dict.fromkeys(spellings))[1:]
+    return tuple(dict.fromkeys(spellings))[1:]
 
 
 class Gettext(Writer):
@@ -73,7 +77,7 @@ class Gettext(Writer):
         self._name = name
         self._roles = SIGNATURES[name]
         self._authored = message is not None
-        self._spellings = () if message is None else _other_spellings(message)
+        self._spellings = () if message is None else other_spellings(message)
 
     def write(self, out: Output, args: Arguments, named: Names) -> None:
         if len(args) != len(self._roles):

@@ -1,9 +1,10 @@
-"""The methods that a template may call: those of plain values, each with its cost."""
+"""The methods of plain values that a template may call, each with its cost."""
 
 import codecs
 from collections.abc import Callable, Mapping, Sequence, Set
 from datetime import date, time, timedelta, tzinfo
 from numbers import Number
+from types import BuiltinMethodType
 from typing import Any
 
 from jinja2.runtime import LoopContext
@@ -25,13 +26,15 @@ from renderers.engines.jinja.costs import (
     paid,
 )
 from renderers.engines.jinja.undefined import refuse
+from renderers.engines.runtime.methods import Method
+from renderers.engines.runtime.plain import by_value
 from renderers.limits import STRFTIME_GROWTH
 
 #: Takes the object, then the method's own arguments.
-Method = Callable[..., Any]
+Guarded = Callable[..., Any]
 
 
-def _plain(name: str) -> Method:
+def _plain(name: str) -> Guarded:
     def method(owner: Any, /, *args: Any, **named: Any) -> Any:
         result = getattr(owner, name)(*map(bounded, args), **named)
         return own_list(result) if type(result) is list else paid(result)
@@ -39,7 +42,7 @@ def _plain(name: str) -> Method:
     return method
 
 
-def _checked(name: str, check: Callable[..., object]) -> Method:
+def _checked(name: str, check: Callable[..., object]) -> Guarded:
     plain = _plain(name)
 
     def method(owner: Any, /, *args: Any, **named: Any) -> Any:
@@ -49,7 +52,7 @@ def _checked(name: str, check: Callable[..., object]) -> Method:
     return method
 
 
-def _table(names: str, check: Callable[..., object] | None = None) -> dict[str, Method]:
+def _table(names: str, check: Callable[..., object] | None = None) -> dict[str, Guarded]:
     return {name: _checked(name, check) if check else _plain(name) for name in names.split()}
 
 
@@ -108,19 +111,19 @@ def _count(items: Sequence[Any], sought: Any) -> int:
 
 
 def _get(mapping: Mapping[Any, Any], key: Any, default: Any = None) -> Any:
-    return mapping.get(bounded(key), default)
+    return mapping.get(key if bounded(key) in mapping else by_value(key), default)
 
 
 def _set_default(mapping: OwnDict, key: Any, value: Any = None) -> Any:
     return mapping.setdefault(bounded(key), value)
 
 
-def _view(name: str) -> Method:
+def _view(name: str) -> Guarded:
     # What a view holds cannot be weighed, and the template can put anything in its own dict.
     return lambda mapping: own_list(getattr(mapping, name)())
 
 
-_TEXT: dict[str, Method] = {
+_TEXT: dict[str, Guarded] = {
     **_table(
         "capitalize casefold count endswith find index isalnum isalpha isascii isdecimal isdigit "
         "isidentifier islower isnumeric isprintable isspace istitle isupper lower maketrans "
@@ -137,8 +140,12 @@ _TEXT: dict[str, Method] = {
     "striptags": strings.strip_tags,
     "translate": _translate,
 }
-_SEQUENCE: dict[str, Method] = {"copy": own_list, "count": _count, "index": _index}
-_MAPPING: dict[str, Method] = {"copy": own_dict, "get": _get, **_table("items keys values getlist")}
+_SEQUENCE: dict[str, Guarded] = {"copy": own_list, "count": _count, "index": _index}
+_MAPPING: dict[str, Guarded] = {
+    "copy": own_dict,
+    "get": _get,
+    **_table("items keys values getlist"),
+}
 _MOMENT = {
     **_table(
         "astimezone combine ctime date dst fromisoformat fromordinal fromtimestamp isocalendar "
@@ -149,7 +156,7 @@ _MOMENT = {
 }
 
 #: The first type that matches decides.
-_METHODS: tuple[tuple[Any, dict[str, Method]], ...] = (
+_METHODS: tuple[tuple[Any, dict[str, Guarded]], ...] = (
     (str, _TEXT),
     (
         OwnList,
@@ -191,11 +198,19 @@ _METHODS: tuple[tuple[Any, dict[str, Method]], ...] = (
 )
 
 
-def find_method(owner: Any, name: str) -> Method | None:
+def find_method(owner: Any, name: str) -> Guarded | None:
     if type(owner) is dict:
         return _MAPPING.get(name)
-    kind = owner if isinstance(owner, type) and issubclass(owner, date) else type(owner)
+    kind = owner if isinstance(owner, type) and issubclass(owner, date) else owner.__class__
     for kinds, methods in _METHODS:
         if issubclass(kind, kinds):
-            return methods.get(name)
+            return methods.get(name) if hasattr(kind, name) else None
     return None
+
+
+def is_costly(method: Method) -> bool:
+    """Whether a method with no entry here is Python's or ours, and not the application's."""
+    if isinstance(method.function, BuiltinMethodType):
+        return any(isinstance(method.owner, kinds) for kinds, _ in _METHODS)
+    module = getattr(method.function, "__module__", None) or ""
+    return module.partition(".")[0] in ("renderers", "jinja2", "markupsafe")

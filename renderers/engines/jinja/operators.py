@@ -1,6 +1,7 @@
 """Operators whose cost depends on their operands."""
 
 from collections.abc import Set
+from enum import Enum
 from math import log10
 from numbers import Rational
 from typing import Any
@@ -24,17 +25,10 @@ from renderers.engines.jinja.costs import (
 )
 from renderers.engines.jinja.strings import join_markup, percent_format
 from renderers.engines.jinja.undefined import refuse
+from renderers.engines.runtime.plain import by_value
 
 _SEQUENCES = (str, bytes, bytearray, list, tuple)
-
-
-class _Unordered:
-    """Neither less nor greater than anything."""
-
-    def __lt__(self, _: object) -> bool:
-        return False
-
-    __le__ = __gt__ = __ge__ = __lt__
+_COLLECTIONS = frozenset({list, OwnList, tuple, set, frozenset, dict})
 
 
 def _size(sequence: Any) -> int:
@@ -53,7 +47,7 @@ def add(left: Any, right: Any) -> Any:
     if not (isinstance(left, _SEQUENCES) and isinstance(right, _SEQUENCES)):
         return within_digits(left + right)
     if isinstance(left, str) and isinstance(right, str):
-        return join_markup((left, right))
+        return join_markup((by_value(left), by_value(right)))
     allocate(_size(left) + _size(right))
     return _owned(left + right)  # type: ignore[operator]
 
@@ -91,23 +85,28 @@ def modulo(left: Any, right: Any) -> Any:
     return left % right
 
 
-def ordered(value: Any) -> Any:
-    """An operand of `<` or `>`. Testing a missing value is no error: the test fails."""
-    if type(value) is int:
-        return value
-    return _Unordered() if isinstance(value, Undefined) else bounded(value)
+def compared(value: Any) -> Any:
+    """An operand of `==` or `<`."""
+    return value if type(value) is int else bounded(by_value(value))
 
 
 def contains(item: Any, container: Any) -> bool:
     current_budget().check_time()
     if isinstance(container, str) and isinstance(item, Undefined):
         return False
+    if isinstance(item, Enum) or _holds_enums(container):
+        members = container if isinstance(container, str) else map(by_value, clocked(container))
+        return by_value(item) in members
     cheap = type(item) is int or (type(item) is str and len(item) <= SHORT)
     if not cheap:
         bounded(item)
         if isinstance(container, list | tuple | range):
             return any(each is item or each == item for each in clocked(container))
     return item in container
+
+
+def _holds_enums(container: Any) -> bool:
+    return type(container) in _COLLECTIONS and isinstance(next(iter(container), None), Enum)
 
 
 def sliced(value: Any, start: Any, stop: Any, step: Any) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from jinja2 import nodes
 
 from renderers.engines.jinja.environment import FUNCTIONS, Environment
-from renderers.engines.jinja.i18n import written_message
+from renderers.engines.jinja.i18n import other_spellings, written_arguments, written_message
 from renderers.engines.jinja.parsing import parse
 from renderers.engines.jinja.scopes import assigned_names, imported_names, target_names
 from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
@@ -27,6 +27,10 @@ _COLLECTIONS = {
 }
 #: Filters that can take a missing value.
 _FORGIVING = {"attr", "d", "default", "items"}
+_PRINT_NOTHING = (
+    *(nodes.Assign, nodes.AssignBlock, nodes.Block, nodes.ExprStmt, nodes.Extends),
+    *(nodes.FromImport, nodes.Import, nodes.Macro),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,7 @@ class _Use:
     #: A missing value is an error.
     needed: bool = False
     raw: bool = False
+    helper: str | None = None
 
 
 _TESTED = _Use()
@@ -45,6 +50,16 @@ _TESTED = _Use()
 def outline(source: Source, environment: Environment) -> Outline:
     body = parse(source, environment, Budget(environment.options.limits))
     return _Walk(source, environment).read(body)
+
+
+def _only_blocks(body: list[nodes.Node]) -> frozenset[str]:
+    for node in body:
+        if isinstance(node, nodes.Output):
+            if not all(isinstance(n, nodes.TemplateData) and n.data.isspace() for n in node.nodes):
+                return frozenset()
+        elif not isinstance(node, _PRINT_NOTHING):
+            return frozenset()
+    return frozenset(node.name for node in body if isinstance(node, nodes.Block))
 
 
 class _Walk:
@@ -59,7 +74,8 @@ class _Walk:
         #: The template's own names, each with the context path that it stands for, if any.
         self._bound: ChainMap[str, Path | None] = ChainMap({"self": None})
         self._top_level: dict[str, Path | None] = {}
-        self._extends = False
+        #: Its own text may never be printed: it has a parent, or one block is rendered alone.
+        self._extends = source.block is not None
         self._raw = False
 
     def read(self, body: list[nodes.Node]) -> Outline:
@@ -72,6 +88,8 @@ class _Walk:
             tuple(dict.fromkeys(self._helpers)),
             tuple(self._messages),
             frozenset(self._assigned),
+            frozenset(block.name for block in nodes.Template(body).find_all(nodes.Block)),
+            _only_blocks(body),
         )
 
     def _line(self, node: nodes.Node) -> int:
@@ -172,6 +190,7 @@ class _Walk:
                     self._line(node),
                     optional,
                     always and shares and not optional,
+                    isinstance(node, nodes.Extends),
                 )
             )
         if shares:
@@ -219,7 +238,9 @@ class _Walk:
                 root = root.node
             direct = isinstance(root, nodes.Name) and root.name not in self._bound
             self._variables.append(
-                Variable(path, self._line(node), use.printed, use.needed and direct, use.raw)
+                Variable(
+                    path, self._line(node), use.printed, use.needed and direct, use.raw, use.helper
+                )
             )
             if not isinstance(root, nodes.Name):
                 self._expression(root, _Use(needed=use.needed))
@@ -241,7 +262,10 @@ class _Walk:
                 self._expression(node.node, _Use(needed=use.needed))
                 self._each(node.iter_child_nodes(exclude=("node",)), _TESTED)
             case _:
-                if isinstance(node, nodes.Test) and node.name in self._environment.options.helpers:
+                environment = self._environment
+                if isinstance(node, nodes.Test) and (
+                    node.name in environment.options.helpers or node.name not in environment.tests
+                ):
                     self._helpers.append(Mention(node.name, self._line(node)))
                 self._each(node.iter_child_nodes(), _TESTED)
 
@@ -261,6 +285,7 @@ class _Walk:
             printed=use.printed and node.name not in _COLLECTIONS,
             needed=use.needed and node.name not in _FORGIVING,
             raw=use.raw or (node.name == "safe" and self._source.html),
+            helper=node.name,
         )
         if node.name in ("e", "escape", "forceescape", "tojson", "urlencode"):
             subject = replace(subject, raw=False)
@@ -272,7 +297,10 @@ class _Walk:
         callee = node.node
         arguments = _Use(printed=use.printed)
         if (message := written_message(node)) is not None:
-            self._messages.append(Mention(message, self._line(node)))
+            texts = written_arguments(node)
+            plural, context = texts.get("plural"), texts.get("context")
+            spellings = other_spellings(message)
+            self._messages.append(Mention(message, self._line(node), plural, context, spellings))
             # A plural's forms, and so the values that it prints, differ from count to count.
             for keyword in node.kwargs:
                 needed = use.needed and len(node.args) < 3 and f"%({keyword.key})" in message
@@ -285,7 +313,10 @@ class _Walk:
             self._expression(callee, _TESTED)
         elif callee.name in self._environment.options.helpers:
             self._helpers.append(Mention(callee.name, self._line(node)))
-            arguments = replace(arguments, needed=use.needed)
+            arguments = replace(arguments, needed=use.needed, helper=callee.name)
         elif callee.name not in FUNCTIONS:
+            # It may be a helper that is not registered, or a function in the context.
+            self._helpers.append(Mention(callee.name, self._line(node)))
             self._expression(callee, _TESTED)
+            arguments = replace(arguments, helper=callee.name)
         self._each(node.iter_child_nodes(exclude=("node",)), arguments)

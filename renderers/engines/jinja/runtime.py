@@ -11,6 +11,7 @@ from jinja2 import Undefined
 from jinja2.runtime import LoopContext
 
 from renderers.engines.jinja.costs import SLOT, OwnDict
+from renderers.engines.runtime.plain import in_order
 from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
 from renderers.skeleton import Skeleton
@@ -27,7 +28,7 @@ OMITTED: Any = object()
 class Output:
     """The text and the values that a render has written so far."""
 
-    __slots__ = ("budget", "chunks", "context", "html", "modules", "run", "values")
+    __slots__ = ("budget", "chunks", "context", "html", "inherited", "modules", "run", "values")
 
     def __init__(self, context: Names, run: Run, html: bool) -> None:
         self.context = context
@@ -38,6 +39,8 @@ class Output:
         self.values: list[str] = []
         #: What each imported template defines. Macros can change it, so it lasts one render.
         self.modules: dict[object, Names] = {}
+        #: Where one block is rendered alone: all the blocks, those of the parents included.
+        self.inherited: Blocks = {}
 
     def mark(self) -> tuple[int, int]:
         return len(self.chunks), len(self.values)
@@ -62,7 +65,7 @@ class Output:
         if isinstance(items, list | tuple | range | dict):
             self.budget.step(len(items))
             return items
-        return self.budget.each(items)
+        return self.budget.each(in_order(items))
 
 
 class Writer:

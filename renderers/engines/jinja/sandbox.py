@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from jinja2 import Undefined
@@ -11,11 +10,18 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment, is_internal_attribute
 
 from renderers.engines.jinja.costs import bounded, current_budget
 from renderers.engines.jinja.i18n import TransTag
-from renderers.engines.jinja.methods import find_method
+from renderers.engines.jinja.methods import find_method, is_costly
 from renderers.engines.jinja.strings import BraceFormatter
-from renderers.engines.jinja.undefined import ComputedKey, Missing, StrictMissing, refuse
+from renderers.engines.jinja.undefined import (
+    ComputedKey,
+    Missing,
+    MissingDefault,
+    StrictMissing,
+    refuse,
+)
 from renderers.engines.runtime import access
-from renderers.engines.runtime.access import ABSENT, read
+from renderers.engines.runtime.access import ABSENT, read, settled
+from renderers.engines.runtime.methods import Method
 
 _MAPPINGS = (dict, Mapping)
 _DICT_METHODS = frozenset(dir(dict))
@@ -36,20 +42,22 @@ class Namespace:
         return value._attributes
 
 
-class _Method(partial[Any]):
-    """A method with its object. Printing it is a mistake."""
+class _PlainMethod(Method):
+    """A method of a plain value, which pays for its own work and changes nothing of the context."""
 
-    def __repr__(self) -> str:
-        refuse("print a method: add () to call it")
+    __slots__ = ()
+
+    def refusal(self) -> None:
+        return None
 
 
-class _Forbidden(partial[Any]):
-    """A method that a template may test for, but neither call nor print."""
+class _CostlyMethod(Method):
+    """A method of a plain value, or of the engine's own objects, that the limits cannot cover."""
 
-    def __call__(self, /, *args: Any, **named: Any) -> Any:
-        return super().__call__()
+    __slots__ = ()
 
-    __repr__ = __call__
+    def refusal(self) -> str:
+        return super().refusal() or "whose cost cannot be limited. Use a helper"
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -74,8 +82,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(owner, Undefined):
             return owner
         value = read(owner._attributes if type(owner) is Namespace else owner, name)
-        if value is ABSENT and isinstance(owner, Mapping) and name not in _DICT_METHODS:
-            value = _item(owner, name)
         return self._checked(owner, name, value, path)
 
     def item(self, owner: Any, key: Any, path: str) -> Any:
@@ -84,16 +90,17 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return owner
         if isinstance(key, Undefined):
             return key
-        value = _item(owner, bounded(key))
-        if value is not ABSENT:
-            return value
-        return self.attribute(owner, key, path) if type(key) is str else self.undefined(name=path)
+        is_mapping = isinstance(owner, _MAPPINGS)
+        value = (read if is_mapping else access.item)(owner, bounded(key))
+        if value is ABSENT and type(key) is str and not is_mapping:
+            return self.attribute(owner, key, path)
+        return self._checked(owner, key, value, path)
 
     def method(self, owner: Any, name: str, path: str) -> Any:
         """`owner.name`, about to be called: `order.items()` works beside a key `items`."""
         if isinstance(owner, Missing):
             owner.fail()
-        if isinstance(owner, _MAPPINGS) and callable(value := owner.get(name)):
+        if isinstance(owner, _MAPPINGS) and name in owner and callable(value := owner[name]):
             return value
         if bound := self._bind(owner, name):
             return bound
@@ -107,24 +114,32 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def getitem(self, obj: Any, argument: Any) -> Any:
         current_budget().check_time()
         if type(obj) is dict and type(argument) is str and argument in obj:
-            return obj[argument]
-        return self.item(obj, argument, ComputedKey(bounded(argument)))
+            return settled(obj[argument])
+        return settled(self.item(obj, argument, ComputedKey(bounded(argument))))
 
-    def _checked(self, owner: Any, name: str, value: Any, path: str) -> Any:
+    def _checked(self, owner: Any, key: Any, value: Any, path: str) -> Any:
         """What `read` gave, as a template may have it."""
         if value is ABSENT:
+            return self._absent(owner, key, path)
+        if type(value) is not Method or value.owner is not owner:
+            return value
+        if bound := self._bind(owner, key):
+            return _PlainMethod(owner, key, bound)
+        return _CostlyMethod(owner, key, value.function) if is_costly(value) else value
+
+    def _absent(self, owner: Any, key: Any, path: str) -> Any:
+        if type(owner) is not dict and isinstance(key, str):
             private = "__" if isinstance(owner, Mapping) else "_"
-            if type(owner) is not dict and (
-                name.startswith(private) or is_internal_attribute(owner, name)
-            ):
+            if key.startswith(private) or is_internal_attribute(owner, key):
                 refuse("read an internal attribute, such as one that starts with an underscore")
+        if not isinstance(owner, Mapping) or not hasattr(owner.__class__, "__missing__"):
             return self.undefined(name=path)
-        if isinstance(value, ModuleType):
-            refuse("reach a Python module through an attribute")
-        if type(value) is access.Method:
-            bound = self._bind(owner, name)
-            return _Method(bound) if bound else _Forbidden(refuse, _why_not(owner, name))
-        return value
+        if self.strict:
+            return MissingDefault(name=path)
+        # Reading a defaultdict would add to it.
+        factory = owner.default_factory if isinstance(owner, defaultdict) else None
+        value = factory() if factory else access.item(owner, key)
+        return self.undefined(name=path) if value is ABSENT else value
 
     def _bind(self, owner: Any, name: str) -> Callable[..., Any] | None:
         if isinstance(owner, str) and name in ("format", "format_map"):
@@ -132,21 +147,5 @@ class Sandbox(ImmutableSandboxedEnvironment):
             if name == "format":
                 return lambda *args, **named: fill(owner, args, named)
             return lambda named: fill(owner, (), named)
-        if method := find_method(owner, name):
-            return _Method(method, owner)
-        return None
-
-
-def _why_not(owner: Any, name: str) -> str:
-    if isinstance(owner, list | dict | set):
-        advice = "Work on a copy, made with |list or dict()"
-    else:
-        advice = "Use a property or a helper, or put the bound method itself in the context"
-    return f"call {type(owner).__name__}.{name}(), which might change the context. {advice}"
-
-
-def _item(owner: Any, key: Any) -> Any:
-    # Reading a defaultdict would add to it.
-    if isinstance(owner, defaultdict) and owner.default_factory and key not in owner:
-        return owner.default_factory()
-    return access.item(owner, key)
+        method = find_method(owner, name)
+        return method and partial(method, owner)

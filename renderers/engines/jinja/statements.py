@@ -24,8 +24,10 @@ _MACRO_EXTRAS = ("caller", "kwargs", "varargs")
 class StatementCompiler(ExpressionCompiler):
     """Writes `root(out, names, blocks)`, and `BLOCKS` with a function for each block."""
 
-    def __init__(self, environment: Environment, code: Code) -> None:
+    def __init__(self, environment: Environment, code: Code, silent: bool = False) -> None:
         super().__init__(environment, code)
+        #: The top level only defines things, since one block is all that will be rendered.
+        self._silent = silent
         #: The top-level names that an importer gets.
         self.exported: set[str] = set()
         #: Whether running it writes to `names`, or has a parent that may.
@@ -43,6 +45,7 @@ class StatementCompiler(ExpressionCompiler):
         with self._function("def root(out, names, blocks):", None):
             code.write("parent = None")
             self.scope.top_level = True
+            self._after_extends = self._silent
             self._body(body)
             if self._after_extends:
                 code.write("if parent: parent.write_as_parent(out, names, blocks)")
@@ -103,7 +106,8 @@ class StatementCompiler(ExpressionCompiler):
                 node, nodes.Output | nodes.Block | nodes.CallBlock | nodes.FilterBlock
             )
             unless_child = prints and self._after_extends
-            with self.code.block("if not parent:") if unless_child else nullcontext():
+            guard = "if False:" if self._silent else "if not parent:"
+            with self.code.block(guard) if unless_child else nullcontext():
                 self._statement(node)
 
     def _statement(self, node: nodes.Node) -> None:
@@ -284,7 +288,7 @@ class StatementCompiler(ExpressionCompiler):
                 return f"({''.join(f'{self._target(item)}, ' for item in node.items)})"
         if isinstance(node, nodes.NSRef):
             return f"{self.apply(Namespace.attributes, self.name(node.name))}[{node.attr!r}]"
-        return self.expression(node)
+        return self.reference(node)
 
     def _assign(self, target: nodes.Node, value: str, export: bool = True) -> None:
         self.code.write(f"{self._target(target)} = {value}")

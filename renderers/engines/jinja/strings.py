@@ -9,10 +9,11 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers.engines.jinja.costs import SLOT, afford, allocate, bounded, own_list, paid
+from renderers.engines.runtime.plain import by_value
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.limits import STRFTIME_GROWTH
-from renderers.skeleton import HOLE, Captured, Raw, Skeleton
+from renderers.skeleton import HOLE, NONE, TEXT_TYPES, Captured, Raw, Skeleton, joined
 
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*+(?:\*|\d*+)(?:\.(?:\*|\d*+))?[hlL]?.?)", re.S)
 _LARGE_WIDTH = re.compile(r"\d{3}|\*")
@@ -22,11 +23,11 @@ _NUMBER = re.compile(r"\d+")
 
 def join_plain(parts: Sequence[str]) -> str:
     allocate(sum(map(len, parts)))
-    return "".join(parts)
+    return joined(parts)
 
 
 def join_markup(parts: Sequence[str]) -> str:
-    if set(map(type, parts)) <= {str}:
+    if set(map(type, parts)) <= TEXT_TYPES:
         return join_plain(parts)
     allocate(sum(map(len, parts)))
     afford(len(parts) * 5e-6)
@@ -37,7 +38,7 @@ def join_markup(parts: Sequence[str]) -> str:
             allocate(SLOT * (len(part.skeleton.chunks) + len(part.skeleton.values)))
             chunks += part.skeleton.chunks
             values += part.skeleton.values
-        elif part:
+        elif part or part is NONE:
             chunks.append(HOLE)
             values.append(part)
     return CURRENT_RUN.get().capture(Skeleton(tuple(chunks), values), True)
@@ -118,10 +119,11 @@ def percent_format(pattern: str, given: Any) -> str:
         else:
             taken = [given[key]]
         _afford_widths(f"{specification} {bounded(taken[:-1])}" if taken[1:] else specification)
-        if specification == "s" and taken:
-            parts.append(paid(printable(taken[0])))
-        else:
-            parts.append(paid(f"%{specification}" % tuple(map(bounded, taken))))
+        taken = [bounded(by_value(value)) for value in taken]
+        if specification[-1:] == "s" and taken:
+            taken[-1] = printable(taken[-1])
+        is_plain = specification == "s" and taken
+        parts.append(paid(taken[0] if is_plain else f"%{specification}" % tuple(taken)))
     if positional and not isinstance(given, Mapping):
         raise TypeError("not all arguments converted during string formatting")
     parts.append(pattern[end:])
@@ -152,7 +154,8 @@ class BraceFormatter(Formatter):
             for step in self._STEP.finditer(field):
                 key = step[1] or step[2]
                 value = self._read(value, int(key) if key.isdigit() else key)
-            value = self.convert_field(bounded(value), conversion)
+            value = bounded(by_value(value))
+            value = printable(value) if conversion == "s" else self.convert_field(value, conversion)
             if specification:
                 allocate(STRFTIME_GROWTH * len(specification))
                 specification = join_plain(self._parts(specification, args, named, positions))

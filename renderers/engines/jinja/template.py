@@ -1,5 +1,7 @@
 """A compiled template, and how it includes, imports and extends others."""
 
+from dataclasses import replace
+from functools import cached_property
 from time import monotonic
 from typing import Any, cast
 
@@ -13,12 +15,16 @@ from renderers.engines.jinja.failures import fail_compiling, fail_rendering
 from renderers.engines.jinja.parsing import parse
 from renderers.engines.jinja.runtime import Blocks, Names, Output
 from renderers.engines.jinja.statements import StatementCompiler
+from renderers.engines.jinja.undefined import Missing, StrictMissing
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Source
+from renderers.engines.runtime.access import SETTLED, settled
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import Run, compile_budget
 from renderers.errors import TemplateNotFoundError, TemplateRenderError
 from renderers.skeleton import Skeleton
+
+_SETTLED = SETTLED | {Missing, StrictMissing}
 
 
 class JinjaTemplate:
@@ -29,7 +35,7 @@ class JinjaTemplate:
         self._environment = environment
         limits = environment.options.limits
         code = Code(compile_budget(limits))
-        compiler = StatementCompiler(environment, code)
+        compiler = StatementCompiler(environment, code, silent=source.block is not None)
         namespace = self._namespace()
         try:
             compiler.template(parse(source, environment, code.budget))
@@ -50,6 +56,7 @@ class JinjaTemplate:
             "TEMPLATE": self,
             "MOST_OUTPUT": environment.options.limits.output_size,
             "OMITTED": runtime.OMITTED,
+            "SETTLED": _SETTLED,
             "Block": runtime.Block,
             "LoopContext": LoopContext,
             "Macro": runtime.Macro,
@@ -64,16 +71,34 @@ class JinjaTemplate:
             "print_call": environment.print_call,
             "printable": printable,
             "require_block": runtime.require_block,
+            "settled": settled,
             "undefined": environment.undefined,
         }
 
     def render(self, context: dict[str, Any], run: Run) -> Skeleton:
         out = Output(context, run, self.source.html)
+        names = dict(context) if self._assigns else context
         try:
-            self._root(out, dict(context) if self._assigns else context, self._blocks)
+            if self.source.block is None:
+                self._root(out, names, self._blocks)
+            else:
+                self._write_block(out, names, self.source.block)
         except Exception as error:
             fail_rendering(error, self.source, run.budget.limits)
         return Skeleton(tuple(out.chunks), out.values)
+
+    def _write_block(self, out: Output, names: Names, block: str) -> None:
+        start, out.inherited = out.mark(), self._blocks
+        self._root(out, names, self._blocks)
+        out.cut(start)
+        if block not in out.inherited:
+            raise TemplateRenderError(f"there is no block {block!r}")
+        out.inherited[block][0](out, names, out.inherited, 0)
+
+    @cached_property
+    def _silent(self) -> "JinjaTemplate":
+        """This template as the parent of one that renders a single block."""
+        return JinjaTemplate(replace(self.source, block=""), self._environment)
 
     def outline(self) -> Outline:
         from renderers.engines.jinja.outlining import outline
@@ -111,7 +136,10 @@ class JinjaTemplate:
             raise TemplateRenderError("a template can extend only one other")
         parent = self._find(out, name)
         inherited = {name: blocks.get(name, ()) + own for name, own in parent._blocks.items()}
-        return parent, blocks | inherited
+        if self.source.block is None:
+            return parent, blocks | inherited
+        out.inherited = blocks | inherited
+        return parent._silent, out.inherited
 
     def write_as_parent(self, out: Output, names: Names, blocks: Blocks) -> None:
         with out.budget:

@@ -45,13 +45,21 @@ class StrictMissing(Missing):
         return False
 
 
+class MissingDefault(StrictMissing):
+    """A key that a `Counter` or a `defaultdict` lacks. `== 0` on it must not be quietly false."""
+
+    __slots__ = ()
+    __eq__ = __ne__ = Missing.fail
+    __hash__ = Missing.__hash__
+
+
 #: The value of `x if false`, which may be printed even in a strict render.
 NOTHING = Missing("an inline if has no else")
 
 
 def lenient(value: Any) -> Any:
     """Let a filter or function in a condition take a missing value as an empty one."""
-    if type(value) is StrictMissing:
+    if isinstance(value, StrictMissing):
         return Missing(value._undefined_hint, name=value._undefined_name)
     return value
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import InvalidOperation
+from decimal import DivisionByZero, InvalidOperation
 from time import monotonic
 from typing import Any, NoReturn
 
@@ -13,6 +13,7 @@ from renderers.engines.liquid.library import LiquidError
 from renderers.engines.liquid.markup import Authored, Spliced, as_python
 from renderers.engines.liquid.values import Missing
 from renderers.engines.runtime.failures import raised_by, unknown_helper
+from renderers.engines.runtime.printing import keeping_none
 from renderers.errors import TemplateError, TemplateRenderError
 
 Stage = Callable[[Any, Frame], Any]
@@ -24,6 +25,8 @@ _OUR_TYPES = (Authored, Spliced, Missing)
 _PLAIN_DATA = frozenset({str, int, float, dict})
 #: What Python's errors mean when a built-in filter lets them out.
 _CAUSES: dict[type, str] = {
+    ZeroDivisionError: "the divisor is zero",
+    DivisionByZero: "the divisor is zero",
     InvalidOperation: "the result is no number (is the divisor zero?)",
     OverflowError: "a number is too large",
     TypeError: "its input is of the wrong type, or of mixed types",
@@ -76,9 +79,10 @@ def compile_call(
             operands = list(map(_for_helper, operands))
             keywords = {keyword: _for_helper(value) for keyword, value in keywords.items()}
         try:
-            return function(*operands, **keywords)
+            result = function(*operands, **keywords)
         except Exception as error:
             _fail(name, error, helper)
+        return result if helper or name == "default" else keeping_none(operands[0], result)
 
     def general(value: Any, frame: Frame) -> Any:
         keywords = {keyword: evaluate(frame) for keyword, evaluate in named.items()}

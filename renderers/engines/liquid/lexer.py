@@ -12,6 +12,7 @@ from renderers.engines.liquid import library
 _OPENING = re.compile(r"\{([{%])(-?)")
 _TAG_OPENING = re.compile(r"\{(%)(-?)")
 _NAME = re.compile(r"\s*(#|\w*)\s*")
+_STRING = re.compile(r"""'[^']*+'|"[^"]*+" """, re.VERBOSE)
 _LINE = re.compile(r"\S[^\n]*")
 _VERBATIM_END = {name: re.compile(rf"\{{%-?\s*end{name}\s*(-?)%\}}") for name in ("raw", "doc")}
 
@@ -33,7 +34,7 @@ def tokenize_template(text: str) -> Iterator[library.Token]:
         output = library.Token(library.TOKEN_OUTPUT, "", opening.start(), text)
         closing = "}}" if opening[1] == "{" else "%}"
         end = text.find(closing, opening.end())
-        if end < 0:
+        if end < 0 or (not comments and _runs_on(text[opening.end() : end])):
             raise library.LiquidSyntaxError(
                 f"{{{opening[1]} is never closed: add {closing}", token=output
             )
@@ -60,6 +61,13 @@ def tokenize_template(text: str) -> Iterator[library.Token]:
             yield from expression
     if comments:
         raise never_closed(comments[0])
+
+
+def _runs_on(inside: str) -> bool:
+    """Whether another tag opens inside this one, whose closing braces are then the other's."""
+    if "{" not in inside or inside.lstrip().startswith(("#", "liquid", "comment")):
+        return False
+    return _OPENING.search(_STRING.sub("", inside)) is not None
 
 
 def tokenize_lines(body: library.Token) -> Iterator[library.Token]:

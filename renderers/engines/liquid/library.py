@@ -3,6 +3,7 @@
 # mypy: implicit-reexport
 # ruff: noqa: F401
 
+from dateutil.parser import parse as parse_date
 from liquid import (
     DEFAULT_ENVIRONMENT,
     BlockNode,
@@ -26,7 +27,7 @@ from liquid.builtin.expressions import (
 )
 from liquid.builtin.expressions.filtered import Filter as FilterCall
 from liquid.builtin.expressions.primitive import Blank, Empty
-from liquid.builtin.filters import array, math, misc, string
+from liquid.builtin.filters import array, string
 from liquid.builtin.filters.extra import escapejs
 from liquid.builtin.output import OutputNode
 from liquid.builtin.tags.assign_tag import AssignNode
@@ -44,7 +45,7 @@ from liquid.builtin.tags.render_tag import RenderNode
 from liquid.builtin.tags.tablerow_tag import TablerowNode
 from liquid.builtin.tags.unless_tag import UnlessNode
 from liquid.exceptions import BlockNestingError, FilterArgumentError, LiquidError, LiquidSyntaxError
-from liquid.filter import int_arg, num_arg
+from liquid.filter import int_arg
 from liquid.parser import get_parser
 from liquid.token import (
     TOKEN_CONTENT,

@@ -8,7 +8,8 @@ from renderers.engines.liquid import library
 from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Frame, Interrupt, Statement
 from renderers.engines.liquid.values import Missing, lenient
-from renderers.engines.runtime.access import is_list
+from renderers.engines.runtime.access import is_list, no_items
+from renderers.engines.runtime.plain import in_order
 from renderers.errors import TemplateRenderError
 
 
@@ -143,7 +144,7 @@ def items_of(value: Any, frame: Frame) -> Sequence[Any]:
     if isinstance(value, Mapping):
         frame.budget.check_time()
         return list(value.items())
-    return list(frame.budget.each(value)) if is_list(value) else []
+    return list(frame.budget.each(in_order(value))) if is_list(value) else no_items(value)
 
 
 def _label(loop: library.LoopExpression) -> str:

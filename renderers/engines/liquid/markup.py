@@ -14,7 +14,7 @@ from itertools import accumulate
 from markupsafe import Markup
 
 from renderers.engines.runtime.run import CURRENT_RUN
-from renderers.skeleton import HOLE, Captured, Skeleton, well_formed
+from renderers.skeleton import HOLE, TEXT_TYPES, Captured, Skeleton, joined, well_formed
 
 #: What one item of a list or one piece of a string is charged, in bytes.
 ITEM_SIZE = 16
@@ -47,6 +47,7 @@ class Spliced(str):
 AUTHORS = frozenset({Authored, Wording, Spliced})
 #: Joined to a plain string, these give a plain string.
 PLAIN = frozenset({str, Wording})
+_JOINABLE = PLAIN | TEXT_TYPES
 
 
 def authored(text: str) -> Authored:
@@ -78,9 +79,9 @@ def emit(pieces: Iterable[str], chunks: list[str], values: list[str]) -> None:
 
 def concatenate(pieces: Sequence[str]) -> str:
     kinds = set(map(type, pieces))
-    if kinds <= PLAIN and kinds != {Wording}:
+    if kinds <= _JOINABLE and kinds != {Wording}:
         CURRENT_RUN.get().budget.allocate(sum(map(len, pieces)))
-        return "".join(pieces)
+        return joined(pieces)
     text = _splice(pieces)
     if isinstance(text, Spliced) and any(map(_ends_inside_a_tag, text.skeleton.values)):
         return _mend(text)

@@ -140,8 +140,10 @@ class _Walk:
         def use(operand: library.Expression, position: int) -> None:
             first = len(self.variables)
             self._use(operand, printed, required and position > last_default)
-            if position < last_raw and self.locator.source.html and len(self.variables) > first:
-                self.variables[first] = replace(self.variables[first], raw=True)
+            if len(self.variables) > first:
+                raw = position < last_raw and self.locator.source.html
+                helper = names[0] if names and position < 0 else None
+                self.variables[first] = replace(self.variables[first], raw=raw, helper=helper)
 
         use(expression.left, -1)
         for position, call in enumerate(calls):
@@ -153,7 +155,13 @@ class _Walk:
                 and position == 0
                 and isinstance(expression.left, library.StringLiteral)
             ):
-                self.messages.append(Mention(expression.left.value, line))
+                texts = {
+                    getattr(argument, "name", None): argument.value.value
+                    for argument in call.args
+                    if isinstance(argument.value, library.StringLiteral)
+                }
+                plural, context = texts.get("plural"), texts.get("context")
+                self.messages.append(Mention(expression.left.value, line, plural, context))
             for argument in call.args:
                 use(argument.value, position)
 

@@ -21,10 +21,10 @@ def parse(locator: Locator, budget: Budget) -> list[library.Node]:
         stream.read(tokenize_template(locator.source.text))
         return library.get_parser(_environment(budget.limits.expression_depth)).parse(stream)
     except Exception as error:
-        if isinstance(error, library.LiquidError) and error.token and error.token.start_index >= 0:
-            locator.fail(error, error.token.start_index, "compile")
         if isinstance(error, library.LiquidSyntaxError) and (tag := stream.unclosed_block()):
             locator.fail(never_closed(tag), tag.start_index, "compile")
+        if isinstance(error, library.LiquidError) and error.token and error.token.start_index >= 0:
+            locator.fail(error, error.token.start_index, "compile")
         locator.fail(error, stream.offset, "compile")
 
 
@@ -62,14 +62,16 @@ class _Stream(library.TokenStream):
         return _Stream(self.budget).read(_free_names(library.tokenize(text, token), in_loop))
 
     def unclosed_block(self) -> library.Token | None:
-        """The innermost block that is still open, if the parser has run out of tokens."""
+        """The innermost block that is still open, if the parser has met the end or an outer end."""
         blocks: list[library.Token] = []
-        for token in self.tokens if self.current is self.eof else ():
+        for token in self.tokens[: self.pos + 1]:
             if token.kind == library.TOKEN_TAG and token.value in _BLOCKS:
                 blocks.append(token)
             elif blocks and token.is_tag(f"end{blocks[-1].value}"):
                 blocks.pop()
-        return blocks[-1] if blocks else None
+            elif token is self.current and any(token.is_tag(f"end{b.value}") for b in blocks):
+                return blocks[-1]
+        return blocks[-1] if blocks and self.current is self.eof else None
 
 
 def _free_names(tokens: Iterable[library.Token], in_loop: bool) -> Iterator[library.Token]:

@@ -6,8 +6,12 @@ from typing import Any
 
 from renderers.engines.liquid.access import read
 from renderers.engines.liquid.frame import Evaluator, Frame
+from renderers.engines.liquid.markup import AUTHORS
 from renderers.engines.liquid.values import Missing, lenient
-from renderers.engines.runtime.access import ABSENT
+from renderers.engines.runtime.access import ABSENT, SETTLED, settled
+from renderers.engines.runtime.methods import is_function
+
+_READY = SETTLED | AUTHORS
 
 
 def compile_path(name: str, segments: Sequence[str | int | Evaluator]) -> Evaluator:
@@ -27,16 +31,13 @@ def compile_path(name: str, segments: Sequence[str | int | Evaluator]) -> Evalua
     # Nearly every path is one or two keys of plain dicts, so those are tried first.
     def variable(frame: Frame) -> Any:
         value = frame.variables.get(root, ABSENT)  # type: ignore[arg-type]
-        if value is ABSENT or callable(value):
-            return _follow(_variable(frame, root), keys, missing)
-        return value
+        return value if type(value) in _READY else _follow(_variable(frame, root), keys, missing)
 
     def field(frame: Frame) -> Any:
         parent = frame.variables.get(root)  # type: ignore[arg-type]
-        value = parent.get(key, ABSENT) if type(parent) is dict else read(parent, key)
-        if value is ABSENT or callable(value):
-            return _follow(_variable(frame, root), keys, missing)
-        return value
+        if type(parent) is dict and type(value := parent.get(key, ABSENT)) in _READY:
+            return value
+        return _follow(_variable(frame, root), keys, missing)
 
     if len(keys) == 1:
         key = keys[0]
@@ -63,9 +64,11 @@ def _follow(value: Any, keys: Sequence[Any], missing: Missing) -> Any:
             value = Missing(value.name, None if found is ABSENT else found)
         elif (value := read(_called(value), key)) is ABSENT:
             break
-    return missing if value is ABSENT else _called(value)
+    if type(value) in _READY:
+        return value
+    return missing if value is ABSENT else settled(_called(value))
 
 
 def _called(value: Any) -> Any:
     """Liquid has no calls, so a function in the context stands for its result."""
-    return value() if callable(value) and not isinstance(value, type) else value
+    return value() if callable(value) and is_function(value) else value

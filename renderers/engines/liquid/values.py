@@ -1,8 +1,9 @@
 """What Liquid makes of Python's values: their text, their items, and how they compare."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from datetime import date
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from markupsafe import Markup
@@ -10,14 +11,23 @@ from markupsafe import Markup
 from renderers.engines.liquid.library import Blank, Empty, TokenStream, Undefined, logical
 from renderers.engines.liquid.markup import AUTHORS, ITEM_SIZE, concatenate
 from renderers.engines.runtime.access import is_list
+from renderers.engines.runtime.plain import (
+    SCALARS,
+    by_value,
+    has_own_text,
+    in_order,
+    is_named_tuple,
+)
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import MissingVariableError
+from renderers.skeleton import TEXT_TYPES
 
 BLANK = Blank(TokenStream.eof)
 EMPTY = Empty(TokenStream.eof)
 
-_TEXTS = frozenset({str, Markup, *AUTHORS})
+_LONGEST_NUMBER = 100
+_TEXTS = frozenset({Markup, *TEXT_TYPES, *AUTHORS})
 
 
 class Missing(Undefined):
@@ -42,6 +52,8 @@ def to_text(value: Any) -> str:
     kind = type(value)
     if kind in _TEXTS:
         return value  # type: ignore[no-any-return]
+    if kind is Decimal and abs(value.adjusted()) < _LONGEST_NUMBER:
+        return f"{value:f}"  # A database's zero may be 0E-8.
     if kind is int or kind is float or kind is Decimal:
         if kind is int and value.bit_length() > 64:  # Thousands of digits are slow to print.
             CURRENT_RUN.get().budget.allocate(value.bit_length())
@@ -52,7 +64,9 @@ def to_text(value: Any) -> str:
         return ""
     if kind is range:
         return f"{to_text(value.start)}..{to_text(value.stop - 1)}"
-    if isinstance(value, list | tuple):
+    if isinstance(value, Enum):
+        return to_text(value.value)
+    if is_list(value) and not has_own_text(value.__class__) and not is_named_tuple(value):
         return concatenate([to_text(item) for item in flatten(value)])
     return printable(value)
 
@@ -63,7 +77,7 @@ def flatten(value: Any) -> Iterator[Any]:
     most = budget.limits.output_size // ITEM_SIZE
     if type(value) is Missing or value is None:
         return
-    for count, item in enumerate(_leaves(value) if is_list(value) else (value,)):
+    for count, item in enumerate(_leaves(in_order(value)) if is_list(value) else (value,)):
         if count > most:
             raise budget.limits.exceeded("output_size", "the template builds too long a list")
         budget.allocate(ITEM_SIZE)
@@ -87,14 +101,25 @@ def lenient(value: Any) -> Any:
     return value.lenient if type(value) is Missing else value
 
 
+def _operands(left: Any, right: Any) -> tuple[Any, Any]:
+    """Two values as they are compared. Beside a decimal, 19.9 means exactly that."""
+    if type(left) is type(right) and type(left) in SCALARS:
+        return left, right
+    left, right = by_value(lenient(left)), by_value(lenient(right))
+    if {type(left), type(right)} == {float, Decimal}:
+        return Decimal(str(left)), Decimal(str(right))
+    return left, right
+
+
 def equals(left: Any, right: Any) -> bool:
-    left, right = lenient(left), lenient(right)
+    left, right = _operands(left, right)
     if left is BLANK or left is EMPTY:
         left, right = right, left
     if right is BLANK and (left is None or left is False):
         return True
     if right is BLANK or right is EMPTY:
-        return right == ([] if left == () else left)
+        is_collection = isinstance(left, Sized) and not isinstance(left, str)
+        return len(left) == 0 if is_collection else bool(right == left)
     if type(left) is list and type(right) is list:
         pairs = CURRENT_RUN.get().budget.each(zip(left, right, strict=False))
         return len(left) == len(right) and all(one == other for one, other in pairs)
@@ -102,21 +127,21 @@ def equals(left: Any, right: Any) -> bool:
 
 
 def less(left: Any, right: Any) -> bool:
-    left, right = lenient(left), lenient(right)
+    left, right = _operands(left, right)
     if type(left) is type(right) and isinstance(left, int | float | date):
         return bool(left < right)
     return logical._lt(TokenStream.eof, left, right)
 
 
 def at_most(left: Any, right: Any) -> bool:
-    left, right = lenient(left), lenient(right)
+    left, right = _operands(left, right)
     if type(left) is type(right) and isinstance(left, date):
         return bool(left <= right)
     return equals(left, right) if type(left) is list else logical._le(left, right)
 
 
 def contains(left: Any, right: Any) -> bool:
-    left, right = lenient(left), lenient(right)
+    left, right = _operands(left, right)
     if not is_true(left) or not is_true(right):
         return False
     if isinstance(left, str):
@@ -125,6 +150,6 @@ def contains(left: Any, right: Any) -> bool:
         # For anything but an int, Python would look at every number in the range.
         whole = isinstance(right, int | float | Decimal) and right % 1 == 0
         return whole and int(right) in left
-    if type(left) is list and isinstance(right, str) and len(right) > 1000:
-        return any(item == right for item in CURRENT_RUN.get().budget.each(left))
+    if is_list(left):
+        return any(equals(item, right) for item in CURRENT_RUN.get().budget.clocked(left))
     return logical._contains(TokenStream.eof, left, right)

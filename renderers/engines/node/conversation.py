@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 from markupsafe import Markup
@@ -13,13 +12,15 @@ from renderers.engines.node.sources import ProgramSources
 from renderers.engines.node.values import ValueCodec
 from renderers.engines.protocol import Source
 from renderers.engines.pybars_helper import PybarsHelper
-from renderers.engines.runtime.access import ABSENT, Method, read
+from renderers.engines.runtime.access import ABSENT, read
 from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.methods import Method
+from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRenderError
 from renderers.limits import Budget
-from renderers.skeleton import HOLE, Skeleton
+from renderers.skeleton import HOLE, NONE, Skeleton, Unfilled
 
 
 class Conversation:
@@ -28,21 +29,22 @@ class Conversation:
         self._program = program
         self._budget = budget
         self._raised: list[TemplateError] = []
+        self._uncalled: dict[int, Method] = {}
 
     def request(self, action: str, *details: Any) -> Any:
         """Call a method of the program in js/program.cjs."""
         program, budget = self._program, self._budget
         budget.check_time()
-        seconds = budget.deadline - monotonic()
         try:
             with CHILDREN.turn(budget.limits.memory) as child:
-                # Waiting for other threads, and for Node to start, is not this template's doing.
-                budget.deadline = monotonic() + seconds
-                child.send(program.id, seconds, action, *details)
+                child.send(program.id, budget.seconds_left(), action, *details)
                 outcome, result = self._listen(child)
         except ChildDiedError as death:
             raise death_error(death, budget.limits) from None
         if outcome == "done":
+            # JavaScript cannot be watched as it tests a value, but `if (user.is_admin)` shows here.
+            for method in self._uncalled.values() if program.options.strict else ():
+                method.not_called()
             return result
         failure = ChildFailure(**result)
         error = (
@@ -56,6 +58,8 @@ class Conversation:
         return Skeleton((text,), [v if type(v) is str else self._printed(*v) for v in values])
 
     def _printed(self, kind: str, detail: Any) -> str:
+        if kind == "unfilled":
+            return Unfilled(detail) or NONE
         if kind == "handle":
             markup: str = self.values[detail]
             return markup
@@ -67,8 +71,8 @@ class Conversation:
         if message[0] == "killed":
             child.stop()
             return "failed", {"kind": message[1]}
-        outcome, result, excused = message
-        self._budget.deadline += excused
+        outcome, result, seconds = message
+        self._budget.charge(seconds)
         # A stack can overflow between a question and its answer, which then is still in the pipe.
         if outcome == "failed" and ChildFailure(**result).overflowed:
             child.stop()
@@ -76,6 +80,7 @@ class Conversation:
 
     def _answer(self, question: str, *details: Any) -> tuple[Any, Any]:
         try:
+            self._budget.check_time()
             return getattr(self, f"_give_{question}")(*details), None
         except TemplateError as error:
             self._raised.append(error)
@@ -116,6 +121,7 @@ class Conversation:
         function = (
             self._program.options.helpers[target] if type(target) is str else values[int(target)]
         )
+        self._uncalled.pop(id(function), None)
         if isinstance(function, PybarsHelper) or hasattr(function, "jinja_pass_arg"):
             raise TemplateRenderError(
                 f"the helper {target} expects a Handlebars or Jinja context, which JavaScript "
@@ -127,10 +133,12 @@ class Conversation:
         found = read(self.values[handle], name)
         if found is ABSENT:
             return None
-        return self.values.encode(found.function if type(found) is Method else found)
+        if type(found) is Method:
+            self._uncalled[id(found)] = found
+        return self.values.encode(found)
 
     def _give_text(self, handle: int) -> str:
-        return str(self.values[handle])
+        return printable(self.values[handle])
 
     def _give_translate(self, message: str, named: Any, authored: bool, html: bool) -> Any:
         values = self.values.decode(named)

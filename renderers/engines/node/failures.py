@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from renderers.engines.node.child import ChildDiedError
 from renderers.engines.node.sources import ProgramSources
 from renderers.engines.runtime.failures import unknown_helper
+from renderers.engines.runtime.printing import no_text
 from renderers.errors import (
     MissingVariableError,
     TemplateError,
@@ -66,6 +67,8 @@ def failure_error(failure: ChildFailure, program: ProgramSources) -> TemplateErr
         )
     if kind == "syntax":
         return TemplateSyntaxError(message)
+    if kind == "textless":
+        return no_text(message)
     if kind == "render":
         return TemplateRenderError(message)
     if helper := (message if kind == "helper" else _called_name(message, program)):

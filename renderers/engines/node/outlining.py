@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from renderers.engines.node.tags import STRING, Tag, tags_of
-from renderers.engines.node.variables import bound_names, variables_in
+from renderers.engines.node.variables import bound_names, free_calls, variables_in
 from renderers.engines.outline import Include, Mention, Outline
 from renderers.engines.protocol import Source
 
@@ -17,6 +17,8 @@ _INCLUDES = {
     r"(?P<optional>.*ignore missing)?",
 }
 _MESSAGE = rf"(?<![\w$])t\(\s*+({STRING})\s*+[,)]|({STRING})\s*+\|\s*+t\b"
+_MESSAGE_OPTION = rf"\b(plural|context)\s*+[:=]\s*+({STRING})"
+_LONGEST_CALL = 2000
 _CALL = r"(?<![\w$])([\w$]++)\("
 _FILTER = r"\|\s*+(\w++)"
 
@@ -27,16 +29,25 @@ def outline(source: Source, absorbed: Collection[Source], helpers: Collection[st
     others = [Tag(tag.code, source.first_line, tag.printed) for s in absorbed for tag in tags_of(s)]
     tags = own + others
     bound = frozenset[str]() if engine == "react" else bound_names(tags)
-    # Only registered helpers: any other name may be a function of the template's own.
     called = _matches(f"{_CALL}|{_FILTER}" if engine == "nunjucks" else _CALL, tags)
     mentions = (Mention(found[found.lastindex or 0], line) for found, line in called)
+    known = {*helpers, *free_calls(tags, engine, bound)}
     return Outline(
         variables=() if engine == "react" else tuple(variables_in(tags, engine, bound)),
         includes=tuple(_includes(own, engine)),
-        helpers=tuple(mention for mention in mentions if mention.name in helpers),
-        messages=tuple(Mention(_unquote(m[1] or m[2]), n) for m, n in _matches(_MESSAGE, tags)),
+        helpers=tuple(mention for mention in mentions if mention.name in known),
+        messages=tuple(_message(found, line) for found, line in _matches(_MESSAGE, tags)),
         assigned=bound if engine == "nunjucks" else frozenset(),
     )
+
+
+def _message(found: re.Match[str], line: int) -> Mention:
+    """Its plural and context are the first that are written before the next message."""
+    rest = found.string[found.end() : found.end() + _LONGEST_CALL]
+    rest = "" if found[0].endswith(")") else re.split(r"(?<![\w$])t\(", rest)[0]
+    texts = {key: _unquote(text) for key, text in reversed(re.findall(_MESSAGE_OPTION, rest))}
+    name = _unquote(found[1] or found[2])
+    return Mention(name, line, plural=texts.get("plural"), context=texts.get("context"))
 
 
 def included_name(written: str, engine: str) -> str:

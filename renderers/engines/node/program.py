@@ -9,8 +9,8 @@ from renderers.engines.node.outlining import outline
 from renderers.engines.node.sources import ProgramSources
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Files, Template
+from renderers.engines.runtime.failures import raise_located
 from renderers.engines.runtime.run import Run
-from renderers.errors import TemplateError
 from renderers.limits import Budget
 from renderers.skeleton import Skeleton
 
@@ -38,9 +38,8 @@ class NodeProgram(ProgramSources):
         try:
             output = conversation.request("render", conversation.values.encode(context), export)
             return conversation.skeleton(*output)
-        except TemplateError as error:
-            error.at(self.source.file, engine=self.source.engine, phase="render")
-            raise
+        except Exception as error:
+            raise_located(error, self.source, None, self.options.limits)
 
     def outline(self) -> Outline:
         # What the engine takes in while compiling is no template of its own, and is outlined here.

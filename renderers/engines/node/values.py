@@ -1,7 +1,7 @@
 """Values as they cross between the languages. js/values.cjs is the other half."""
 
 import math
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Mapping, Sized
 from dataclasses import fields, is_dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -12,7 +12,9 @@ from uuid import UUID
 
 from markupsafe import Markup
 
-from renderers.engines.runtime.access import is_list
+from renderers.engines.runtime.access import is_list, settled
+from renderers.engines.runtime.methods import Method, is_function
+from renderers.engines.runtime.plain import by_value, in_order
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
 
@@ -22,7 +24,7 @@ Path = tuple[str | int, ...]
 _EXACT = 2**53
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
-_AS_TEXT = (UUID, PurePath, time, timedelta, bytes)
+_AS_TEXT = (UUID, PurePath, time, timedelta)
 
 
 class ValueCodec:
@@ -90,7 +92,7 @@ class ValueCodec:
             case Enum():
                 return self._plain(value.value, path)
             case str():
-                return str.__str__(value)
+                return str.__str__(str(value))
             case int() if abs(value) >= _EXACT:
                 return self._extra(path, "integer", value, str(Decimal(value)))
             case int():
@@ -107,15 +109,15 @@ class ValueCodec:
                 return self._plain(dict(value), path)
             case tuple() if hasattr(value, "_asdict"):
                 return self._plain(value._asdict(), path)
-            case Iterator():
-                # The subject would use it up, and leave the body an empty list.
-                where = ".".join(map(str, path[1:])) or "a result"
-                raise TemplateRenderError(f"{where} can be read only once. Make it a list")
+            case Method():
+                return self._extra(path, "function", value, None)
+        if (ready := settled(value)) is not value:
+            return self._plain(ready, path)
         if isinstance(value, _AS_TEXT):
             return str(value)
         if isinstance(value, Sized) and is_list(value):
-            return self._plain(list(self._budget.each(value)), path)
-        if callable(value) and not isinstance(value, type):
+            return self._plain(list(self._budget.each(in_order(value))), path)
+        if is_function(value):
             return self._extra(path, "function", value, None)
         return self._extra(path, "object", value, _public_names(value))
 
@@ -125,7 +127,7 @@ class ValueCodec:
 
 
 def _key(key: Any) -> str:
-    return str(key.value if isinstance(key, Enum) else key)
+    return str(by_value(key))
 
 
 def _milliseconds(value: date) -> int:

@@ -28,6 +28,22 @@ _KEYWORDS = """
     typeof undefined unless var void when while with attributes arguments console globalThis process
 """
 _NOT_VARIABLES = frozenset(_KEYWORDS.split())
+#: A plain call. Eta's go through `it`, and Nunjucks has filters too. A mixin or a component may be
+#: defined in any file, so nothing is said of Pug and React.
+_FREE_CALLS = {
+    "ejs": r"(?<![\w$.])([a-z_][\w$]*+)\((?![^()]*+\)\s*+\{)",
+    "eta": r"(?<![\w$.])it\.([a-z_][\w$]*+)\(",
+    "nunjucks": r"(?:\|\s*+|(?<![\w$.])(?<!is )(?<!is not )(?=\w++\())([a-z_]\w*+)",
+}
+_FUNCTIONS = """
+    t atob btoa decodeURI decodeURIComponent encodeURI encodeURIComponent escapeFn eval fetch
+    isFinite isNaN parseFloat parseInt require setTimeout structuredClone unescape
+    abs batch capitalize center cycler d dictsort dump e escape first float forceescape groupby
+    indent int join joiner last length list lower nl2br random range reject rejectattr replace
+    reverse round safe select selectattr slice sort string striptags sum title trim truncate upper
+    urlencode urlize wordcount
+"""
+_BUILT_IN = frozenset(_FUNCTIONS.split())
 #: The object that holds the context. In Eta, no other name is the context's.
 _HOLDERS = {"ejs": "locals", "pug": "locals", "eta": "it"}
 
@@ -36,6 +52,17 @@ def bound_names(tags: list[Tag]) -> frozenset[str]:
     """All that the template binds itself, anywhere, and perhaps a few names more."""
     bindings = (found for tag in tags for found in _BINDING.findall(without_strings(tag.code)))
     return frozenset(name for found in bindings for name in re.findall(_NAME, " ".join(found)))
+
+
+def free_calls(tags: list[Tag], engine: str, bound: frozenset[str]) -> set[str]:
+    """The names that are called, and are neither the template's own nor the language's."""
+    pattern = _FREE_CALLS.get(engine)
+    names = (
+        {n for tag in tags for n in re.findall(pattern, without_strings(tag.code))}
+        if pattern
+        else set()
+    )
+    return names - bound - _NOT_VARIABLES - _BUILT_IN
 
 
 def variables_in(tags: list[Tag], engine: str, bound: frozenset[str]) -> Iterator[Variable]:

@@ -1,16 +1,25 @@
 """Reading a value from the context: the one rule that every engine follows."""
 
 import types
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sized
 from enum import EnumType
+from functools import lru_cache, partial
 from typing import Any, Final
 
+from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.methods import Method
+from renderers.engines.runtime.plain import SCALARS, by_value, is_model, lazy_text, read_once
+from renderers.engines.runtime.run import CURRENT_RUN, is_strict
+from renderers.errors import TemplateRenderError
+
+#: Values of these types need no `settled`.
+SETTLED = SCALARS | {dict, list, tuple}
+
+_FUNCTIONS = (types.BuiltinFunctionType, types.FunctionType, types.MethodType, partial)
 #: Python's own objects, whose public attributes lead to frames, globals and the environment.
-INTERNAL_TYPES = (
+_INTERNALS = (
     *(types.AsyncGeneratorType, types.CoroutineType, types.GeneratorType, types.ModuleType),
-    *(types.BuiltinFunctionType, types.FunctionType, types.MethodType),
-    *(types.CodeType, types.FrameType, types.TracebackType),
+    *(types.CodeType, types.FrameType, types.TracebackType, *_FUNCTIONS, Method),
 )
 _DICT_METHODS = frozenset(dir(dict))
 
@@ -26,13 +35,6 @@ class _Absent:
 ABSENT: Final[Any] = _Absent()
 
 
-@dataclass(frozen=True, slots=True)
-class Method:
-    """A method that a template has named. Each engine decides whether to call it."""
-
-    function: Any
-
-
 def read(owner: Any, key: Any) -> Any:
     """A mapping's key, or else a public attribute, or else an item. `ABSENT` if there is none."""
     # `isinstance` sees through lazy proxies, such as Django's for a user.
@@ -40,6 +42,8 @@ def read(owner: Any, key: Any) -> Any:
         # Asking first keeps a defaultdict from growing.
         if (type(key) is str or isinstance(key, Hashable)) and key in owner:
             return owner[key]
+        if type(key) is not str and by_value(key) is not key:
+            return read(owner, key.value)
         is_name = type(owner) is not dict and isinstance(key, str) and key not in _DICT_METHODS
         return attribute(owner, key) if is_name else ABSENT
     value = attribute(owner, key) if isinstance(key, str) else ABSENT
@@ -47,11 +51,41 @@ def read(owner: Any, key: Any) -> Any:
 
 
 def attribute(owner: Any, name: str) -> Any:
-    if name[:1] == "_" or isinstance(owner, INTERNAL_TYPES):
+    """A public attribute or `ABSENT`. A method comes as a `Method`, for the engine to decide on."""
+    if name[:1] == "_" or (name == "mro" and isinstance(owner, type)):
         return ABSENT
-    value = getattr(owner, name, ABSENT)
-    is_bound = isinstance(value, types.MethodType | types.BuiltinMethodType)
-    return Method(value) if is_bound and not _is_stored(owner, name) else value
+    if isinstance(owner, _INTERNALS):
+        if isinstance(owner, types.ModuleType) and is_strict():
+            raise TemplateRenderError(
+                "a template cannot read from a Python module. Pass the values that it needs"
+            )
+        return ABSENT
+    try:
+        value = getattr(owner, name)
+    except (AttributeError, KeyError) as error:
+        if _is_lacking(owner, name, error) or not is_strict():
+            return ABSENT
+        raise raised_by(f"the property {owner.__class__.__name__}.{name}", error) from error
+    if callable(value) and isinstance(value, _FUNCTIONS) and not _is_stored(owner, name):
+        return Method(owner, name, value)
+    return value
+
+
+def _is_lacking(owner: Any, name: str, error: Exception) -> bool:
+    """Whether `error` says that there is no such attribute, and not that the code for it failed."""
+    # As Django marks a related row that does not exist.
+    if getattr(error, "silent_variable_failure", False):
+        return True
+    for base in owner.__class__.__mro__:
+        if name in vars(base):
+            return isinstance(vars(base)[name], types.MemberDescriptorType)  # An unset slot.
+    return getattr(error, "name", None) in (name, None)
+
+
+def _is_stored(owner: Any, name: str) -> bool:
+    """Whether the application put a function there, as opposed to its class having a method."""
+    fields = getattr(type(owner), "_fields", None) or getattr(type(owner), "__slots__", ())
+    return name in getattr(owner, "__dict__", fields) and not isinstance(owner, type)
 
 
 def item(owner: Any, key: Any) -> Any:
@@ -63,13 +97,45 @@ def item(owner: Any, key: Any) -> Any:
         return ABSENT
 
 
-def _is_stored(owner: Any, name: str) -> bool:
-    """Whether the application put a function there, as opposed to its class having a method."""
-    fields = getattr(owner, "_fields", None) or getattr(owner, "__slots__", ())
-    return name in getattr(owner, "__dict__", fields) and not isinstance(owner, type)
+def settled(value: Any) -> Any:
+    """The value as it can be used any number of times: an iterator's items, a lazy text's text."""
+    if not _may_be_lazy(type(value)):  # type: ignore[arg-type]
+        return value
+    if issubclass(value.__class__, Iterator):
+        return _items_of(value)
+    text = lazy_text(value)
+    return value if text is None else text
+
+
+@lru_cache(maxsize=512)
+def _may_be_lazy(kind: type) -> bool:
+    if not issubclass(kind, Sized):
+        return issubclass(kind, Iterator)
+    return hasattr(kind, "__add__") and not issubclass(kind, str | bytes | list | tuple | Mapping)
+
+
+def _items_of(iterator: Iterator[Any]) -> list[Any]:
+    run = CURRENT_RUN.get()
+    if id(iterator) not in run.iterators:
+        if run.strict and getattr(iterator, "gi_frame", True) is None:
+            raise TemplateRenderError("a generator was used up before this render. Make it a list")
+        run.iterators[id(iterator)] = iterator, list(map(read_once, run.budget.each(iterator)))
+    return run.iterators[id(iterator)][1]
 
 
 def is_list(value: Any) -> bool:
     """Whether a loop can take its items. Sets, generators and query sets count too."""
-    kind = value.__class__  # A lazy proxy has `__iter__` whatever it stands for.
-    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping)
+    return _is_list(value.__class__)  # A lazy proxy has `__iter__` whatever it stands for.
+
+
+@lru_cache(maxsize=512)
+def _is_list(kind: type) -> bool:
+    is_whole = issubclass(kind, str | bytes | Mapping) or is_model(kind)
+    return issubclass(kind, Iterable) and not is_whole
+
+
+def no_items(value: Any) -> list[Any]:
+    """What a loop finds in a value that is no list. An object there is a mistake."""
+    if value and type(value) not in SCALARS and not isinstance(value, str) and is_strict():
+        raise TemplateRenderError(f"a {value.__class__.__name__} is not a list to loop over")
+    return []

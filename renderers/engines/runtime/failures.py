@@ -28,7 +28,7 @@ def unknown_helper(kind: str, name: str, known: Iterable[str]) -> UnknownHelperE
 def raise_located(
     error: Exception,
     source: Source,
-    line: int,
+    line: int | None,
     limits: Limits,
     phase: Phase = "render",
     *,

@@ -1,5 +1,6 @@
 """An application's values as plain data: what a template would see of them."""
 
+import re
 from collections.abc import Iterator, Mapping, MappingView, Sequence, Set
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
@@ -17,6 +18,7 @@ from markupsafe import Markup
 TEXT_KEY = "__str__"
 SCALARS = frozenset({str, int, float, bool, type(None), Decimal, date, datetime, time, timedelta})
 
+_MARKUP = re.compile(r"<|&#?\w+;")
 #: These define a `__str__` that shows a model's fields, or only its class.
 _MODEL_BASES = (
     *("pydantic.main", "pydantic.utils", "pydantic.v1.utils"),
@@ -44,7 +46,9 @@ def lazy_text(value: Any) -> str | None:
     with suppress(Exception):  # An object may answer a name that it lacks in any way.
         if isinstance(value, Mapping) or not callable(value.casefold):
             return None
-        return Markup(value) if hasattr(type(value), "__html__") else str.__str__(str(value))
+        text = str.__str__(str(value))
+        # Flask-Babel calls all its strings markup, which matters only if one has any.
+        return Markup(value) if hasattr(type(value), "__html__") and _MARKUP.search(text) else text
     return None
 
 
@@ -60,6 +64,11 @@ def has_own_text(kind: type) -> bool:
 def is_model(kind: type) -> bool:
     """Whether it is a pydantic model."""
     return hasattr(kind, "__pydantic_fields_set__") or hasattr(kind, "__fields_set__")
+
+
+def is_named_tuple(value: Any) -> bool:
+    """SQLAlchemy's rows count too. Django's query sets have `_fields`, but are no `Sequence`."""
+    return isinstance(value, Sequence) and hasattr(value, "_fields")
 
 
 def read_once(item: Any) -> Any:
@@ -118,7 +127,7 @@ def fields_of(value: Any, properties: bool = True) -> dict[str, Any] | None:
         names = [field.name for field in fields(kind) if hasattr(value, field.name)]
     elif is_model(kind):
         names = [name for name, _ in value]
-    elif issubclass(kind, Sequence) and hasattr(value, "_fields"):
+    elif is_named_tuple(value):
         names = list(value._fields)
     else:
         return None

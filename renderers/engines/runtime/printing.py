@@ -1,32 +1,53 @@
 """Turning what a template prints into a value for a hole."""
 
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
-from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from markupsafe import Markup
 
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.plain import SCALARS, TEXT_KEY, has_own_text
+from renderers.engines.runtime.run import CURRENT_RUN, is_strict
+from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
+from renderers.skeleton import NONE, TEXT_TYPES
 
-_SCALARS = frozenset({int, float, bool, Decimal, date, datetime})
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 
 
 def printable(value: Any) -> str:
-    """`None` prints nothing, what has `__html__` is markup, and the rest is exactly a `str`."""
-    if type(value) is str or isinstance(value, Markup):
-        return value
+    """`None` prints nothing, an enum its value, and what has `__html__` is markup."""
+    if type(value) in TEXT_TYPES or issubclass(type(value), Markup):
+        return value  # type: ignore[no-any-return]
     if value is None:
-        return ""
-    if type(value) in _SCALARS:
+        return NONE if is_strict() else ""
+    if type(value) in SCALARS:
         return str(value)
-    if hasattr(type(value), "__html__"):
+    if isinstance(value, Enum):
+        return printable(value.value)
+    kind = value.__class__
+    if hasattr(kind, "__html__"):
         return Markup(value)
-    budget = CURRENT_RUN.get().budget
-    budget.allocate(weigh(value, budget))
+    if kind is dict and TEXT_KEY in value:
+        return printable(value[TEXT_KEY])
+    run = CURRENT_RUN.get()
+    run.budget.allocate(weigh(value, run.budget))
+    if run.strict and not has_own_text(kind):
+        raise no_text(kind.__name__)
     return str.__str__(str(value))
+
+
+def no_text(kind: str) -> TemplateRenderError:
+    """Python's description of a value is no text for a reader, and may show secrets."""
+    return TemplateRenderError(
+        f"a value of type {kind} has no text of its own to print. Print a part of it, join its "
+        "items, or give its class a __str__"
+    )
+
+
+def keeping_none(given: Any, result: Any) -> Any:
+    """A filter's empty `result` still counts as `None` if that is what it was `given`."""
+    return printable(None) if (given is None or given is NONE) and result == "" else result
 
 
 def weigh(value: Any, budget: Budget) -> int:

@@ -1,6 +1,6 @@
 """Filters that take lists and mappings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -20,8 +20,11 @@ from renderers.engines.jinja.costs import (
     paid,
 )
 from renderers.engines.jinja.sandbox import Sandbox
+from renderers.engines.jinja.undefined import MissingKeyError
 from renderers.engines.protocol import Helper
+from renderers.engines.runtime.plain import in_order
 from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import is_strict
 
 
 def _on_items(function: Helper) -> Helper:
@@ -36,13 +39,27 @@ def _on_items(function: Helper) -> Helper:
 
 def _picking(sandbox: Sandbox, function: Helper) -> Helper:
     """An item of a missing list is missing too, and so can be given a default."""
-    return lambda items: items if isinstance(items, Undefined) else function(sandbox, items)
+
+    def pick(items: Any) -> Any:
+        return items if isinstance(items, Undefined) else function(sandbox, in_order(items))
+
+    return pick
 
 
-def _selecting(function: Helper) -> Helper:
+def _require_attribute(sandbox: Any, items: Sequence[Any], attribute: Any) -> None:
+    """An attribute that no item has is a misspelling, which would quietly select nothing."""
+    if attribute is not None and items and is_strict():
+        values = map(stock.make_attrgetter(sandbox, attribute), items)
+        if all(isinstance(value, Undefined) for value in values):
+            raise MissingKeyError(attribute)
+
+
+def _selecting(function: Helper, by_attribute: bool = False) -> Helper:
     @pass_context
     def guarded(context: Context, value: Any, *args: Any, **named: Any) -> OwnList:
         items = () if value is None else own_list(value)
+        if by_attribute and len(args) > 2:  # It is compared with something, and not only tested.
+            _require_attribute(context.environment, items, args[0])
         return OwnList(function(context, clocked(items), *args, **named))
 
     return guarded
@@ -53,6 +70,8 @@ def _comparing(sandbox: Sandbox, function: Helper, attribute_position: int) -> H
         afford(len(items) * 4e-6)
         given = args[attribute_position : attribute_position + 1]
         attribute = given[0] if given else named.get("attribute")
+        if function is not stock.sync_do_groupby and "," not in str(attribute):
+            _require_attribute(sandbox, items, attribute)
         bounded(list(map(stock.make_multi_attrgetter(sandbox, attribute), items)))
         bounded(named.get("default", args[1:]))
         return function(sandbox, clocked(items), *args, **named)
@@ -115,10 +134,10 @@ def list_filters(sandbox: Sandbox) -> dict[str, Helper]:
         "min": _comparing(sandbox, stock.do_min, 1),
         "random": stock.do_random,
         "reject": _selecting(stock.sync_do_reject),
-        "rejectattr": _selecting(stock.sync_do_rejectattr),
+        "rejectattr": _selecting(stock.sync_do_rejectattr, by_attribute=True),
         "reverse": _reverse,
         "select": _selecting(stock.sync_do_select),
-        "selectattr": _selecting(stock.sync_do_selectattr),
+        "selectattr": _selecting(stock.sync_do_selectattr, by_attribute=True),
         "slice": _on_items(_slice),
         "sort": _comparing(sandbox, stock.do_sort, 2),
         "sum": total,

@@ -5,23 +5,20 @@ from typing import Any
 from jinja2.tests import TESTS
 
 from renderers.engines.jinja import operators
-from renderers.engines.jinja.costs import bounded
 from renderers.engines.jinja.filters.text import on_text
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
 
 
 def builtin_tests(sandbox: Sandbox) -> dict[str, Helper]:
-    def comparing(test: Helper, check: Helper) -> Helper:
-        return lambda value, other: test(check(value), check(other))
+    def comparing(test: Helper) -> Helper:
+        return lambda value, other: test(operators.compared(value), operators.compared(other))
 
-    equality = "== eq equalto != ne"
-    order = "> gt greaterthan >= ge < lt lessthan <= le"
+    comparisons = "== eq equalto != ne > gt greaterthan >= ge < lt lessthan <= le"
     tests: dict[str, Any] = dict(TESTS)
     return {
         **tests,
-        **{name: comparing(tests[name], bounded) for name in equality.split()},
-        **{name: comparing(tests[name], operators.ordered) for name in order.split()},
+        **{name: comparing(tests[name]) for name in comparisons.split()},
         "divisibleby": lambda value, num: operators.modulo(value, num) == 0,
         "even": lambda value: operators.modulo(value, 2) == 0,
         "filter": lambda name: isinstance(name, str) and name in sandbox.filters,

@@ -20,7 +20,7 @@ from renderers.engines.jinja.costs import (
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.jinja.undefined import refuse
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.printing import keeping_none, printable
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE, Captured, Skeleton, interleave, well_formed
 
@@ -36,7 +36,8 @@ def on_text(function: Helper, seconds_a_character: float = 0) -> Helper:
         text = value if type(value) is str else printable(value)
         if seconds_a_character:
             afford(len(text) * seconds_a_character)
-        return paid(function(text, *args, **named))
+        result = paid(function(text, *args, **named))
+        return result if text else keeping_none(value, result)
 
     return guarded
 
@@ -77,7 +78,10 @@ def _format(text: str, *args: Any, **named: Any) -> str:
 
 
 def _escape(value: Any) -> str:
-    return value if isinstance(value, Captured) else paid(escape(printable(value)))
+    if isinstance(value, Captured):
+        return value
+    escaped: str = keeping_none(value, paid(escape(printable(value))))
+    return escaped
 
 
 def mark_raw(value: Any) -> str:

@@ -1,7 +1,8 @@
 """Filters that take numbers, or any value at all."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from jinja2 import Undefined
@@ -13,14 +14,17 @@ from renderers.engines.jinja.costs import (
     afford_digits,
     allocate,
     bounded,
+    clocked,
     measure,
-    own_list,
     paid,
     within_digits,
 )
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
+from renderers.engines.runtime.access import is_list, settled
+from renderers.engines.runtime.plain import plain_data
 from renderers.engines.runtime.printing import printable
+from renderers.skeleton import NONE, Unfilled, UrlEncoded
 
 
 def _int(value: Any, default: Any = 0, base: int = 10) -> Any:
@@ -40,34 +44,42 @@ def _pprint(value: Any) -> str:
     return paid(stock.do_pprint(value))
 
 
-def _not_json(value: Any) -> None:
+def _as_json(value: Any) -> Any:
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
+    if (plain := plain_data(settled(value))) is not value:
+        return plain
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
 
 
-def _tojson(value: Any, indent: int | str | None = None) -> Markup:
+def _tojson(sandbox: Sandbox, value: Any, indent: int | str | None = None) -> Markup:
     size, depth = measure(value)
     afford(size * (3e-7 if indent is None else depth * 5e-7))
     width = len(indent) if isinstance(indent, str) else indent or 0
     allocate(width * depth)
+    # Flask's own writes dates and decimals.
+    own = sandbox.policies["json.dumps_function"]
+    dumps = own or partial(json.dumps, default=_as_json)
     # Compact JSON has at least as many of these as the indented kind has lines.
     if width:
-        compact = json.dumps(value, default=_not_json)
+        compact = dumps(value)
         allocate(width * depth * sum(map(compact.count, ",[]{}")) // 2)
     dump = stock.htmlsafe_json_dumps  # type: ignore[attr-defined]
-    return paid(dump(value, sort_keys=True, indent=indent, default=_not_json))
+    return paid(dump(value, dumps, indent=indent, **sandbox.policies["json.dumps_kwargs"]))
 
 
 def _urlencode(value: Any) -> str:
-    if isinstance(value, Iterator):
-        value = own_list(value)
     afford(measure(value)[0] * 5e-7)
-    return paid(stock.do_urlencode("" if value is None else value))
+    if not isinstance(value, Mapping) and not is_list(value):
+        text = printable(value)
+        return text and UrlEncoded(paid(stock.do_urlencode(text)))
+    given = value.items() if isinstance(value, Mapping) else value
+    pairs = [(printable(key), printable(item)) for key, item in clocked(given)]
+    query = paid(stock.do_urlencode(pairs))
+    return Unfilled(query) if any(item is NONE for _, item in pairs) else query
 
 
 def value_filters(sandbox: Sandbox) -> dict[str, Helper]:
-
     return {
         "abs": abs,
         "attr": lambda obj, name: sandbox.getattr(obj, printable(name)),
@@ -80,6 +92,6 @@ def value_filters(sandbox: Sandbox) -> dict[str, Helper]:
         "int": _int,
         "pprint": _pprint,
         "round": _round,
-        "tojson": _tojson,
+        "tojson": partial(_tojson, sandbox),
         "urlencode": _urlencode,
     }

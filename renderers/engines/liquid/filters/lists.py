@@ -1,34 +1,38 @@
 """Filters on lists. The library's get their items one at a time, so that the limits hold."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from renderers.engines.liquid.access import read
-from renderers.engines.liquid.library import FilterArgumentError, array, num_arg
-from renderers.engines.liquid.values import Missing, flatten, lenient
-from renderers.engines.runtime.access import ABSENT, is_list
+from renderers.engines.liquid.access import read, special
+from renderers.engines.liquid.filters.numbers import result_of, to_number
+from renderers.engines.liquid.library import FilterArgumentError, array
+from renderers.engines.liquid.values import Missing, flatten, is_true, lenient
+from renderers.engines.runtime.access import ABSENT, is_list, settled
+from renderers.engines.runtime.plain import by_value
 from renderers.engines.runtime.printing import weigh
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.run import CURRENT_RUN, is_strict
+from renderers.errors import MissingVariableError
 
 _NATIVE = (str, int, float, type(None))
 
 
 @dataclass(frozen=True, slots=True)
 class _Record:
-    """Lets the library read an object's fields, by the rules that paths follow."""
+    """Lets the library read an item's fields, by the rules that paths follow."""
 
     item: Any
 
     def __getitem__(self, key: Any) -> Any:
         if (value := read(self.item, key)) is ABSENT:
             raise KeyError(key)
-        return value
+        return _comparable(value)
 
 
-def _records(items: Iterable[Any]) -> Iterator[Any]:
-    return (i if type(i) is dict or isinstance(i, _NATIVE) else _Record(i) for i in items)
+def _comparable(value: Any) -> Any:
+    value = by_value(settled(value))
+    return Decimal(str(value)) if type(value) is float else value
 
 
 def _unwrap(value: Any) -> Any:
@@ -38,7 +42,22 @@ def _unwrap(value: Any) -> Any:
 
 
 def _search(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda value, *arguments: _unwrap(function(_records(flatten(value)), *arguments))
+    def search(value: Any, key: Any, *sought: Any) -> Any:
+        items = list(flatten(value))
+        if any(map(is_true, sought)):  # The field is compared, and not only tested.
+            _require_field(items, key)
+        clocked = CURRENT_RUN.get().budget.clocked(items)
+        records = (item if isinstance(item, _NATIVE) else _Record(item) for item in clocked)
+        return _unwrap(function(records, key, *map(_comparable, sought)))
+
+    return search
+
+
+def _require_field(items: list[Any], key: Any) -> None:
+    """A field that no item has is a misspelling, which would quietly give 0 or nothing."""
+    records = [item for item in items if not isinstance(item, _NATIVE)]
+    if records and is_strict() and all(read(item, key) is ABSENT for item in records):
+        raise MissingVariableError(f"no item of the list has {key!r}", name=str(key))
 
 
 def _field(item: Any, key: Any) -> Any:
@@ -48,13 +67,21 @@ def _field(item: Any, key: Any) -> Any:
     if isinstance(item, int | float):
         raise FilterArgumentError("a number has no properties", token=None)
     value = read(item, key)
-    return None if value is ABSENT else value
+    return None if value is ABSENT else settled(value)
+
+
+def _with_fields(value: Any, key: Any) -> Iterator[tuple[Any, Any]]:
+    """Each item, with its field `key`."""
+    items = list(flatten(value))
+    if lenient(key) is not None:
+        _require_field(items, key)
+    return ((item, _field(item, key)) for item in CURRENT_RUN.get().budget.clocked(items))
 
 
 def _sort(order: Callable[[Any], Any]) -> Callable[..., list[Any]]:
     def sort(value: Any, key: Any = None) -> list[Any]:
-        items = list(flatten(value))
-        fields = [_field(item, key) for item in items]
+        pairs = list(_with_fields(value, key))
+        items, fields = [item for item, _ in pairs], [by_value(field) for _, field in pairs]
         _pay_to_compare(fields)
         ranks = [(True, 0) if field is None else (False, order(field)) for field in fields]
         return [items[index] for index in sorted(range(len(items)), key=ranks.__getitem__)]
@@ -71,8 +98,7 @@ def uniq(value: Any, key: Any = None) -> list[Any]:
     hashed: set[Any] = set()
     others: list[Any] = []
     kept = []
-    for item in flatten(value):
-        field = _field(item, key)
+    for item, field in _with_fields(value, key):
         # Numbers can be chosen to collide, but the clock is read at every item.
         if isinstance(field, Hashable):
             if field in hashed:
@@ -93,17 +119,12 @@ def concat(value: Any, more: Any) -> list[Any]:
 
 
 def sum_(value: Any, key: Any = None) -> int | float:
-    total: int | Decimal = 0
-    for item in flatten(value):
-        field = _field(item, key)
-        number = field if isinstance(field, Decimal) else num_arg(field, 0)
-        total += Decimal(str(number)) if isinstance(number, float) else number
-    return float(total) if isinstance(total, Decimal) else total
+    return result_of(sum(to_number(field) for _, field in _with_fields(value, key)))
 
 
 def _end(key: str) -> Callable[[Any], Any]:
     def end(value: Any) -> Any:
-        found = ABSENT if type(value) is Missing else read(value, key)
+        found = ABSENT if type(value) is Missing else special(value, key)
         return None if found is ABSENT else found
 
     return end
@@ -117,7 +138,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "first": _end("first"),
     "has": _search(array.has),
     "last": _end("last"),
-    "map": lambda value, key: [_field(item, lenient(key) or "") for item in flatten(value)],
+    "map": lambda value, key: [field for _, field in _with_fields(value, lenient(key) or "")],
     "reject": _search(array.reject),
     "reverse": lambda value: list(flatten(value))[::-1],
     "sort": _sort(lambda field: field),

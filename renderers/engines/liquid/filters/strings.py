@@ -11,7 +11,9 @@ from markupsafe import Markup
 from renderers.engines.liquid import library
 from renderers.engines.liquid.markup import ITEM_SIZE, PLAIN, Authored, Pieces, concatenate
 from renderers.engines.liquid.values import Missing, flatten, to_text
+from renderers.engines.runtime.access import is_list
 from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.skeleton import UrlEncoded
 
 _ENTITY = re.compile(r"(&#?\w{1,32};)")
 
@@ -96,10 +98,11 @@ def _pay_for_items(count: int) -> None:
 
 def split(value: Any, separator: Any) -> list[str]:
     value, separator = to_text(value), str(to_text(separator))
-    if not value or value == separator:
-        return []
     CURRENT_RUN.get().budget.allocate(len(value))
-    return _divide(value, None if separator == " " else separator)
+    parts = _divide(value, None if separator == " " else separator)
+    while parts and not parts[-1]:
+        parts.pop()
+    return parts
 
 
 def replace(value: Any, old: Any, new: Any = "") -> str:
@@ -128,7 +131,7 @@ def strip_newlines(value: Any) -> str:
 
 
 def slice_(value: Any, start: Any, length: Any = 1) -> Any:
-    if isinstance(value, range):
+    if is_list(value) and not isinstance(value, list | tuple):
         value = list(flatten(value))
     if isinstance(value, list | tuple):
         items = library.string.slice_(value, start, length)
@@ -199,5 +202,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "truncatewords": truncatewords,
     "upcase": _recase(str.upper, str.upper),
     "url_decode": _recode(library.string.url_decode),
-    "url_encode": _recode(quote_plus),
+    "url_encode": _recode(lambda text: UrlEncoded(quote_plus(text))),
 }

@@ -58,6 +58,12 @@ class Program {
     return exact && [...this.#texts.values()].some((t) => quoted.some((q) => t.includes(q)));
   }
 
+  /** Whether one of the files has `text` anywhere in it, white space apart. */
+  shows(text) {
+    const tight = (spaced) => spaced.replace(/\s/g, "");
+    return [...this.#texts.values()].some((source) => tight(source).includes(tight(text)));
+  }
+
   // The rest are the requests that Python can make.
 
   describe() {
@@ -76,10 +82,11 @@ class Program {
   }
 
   async sample() {
-    const refuse = () => {
-      throw failure("syntax", "PreviewProps must be data, with no function or element in it");
+    const special = (value) => {
+      if (value.$$typeof) return ["markup", this.adapter.htmlOf(value, this)];
+      throw failure("syntax", "PreviewProps must be data or elements, with no function in it");
     };
-    return encode(await this.adapter.sample(this.source, this), refuse);
+    return encode(await this.adapter.sample(this.source, this), special);
   }
 }
 

@@ -1,13 +1,24 @@
 // One render. The engines join strings, so a printed value is set aside and a token takes its
 // place; at the end the tokens become the skeleton's holes. No template ever sees a token.
 "use strict";
+const { types } = require("node:util");
 const { ask } = require("./channel.cjs");
 const { hasEntity, unescape } = require("./entities.cjs");
 const { failure } = require("./failure.cjs");
 const { decode, encode, handles } = require("./values.cjs");
+const { wait } = require("./watchdog.cjs");
 
 const TOKEN = /\0(\d+)\0|\0/g;
 const MAY_END_A_DECLARATION = /[;(){}<>\\"']|\/\*/;
+
+const SLIP = /\bundefined\b|\[object Object\]|[=/]null(?=$|[&#/?])/;
+
+/** Whether the application's own data has `word` in it. */
+function mentions(data, word) {
+  if (typeof data === "string" || data instanceof String) return data.includes(word.replace(/^[=/]/, ""));
+  const isPlain = Object(data) === data && !types.isProxy(data);
+  return isPlain && Object.entries(data).flat().some((item) => mentions(item, word));
+}
 
 /** Output with its tokens, on its way straight into other output. */
 class Spliced {
@@ -24,6 +35,7 @@ class Render {
   #captured = new Map();
   #escapedTranslations = [];
   #safeCss = new Set();
+  #received = [];
   #depth = 0;
   #open = true;
 
@@ -31,6 +43,9 @@ class Render {
     this.program = program;
     this.html = html;
     this.data = decode(context, this);
+    this.#received.push(this.data);
+    /** The names that the template has looked for in vain, where the adapter can tell. */
+    this.absent = new Set();
     this.helpers = { __proto__: null, t: (...given) => this.#translate(...given) };
     for (const name of program.helpers) this.helpers[name] = this.callable(name);
     this.context = { ...this.helpers, ...this.data };
@@ -42,26 +57,47 @@ class Render {
 
   ask(...question) {
     if (!this.#open) throw new Error("a template called Python after its render had ended");
-    return ask(...question);
+    const resume = wait();
+    try {
+      const answer = ask(...question);
+      this.#received.push(answer);
+      return answer;
+    } finally {
+      resume();
+    }
   }
 
   // Printing. Each of these returns what the engine is to append to its output.
 
   /** `value` is text, or [kind, detail] as values.py reads it. */
   hole(value) {
+    if (typeof value === "string" && this.program.strict) value = this.#withoutSlips(value);
     return `\0${this.#values.push(value) - 1}\0`;
+  }
+
+  /** Refuse what JavaScript has written for a value with no text, as in "Hi undefined". */
+  #withoutSlips(text) {
+    const slip = SLIP.exec(text);
+    if (!slip || this.#received.some((data) => mentions(data, slip[0]))) return text;
+    const around = text.slice(Math.max(slip.index - 3, 0), slip.index + slip[0].length + 3);
+    if (this.program.shows(around === slip[0] ? "typeof" : around) || this.program.wrote(text)) return text;
+    if (slip[0].endsWith("null")) return ["unfilled", text];
+    if (slip[0] !== "undefined") throw failure("textless", "object");
+    throw failure("missing", [...this.absent].join(" or ") || 'a value that prints as "undefined"');
   }
 
   /** `path` is the expression, where it is a mere variable. */
   print(value, path, kind) {
     if (typeof value !== "string") {
       if (value instanceof Spliced) return value.output;
-      if (this.defined(value, path) == null) return "";
+      if (this.defined(value, path) === undefined) return "";
+      if (value === null) return this.program.strict ? this.hole(["unfilled", ""]) : "";
+      if (typeof value === "function" && this.program.strict) throw failure("textless", "function");
       if (value instanceof Promise) throw failure("render", "a promise is printed. Await it");
       if (value instanceof String && handles.has(value)) {
         return this.hole(["handle", handles.get(value)]);
       }
-      value = String(value);
+      value = Object.hasOwn(Object(value), "__str__") ? String(value.__str__) : String(value);
     }
     if (!this.html) return this.hole(value);
     if (!kind) return this.hole(this.#holdsTranslation(value) ? unescape(value) : value);
@@ -83,6 +119,13 @@ class Render {
     const missing = value === undefined || (path && value === this.helpers[path.split(".").pop()]);
     if (missing && path && this.program.strict) throw failure("missing", path);
     return missing ? undefined : value;
+  }
+
+  /** React and Pug leave out a URL that is null or empty, so the finished page cannot show it. */
+  checkUrl(name, value) {
+    if (!this.html || !this.program.strict || !["href", "src"].includes(name)) return;
+    if (value !== null && (value !== "" || this.program.wrote(value))) return;
+    this.ask("capture", `<${name === "src" ? "img" : "a"} ${name}="\0">`, [["unfilled", ""]]);
   }
 
   /** Refuse a value for a CSS property that could do more than be that value. */

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, namedtuple
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from types import MappingProxyType, SimpleNamespace
 
@@ -220,9 +220,9 @@ def test_python_values(handlebars, source, value, expected):
 
 @pytest.mark.parametrize(
     "path",
-    ["user._token", "user.delete", "user.__class__", "rows.pop", "lazy.gi_frame", "counts.new"],
+    ["user._token", "user.__class__", "rows.pop", "lazy.gi_frame", "counts.new"],
 )
-def test_private_attributes_and_methods_are_out_of_reach(handlebars, path):
+def test_private_attributes_and_pythons_own_methods_are_out_of_reach(handlebars, path):
     rows, counts = [1], defaultdict(int)
     context = {"user": User("Ada"), "rows": rows, "lazy": (n for n in rows), "counts": counts}
     with pytest.raises(MissingVariableError):
@@ -247,12 +247,10 @@ def test_translations(handlebars, source, expected):
     assert handlebars(source, {"name": "<Ada"}, files=files, locale="de") == expected
 
 
-def test_a_proxy_gives_its_targets_data_and_not_its_methods(handlebars):
-    class Proxy:
-        def __getattr__(self, name):
-            return getattr(User("Ada"), name)
-
-    assert handlebars("{{user.name}}{{user.delete}}", {"user": Proxy()}, strict=False) == "Ada"
+def test_a_built_in_method_hides_no_name_further_out(handlebars):
+    context = {"names": ["ada"], "when": datetime(2030, 1, 2)}
+    source = "{{#each names}}{{#if title}}?{{/if}}{{/each}}{{when.date}}"
+    assert handlebars(source, context) == "2030-01-02"
 
 
 def test_a_function_stored_in_an_object_is_called(handlebars):

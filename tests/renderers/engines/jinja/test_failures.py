@@ -1,4 +1,4 @@
-from pathlib import Path
+from collections import Counter
 
 import pytest
 from jinja2 import pass_context, pass_environment, pass_eval_context
@@ -30,7 +30,7 @@ def test_printing_a_missing_variable_names_it(render, expression, name):
 
 @pytest.mark.parametrize(
     "test",
-    ["a", "a.b.c", "a > 1", "a == 1", "a|length > 0", "1 in a", "a in 'b'", "a|lower == 'b'"],
+    ["a", "a.b.c", "a == 1", "a|length > 0", "1 in a", "a in 'b'", "a|lower == 'b'"],
 )
 def test_a_missing_variable_can_be_tested(render, test):
     assert render(f"{{% if {test} %}}yes{{% else %}}no{{% endif %}}") == "no"
@@ -163,7 +163,25 @@ def test_a_call_in_a_trans_argument_is_reported_at_its_own_line(render):
     assert raised.value.line == 3
 
 
-@pytest.mark.parametrize("source", ["{{ path.exists }}", "{{ path.exists(1, a=2) }}"])
-def test_a_method_of_the_applications_object_is_refused_with_advice(render, source):
-    with pytest.raises(TemplateRenderError, match="Use a property or a helper"):
-        render(source, {"path": Path()})
+@pytest.mark.parametrize("test", ["totl > 0", "0 <= user.totl", "totl is gt 0", "1 < n < totl"])
+def test_ordering_a_missing_variable_is_an_error(render, test):
+    with pytest.raises(MissingVariableError, match="totl"):
+        render(f"{{% if {test} %}}Pay{{% endif %}}", {"user": {}, "n": 2})
+
+
+@pytest.mark.parametrize(
+    "chain",
+    ["selectattr('knid', 'eq', 1)", "rejectattr('knid', 'in', [1])", "unique(false, 'knid')"],
+)
+def test_selecting_by_an_attribute_that_no_item_has_is_an_error(render, chain):
+    source = f"{{{{ rows|{chain}|list|length }}}}"
+    with pytest.raises(MissingVariableError, match="knid"):
+        render(source, {"rows": [{"kind": 1}]})
+    assert render(source, {"rows": []}) == "0"
+
+
+def test_a_key_that_a_counter_lacks_is_not_quietly_unequal_to_zero(render):
+    source = "{{ 'fine' if counts.failed == 0 else 'broken' }}"
+    with pytest.raises(MissingVariableError, match="failed"):
+        render(source, {"counts": Counter()})
+    assert render(source, {"counts": Counter()}, strict=False) == "fine"

@@ -140,7 +140,7 @@ def test_a_template_renders_as_it_does_in_jinja(render, source, part):
     reference.install_null_translations(newstyle=True)
     files = {f"{name}.{part}": text for name, text in FILES.items()}
 
-    rendered = render(source, CONTEXT, files=files, part=part)
+    rendered = render(source, CONTEXT, files=files, part=part, strict=False)
 
     assert (rendered or "") == reference.from_string(source).render(CONTEXT)
 

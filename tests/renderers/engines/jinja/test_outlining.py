@@ -52,7 +52,7 @@ def test_a_variable_that_may_be_left_out_is_not_required(source):
 
 def test_lines_count_front_matter_and_raw_values_are_marked():
     assert outline("\n{{ a|safe }}", first_line=4).variables == (
-        Variable(("a",), 5, printed=True, required=True, raw=True),
+        Variable(("a",), 5, printed=True, required=True, raw=True, helper="safe"),
     )
 
 
@@ -73,5 +73,5 @@ def test_includes_say_whether_they_always_run():
 def test_helpers_messages_and_assignments_are_listed():
     found = outline("{% set t = 1|upper|shout %}{{ money(1) }}\n{{ pgettext('c', 'May') }}")
     assert found.helpers == (Mention("shout", 1), Mention("money", 1))
-    assert found.messages == (Mention("May", 2),)
+    assert found.messages == (Mention("May", 2, context="c"),)
     assert found.assigned == {"t"}

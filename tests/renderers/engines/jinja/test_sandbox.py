@@ -44,7 +44,9 @@ def test_fields_and_properties_of_objects_are_read(render):
 @pytest.mark.parametrize(
     "source", ["{{ a.delete() }}", "{% set f = a.delete %}{{ f() }}", "{{ (a|attr('delete'))() }}"]
 )
-def test_a_method_of_an_application_object_is_refused(render, source):
+@pytest.mark.parametrize("mark", ["alters_data", "unsafe_callable"])
+def test_a_method_that_is_marked_as_unsafe_is_refused(render, source, mark, monkeypatch):
+    monkeypatch.setattr(Account.delete, mark, True, raising=False)
     account = Account("Ada")
     with pytest.raises(TemplateRenderError, match=r"Account\.delete\(\)"):
         render(source, {"a": account})
@@ -62,7 +64,7 @@ def test_functions_that_the_application_stored_are_called(render):
     assert render("{{ f() }},{{ d.f() }},{{ o.f() }}", context) == "Hi Ada,Hi Ada,Hi Ada"
 
 
-@pytest.mark.parametrize("source", ["{{ a._secret }}", "{{ g.gi_frame }}", "{{ a.name.upper }}"])
+@pytest.mark.parametrize("source", ["{{ a._secret }}", "{{ g.gi_frame }}"])
 def test_internals_are_not_printed(render, source):
     with pytest.raises(TemplateRenderError, match="a template cannot"):
         render(source, {"a": Account("Ada"), "g": (x for x in "a")})
@@ -70,7 +72,7 @@ def test_internals_are_not_printed(render, source):
 
 def test_reading_a_defaultdict_does_not_add_to_it(render):
     counts = defaultdict(int)
-    assert render("{{ counts.a }}{{ counts['b'] }}", {"counts": counts}) == "00"
+    assert render("{{ counts.a }}{{ counts['b'] }}", {"counts": counts}, strict=False) == "00"
     assert not counts
 
 

@@ -1,4 +1,3 @@
-import os
 from collections import defaultdict, namedtuple
 from dataclasses import dataclass
 
@@ -35,21 +34,31 @@ def test_objects_have_their_fields_and_properties(text):
         ("where: 'price', 3 | map: 'title'", "a"),
         ("reject: 'price', 3 | map: 'title'", "b"),
         ("sum: 'double'", "10"),
-        ("map: '_cost' | compact | size", "0"),
-        ("where: '_cost', 1 | size", "0"),
+        ("where: 'on_sale' | size", "0"),
     ],
 )
 def test_list_filters_read_objects_as_paths_do(text, chain, expected):
     assert text(f"{{{{ lines | {chain} }}}}", {"lines": LINES}) == expected
 
 
-@pytest.mark.parametrize(
-    "path", ["line._cost", "line.delete", "line.__class__", "rows.gi_frame", "os.environ", "k.mro"]
-)
+@pytest.mark.parametrize("path", ["line._cost", "line.__class__", "rows.gi_frame", "k.mro"])
 def test_private_names_methods_and_the_interpreter_are_out_of_reach(text, path):
-    context = {"line": LINES[0], "rows": (n for n in ()), "os": os, "k": Line}
+    context = {"line": LINES[0], "rows": (n for n in ()), "k": Line}
     with pytest.raises(MissingVariableError):
         text(f"{{{{ {path} }}}}", context)
+
+
+@pytest.mark.parametrize(
+    "chain",
+    ["sum: X", "map: X", "sort: X", "sort_natural: X", "uniq: X", "where: X, 3", "find: X, 3"],
+)
+@pytest.mark.parametrize("name", ["prcie", "_cost"])
+def test_a_field_that_no_item_has_is_an_error(text, chain, name):
+    source = f"{{% assign found = lines | {chain.replace('X', repr(name))} %}}ok"
+    with pytest.raises(MissingVariableError, match=name):
+        text(source, {"lines": LINES})
+    assert text(source, {"lines": []}) == text(source, {"lines": [{}, {name: 3}]}) == "ok"
+    assert text(source, {"lines": LINES}, strict=False) == "ok"
 
 
 def test_keys_win_over_everything_else(text):

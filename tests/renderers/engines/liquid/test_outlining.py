@@ -17,9 +17,9 @@ def test_loop_variables_and_assignments_are_traced_to_the_context():
         "{% for line in lines %}\n{{ forloop.index }}{{ line.title | raw }}{% endfor %}"
     )
     assert outline(source).variables == (
+        Variable(("order", "lines"), 3, helper="sort"),
         Variable(("order", "lines"), 3),
-        Variable(("order", "lines"), 3),
-        Variable(("order", "lines", EACH, "title"), 4, printed=True, raw=True),
+        Variable(("order", "lines", EACH, "title"), 4, printed=True, raw=True, helper="raw"),
     )
 
 

@@ -158,7 +158,7 @@ def test_preview_props_never_fill_in_for_a_context(folder):
 
 
 def test_preview_props_must_be_data():
-    source = "export default function T() {}\nT.PreviewProps = { a: <p /> };"
+    source = "export default function T() {}\nT.PreviewProps = { a: () => 1 };"
     renderer = Renderer(MemoryLoader({"t.jsx": source}))
     with pytest.raises(TemplateSyntaxError, match=r"t\.jsx: PreviewProps must be data"):
         renderer.read_fixture(*renderer.fixtures("t"))

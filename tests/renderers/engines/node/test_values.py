@@ -85,8 +85,6 @@ def test_data_that_cannot_cross_is_a_clear_error(render):
     endless["again"] = endless
     with pytest.raises(TemplateRenderError, match="holds itself"):
         render({"t.ejs": ""}, endless)
-    with pytest.raises(TemplateRenderError, match=r"order\.rows can be read only once"):
-        render({"t.ejs": ""}, {"order": {"rows": iter([1])}})
     with pytest.raises(TemplateRenderError, match="takes no function"):
         render({"t.ejs": "<%= format_number(() => 1) %>"})
 

@@ -44,6 +44,7 @@ function runtimeFor(pug, render) {
   }
 
   function write(name, value, terse, print) {
+    render.checkUrl(name, value);
     if (!value || value === true) return pug.attr(name, value, true, terse);
     return ` ${name}="${print(textOf(value))}"`;
   }

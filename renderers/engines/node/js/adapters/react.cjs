@@ -10,14 +10,25 @@ const { pageRenderer } = require("./react_page.cjs");
 
 const SCRIPT = "mailstudio-component";
 const EXPORTS = ["subject", "preheader"];
+const REACTS_OWN = /^(?:ref|key|children)$/;
 
 /** The render in progress, for the elements that it makes. */
 let current = null;
 
 function inspect(props) {
   for (const value of Object.values(props.style ?? {})) current.checkCss(value);
-  for (const name of ["href", "src"])
-    if (name in props) current.defined(props[name], `the ${name}`);
+  for (const name of ["href", "src"].filter((name) => name in props)) {
+    current.checkUrl(name, current.defined(props[name], `the ${name}`));
+  }
+}
+
+/** The props, which note each name that the component asks for in vain. */
+function watched(props, render) {
+  const get = (_, name) => {
+    if (typeof name === "string" && !(name in props) && !REACTS_OWN.test(name)) render.absent.add(name);
+    return props[name];
+  };
+  return new Proxy(props, { get });
 }
 
 /** `react/jsx-runtime`, which looks at each element that the component's own files make. */
@@ -101,14 +112,14 @@ async function compile(source, program) {
   const template = running(async (props, render) => {
     // `createElement` would take a `key` in the context for itself.
     const bare = createElement(exported.default);
-    const element = { ...bare, props: { ...bare.props, ...props } };
+    const element = { ...bare, props: watched({ ...bare.props, ...props }, render) };
     const html = await toHtml(element);
     if (render.html) return cutHoles(html, render);
     return render.print(html.includes("<") ? toText(html) : unescape(html));
   });
   const line = (name, value) =>
     running(async (props, render) =>
-      render.print(typeof value === "function" ? await value(props) : value, `the ${name}`),
+      render.print(typeof value === "function" ? await value(watched(props, render)) : value, `the ${name}`),
     );
   const lines = EXPORTS.filter((name) => name in exported);
   const exports = Object.fromEntries(lines.map((name) => [name, line(name, exported[name])]));
@@ -120,6 +131,10 @@ async function sample(source, program) {
   return evaluate(built, source, program).default?.PreviewProps ?? {};
 }
 
+/** An element in `PreviewProps`, as the HTML that a fixture can hold. */
+const htmlOf = (element, program) =>
+  program.require("react-dom/server").renderToStaticMarkup(element);
+
 /** React prints an object by iterating it. */
 class Child extends Markup {
   *[Symbol.iterator]() {
@@ -129,4 +144,4 @@ class Child extends Markup {
 
 const markup = (html, render) => (render.html ? new Child(html) : html);
 
-module.exports = { compile, markup, sample, translatesToText: true };
+module.exports = { compile, htmlOf, markup, sample, translatesToText: true };

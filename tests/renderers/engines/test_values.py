@@ -1,0 +1,230 @@
+"""What every engine makes of an application's values: the right email, or an error."""
+
+import os
+import time
+from collections import Counter, defaultdict, deque, namedtuple
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum, IntEnum
+from functools import cached_property
+from types import SimpleNamespace
+
+import pydantic
+import pytest
+from django.utils.functional import SimpleLazyObject, lazystr
+
+from renderers import Limits, MissingVariableError, TemplateRenderError
+from renderers.engines.runtime.plain import plain_data
+from tests.support.dialects import every_engine
+
+pytestmark = every_engine
+
+
+class Status(str, Enum):  # noqa: UP042 (StrEnum prints its value by itself.)
+    PAID = "paid"
+
+
+class Size(Enum):
+    LARGE = "large"
+
+
+class Level(IntEnum):
+    HIGH = 3
+
+
+@dataclass
+class Account:
+    password_hash: str = "secret"
+
+
+class Model(pydantic.BaseModel):
+    password_hash: str = "secret"
+
+
+@dataclass
+class Money:
+    cents: int
+
+    @property
+    def euros(self):
+        return Decimal(self.cents) / 100
+
+    @property
+    def negated(self):
+        return Money(-self.cents)
+
+    def __str__(self):
+        return f"€{self.euros}"
+
+
+class User:
+    deleted = False
+
+    def full_name(self):
+        return "Ada L"
+
+    def is_admin(self):
+        return False
+
+    def delete(self):
+        self.deleted = True
+
+    delete.alters_data = True
+
+
+def text(dialect, source, context, **options):
+    return dialect.renderer(source, **options).render("t", context).text
+
+
+def calling(dialect, path):
+    """How the language calls a method that takes no arguments."""
+    if dialect.engine == "liquid":
+        pytest.skip("Liquid has no calls")
+    if dialect.engine in ("handlebars", "mustache", "django"):
+        return f"[[{path}]]"
+    return "{props." + path + "()}" if dialect.engine == "react" else f"[[{path}()]]"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"password_hash": "secret"},
+        [{"password_hash": "secret"}],
+        Account(),
+        Model(),
+        SimpleLazyObject(Account),
+        SimpleNamespace(password_hash="secret"),
+        namedtuple("Row", "password_hash")("secret"),
+        object(),
+        b"secret",
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_printing_a_value_with_no_text_of_its_own_is_an_error(dialect, value):
+    with pytest.raises(TemplateRenderError) as raised:
+        text(dialect, "[[user]]", {"user": value})
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "expected"),
+    [
+        ("x", Status.PAID, "paid"),
+        ("x", Size.LARGE, "large"),
+        ("x", Level.HIGH, "3"),
+        ("x", lazystr("a < b"), "a < b"),
+        ("x", Money(150), "€1.5"),
+        ("x.euros", Money(150), "1.5"),
+        ("x.password_hash", Model(), "secret"),
+    ],
+)
+def test_a_value_prints_as_its_plain_data_does(dialect, path, value, expected):
+    if dialect.engine == "react" and isinstance(value, Money) and path == "x":
+        pytest.skip("React prints no object")
+    renderer = dialect.renderer(f"[[{path}]]")
+    texts = [renderer.render("t", {"x": one}).text for one in (value, plain_data(value))]
+    assert texts == [expected] * 2
+
+
+@pytest.mark.parametrize("path", ["rows", "order.rows", "cart.rows"])
+@pytest.mark.parametrize("once", [iter, lambda rows: (row for row in rows), lambda r: map(dict, r)])
+def test_every_part_sees_all_the_items_of_an_iterator(dialect, path, once):
+    loop = dialect.write("each", path, dialect.item_title)
+    renderer = dialect.renderer({"t.html": f"<p>{loop}{loop}</p>", "t.txt": loop})
+    rows = once([{"title": "a"}, {"title": "b"}])
+
+    email = renderer.render(
+        "t", {"rows": rows, "order": {"rows": rows}, "cart": SimpleNamespace(rows=rows)}
+    )
+
+    assert ("<p>abab</p>" in email.html, email.text) == (True, "ab")
+
+
+def test_a_generator_that_an_earlier_render_used_up_is_an_error(dialect):
+    renderer = dialect.renderer(dialect.write("each", "rows", dialect.item_title))
+    context = {"rows": ({"title": title} for title in "ab")}
+    assert renderer.render("t", context).text == "ab"
+    with pytest.raises(TemplateRenderError, match="used up"):
+        renderer.render("t", context)
+
+
+def test_any_collection_is_looped_over_in_the_order_of_its_plain_data(dialect):
+    rows = [namedtuple("Row", "title")(title) for title in "abcdef"]
+    renderer = dialect.renderer(dialect.write("each", "rows", dialect.item_title))
+    for collection in (set(rows), deque(rows), dict(enumerate(rows)).values()):
+        for given in (collection, plain_data(collection)):
+            assert renderer.render("t", {"rows": given}).text == "abcdef"
+
+
+@pytest.mark.parametrize("decorator", [property, cached_property])
+@pytest.mark.parametrize("base", [object, pydantic.BaseModel])
+def test_a_property_that_fails_is_not_taken_for_false(dialect, decorator, base):
+    class Order(base):
+        @decorator
+        def overdue(self):
+            return self.due_dtae
+
+    source = dialect.write("when", "order.overdue", "Pay")
+    for order in (Order(), SimpleLazyObject(Order)):
+        with pytest.raises(TemplateRenderError, match=r"Order\.overdue raised AttributeError"):
+            text(dialect, source, {"order": order})
+
+
+def test_an_attribute_that_is_simply_not_there_is_false(dialect):
+    class NoProfileError(AttributeError):
+        silent_variable_failure = True
+
+    class Person:
+        __slots__ = ("unset",)
+
+        @property
+        def profile(self):
+            raise NoProfileError
+
+    source = "".join(dialect.write("when", f"p.{name}", "?") for name in ("unset", "profile", "x"))
+    assert text(dialect, source + "none", {"p": Person()}) == "none"
+
+
+def test_a_method_is_called_unless_it_alters_data(dialect):
+    user = User()
+    assert text(dialect, calling(dialect, "user.full_name"), {"user": user}) == "Ada L"
+    with pytest.raises(TemplateRenderError, match=r"cannot call User\.delete\(\)"):
+        text(dialect, calling(dialect, "user.delete"), {"user": user})
+    assert not user.deleted
+
+
+def test_a_method_is_never_true_for_being_a_method(dialect):
+    source = dialect.write("when", "user.is_admin", "Admin") + "Hi"
+    if dialect.engine in ("handlebars", "mustache", "django"):
+        assert text(dialect, source, {"user": User()}) == "Hi"
+    else:
+        with pytest.raises(TemplateRenderError, match=r"User\.is_admin is a method"):
+            text(dialect, source, {"user": User()})
+
+
+def test_a_key_that_a_mapping_does_not_hold_is_missing(dialect):
+    dialect.needs("strictness")
+    for counts in (Counter(), defaultdict(int)):
+        with pytest.raises(MissingVariableError):
+            text(dialect, "[[counts.failed]]", {"counts": counts})
+        assert not counts
+
+
+def test_a_module_is_not_read(dialect):
+    with pytest.raises(TemplateRenderError, match="Python module"):
+        text(dialect, "[[o.sep]]", {"o": os})
+
+
+def test_waiting_does_not_count_against_the_time_limit(dialect):
+    class Row:
+        @property
+        def title(self):
+            time.sleep(0.05)
+            return "a"
+
+    source = dialect.write("each", "rows", dialect.item_title)
+    dialect.renderer(source).render("t", {"rows": []})  # Imports the engine.
+    assert (
+        text(dialect, source, {"rows": [Row() for _ in range(8)]}, limits=Limits(timeout=0.3))
+        == "a" * 8
+    )
