@@ -2,13 +2,15 @@ from typing import Any
 
 import click
 
-from studio.cli.options import Sample, folder_options, mail_type, sample_options, smtp_options
+from studio.cli.options import Sample, folder_options, sample_options
+from studio.cli.transport_options import mail_type, testsend_options
 from studio.mail import (
     Attachment,
     InvalidMessageError,
     MailError,
     TooManyRecipientsError,
     check_headers,
+    dead_urls,
     parse_address,
     parse_addresses,
     send_test,
@@ -63,7 +65,7 @@ _ADDRESSES = mail_type(
     type=mail_type("url", unsubscribe_headers),
     help="An HTTPS link for one-click unsubscribe.",
 )
-@smtp_options
+@testsend_options
 def command(
     project: Project,
     sample: Sample,
@@ -73,6 +75,8 @@ def command(
 ) -> None:
     """Send the email NAME as a test, with [Test] before its subject."""
     email = sample.render(project.open())
+    for url in dead_urls(email):
+        click.echo(f"Warning: {url} has no scheme, so it leads nowhere from an inbox.", err=True)
     try:
         sent = send_test(
             email,
@@ -84,9 +88,11 @@ def command(
         raise click.UsageError(str(error)) from error
     except MailError as error:
         raise click.ClickException(str(error)) from error
-    click.echo(f"Sent {sample.name} to {', '.join(sent.delivery.accepted)} through {sent.server}")
+    click.echo(
+        f"Sent {sample.name} to {', '.join(sent.delivery.accepted)} through {sent.transport}"
+    )
     if sent.link:
         click.echo(f"Open it in Mailpit: {sent.link}")
     if sent.delivery.refused:
         refused = ", ".join(refusal.in_full for refusal in sent.delivery.refused)
-        raise click.ClickException(f"The SMTP server refused {refused}.")
+        raise click.ClickException(f"The server refused {refused}.")

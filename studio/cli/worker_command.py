@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 
@@ -117,7 +116,7 @@ def command(
         lease=lease,
         burst=burst,
         sender=sender,
-        rate=default_rate(urlsplit(server).hostname or "") if rate is None else rate,
+        rate=default_rate(server).per_second if rate is None else rate,
         server=server,
         policy=RetryPolicy(max_attempts=max_attempts, first_delay=retry_delay),
     )

@@ -11,6 +11,7 @@ from studio.mail.addresses import (
     split_addresses,
 )
 from studio.mail.delivery import (
+    About,
     Delivery,
     DeliveryError,
     Failure,
@@ -28,24 +29,29 @@ from studio.mail.errors import (
 from studio.mail.headers import check_headers
 from studio.mail.message import Attachment, Message, unsubscribe_headers
 from studio.mail.mime import build_mime, preview_eml
-from studio.mail.testsend import SentTest, send_test
-from studio.mail.transports import TRANSPORTS, open_transport
+from studio.mail.testsend import SAMPLE_LINKS, SentTest, dead_urls, send_test
+from studio.mail.transports.failover import Failover, RestingError
 from studio.mail.transports.smtp.connection import SmtpConnection
 from studio.mail.transports.smtp.server import SmtpServer
+from studio.mail.transports.table import TRANSPORTS, open_transport
 
 __all__ = [
+    "SAMPLE_LINKS",
     "TRANSPORTS",
+    "About",
     "Address",
     "AddressError",
     "Addresses",
     "Attachment",
     "Delivery",
     "DeliveryError",
+    "Failover",
     "Failure",
     "InvalidMessageError",
     "MailError",
     "Message",
     "Refusal",
+    "RestingError",
     "SentTest",
     "SmtpConnection",
     "SmtpServer",
@@ -55,6 +61,7 @@ __all__ = [
     "UnreachableError",
     "build_mime",
     "check_headers",
+    "dead_urls",
     "open_transport",
     "parse_address",
     "parse_addresses",

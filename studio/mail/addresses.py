@@ -83,10 +83,15 @@ def parse_addresses(addresses: Addresses | None) -> tuple[Address, ...]:
 
 
 def split_addresses(typed: str) -> list[str]:
-    """The items of a list that a person typed, with commas, semicolons or lines between them."""
+    """The items of a list that a person typed, with commas, semicolons or blanks between them."""
     if len(typed) > 10 * MAX_LENGTH:
         raise _invalid(typed, f"the list is longer than {10 * MAX_LENGTH} characters")
-    return [item.strip() for item in _LIST_ITEM.findall(typed) if item.strip()]
+    items: list[str] = []
+    for item in _LIST_ITEM.findall(typed):
+        words = item.split()
+        is_bare = all("@" in word for word in words) and not re.search('["<]', item)
+        items += words if is_bare else [item.strip()]
+    return items
 
 
 def quoted_name(name: str) -> str:

@@ -1,25 +1,49 @@
 """What a transport does, and what it reports about a message."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol
 
-from studio.mail.errors import MailError
+from studio.mail.addresses import CONTROL, Address
+from studio.mail.errors import AddressError, MailError
 from studio.mail.message import Message
+
+_ADDRESS = re.compile(r"""(?:"[^"]{1,64}"|[^\s<>()\[\],;:"@]{1,256})@[\w.-]*\w""")
+MAX_REASON = 400
 
 
 class Failure(StrEnum):
-    #: A 4xx reply or a lost connection. The message was not taken: try again later.
+    """What to do about a message that was not delivered."""
+
+    #: The message was not taken: try again later.
     TEMPORARY = "temporary"
-    #: A 4xx reply that asks for a slower pace. The message was not taken.
+    #: A rate or a quota was passed. The message was not taken.
     THROTTLED = "throttled"
-    #: A 5xx reply. Trying again will not help.
+    #: Trying again will not help.
     PERMANENT = "permanent"
-    #: Credentials, TLS or a ban. Every message would fail alike until someone mends it.
+    #: Credentials, TLS, a ban or a sender that is not verified. Someone has to mend it.
     NEEDS_OPERATOR = "needs_operator"
-    #: No answer came after the final dot. The server may hold the message: do not resend blindly.
+    #: No answer came after the handover. The server may hold the message: do not resend blindly.
     UNKNOWN = "unknown"
+
+
+class About(StrEnum):
+    """What a refusal is about, which is how much mail has to stop."""
+
+    RECIPIENT = "recipient"
+    MESSAGE = "message"
+    SENDER = "sender"
+    ACCOUNT = "account"
+    #: The server is down, or turned us away before it heard of any message.
+    SERVER = "server"
+    #: Too many connections at once.
+    CONNECTIONS = "connections"
+    #: These recipients could not go with the others, and can follow at once.
+    BATCH = "batch"
+    #: The words do not say. Only what becomes of other messages can tell.
+    UNCLEAR = "unclear"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +54,7 @@ class Refusal:
     failure: Failure
     #: The server's words, which may quote an address.
     reason: str = field(default="", repr=False)
+    about: About = About.RECIPIENT
 
     @property
     def in_full(self) -> str:
@@ -44,6 +69,10 @@ class Delivery:
     refused: tuple[Refusal, ...] = ()
     #: The id under which the server's own log has the message.
     provider_id: str | None = None
+    #: A page that shows the message, if the server has one, as Mailpit does.
+    link: str | None = None
+    #: The name of the transport that took it. `Failover` fills this in.
+    transport: str | None = None
 
 
 class DeliveryError(MailError):
@@ -56,21 +85,52 @@ class DeliveryError(MailError):
     def __init__(
         self,
         failure: Failure,
-        summary: str,
-        detail: str | None = None,
+        text: str,
         *,
+        about: About | None = None,
         reason: str = "",
         refused: tuple[Refusal, ...] = (),
+        retry_after: float = 0.0,
     ) -> None:
-        super().__init__(summary, detail)
+        super().__init__(masked(text), text)
         self.failure = failure
+        stops_all = failure in (Failure.THROTTLED, Failure.NEEDS_OPERATOR)
+        self.about = about or (About.ACCOUNT if stops_all else About.UNCLEAR)
         #: The server's words, which may quote an address. Empty when it did not answer.
         self.reason = reason
         self.refused = refused
+        #: Seconds for which the server asked to be left alone.
+        self.retry_after = retry_after
 
 
 class UnreachableError(DeliveryError):
     """No connection could be made. Its failure is `TEMPORARY`."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(Failure.TEMPORARY, text, about=About.SERVER)
+
+
+def masked(text: str) -> str:
+    """The text without email addresses, fit to log and store."""
+    return _ADDRESS.sub("[address]", text)
+
+
+def one_line(words: str, secrets: Iterable[str] = ()) -> str:
+    """A server's words as one short, printable line, less any secret that it repeated."""
+    for secret in filter(None, secrets):
+        words = words.replace(secret, "[secret]")
+    line = " ".join(CONTROL.sub(" ", words[: 10 * MAX_REASON]).split())
+    # Cut between words, since half an address would not be masked.
+    return line if len(line) <= MAX_REASON else line[:MAX_REASON].rpartition(" ")[0] + " …"
+
+
+def envelope(message: Message, recipients: Iterable[str] | None) -> tuple[str, ...]:
+    """Whom a transport's `send` is to deliver to, checked."""
+    if recipients is None:
+        return message.recipients
+    if checked := tuple(dict.fromkeys(Address(recipient).email for recipient in recipients)):
+        return checked
+    raise AddressError("The envelope has no recipient. Give at least one address.")
 
 
 class Transport(Protocol):

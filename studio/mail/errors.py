@@ -4,7 +4,7 @@
 class MailError(Exception):
     """`str(error)` is for the person who sent the message, and may quote an address.
 
-    Log and store `summary`, which quotes nothing from the message or from the server's prose.
+    Log and store `summary`, which quotes nothing from the message and masks addresses.
     Neither holds a password.
     """
 

@@ -24,14 +24,12 @@ RESERVED = {
     "bcc": "`bcc`",
     "reply-to": "`reply_to`",
     "subject": "the subject",
-    "message-id": None,
-    "date": None,
     "mime-version": None,
     "content-type": None,
     "content-transfer-encoding": None,
 }
 _OF_ADDRESSES = {"sender", "disposition-notification-to", "return-receipt-to", "errors-to"}
-_OF_BRACKETS = re.compile("list-.*|references|in-reply-to|content-id|archived-at")
+_OF_BRACKETS = re.compile("list-.*|message-id|references|in-reply-to|content-id|archived-at")
 _NAME = re.compile(r"[!-9;-~]{1,76}")
 _FOLDING_POINT = re.compile(r"(?<=\S) (?=\S)")
 _PRINTABLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
@@ -59,7 +57,7 @@ def custom_header(name: str, value: str) -> str:
     if kind in _OF_ADDRESSES:
         return address_header(name, parse_addresses(split_addresses(value)))
     if _OF_BRACKETS.fullmatch(kind):
-        return _folded(name, _bracketed_words(value))
+        return _folded(name, _bracketed_words(value, FOLD_AT - len(name) - 2))
     return text_header(name, value)
 
 
@@ -81,19 +79,31 @@ def address_header(name: str, addresses: Iterable[Address]) -> str:
         elif _is_plain(address.name):
             words += [quoted_name(address.name), f"<{address.email}>"]
         else:
-            words += [*_encoded_words(address.name), f"<{address.email}>"]
+            first_width = FOLD_AT - 1 if words else FOLD_AT - len(name) - 2
+            words += [*_encoded_words(address.name, first_width), f"<{address.email}>"]
     return _folded(name, words)
 
 
-def filename_parameter(key: str, filename: str) -> str:
-    """`; key="filename"` on a line of its own, or on several as RFC 2231 has it."""
-    if _is_plain(filename) and not re.search(r'["\\]', filename):
-        return f';\r\n {key}="{filename}"'
-    pieces = [quote(piece, safe="") for piece in _utf8_pieces(filename, 60, 60)]
+def name_parameter(filename: str) -> str:
+    """For Content-Type. No standard allows encoded words here, but older Outlooks need them."""
+    if not _is_quotable(filename):
+        filename = "\r\n ".join(_encoded_words(filename, FOLD_AT - len(' name=""')))
+    return f';\r\n name="{filename}"'
+
+
+def filename_parameter(filename: str) -> str:
+    """For Content-Disposition, on a line of its own or on several as RFC 2231 has it."""
+    if _is_quotable(filename):
+        return f';\r\n filename="{filename}"'
+    pieces = [quote(piece, safe="") for piece in _utf8_pieces(filename, 18, 20)]
     if len(pieces) == 1:
-        return f";\r\n {key}*=utf-8''{pieces[0]}"
+        return f";\r\n filename*=utf-8''{pieces[0]}"
     pieces[0] = f"utf-8''{pieces[0]}"
-    return "".join(f";\r\n {key}*{index}*={piece}" for index, piece in enumerate(pieces))
+    return "".join(f";\r\n filename*{index}*={piece}" for index, piece in enumerate(pieces))
+
+
+def _is_quotable(filename: str) -> bool:
+    return _is_plain(filename) and not re.search(r'["\\]', filename)
 
 
 def _is_plain(text: str) -> bool:
@@ -101,7 +111,7 @@ def _is_plain(text: str) -> bool:
     return text.isascii() and text.isprintable() and "=?" not in text
 
 
-def _bracketed_words(value: str) -> Iterator[str]:
+def _bracketed_words(value: str, first_width: int) -> Iterator[str]:
     """Programs read what is in angle brackets, and they do not decode encoded words."""
     for index, piece in enumerate(re.split(r"(<[^<>]*>,?)", value)):
         if index % 2:
@@ -109,10 +119,10 @@ def _bracketed_words(value: str) -> Iterator[str]:
         elif piece.isascii() and "=?" not in piece:
             yield from piece.split()
         else:
-            yield from _encoded_words(piece.strip())
+            yield from _encoded_words(piece.strip(), first_width)
 
 
-def _encoded_words(text: str, first_width: int = 75) -> list[str]:
+def _encoded_words(text: str, first_width: int) -> list[str]:
     # A word spends 12 characters on its frame, and 4 on each 3 bytes.
     first_size = max((first_width - 12) // 4 * 3, 4)
     return [

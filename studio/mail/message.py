@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -21,11 +22,16 @@ from studio.mail.errors import AddressError, InvalidMessageError
 from studio.mail.headers import check_headers
 
 _MEDIA_TYPE = re.compile(r'[\w.+-]+/[\w.+-]+(?:; ?[\w-]+=(?:[\w.+-]+|"[\w .+/-]*"))*', re.ASCII)
+_CALENDAR_METHOD = re.compile(rb"^METHOD:([A-Za-z-]{1,40})[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+#: Where the system's table is silent or differs by platform. An `.eml` keeps its bytes this way.
+_MEDIA_TYPES = {".ics": "text/calendar", ".csv": "text/csv", ".eml": "application/octet-stream"}
 _MESSAGE_ID = re.compile(r"<[!-;=?A-~]{1,600}@[!-;=?A-~]{1,255}>")
 
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
+    """A file that goes with a message."""
+
     filename: str
     data: bytes = field(repr=False)
     #: Guessed from the file name when empty. May have parameters: `text/calendar; method=REQUEST`.
@@ -50,10 +56,23 @@ class Attachment:
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
         return cls(Path(path).name, Path(path).read_bytes())
 
+    @property
+    def content_type(self) -> str:
+        """The media type, with the parameters that clients need to read text and invitations."""
+        full, given = self.media_type, self.media_type.lower()
+        if given.startswith("text/") and "charset=" not in given:
+            with suppress(UnicodeDecodeError):
+                self.data.decode()
+                full += "; charset=utf-8"
+        is_bare_calendar = given.startswith("text/calendar") and "method=" not in given
+        if is_bare_calendar and (method := _CALENDAR_METHOD.search(self.data)):
+            full += f"; method={method[1].decode().upper()}"
+        return full
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Message:
-    """Make one with `Message.compose`."""
+    """An addressed email. Make one with `Message.compose`."""
 
     sender: Address
     to: tuple[Address, ...] = ()
@@ -65,7 +84,15 @@ class Message:
     html: str | None = field(default=None, repr=False)
     images: tuple[Image, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    #: More versions of the body, such as AMP or an invitation. Their names are not used.
+    alternatives: tuple[Attachment, ...] = ()
     headers: Mapping[str, str] = field(default_factory=dict)
+    #: What the To and Cc headers say, where that is not who gets the message.
+    shown: Mapping[str, str] = field(default_factory=dict)
+    #: Where bounces go, if not to the sender.
+    return_path: Address | None = None
+    #: The same for each try at this message, so that a provider can drop a repeat.
+    idempotency_key: str | None = None
     #: With its angle brackets.
     message_id: str
 
@@ -75,6 +102,8 @@ class Message:
         if not _MESSAGE_ID.fullmatch(self.message_id):
             raise InvalidMessageError("A Message-ID must look like <unique@example.com>.")
         check_headers(self.headers)
+        if self.shown.keys() - {"To", "Cc"}:
+            raise InvalidMessageError("`shown` can replace only the headers To and Cc.")
 
     @classmethod
     def compose(
@@ -90,12 +119,17 @@ class Message:
         headers: Mapping[str, str] | None = None,
         unsubscribe: str | None = None,
         message_id: str | None = None,
+        subject: str | None = None,
+        return_path: str | Address | None = None,
+        alternatives: Iterable[Attachment] = (),
+        shown: Mapping[str, str] | None = None,
+        idempotency_key: str | None = None,
     ) -> Self:
         """Address a rendered email, or raise `InvalidMessageError`.
 
-        `sender`, `reply_to` and `headers` win over the email's own. `unsubscribe` is an HTTPS URL
-        for one-click unsubscribe. `message_id` is `<unique@domain>`, or only the unique part, to
-        which the sender's domain is added; by default it is random.
+        `sender`, `reply_to`, `subject` and `headers` win over the email's own. `unsubscribe` is an
+        HTTPS URL for one-click unsubscribe. `message_id` is `<unique@domain>`, or only the unique
+        part, to which the sender's domain is added; by default it is random.
         """
         if sender:
             author = parse_address(sender)
@@ -105,7 +139,13 @@ class Message:
             raise AddressError(
                 "The message has no sender. Set `from` in the front matter or in mailstudio.toml."
             )
+        if subject is None and not email.subject.strip():
+            raise InvalidMessageError(
+                "The message has no subject. Set `subject` in the front matter or on the job."
+            )
         one_click = unsubscribe_headers(unsubscribe) if unsubscribe else {}
+        by_name = _by_name(email.headers, headers or {}, one_click)
+        _, message_id = by_name.pop("message-id", (None, message_id))
         return cls(
             sender=author,
             to=parse_addresses(to),
@@ -113,12 +153,16 @@ class Message:
             bcc=parse_addresses(bcc),
             reply_to=parse_addresses(reply_to)
             or _configured("reply_to", *split_addresses(email.reply_to or "")),
-            subject=" ".join(email.subject.strip().splitlines()),
+            subject=" ".join((email.subject if subject is None else subject).strip().splitlines()),
             text=email.text,
             html=email.html,
             images=email.images,
             attachments=tuple(attachments),
-            headers=_merged(email.headers, headers or {}, one_click),
+            alternatives=tuple(alternatives),
+            headers=dict(by_name.values()),
+            shown=shown or {},
+            return_path=parse_address(return_path) if return_path else None,
+            idempotency_key=idempotency_key,
             message_id=_full_message_id(message_id or os.urandom(16).hex(), author),
         )
 
@@ -126,6 +170,10 @@ class Message:
     def recipients(self) -> tuple[str, ...]:
         """The bare addresses of To, Cc and Bcc, each once."""
         return tuple(dict.fromkeys(address.email for address in self.to + self.cc + self.bcc))
+
+
+def image_file(image: Image) -> Attachment:
+    return Attachment(image.file.rpartition("/")[2], image.data, image.media_type)
 
 
 def unsubscribe_headers(url: str) -> dict[str, str]:
@@ -151,14 +199,13 @@ def _configured(key: str, *addresses: str) -> tuple[Address, ...]:
         raise AddressError(error.summary + advice, f"{error}{advice}") from None
 
 
-def _merged(*layers: Mapping[str, str]) -> dict[str, str]:
+def _by_name(*layers: Mapping[str, str]) -> dict[str, tuple[str, str]]:
     """Later layers win, whatever the letter case of a name."""
-    by_name = {str(name).lower(): (name, layer[name]) for layer in layers for name in layer}
-    return dict(by_name.values())
+    return {str(name).lower(): (name, layer[name]) for layer in layers for name in layer}
 
 
 def _full_message_id(given: str, sender: Address) -> str:
-    unique = given.strip("<>")
+    unique = given.strip("<> ")
     return f"<{unique}>" if "@" in unique else f"<{unique}@{sender.email.rpartition('@')[2]}>"
 
 
@@ -166,5 +213,6 @@ def _guess_media_type(filename: str) -> str:
     import mimetypes
 
     # Only the suffix: a whole name is parsed as a URL, and `a.csv.gz` would be called text.
-    media_type, _ = mimetypes.guess_type("file" + Path(filename).suffix)
+    suffix = Path(filename).suffix.lower()
+    media_type = _MEDIA_TYPES.get(suffix) or mimetypes.guess_type("file" + suffix)[0]
     return media_type or "application/octet-stream"

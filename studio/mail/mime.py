@@ -3,19 +3,28 @@
 import re
 import time
 from binascii import b2a_base64, b2a_qp, crc32
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from renderers import Image, RenderedEmail
-from studio.mail.errors import InvalidMessageError
-from studio.mail.headers import address_header, custom_header, filename_parameter, text_header
-from studio.mail.message import Attachment, Message
+from studio.mail.addresses import parse_addresses, split_addresses
+from studio.mail.errors import AddressError, InvalidMessageError
+from studio.mail.headers import (
+    address_header,
+    custom_header,
+    filename_parameter,
+    name_parameter,
+    text_header,
+)
+from studio.mail.message import Attachment, Message, image_file
 
 PLACEHOLDER_SENDER = "sender@example.com"
 PLACEHOLDER_RECIPIENT = "recipient@example.com"
 
 # `b2a_qp` encodes the blank at the end of a line without checking that it still fits in 76.
 _OVERHANG = re.compile(rb"=(?:20|09)\n(?<=.{77}\n)")
+_UNFIT_FOR_7BIT = re.compile(rb"[\0\x80-\xff]|^.{1000}", re.MULTILINE)
 
 
 def build_mime(message: Message) -> bytes:
@@ -32,22 +41,33 @@ def build_mime(message: Message) -> bytes:
 def preview_eml(email: RenderedEmail) -> bytes:
     """The email as an `.eml` file, with placeholders for the addresses that are not known."""
     addressed = replace(email, sender=email.sender or PLACEHOLDER_SENDER)
-    return build_mime(Message.compose(addressed, to=PLACEHOLDER_RECIPIENT))
+    return build_mime(Message.compose(addressed, to=PLACEHOLDER_RECIPIENT, subject=email.subject))
 
 
 def _head(message: Message) -> str:
     lines = [address_header("From", [message.sender])]
     for name, addresses in ("To", message.to), ("Cc", message.cc), ("Reply-To", message.reply_to):
-        if addresses:
+        if name in message.shown:
+            lines.append(_shown_header(name, message.shown[name]))
+        elif addresses:
             lines.append(address_header(name, addresses))
-    if not (message.to or message.cc):
+    if not (message.to or message.cc or message.shown):
         lines.append("To: undisclosed-recipients:;\r\n")
     lines.append(text_header("Subject", message.subject))
-    lines.append(_date_header(int(time.time())))
+    if "date" not in map(str.lower, message.headers):
+        lines.append(_date_header(int(time.time())))
     lines.append(f"Message-ID: {message.message_id}\r\n")
     lines += (custom_header(name, value) for name, value in message.headers.items())
     lines.append("MIME-Version: 1.0\r\n")
     return "".join(lines)
+
+
+def _shown_header(name: str, value: str) -> str:
+    try:
+        return address_header(name, parse_addresses(split_addresses(value)))
+    except AddressError:
+        # Such as a group: `Our customers:;`.
+        return text_header(name, value)
 
 
 @lru_cache(maxsize=1)
@@ -64,11 +84,17 @@ def _body(message: Message) -> bytes:
     # A client that prefers text would show a blank text part instead of the HTML.
     if message.html is None or message.text.strip():
         versions.append(_text_part("plain", message.text))
+    # Clients show the last version that they can, and AMP must not be it.
+    amp = [each for each in message.alternatives if each.media_type.startswith("text/x-amp-html")]
+    versions += (_file_part(each, tag) for each in amp)
+    inline = [_image_part(image, tag) for image in message.images]
     if message.html is not None:
-        related = [_text_part("html", message.html), *map(_image_part, message.images)]
+        related = [_text_part("html", message.html), *inline]
         versions.append(_multipart("related", tag, related, '; type="text/html"'))
-    content = _multipart("alternative", tag, versions)
-    return _multipart("mixed", tag, [content, *map(_attachment_part, message.attachments)])
+        inline = []
+    versions += (_file_part(each, tag) for each in message.alternatives if each not in amp)
+    files = (_file_part(file, tag, _naming(file, "attachment")) for file in message.attachments)
+    return _multipart("mixed", tag, [_multipart("alternative", tag, versions), *inline, *files])
 
 
 def _multipart(subtype: str, tag: str, parts: list[bytes], parameters: str = "") -> bytes:
@@ -96,25 +122,42 @@ def _quoted_printable(data: bytes) -> bytes:
     return _OVERHANG.sub(rb"=\n\g<0>", encoded).replace(b"\n", b"\r\n")
 
 
-def _image_part(image: Image) -> bytes:
-    file = Attachment(image.file.rpartition("/")[2], image.data, image.media_type)
-    return _file_part(file, "inline", custom_header("Content-ID", f"<{image.content_id}>"))
+def _image_part(image: Image, tag: str) -> bytes:
+    file = image_file(image)
+    content_id = custom_header("Content-ID", f"<{image.content_id}>")
+    return _file_part(file, tag, _naming(file, "inline") + content_id)
 
 
-def _attachment_part(attachment: Attachment) -> bytes:
-    return _file_part(attachment, "attachment")
-
-
-def _file_part(file: Attachment, disposition: str, more_headers: str = "") -> bytes:
-    media_type = file.media_type
-    # MIME forbids base64 for these, and any other encoding would change their bytes.
-    if re.match("message/|multipart/", media_type, re.IGNORECASE):
-        media_type = "application/octet-stream"
-    head = (
-        f"Content-Type: {media_type}{filename_parameter('name', file.filename)}\r\n"
-        f"Content-Disposition: {disposition}{filename_parameter('filename', file.filename)}\r\n"
-        f"{more_headers}Content-Transfer-Encoding: base64\r\n\r\n"
+def _naming(file: Attachment, disposition: str) -> str:
+    """The end of the Content-Type header, and the Content-Disposition."""
+    return (
+        f"{name_parameter(file.filename)}\r\n"
+        f"Content-Disposition: {disposition}{filename_parameter(file.filename)}\r\n"
     )
+
+
+def _file_part(file: Attachment, tag: str, naming: str = "\r\n") -> bytes:
+    content_type = file.content_type
+    if content_type.lower() == "message/rfc822":
+        data = _as_7bit(file.data)
+        if not _UNFIT_FOR_7BIT.search(data) and tag.encode() not in data:
+            return f"Content-Type: {content_type}{naming}\r\n".encode() + data
+    # MIME forbids base64 for these.
+    if re.match("message/|multipart/", content_type, re.IGNORECASE):
+        content_type = "application/octet-stream"
+    head = f"Content-Type: {content_type}{naming}Content-Transfer-Encoding: base64\r\n\r\n"
     encoded = b2a_base64(file.data, newline=False)
     lines = [encoded[start : start + 76] for start in range(0, len(encoded), 76)]
     return head.encode() + b"\r\n".join(lines) + b"\r\n"
+
+
+def _as_7bit(message: bytes) -> bytes:
+    """An attached message with CRLF line ends and, where it can be done, its text parts encoded."""
+    if not message.isascii():
+        from email import message_from_bytes, policy
+
+        with suppress(ValueError, LookupError):
+            message = message_from_bytes(message).as_bytes(
+                policy=policy.SMTP.clone(cte_type="7bit")
+            )
+    return b"\r\n".join(message.splitlines()) + b"\r\n"

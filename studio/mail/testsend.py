@@ -1,21 +1,29 @@
 """Test-send: the real message, marked as a test, to a few people or to Mailpit."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
 
 from renderers import RenderedEmail
 from studio.mail.addresses import split_addresses
-from studio.mail.delivery import Delivery, UnreachableError
+from studio.mail.delivery import Delivery, DeliveryError, UnreachableError
 from studio.mail.errors import TooManyRecipientsError
 from studio.mail.message import Attachment, Message
 from studio.mail.mime import PLACEHOLDER_SENDER
-from studio.mail.transports.smtp.connection import SmtpConnection
-from studio.mail.transports.smtp.server import SmtpServer
+from studio.mail.transports.failover import Failover
+
+#: Stand-ins for the links that a worker makes for each recipient.
+SAMPLE_LINKS = {
+    "view_in_browser_url": "https://example.com/this-is-a-test/view-in-browser",
+    "unsubscribe_url": "https://example.com/this-is-a-test/unsubscribe",
+}
 
 MAILPIT_SMTP = "smtp://localhost:1025"
-MAILPIT_WEB_PORT = 8025
 MAX_TEST_RECIPIENTS = 5
 
+# A scheme, an anchor, or a tag that a provider fills in.
+_NOT_RELATIVE = re.compile(r"[a-z][a-z0-9+.-]*:|[#{\[%*$<]", re.IGNORECASE)
 _HOW_TO_START_MAILPIT = """\
 Nothing is listening on {server}, where Mailpit should be. Start it with one of:
 
@@ -27,8 +35,11 @@ To install it, see https://mailpit.axllent.org/docs/install/. Or name another SM
 
 @dataclass(frozen=True, slots=True)
 class SentTest:
+    """What `send_test` sent, and where it went."""
+
     message: Message
-    server: SmtpServer
+    #: The name of the transport that took it.
+    transport: str
     delivery: Delivery
     #: The message's page in Mailpit, or None if the server is something else.
     link: str | None
@@ -38,6 +49,7 @@ def send_test(
     email: RenderedEmail,
     to: str | Iterable[str],
     *,
+    transport: str | Sequence[str] | None = None,
     smtp: str | None = None,
     sender: str | None = None,
     cc: str | Iterable[str] = (),
@@ -50,10 +62,13 @@ def send_test(
 ) -> SentTest:
     """Send with `[Test]` before the subject, or raise a `MailError` that is fit to show.
 
-    Addresses are as a person typed them: a string may hold several. `smtp` is a URL, by default
-    Mailpit's. `mailpit_url` is Mailpit's web address, if that is not port 8025 of the SMTP host.
+    Addresses are as a person typed them: a string may hold several. `transport` is a URL or
+    several, by default Mailpit's. `mailpit_url` is Mailpit's web address, if that is not port 8025
+    of the SMTP host.
     """
-    server = SmtpServer.from_url(smtp or MAILPIT_SMTP)
+    urls = transport or smtp or MAILPIT_SMTP
+    if SAMPLE_LINKS["unsubscribe_url"] in (email.html or email.text):
+        unsubscribe = unsubscribe or SAMPLE_LINKS["unsubscribe_url"]
     message = Message.compose(
         replace(
             email, subject=f"[Test] {email.subject}", sender=email.sender or PLACEHOLDER_SENDER
@@ -72,20 +87,29 @@ def send_test(
             f"A test goes to at most {MAX_TEST_RECIPIENTS} addresses, and this one has "
             f"{len(message.recipients)}. Use the queue to send to more."
         )
-    with SmtpConnection(server) as connection:
+    with Failover([urls] if isinstance(urls, str) else urls) as transports:
         try:
-            delivery = connection.send(message)
-        except UnreachableError as error:
-            if server.port != SmtpServer.from_url(MAILPIT_SMTP).port:
-                raise
-            advice = _HOW_TO_START_MAILPIT.format(server=server)
-            raise UnreachableError(error.failure, advice) from error
-    link = None
-    if delivery.provider_id and "Mailpit" in connection.greeting:
-        host = f"[{server.host}]" if ":" in server.host else server.host
-        site = mailpit_url or f"http://{host}:{MAILPIT_WEB_PORT}"
-        link = f"{site.rstrip('/')}/view/{delivery.provider_id}"
-    return SentTest(message, server, delivery, link)
+            delivery = transports.send(message)
+        except DeliveryError as error:
+            is_down = isinstance(error.__cause__, UnreachableError)
+            if is_down and transports.name.endswith(f":{urlsplit(MAILPIT_SMTP).port}"):
+                advice = _HOW_TO_START_MAILPIT.format(server=transports.name)
+                raise UnreachableError(advice) from error
+            raise
+    link = delivery.link
+    if link and mailpit_url:
+        site = mailpit_url if "://" in mailpit_url else f"http://{mailpit_url}"
+        link = site.rstrip("/") + urlsplit(link).path
+    return SentTest(message, delivery.transport or "", delivery, link)
+
+
+def dead_urls(email: RenderedEmail) -> list[str]:
+    """The links and images that have no scheme, and so lead nowhere from an inbox."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    nodes = LexborHTMLParser(email.html or "").css("a[href], img[src]")
+    urls = ((node.attrs.get("href" if node.tag == "a" else "src") or "").strip() for node in nodes)
+    return [url for url in dict.fromkeys(urls) if url and not _NOT_RELATIVE.match(url)]
 
 
 def _typed(lists: str | Iterable[str]) -> list[str]:

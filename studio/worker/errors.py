@@ -73,6 +73,8 @@ class Code(StrEnum):
     SMTP_SETUP = "smtp_setup"
     INTERRUPTED = "interrupted"
     NOT_DUE = "not_due"
+    PAUSED = "paused"
+    SUPPRESSED = "suppressed"
 
     CONNECTION_LOST = "connection_lost"
     WORKER_LOST = "worker_lost"

@@ -53,6 +53,8 @@ REMEDIES = {
     Code.SMTP_SETUP: Remedy.PUT_BACK,
     Code.INTERRUPTED: Remedy.PUT_BACK,
     Code.NOT_DUE: Remedy.PUT_BACK,
+    Code.PAUSED: Remedy.PUT_BACK,
+    Code.SUPPRESSED: Remedy.FAIL,
     Code.CONNECTION_LOST: Remedy.ASK,
     Code.WORKER_LOST: Remedy.ASK,
 }

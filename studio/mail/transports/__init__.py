@@ -1,24 +1,8 @@
-"""The ways to send a message, by the scheme of their URL."""
+"""The ways to send a message.
 
-from collections.abc import Callable
-
-from renderers.plugins import PluginTable
-from studio.mail.delivery import Transport
-from studio.mail.errors import TransportUrlError
-from studio.mail.transports.smtp.connection import SmtpConnection
-
-TRANSPORTS = PluginTable[Callable[[str], Transport]](
-    "mailstudio.transports", {"smtp": SmtpConnection, "smtps": SmtpConnection}
-)
-
-
-def open_transport(url: str) -> Transport:
-    """Read a URL, or raise `TransportUrlError`. Nothing is connected to until the first send."""
-    scheme, separator, rest = url.strip().partition("://")
-    if not separator or scheme.lower() not in TRANSPORTS:
-        # The URL is not quoted, since it may hold a password.
-        schemes = ", ".join(f"{name}://" for name in sorted(TRANSPORTS))
-        raise TransportUrlError(
-            f"A transport URL starts with one of {schemes}, as in smtp://localhost:1025."
-        )
-    return TRANSPORTS[scheme.lower()](f"{scheme.lower()}://{rest}")
+table                  which transport a URL names
+smtp/, providers/      the transports
+wording                what a refusal's words are about
+failover               several transports in order, shared between threads
+health, pool           when one of them rests, and its connections
+"""

@@ -84,13 +84,20 @@ bodies = mixtures(
 def test_any_message_is_read_back_as_it_was_written(subject, name, custom, text, html, files):
     rendered = replace(EMAIL, subject=subject, text=f"Hi{text}", html=html, images=(LOGO,))
     data = build(
-        rendered, to=Address("ada@example.com", name), headers={"X-Note": custom}, attachments=files
+        rendered,
+        to=Address("ada@example.com", name),
+        headers={"X-Note": custom},
+        attachments=files,
+        subject=subject,
     )
     message = parse(data)
 
     assert data.isascii()
     assert all(
         len(line) <= 998 and not re.search(b"[\r\n\0]", line) for line in data.split(b"\r\n")
+    )
+    assert all(
+        len(line) <= 76 for line in data.split(b"\r\n") if re.search(rb"=\?utf-8\?b|\*=", line)
     )
     assert not any(part.defects for part in message.walk())
     assert message["Subject"] == subject
@@ -240,3 +247,74 @@ def test_a_preview_has_placeholders_only_for_unknown_addresses():
     message = parse(preview_eml(replace(EMAIL, sender=None)))
     assert (message["From"], message["To"]) == ("sender@example.com", "recipient@example.com")
     assert message["Date"].datetime.tzinfo is not None
+
+
+INVITATION = "BEGIN:VCALENDAR\r\nMETHOD:REQUEST\r\nSUMMARY:Grüße\r\nEND:VCALENDAR\r\n".encode()
+
+
+@pytest.mark.parametrize(
+    ("file", "parameters"),
+    [
+        (Attachment("invite.ICS", INVITATION), {"charset": "utf-8", "method": "REQUEST"}),
+        (Attachment("a", INVITATION, "text/calendar"), {"charset": "utf-8", "method": "REQUEST"}),
+        (Attachment("a.ics", b"BEGIN:VCALENDAR"), {"charset": "utf-8"}),
+        (Attachment("a.csv", "Größe".encode()), {"charset": "utf-8"}),
+        (Attachment("a.csv", "Größe".encode("latin-1")), {}),
+        (Attachment("a.csv", b"a", "text/csv; charset=latin-1"), {"charset": "latin-1"}),
+        (Attachment("a.pdf", b"%PDF"), {}),
+    ],
+)
+def test_text_and_invitations_say_how_to_read_them(file, parameters):
+    [part] = parse(build(attachments=[file])).iter_attachments()
+    assert dict(part["Content-Type"].params) == {"name": file.filename, **parameters}
+    assert part.get_payload(decode=True) == file.data
+
+
+@pytest.mark.parametrize("name", ["Größe.pdf", "Größenübersicht für März " * 5 + ".pdf"])
+def test_a_file_name_is_also_given_in_encoded_words(name):
+    data = build(attachments=[Attachment(name, b"%PDF")])
+    raw = email.message_from_bytes(data).get_payload()[1].get_param("name")
+    assert raw.startswith("=?utf-8?b?")
+    assert str(make_header(decode_header(raw))) == name
+
+
+def test_amp_comes_before_the_html_and_an_invitation_after_it():
+    versions = [Attachment("a.ics", INVITATION), Attachment("a", b"<html>", "text/x-amp-html")]
+    message = parse(build(alternatives=versions))
+    assert outline(message) == {"alternative": ["plain", "x-amp-html", "html", "calendar"]}
+    assert not any(part.get_filename() for part in message.walk())
+
+
+def test_an_image_is_kept_when_there_is_no_html():
+    assert outline(parse(build(replace(EMAIL, html=None, images=(LOGO,))))) == {
+        "mixed": ["plain", "png"]
+    }
+
+
+def test_an_attached_message_stays_a_message():
+    inner = "Subject: Old\nContent-Type: text/plain; charset=utf-8\n"
+    inner += "Content-Transfer-Encoding: 8bit\n\nGrüße\n"
+    data = build(attachments=[Attachment("old.eml", inner.encode(), "message/rfc822")])
+    [part] = parse(data).iter_attachments()
+    assert data.isascii()
+    assert part.get_content().get_content().strip() == "Grüße"
+
+
+def test_shown_headers_and_a_given_date_and_id_replace_ours():
+    headers = {"Date": "Mon, 01 Jan 2029 09:00:00 +0000", "Message-Id": "<a@b.test>"}
+    message = Message.compose(
+        EMAIL, to="ada@example.com", shown={"To": "Zoë <all@acme.test>"}, headers=headers
+    )
+    sent = parse(build_mime(message))
+    assert message.recipients == ("ada@example.com",)
+    assert [sent.get_all(name) for name in ("To", "Date", "Message-ID")] == [
+        ["Zoë <all@acme.test>"],
+        [headers["Date"]],
+        ["<a@b.test>"],
+    ]
+
+
+def test_a_missing_subject_is_refused_unless_it_is_asked_for():
+    with pytest.raises(InvalidMessageError, match="no subject"):
+        build(replace(EMAIL, subject=" "))
+    assert parse(build(replace(EMAIL, subject=""), subject=""))["Subject"] == ""

@@ -1,30 +1,24 @@
 import pytest
 
-from studio.mail.rate import default_rate, take_turn
+from studio.mail import open_transport
+from studio.mail.rate import Rate, default_rate
 
 
 @pytest.mark.parametrize(
-    ("host", "rate"),
+    ("url", "rate"),
     [
-        ("email-smtp.eu-west-1.amazonaws.com", 14),
-        ("email-smtp-fips.us-east-1.amazonaws.com", 14),
-        ("SMTP.Resend.com.", 2),
-        ("smtp.resend.com.example.com", None),
-        ("ec2-1-2-3-4.compute-1.amazonaws.com", None),
-        ("localhost", None),
+        ("smtps://u:p@email-smtp.eu-west-1.amazonaws.com", Rate(14, counts_recipients=True)),
+        ("smtp://email-smtp-fips.us-east-1.amazonaws.com", Rate(14, counts_recipients=True)),
+        ("ses://eu-west-1", Rate(14, counts_recipients=True)),
+        ("smtp://SMTP.Resend.com.", Rate(10)),
+        ("resend://key", Rate(10)),
+        ("smtp://smtp.resend.com.example.com", Rate()),
+        ("smtp://localhost", Rate()),
     ],
 )
-def test_known_providers_have_a_default_rate(host, rate):
-    assert default_rate(host) == rate
+def test_known_providers_have_a_default_rate(url, rate):
+    assert default_rate(open_transport(url).name) == rate
 
 
-def test_idle_time_earns_no_burst():
-    assert take_turn(turn=0, now=100, interval=2, patience=30) == (0, 102)
-
-
-def test_a_turn_ahead_is_waited_for():
-    assert take_turn(turn=130, now=100, interval=2, patience=30) == (30, 132)
-
-
-def test_a_turn_too_far_ahead_stays_free():
-    assert take_turn(turn=131, now=100, interval=2, patience=30) == (31, 131)
+def test_a_rate_that_counts_recipients_spaces_larger_messages_further_apart():
+    assert (Rate(10, counts_recipients=True).interval(5), Rate(10).interval(5)) == (0.5, 0.1)

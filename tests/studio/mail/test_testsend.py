@@ -8,6 +8,7 @@ from studio.mail import (
     Failure,
     SmtpServer,
     UnreachableError,
+    dead_urls,
     send_test,
     testsend,
 )
@@ -39,9 +40,9 @@ def test_a_test_is_marked_and_goes_to_the_default_server(monkeypatch):
 def test_copies_count_towards_the_five_addresses():
     five = [f"p{number}@example.com" for number in range(5)]
     with smtp_server() as server:
-        send_test(EMAIL, five, smtp=server.url)
+        send_test(EMAIL, five, transport=server.url)
         with pytest.raises(AddressError, match="at most 5 addresses, and this one has 6"):
-            send_test(EMAIL, five[:3], cc=five[3:], bcc="one@example.com", smtp=server.url)
+            send_test(EMAIL, five[:3], cc=five[3:], bcc="one@example.com", transport=server.url)
     assert len(server.messages) == 1
 
 
@@ -53,8 +54,8 @@ def test_when_mailpit_is_not_running_the_error_says_how_to_start_it(monkeypatch)
 
 
 def test_another_server_that_is_down_is_not_taken_for_mailpit():
-    with servers.closed_port() as port, pytest.raises(UnreachableError, match="Cannot connect"):
-        send_test(EMAIL, "ada@example.com", smtp=f"smtp://127.0.0.1:{port}?timeout=5")
+    with servers.closed_port() as port, pytest.raises(DeliveryError, match="Cannot connect"):
+        send_test(EMAIL, "ada@example.com", transport=f"smtp://127.0.0.1:{port}?timeout=5")
 
 
 def test_mailpit_reads_the_whole_message_back(mailpit):
@@ -79,7 +80,7 @@ def test_mailpit_reads_the_whole_message_back(mailpit):
         bcc="hidden@example.com",
         attachments=[invoice],
         unsubscribe=url,
-        smtp=mailpit.url,
+        transport=mailpit.url,
         mailpit_url=mailpit.web_url + "/",
     )
 
@@ -107,7 +108,7 @@ def test_mailpit_reads_the_whole_message_back(mailpit):
 
 
 def test_the_link_is_to_mailpits_usual_port_by_default(mailpit):
-    sent = send_test(EMAIL, "ada@example.com", smtp=mailpit.url)
+    sent = send_test(EMAIL, "ada@example.com", transport=mailpit.url)
     assert sent.link == f"http://127.0.0.1:8025/view/{mailpit.api('message/latest')['ID']}"
 
 
@@ -115,7 +116,25 @@ def test_a_refusal_by_mailpit_is_classified(mailpit):
     mailpit.api("chaos", "PUT", {"Recipient": {"ErrorCode": 451, "Probability": 100}})
     try:
         with pytest.raises(DeliveryError, match=r"ada@example.com \(451") as caught:
-            send_test(EMAIL, "ada@example.com", smtp=mailpit.url)
+            send_test(EMAIL, "ada@example.com", transport=mailpit.url)
     finally:
         mailpit.api("chaos", "PUT", {})
     assert caught.value.failure is Failure.TEMPORARY
+
+
+def test_mailpits_address_needs_no_scheme_and_addresses_no_commas(mailpit):
+    sent = send_test(EMAIL, "a@x.test b@x.test", transport=mailpit.url, mailpit_url="mail.test:81")
+    assert sent.link.startswith("http://mail.test:81/view/")
+    assert sent.delivery.accepted == ("a@x.test", "b@x.test")
+
+
+def test_the_next_transport_takes_a_test_when_the_first_is_down():
+    with servers.closed_port() as port, smtp_server() as server:
+        sent = send_test(EMAIL, "a@x.test", transport=[f"smtp://127.0.0.1:{port}", server.url])
+    assert (sent.transport, len(server.messages)) == (server.url, 1)
+
+
+def test_only_urls_without_a_scheme_are_dead():
+    urls = ["/static/a.png", "#top", "*|UNSUB|*", "{{ url }}", "mailto:a@x.test", "cid:a", "b.html"]
+    html = "".join(f'<a href="{url}"><img src="{url}"></a>' for url in urls)
+    assert dead_urls(RenderedEmail("Hi", html, "")) == ["/static/a.png", "b.html"]

@@ -30,7 +30,10 @@ from tests.support.smtp import DROP, Stall, smtp_server
 
 ADA, BO, CY = "ada@example.com", "bo@example.com", "cy@example.com"
 SECRET = "s3cret"
-FILES = {"hi.txt": "Hi {{ name | hook }}", "broken.txt": "\n{{ name | explode }}"}
+FILES = {
+    "hi.txt": "---\nsubject: Hi\n---\nHi {{ name | hook }}",
+    "broken.txt": "\n{{ name | explode }}",
+}
 AT_ONCE = RetryPolicy(first_delay=0, max_attempts=3)
 
 
@@ -118,7 +121,7 @@ def test_the_mark_is_stored_before_the_server_has_the_message(rig):
     ("step", "answer", "story"),
     [
         ("RCPT", f"550 5.1.1 No {ADA}", ["failed rejected"]),
-        ("DOT", f"554 {SECRET} is spam", ["submitted", "failed rejected"]),
+        ("DOT", f"554 Spam for {ADA}", ["submitted", "failed rejected"]),
         ("RCPT", f"451 Later, {ADA}", ["deferred temporary", "submitted", "sent"]),
         ("DOT", "451 Later", ["submitted", "deferred temporary", "submitted", "sent"]),
         ("DATA", DROP, ["deferred connection", "submitted", "sent"]),
@@ -254,7 +257,7 @@ def test_a_job_that_expires_while_it_runs_is_not_sent(rig):
 @pytest.mark.parametrize(
     ("body", "story"),
     [
-        ({"version": 2}, "deferred newer_version"),
+        ({"version": 99}, "deferred newer_version"),
         ({"sealed": 1, "key": "elsewhere", "data": ""}, "deferred unknown_key"),
         ({"template": "hi", "to": ADA, "send_at": "2100-01-01T00:00Z"}, "deferred not_due"),
         ({"template": "hi", "to": ADA, SECRET: 1}, "failed invalid_job"),

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Self
 
-from studio.mail.addresses import Address
-from studio.mail.delivery import Delivery, DeliveryError
-from studio.mail.errors import AddressError
+from studio.mail.delivery import Delivery, DeliveryError, envelope
 from studio.mail.message import Message
 from studio.mail.mime import build_mime
+from studio.mail.transports.smtp.replies import CLOSING
 from studio.mail.transports.smtp.server import SmtpServer
-from studio.mail.transports.smtp.session import CLOSING, Session
+from studio.mail.transports.smtp.session import Session
 from studio.mail.transports.smtp.transaction import Transaction
 
 #: Firewalls forget a quiet connection without telling either end.
 MAX_IDLE_SECONDS = 30.0
+MAILPIT_WEB_PORT = 8025
 
 
 class SmtpConnection:
@@ -23,8 +24,6 @@ class SmtpConnection:
     def __init__(self, server: SmtpServer | str) -> None:
         self.server = SmtpServer.from_url(server) if isinstance(server, str) else server
         self.name = str(self.server)
-        #: How the server last introduced itself.
-        self.greeting = ""
         self._idle: Session | None = None
         self._idle_since = 0.0
 
@@ -36,20 +35,19 @@ class SmtpConnection:
         before_handover: Callable[[], object] | None = None,
     ) -> Delivery:
         """Raises `InvalidMessageError`, before connecting, if the message cannot be encoded."""
-        envelope = message.recipients if recipients is None else _checked(recipients)
+        recipients = envelope(message, recipients)
         data = build_mime(message)
-        sender = message.sender.email
+        sender = (message.return_path or message.sender).email
         if session := self._take_idle():
-            transaction = Transaction(session, sender, envelope, data)
+            transaction = Transaction(session, sender, recipients, data)
             try:
                 return self._run(session, transaction, before_handover)
             except DeliveryError:
-                # Unheard, the kept connection had gone stale, and a new one deserves a try.
-                if not transaction.unheard:
+                # Nothing was sent, and a new connection deserves a try.
+                if not transaction.may_be_stale:
                     raise
         session = Session(self.server)
-        self.greeting = session.greeting.text
-        return self._run(session, Transaction(session, sender, envelope, data), before_handover)
+        return self._run(session, Transaction(session, sender, recipients, data), before_handover)
 
     def close(self) -> None:
         if session := self._take_idle():
@@ -84,17 +82,14 @@ class SmtpConnection:
             raise
         else:
             reusable = True
-            return delivery
+            if "Mailpit" not in session.greeting.text:
+                return delivery
+            site = self.name.partition("://")[2].rpartition(":")[0]
+            link = f"http://{site}:{MAILPIT_WEB_PORT}/view/{delivery.provider_id}"
+            return replace(delivery, link=link)
         finally:
             if reusable:
                 self._idle, self._idle_since = session, time.monotonic()
             else:
                 # Hanging up is also the only way to take back a message that has been started.
                 session.close()
-
-
-def _checked(recipients: Iterable[str]) -> tuple[str, ...]:
-    checked = tuple(dict.fromkeys(Address(recipient).email for recipient in recipients))
-    if not checked:
-        raise AddressError("The envelope has no recipient. Give at least one address.")
-    return checked

@@ -4,17 +4,20 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from studio.mail.delivery import DeliveryError, Failure, Refusal
+from studio.mail.delivery import About, DeliveryError, Failure, Refusal, masked, one_line
+from studio.mail.transports.wording import interpret
 
 Step = Literal["connection", "login", "sender", "recipient", "message"]
 
+CLOSING = 421
+WANTS_LOGIN_OR_TLS = {530, 534, 535, 538}
+
 _STATUS = re.compile(r"[245]\.[0-9]{1,3}\.[0-9]{1,3}(?!\S)")
-_THROTTLING = re.compile(
-    r"throttl|\brate\b|ratelimit|too (?:fast|quickly)|slow down|(?:daily|sending) (?:\w+ )?quota"
-    r"|too many (?:\w+ )?(?:connections|messages|e?mails|requests)",
-    re.IGNORECASE,
+# Postfix and its like, Exim, Microsoft 365, Gmail, and Amazon SES.
+_QUEUE_ID = re.compile(
+    r"queued as <?([^\s>]+)|\bid=(\S+)|InternalId=(\d+)|(\S+) - gsmtp|^Ok ([\w-]{16,})$", re.I
 )
-_WANTS_LOGIN_OR_TLS = {530, 534, 535, 538}
+_BY_HOPE = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,49 +40,69 @@ class Reply:
 
     @property
     def in_full(self) -> str:
-        return f"{self.code} {' '.join(self.text.split())}"
+        return one_line(f"{self.code} {self.text}")
+
+    @property
+    def queue_id(self) -> str | None:
+        """The server's id for a message that it took, or else its words, which may hold one."""
+        found = _QUEUE_ID.search(self.text)
+        words = masked(one_line(found[found.lastindex or 0] if found else self.text))
+        return words if found or re.search(r"\w*\d[\w-]{5}", words) else None
 
     def __str__(self) -> str:
         return f"{self.code} {self.status}" if self.status else str(self.code)
 
 
-def classify(reply: Reply, step: Step) -> Failure:
+def classify(reply: Reply, step: Step) -> tuple[Failure, About]:
     """What it means that the server gave this reply instead of the hoped-for one."""
-    if reply.code < 500:
-        throttled = reply.status == "4.7.28" or _THROTTLING.search(reply.text)
-        return Failure.THROTTLED if throttled else Failure.TEMPORARY
-    if step in ("connection", "login") or reply.code in _WANTS_LOGIN_OR_TLS:
-        return Failure.NEEDS_OPERATOR
-    # RFC 5321, 4.5.3.1.10: older servers say 552 where they mean 452, too many recipients.
-    too_many = reply.status in (None, "5.5.3") or "too many" in reply.text.lower()
-    if step == "recipient" and reply.code == 552 and too_many:
-        return Failure.TEMPORARY
-    return Failure.PERMANENT
+    temporary = reply.code < 500
+    failure, about = interpret(reply.in_full, temporary)
+    if about is About.CONNECTIONS:
+        return failure, about
+    if step in ("connection", "login"):
+        return failure if temporary else Failure.NEEDS_OPERATOR, About.SERVER
+    if reply.code in WANTS_LOGIN_OR_TLS:
+        # A relay may say this of one recipient, and take the others.
+        return Failure.NEEDS_OPERATOR, About.UNCLEAR if step == "recipient" else About.ACCOUNT
+    if step == "recipient" and _is_one_too_many(reply, about):
+        return Failure.TEMPORARY, About.BATCH
+    if about is About.UNCLEAR and reply.code == CLOSING:
+        return failure, About.ACCOUNT
+    if reply.code == 552 and about is About.UNCLEAR:
+        return failure, About.MESSAGE
+    if step == "sender" and not temporary and about in (About.UNCLEAR, About.RECIPIENT):
+        return Failure.NEEDS_OPERATOR, About.SENDER
+    return failure, about
+
+
+def refusal(recipient: str, reply: Reply) -> Refusal:
+    failure, about = classify(reply, "recipient")
+    return Refusal(recipient, failure, reply.in_full, about)
 
 
 def refused_at(step: Step, reply: Reply, refused: tuple[Refusal, ...] = ()) -> DeliveryError:
-    failure = classify(reply, step)
-    advice = ""
-    if failure is Failure.NEEDS_OPERATOR and step != "connection":
-        advice = " Check the user name, password and TLS settings in the SMTP URL."
-    what = f"The SMTP server refused the {step}"
-    return DeliveryError(
-        failure,
-        f"{what} ({reply}).{advice}",
-        f"{what} ({reply.in_full}).{advice}",
-        reason=reply.in_full,
-        refused=refused,
-    )
+    failure, about = classify(reply, step)
+    text = f"The SMTP server refused the {step} ({reply.in_full})."
+    if reply.code in WANTS_LOGIN_OR_TLS:
+        text += " Check the user name, password and TLS settings in the SMTP URL."
+    return DeliveryError(failure, text, about=about, reason=reply.in_full, refused=refused)
 
 
 def all_refused(refused: tuple[Refusal, ...]) -> DeliveryError:
-    by_hope = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
-    best = min(refused, key=lambda refusal: by_hope.index(refusal.failure))
-    each = ", ".join(refusal.in_full for refusal in refused)
+    best = min(refused, key=lambda each: _BY_HOPE.index(each.failure))
+    others = f" and {len(refused) - 1} more" if refused[1:] else ""
     return DeliveryError(
         best.failure,
-        "The SMTP server refused every recipient.",
-        f"The SMTP server refused {each}.",
+        f"The SMTP server refused {best.in_full}{others}.",
+        about=About.UNCLEAR if best.about is About.BATCH else best.about,
         reason=best.reason,
         refused=refused,
     )
+
+
+def _is_one_too_many(reply: Reply, about: About) -> bool:
+    # RFC 5321, 4.5.3.1.10: older servers say 552 where they mean 452.
+    if reply.code not in (452, 552):
+        return False
+    said = "too many recipients" in reply.text.lower() or reply.status in ("4.5.3", "5.5.3")
+    return said or (about is About.UNCLEAR and reply.status is None)

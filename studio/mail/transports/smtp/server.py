@@ -1,12 +1,16 @@
 """Where an SMTP server is, and how to talk to it."""
 
 import re
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Literal, Self
 from urllib.parse import unquote
 
 from studio.mail.errors import TransportUrlError
+from studio.mail.transports.urls import parse_options, parse_seconds
 
 Tls = Literal["offered", "required", "implicit", "off"]
 
@@ -31,8 +35,12 @@ class SmtpServer:
     # Some providers use the API token as the user name too.
     username: str | None = field(default=None, repr=False)
     password: str = field(default="", repr=False)
-    #: Seconds to wait for a connection or for any one reply.
+    #: Seconds to wait for a connection or for a reply.
     timeout: float = 60.0
+    #: Seconds to wait for the reply to the final dot, when giving up would leave a doubt.
+    verdict_timeout: float = 600.0
+    #: Gives a token for XOAUTH2, in place of the password.
+    oauth: Callable[..., str] | None = None
     #: Certificates to trust instead of the system's.
     ca_file: str | None = None
     #: The name to greet the server with, instead of this machine's.
@@ -40,7 +48,7 @@ class SmtpServer:
 
     @classmethod
     def from_url(cls, url: str) -> Self:
-        """Read `smtp[s]://[user:password@]host[:port][?timeout=S&tls=M&ca_file=F&helo=NAME]`.
+        """Read `smtp[s]://[user:password@]host[:port][?option=value&...]`.
 
         Raises `TransportUrlError`, which quotes no part of the URL: any might be the password.
         """
@@ -61,7 +69,9 @@ class SmtpServer:
             tls=_tls(options.get("tls"), implicit),
             username=unquote(username) or None,
             password=unquote(password),
-            timeout=_seconds(options.get("timeout", "60")),
+            timeout=parse_seconds(options.get("timeout", "60")),
+            verdict_timeout=parse_seconds(options.get("timeout", "600")),
+            oauth=_token_function(options["oauth"], username) if "oauth" in options else None,
             ca_file=options.get("ca_file"),
             helo=options.get("helo"),
         )
@@ -72,10 +82,7 @@ class SmtpServer:
 
 
 def _options(query: str) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in query.split("&") if pair)
-    options = {key.lower(): unquote(value) for key, _, value in pairs}
-    if options.keys() - {"timeout", "tls", "ca_file", "helo"}:
-        raise TransportUrlError("The SMTP URL's options can be timeout, tls, ca_file and helo.")
+    options = parse_options(query, ["timeout", "tls", "ca_file", "helo", "oauth"])
     if "ca_file" in options and not Path(options["ca_file"]).is_file():
         raise TransportUrlError("The ca_file in the SMTP URL does not exist.")
     if "helo" in options and not re.fullmatch(r"[!-~]{1,255}", options["helo"]):
@@ -93,9 +100,16 @@ def _tls(mode: str | None, implicit: bool) -> Tls:
     return _STARTTLS_MODES[mode.lower()]
 
 
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]+)?", text) or not float(text):
-        raise TransportUrlError(
-            "The timeout in the SMTP URL must be a number of seconds above zero."
-        )
-    return float(text)
+def _token_function(name: str, username: str) -> Callable[..., str]:
+    if not username:
+        raise TransportUrlError("oauth needs a user name, as in smtp://me@example.com@host?oauth=…")
+    if not re.fullmatch(r"[\w.]+:[\w.]+", name):
+        raise TransportUrlError("The oauth in the SMTP URL must look like module:function.")
+    # A console script, unlike `python -m`, does not import from the working directory.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        function: Callable[..., str] = resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise TransportUrlError(f"The oauth function cannot be imported: {error}.") from error
+    return function

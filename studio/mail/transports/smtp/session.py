@@ -4,22 +4,22 @@
 a connection was lost before the final dot or after it.
 """
 
+import inspect
 import re
 import selectors
 import socket
 import ssl
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 
-from studio.mail.delivery import DeliveryError, Failure, UnreachableError
+from studio.mail.delivery import About, DeliveryError, Failure, UnreachableError, one_line
 from studio.mail.transports.smtp.replies import Reply, refused_at
 from studio.mail.transports.smtp.server import SmtpServer
 
 START_DATA = 354
-CLOSING = 421
 
 _REPLY_LINE = re.compile(rb"([2-5][0-9][0-9])(?:([ -])(.*?))?\r?\n")
 _MAX_REPLY_LINE = 8192
@@ -43,7 +43,7 @@ class Session:
             self._socket = socket.create_connection((server.host, server.port), server.timeout)
         except (OSError, UnicodeError) as error:
             summary = f"Cannot connect to {server}: {describe(error)}."
-            raise UnreachableError(Failure.TEMPORARY, summary) from error
+            raise UnreachableError(summary) from error
         self._reader = self._socket.makefile("rb")
         try:
             self.greeting = self._start()
@@ -86,6 +86,13 @@ class Session:
                 return Reply(int(line[1]), b"\n".join(lines).decode(errors="replace"))
         raise ConnectionError("the server's answer is not SMTP")
 
+    def read_verdict(self) -> Reply:
+        """The reply to the final dot, for which RFC 5321 gives a server ten minutes."""
+        self._socket.settimeout(self._server.verdict_timeout)
+        reply = self.read_reply()
+        self._socket.settimeout(self._server.timeout)
+        return reply
+
     def has_spoken(self) -> bool:
         """Whether a reply, or the end of the connection, is waiting to be read."""
         with _Selector() as selector:
@@ -124,7 +131,7 @@ class Session:
         elif self._server.tls == "required":
             raise self._unfit("does not offer STARTTLS, which the URL requires")
         if self._server.username is not None:
-            self._log_in(self._server.username, self._server.password)
+            self._log_in(self._server.username)
         return greeting
 
     def _say_hello(self) -> None:
@@ -142,33 +149,47 @@ class Session:
         self._socket = context.wrap_socket(self._socket, server_hostname=self._server.host)
         self._reader = self._socket.makefile("rb")
 
-    def _log_in(self, username: str, password: str) -> None:
+    def _log_in(self, username: str) -> None:
         encrypted = isinstance(self._socket, ssl.SSLSocket)
         if not (encrypted or is_loopback(self._socket.getpeername()[0])):
             raise self._unfit(
                 "is not encrypted, so the password was not sent. Use smtps://, or a port with "
                 "STARTTLS"
             )
-        mechanisms = self.extensions.get("AUTH", "").split()
-        if "PLAIN" in mechanisms:
-            mechanism, secrets = "PLAIN", [f"\0{username}\0{password}"]
-        elif "LOGIN" in mechanisms:
-            mechanism, secrets = "LOGIN", [username, password]
+        offered, password = self.extensions.get("AUTH", "").split(), self._server.password
+        if oauth := self._server.oauth:
+            if "XOAUTH2" not in offered:
+                raise self._unfit("offers no login by OAuth (AUTH XOAUTH2). Check the port")
+            for refused in False, True:
+                token = _token(oauth, refused)
+                # A refusal comes as a challenge, which wants an empty line.
+                answers = [f"user={username}\1auth=Bearer {token}\1\1", ""]
+                if (reply := self._authenticate("XOAUTH2", answers, token)).code < 500:
+                    break
+        elif "PLAIN" in offered:
+            reply = self._authenticate("PLAIN", [f"\0{username}\0{password}"], password)
+        elif "LOGIN" in offered:
+            reply = self._authenticate("LOGIN", [username, password], password)
         else:
             raise self._unfit(
                 "offers no login by password (AUTH PLAIN or LOGIN). Check the port, or remove "
                 "the credentials from the URL"
             )
-        reply = self.ask(f"AUTH {mechanism}")
-        for secret in secrets:
-            if reply.code == 334:
-                reply = self.ask(b64encode(secret.encode(errors="surrogateescape")).decode())
         if not reply.is_positive:
-            # The words are dropped, since a server may quote what it was sent.
-            raise refused_at("login", Reply(reply.code, reply.status or ""))
+            raise refused_at("login", reply)
+
+    def _authenticate(self, mechanism: str, answers: list[str], secret: str) -> Reply:
+        """The last reply, without the credentials: a server may quote what it was sent."""
+        encoded = [b64encode(each.encode(errors="surrogateescape")).decode() for each in answers]
+        reply = self.ask(f"AUTH {mechanism}")
+        for answer in encoded:
+            if reply.code == 334:
+                reply = self.ask(answer)
+        secrets = [*encoded, secret, self._server.username or ""]
+        return Reply(reply.code, one_line(reply.text, secrets))
 
     def _unfit(self, problem: str) -> DeliveryError:
-        return DeliveryError(Failure.NEEDS_OPERATOR, f"{self._server} {problem}.")
+        return _needs_operator(f"{self._server} {problem}.")
 
 
 def is_loopback(address: str) -> bool:
@@ -179,6 +200,22 @@ def describe(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "no answer in time"
     return str(getattr(error, "strerror", None) or error)
+
+
+def _needs_operator(text: str) -> DeliveryError:
+    return DeliveryError(Failure.NEEDS_OPERATOR, text, about=About.SERVER)
+
+
+def _token(function: Callable[..., str], refused: bool) -> str:
+    try:
+        wants_to_know = "refresh" in inspect.signature(function).parameters
+        token = function(refresh=refused) if wants_to_know else function()
+    except Exception as error:
+        # Its message may quote the application's own secrets.
+        raise _needs_operator(f"The oauth function raised {type(error).__name__}.") from error
+    if not (isinstance(token, str) and token):
+        raise _needs_operator("The oauth function must return an access token, as a string.")
+    return token
 
 
 def _welcome(reply: Reply) -> Reply:
@@ -201,24 +238,22 @@ def _tls_context(ca_file: str | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:
         summary = "The ca_file in the SMTP URL cannot be read. It must hold PEM certificates."
-        raise DeliveryError(Failure.NEEDS_OPERATOR, summary) from error
+        raise _needs_operator(summary) from error
 
 
 def _failed_to_start(server: SmtpServer, error: OSError) -> DeliveryError:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return DeliveryError(
-            Failure.NEEDS_OPERATOR,
+        return _needs_operator(
             f"The certificate of {server} is not trusted: {error.verify_message.rstrip('.')}. "
             "Check the host name, or add ?ca_file=FILE to the URL for a private authority.",
         )
     cut_short = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
     if isinstance(error, ssl.SSLError) and not isinstance(error, cut_short):
-        return DeliveryError(
-            Failure.NEEDS_OPERATOR,
+        return _needs_operator(
             f"TLS with {server} failed: {error.reason}. "
             "Port 465 usually takes smtps://, and ports 587 and 25 take smtp://.",
         )
     summary = f"Cannot start a session with {server}: {describe(error)}."
     if server.port == 465 and server.tls != "implicit":
         summary += " Port 465 usually takes smtps://."
-    return DeliveryError(Failure.TEMPORARY, summary)
+    return DeliveryError(Failure.TEMPORARY, summary, about=About.SERVER)

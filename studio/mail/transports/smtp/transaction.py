@@ -1,15 +1,24 @@
 """One message's passage from MAIL to the final dot, which is the point of no return."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from studio.mail.delivery import Delivery, DeliveryError, Failure, Refusal
-from studio.mail.transports.smtp.replies import Reply, all_refused, classify, refused_at
-from studio.mail.transports.smtp.session import CLOSING, START_DATA, Session, describe
+from studio.mail.delivery import About, Delivery, DeliveryError, Failure, Refusal
+from studio.mail.transports.smtp.replies import (
+    CLOSING,
+    WANTS_LOGIN_OR_TLS,
+    Reply,
+    all_refused,
+    refusal,
+    refused_at,
+)
+from studio.mail.transports.smtp.session import START_DATA, Session, describe
+from studio.mail.transports.wording import whose_address
 
 
 class Transaction:
+    """The commands that send one message over a session."""
+
     def __init__(
         self, session: Session, sender: str, recipients: tuple[str, ...], data: bytes
     ) -> None:
@@ -18,8 +27,8 @@ class Transaction:
         self._recipients = recipients
         self._data = data
         self._refused: list[Refusal] = []
-        #: True while the server has not answered MAIL, except to say that it is closing.
-        self.unheard = False
+        #: True while MAIL has had no answer, or one that a new connection might not get.
+        self.may_be_stale = False
         #: True while the server reads whatever it is sent as part of the message.
         self.in_data = False
 
@@ -43,18 +52,20 @@ class Transaction:
     def _offer(self) -> None:
         commands = [self._mail_command(), *(f"RCPT TO:<{to}>" for to in self._recipients), "DATA"]
         replies = self._session.ask_each(commands)
-        self.unheard = True
+        self.may_be_stale = True
         reply = next(replies)
-        self.unheard = reply.code == CLOSING
         if not reply.is_positive:
-            raise refused_at("sender", reply)
+            error = refused_at("sender", reply)
+            # Such as Amazon's "451 4.4.2 Timeout", or a token that has expired since the login.
+            worn_out = reply.code == CLOSING or reply.code in WANTS_LOGIN_OR_TLS
+            self.may_be_stale = worn_out or error.failure is Failure.TEMPORARY
+            raise error
+        self.may_be_stale = False
         for recipient, reply in zip(self._recipients, replies, strict=False):
             if reply.code == CLOSING:
-                raise refused_at("connection", reply, tuple(self._refused))
+                raise self._message_refused(reply)
             if not reply.is_positive:
-                self._refused.append(
-                    Refusal(recipient, classify(reply, "recipient"), reply.in_full)
-                )
+                self._refused.append(refusal(recipient, reply))
         if len(self._refused) == len(self._recipients):
             raise all_refused(tuple(self._refused))
         reply = next(replies)
@@ -74,12 +85,13 @@ class Transaction:
                 Failure.PERMANENT,
                 "An address has non-ASCII characters before its @, and the SMTP server does not "
                 "support that (SMTPUTF8). Use another address or another server.",
+                about=About.MESSAGE,
             )
         return command + (" BODY=8BITMIME" if "8BITMIME" in extensions else "") + " SMTPUTF8"
 
     def _verdict(self) -> Delivery:
         try:
-            reply = self._session.read_reply()
+            reply = self._session.read_verdict()
         except OSError as error:
             raise self._in_doubt(describe(error)) from error
         if 300 <= reply.code < 400:
@@ -87,10 +99,9 @@ class Transaction:
         self.in_data = False
         if not reply.is_positive:
             raise self._message_refused(reply)
-        left_out = {refusal.recipient for refusal in self._refused}
+        left_out = {each.recipient for each in self._refused}
         accepted = tuple(to for to in self._recipients if to not in left_out)
-        queued = re.search(r"queued as ([\w-]+)", reply.text)
-        return Delivery(accepted, tuple(self._refused), queued and queued[1])
+        return Delivery(accepted, tuple(self._refused), reply.queue_id)
 
     def _interrupted(self, error: OSError) -> DeliveryError:
         # A server that gives up on a message half way, as too large, says why before it goes.
@@ -103,7 +114,8 @@ class Transaction:
         return DeliveryError(Failure.TEMPORARY, summary, refused=tuple(self._refused))
 
     def _message_refused(self, reply: Reply) -> DeliveryError:
-        return refused_at("message", reply, tuple(self._refused))
+        error = refused_at("message", reply, tuple(self._refused))
+        return whose_address(error, self._sender, self._recipients)
 
     def _in_doubt(self, reason: str) -> DeliveryError:
         summary = (

@@ -11,6 +11,7 @@ from studio.mail import (
     Failure,
     Message,
     SmtpConnection,
+    SmtpServer,
 )
 from tests.support.smtp import DROP, Stall, smtp_server
 
@@ -103,8 +104,8 @@ def test_when_all_are_refused_each_keeps_its_own_failure(server, connection):
     error = failure_of(connection)
     assert error.failure is Failure.TEMPORARY
     assert [refusal.failure for refusal in error.refused] == [Failure.PERMANENT, Failure.TEMPORARY]
-    assert f"{ADA} is unknown" in str(error)
-    assert error.summary == "The SMTP server refused every recipient."
+    assert f"{ADA} is unknown" in error.refused[0].in_full
+    assert error.summary == "The SMTP server refused [address] (451 4.3.0 Later) and 1 more."
 
 
 def test_a_421_among_the_recipients_means_that_nobody_got_it(server, connection):
@@ -117,7 +118,7 @@ def test_a_421_among_the_recipients_means_that_nobody_got_it(server, connection)
 @pytest.mark.parametrize(
     ("reply", "failure"),
     [
-        ("554 No", Failure.PERMANENT),
+        ("554 5.6.0 No", Failure.PERMANENT),
         ("451 Later", Failure.TEMPORARY),
         ("454 Throttled", Failure.THROTTLED),
     ],
@@ -154,16 +155,33 @@ def test_a_stall_before_the_dot_is_temporary(server):
 
 
 @pytest.mark.parametrize("answer", [DROP, Stall(), "What?", "354 More"])
-def test_no_verdict_after_the_dot_is_unknown_and_never_resent(server, connection, answer):
-    def lose_patience():
-        if isinstance(answer, Stall):
-            connection_socket.settimeout(0.2)
-
-    connection.send(MESSAGE)
-    connection_socket = connection._idle._socket
-    server.next("DOT", answer)
-    assert failure_of(connection, before_handover=lose_patience).failure is Failure.UNKNOWN
+def test_no_verdict_after_the_dot_is_unknown_and_never_resent(server, answer):
+    with SmtpConnection(
+        replace(SmtpServer.from_url(server.url), verdict_timeout=0.5)
+    ) as connection:
+        server.next("DOT", answer)
+        assert failure_of(connection).failure is Failure.UNKNOWN
     assert server.connections == 1
+
+
+def test_the_verdict_gets_longer_than_any_other_reply(server):
+    assert SmtpServer.from_url(server.url).verdict_timeout == 600
+    with SmtpConnection(replace(SmtpServer.from_url(server.url), timeout=0.5)) as connection:
+        server.next("DOT", Stall(0.7))
+        assert connection.send(MESSAGE).accepted
+
+
+def test_a_kept_connection_that_timed_out_is_replaced_at_once(server, connection):
+    connection.send(MESSAGE)
+    server.next("MAIL", "451 4.4.2 Timeout waiting for data from client.")
+    connection.send(MESSAGE)
+    assert (len(server.messages), server.connections) == (2, 2)
+
+
+def test_bounces_go_to_the_return_path(server, connection):
+    connection.send(Message.compose(EMAIL, to=ADA, return_path="bounces@acme.test"))
+    [message] = server.messages
+    assert (message.sender, message.parsed["From"]) == ("bounces@acme.test", "hi@acme.test")
 
 
 def test_the_callback_runs_once_before_the_server_has_the_message(server, connection):

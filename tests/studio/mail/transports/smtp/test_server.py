@@ -19,7 +19,9 @@ from studio.mail import SmtpServer, TransportUrlError
         ),
         (
             "smtp://mail.test?timeout=2.5&tls=required&helo=app.test",
-            SmtpServer("mail.test", 25, "required", timeout=2.5, helo="app.test"),
+            SmtpServer(
+                "mail.test", 25, "required", timeout=2.5, verdict_timeout=2.5, helo="app.test"
+            ),
         ),
     ],
 )

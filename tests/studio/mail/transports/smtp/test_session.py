@@ -103,7 +103,7 @@ def test_only_loopback_addresses_count_as_loopback():
 
 def test_a_wrong_password_needs_the_operator_and_is_not_shown():
     with smtp_server(tls="starttls", login=("ada", "other")) as server:
-        error = assert_needs_operator(server, r"refused the login \(535 5.7.8\)", **CREDENTIALS)
+        error = assert_needs_operator(server, r"refused the login \(535 5.7.8 ", **CREDENTIALS)
     assert LOGIN[1] not in "".join(traceback.format_exception(error))
 
 

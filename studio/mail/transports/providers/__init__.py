@@ -1,0 +1,1 @@
+"""Sending through providers' HTTP APIs, by way of django-anymail."""

@@ -1,0 +1,81 @@
+"""What a refusal is about, going by its words. SMTP servers and HTTP APIs use much the same ones.
+
+Nothing is lost by words that are missing here: `health` judges those by what happens next.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from studio.mail.delivery import About, DeliveryError, Failure, masked
+
+#: The first that matches decides. Each has its failure when the server calls it permanent.
+_MEANINGS = [
+    (
+        About.SENDER,
+        Failure.NEEDS_OPERATOR,
+        r"sender (address )?(is )?(rejected|not |unknown|denied|verif)|send ?as ?denied|5\.7\.60\b"
+        r"|(not|n't|un) ?verified|sender (signature|identity|domain)|invalid.sender|\bunsigned\b"
+        r"|^\d+ [45]\.1\.[78]\b|not (authori[sz]ed|allowed|permitted) to send (as|(\w+ )?from)",
+    ),
+    (
+        About.CONNECTIONS,
+        Failure.THROTTLED,
+        r"too many (\w+ ){0,2}(connections|sessions)|(concurrent|simultaneous) (\w+ )?connections"
+        r"|connection (count )?limit|^432 4\.3\.2\b",
+    ),
+    # Microsoft 365 speaks of full mailboxes when it limits the account.
+    (About.ACCOUNT, Failure.THROTTLED, r"QuotaExceededException|sender throttled"),
+    (
+        About.RECIPIENT,
+        Failure.PERMANENT,
+        r"^\d+ ([45]\.1\.([1-36]|10)|[45]\.2\.2|5\.2\.1)\b|gr[ae]y.?list|receiving mail"
+        r"|(no such|unknown|invalid|inactive|unrouteable) (local )?(user|mailbox|recipient|address)"
+        r"|(user|mailbox|recipient|address) (\S+ )?(is )?(unknown|unavailable|full|not found"
+        r"|over quota|does not exist|doesn't exist)|no mailbox|suppression list"
+        r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address",
+    ),
+    (
+        About.MESSAGE,
+        Failure.PERMANENT,
+        r"^\d+ (5\.3\.4|5\.2\.3|5\.6\.\d)\b|too (large|big)|message (size|length)|virus|malware",
+    ),
+    (
+        About.ACCOUNT,
+        Failure.THROTTLED,
+        r"throttl|\brate\b|ratelimit|too (fast|quickly)|slow down|quota|credits"
+        r"|too many (\w+ )?(messages|e?mails|requests)|^\d+ ([45]\.7\.28|5\.4\.5|5\.1\.90)\b"
+        r"|(daily|hourly|monthly|sending|relay|messaging) (\w+ )?limit|LimitExceeded",
+    ),
+    (
+        About.ACCOUNT,
+        Failure.NEEDS_OPERATOR,
+        r"relay(ing)? (access |is )?(denied|not (permitted|allowed))|unable to relay"
+        r"|sending ?(\w+ ){0,2}(paused|suspended|disabled)|client host (\S+ )?(rejected|blocked)"
+        r"|account ?(\w+ ){0,3}(suspended|paused|under review|pending)|API key is invalid",
+    ),
+]
+
+
+def interpret(words: str, temporary: bool) -> tuple[Failure, About]:
+    # An address such as quota@example.com means nothing.
+    words = masked(words)
+    about, failure = next(
+        ((about, failure) for about, failure, pattern in _compiled() if pattern.search(words)),
+        (About.UNCLEAR, Failure.PERMANENT),
+    )
+    return Failure.TEMPORARY if temporary and failure is not Failure.THROTTLED else failure, about
+
+
+def whose_address(error: DeliveryError, sender: str, recipients: Iterable[str]) -> DeliveryError:
+    """Amazon's sandbox says "not verified" of a recipient too, which must not stop the sender."""
+    named = set(re.findall(r"[\w.+%=-]+@[\w.-]*\w", error.reason.lower()))
+    is_a_recipient = sender.lower() not in named and named & set(map(str.lower, recipients))
+    if (error.failure, error.about) == (Failure.NEEDS_OPERATOR, About.SENDER) and is_a_recipient:
+        error.failure, error.about = Failure.PERMANENT, About.UNCLEAR
+    return error
+
+
+@cache
+def _compiled() -> list[tuple[About, Failure, re.Pattern[str]]]:
+    return [(about, failure, re.compile(words, re.I)) for about, failure, words in _MEANINGS]
