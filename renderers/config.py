@@ -29,6 +29,7 @@ _TYPES: dict[str, type] = {
     "asset_base_url": str,
     "text": str,
     "strict": bool,
+    "allow_unescaped": bool,
     "helpers": str,
     "fixtures": str,
     "layout": str,
@@ -71,6 +72,7 @@ class Config:
     asset_base_url: str | None = None
     text: str = "plain"
     strict: bool = True
+    allow_unescaped: bool = False
     #: Each is "module:attribute".
     helpers: str | None = None
     fixtures: str | None = None

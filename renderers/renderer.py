@@ -117,7 +117,7 @@ class Renderer:
             home = loader.root
         options = PipelineOptions(
             inline_css,
-            allow_unescaped and not untrusted,
+            (allow_unescaped or config.allow_unescaped) and not untrusted,
             allow_code and not untrusted,
             untrusted,
             str(home) if home else None,

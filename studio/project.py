@@ -54,9 +54,8 @@ class Project:
 
     @property
     def has_config(self) -> bool:
-        return bool(self.config_file) or any(
-            path.name.lower() == CONFIG_FILE for path in self.path(CONFIG_FILE).parent.iterdir()
-        )
+        beside = self.path(CONFIG_FILE).parent.glob("*")
+        return bool(self.config_file) or any(path.name.lower() == CONFIG_FILE for path in beside)
 
     def open(self) -> Renderer:
         """A new renderer, with the config and the helpers as they are now. It guesses nothing."""
@@ -93,6 +92,7 @@ class Project:
         ending = "\r\n" if "\r\n" in rest else "\n"
         text = ending.join([*lines, rest])
         parse_config(file.name, text)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode())
         return file
 

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from gettext import NullTranslations
+from itertools import cycle
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -19,6 +20,7 @@ from renderers.bundle.packing import pack
 
 #: Rows, and blocks of fixed text.
 SIZES = {"small": (1, 0), "usual": (8, 12), "ten times": (80, 120)}
+TENANTS = 1000
 
 
 def ours(body: str, engine: str = "jinja", files: dict[str, str] | None = None) -> Renderer:
@@ -81,9 +83,14 @@ def sources() -> None:
             "a bundle, `untrusted=True`": Renderer(bundle, untrusted=True),
         }
         ways = {name: partial(one.render, "receipt") for name, one in renderers.items()}
-        times = seconds_each(ways, [samples.context(n, 8) for n in range(200)])
-    rows = [[name, micros(seconds)] for name, seconds in times.items()]
-    print_table("By source, on the usual receipt", ["source", "time"], rows)
+        tenants = cycle([Renderer(bundle, untrusted=True) for _ in range(TENANTS)])
+        ways[f"{TENANTS:,} such renderers in turn"] = lambda c: next(tenants).render("receipt", c)
+        contexts = [samples.context(n, 8) for n in range(200)]
+        for _ in range(3 * TENANTS):
+            next(tenants).render("receipt", contexts[0])
+        times = seconds_each(ways, contexts)
+    rows = [[name, micros(s), f"{s / times['a bundle']:.1f}"] for name, s in times.items()]
+    print_table("By source, on the usual receipt", ["source", "time", "times a bundle's"], rows)
 
 
 Case = tuple[Callable[[Any], object], dict[str, peers.Pipeline], list[Any]]

@@ -15,6 +15,7 @@ import liquid
 from benchmarks.render import peers
 from benchmarks.render.timing import print_table, seconds_each
 from renderers import Renderer
+from renderers.limits import Budget
 from renderers.mjml import compile_mjml
 from tests.support.corpus import CORPUS, HELPERS, ROWS, context_of, renderer_for
 
@@ -49,7 +50,7 @@ def _peers(row: Mapping[str, str], renderer: Renderer, context: Any) -> dict[str
     if row["engine"] == "handlebars" or row["root"] == "mailgun":
         # No Python library renders these right, so the peers start from the finished markup.
         output = trace.authored or ""
-        output = compile_mjml(output, renderer.config.limits) if trace.mjml else output
+        output = compile_mjml(output, Budget(renderer.config.limits)) if trace.mjml else output
         return peers.after(lambda _: output, mjml=False)
     files = renderer.describe(row["name"]).parts
     parts = {

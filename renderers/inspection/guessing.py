@@ -70,13 +70,14 @@ def missing_search_paths(reader: Reader, config: Config) -> tuple[SearchPath, ..
     texts = template_texts(reader, config, _SAMPLED)
     by_base: dict[str, list[str]] = {}
     for name in reader.walk():
-        by_base.setdefault(name.file.rpartition("/")[2], []).append(name.file)
+        if name.suffixes:
+            by_base.setdefault(name.file.rpartition("/")[2], []).append(name.file)
     wanted: Counter[SearchPath] = Counter()
     for mention, name in _unresolved(reader, config, texts).items():
         ways = [_way_to(file, mention) for file in by_base.get(mention.rpartition("/")[2], ())]
         # Of several files with that name, the one whose path agrees most, and then the nearest.
         ways.sort(key=lambda way: (len(way.prefix), not name.file.startswith(way.folder)))
-        wanted.update(ways[:1])
+        wanted.update(way for way in ways[:1] if way.folder or way.prefix)
     return tuple(way for way, _ in wanted.most_common())
 
 

@@ -1,12 +1,13 @@
 """The child process: it runs pipelines, and asks its parent for files and helpers."""
 
 import faulthandler
+import mmap
 import os
+import signal
 import sys
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from renderers.cache import Cache
@@ -17,6 +18,8 @@ from renderers.pipeline.core import Pipeline
 
 #: A child whose caches have grown past this asks to be replaced.
 RETIRING_SIZE = 512 * MIB
+#: What the parent sent with the current request.
+_VERSIONS: dict[str, int] = {}
 
 
 def ask(what: str, *arguments: Any, **keywords: Any) -> Any:
@@ -32,6 +35,8 @@ def ask(what: str, *arguments: Any, **keywords: Any) -> Any:
 
 
 class ParentLoader:
+    """The renderer's loader, which is in the parent."""
+
     def files(self, folder: str) -> Iterable[str]:
         return list(ask("files", folder))
 
@@ -40,19 +45,54 @@ class ParentLoader:
         return content
 
     def version(self, path: str) -> Hashable:
-        return int(ask("version", path))
+        return _VERSIONS[path] if path in _VERSIONS else int(ask("version", path))
+
+
+class _Confinement:
+    """Has the system end this process if a render takes too much, even in native code."""
+
+    def __init__(self) -> None:
+        self._statm = os.open("/proc/self/statm", os.O_RDONLY) if sys.platform == "linux" else None
+        self._cap = 0
+        self.size = 0
+        self.measure()
+
+    def measure(self) -> int:
+        if self._statm is not None:
+            self.size = int(os.pread(self._statm, 64, 0).split()[0]) * mmap.PAGESIZE
+        return self.size
+
+    def apply(self, limits: Limits) -> None:
+        seconds = limits.timeout + wire.GRACE
+        if hasattr(signal, "setitimer"):
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+        else:
+            faulthandler.dump_traceback_later(seconds, exit=True)
+        # Only Linux enforces a cap on memory.
+        if sys.platform == "linux" and self._cap != (cap := self.size + limits.memory):
+            import resource
+
+            hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+            resource.setrlimit(resource.RLIMIT_AS, (cap if hard < 0 else min(cap, hard), hard))
+            self._cap = cap
+
+    def release(self) -> None:
+        # A timer of processor time stands still while the child waits.
+        if not hasattr(signal, "setitimer"):
+            faulthandler.cancel_dump_traceback_later()
 
 
 def serve() -> None:
-    pipelines: Cache[Pipeline] = Cache(128)
+    pipelines: Cache[tuple[Pipeline, Limits]] = Cache(8192)
+    confinement = _Confinement()
     wire.send(sys.stdout.buffer, ("done", None))
     while True:
-        renderer, limits, method, arguments = wire.receive(sys.stdin.buffer)
-        # The parent kills a child that is late. This ends one whose parent has died.
-        faulthandler.dump_traceback_later(limits.timeout + 5, exit=True)
-        _cap_memory(limits)
+        renderer, method, arguments, versions = wire.receive(sys.stdin.buffer)
+        _VERSIONS.clear()
+        _VERSIONS.update(versions)
+        pipeline, limits = pipelines.get(renderer) or pipelines.put(renderer, _new_pipeline())
+        confinement.apply(limits)
         try:
-            pipeline = pipelines.get(renderer) or pipelines.put(renderer, _new_pipeline())
             reply: tuple[str, object] = "done", getattr(pipeline, method)(*wire.decode(arguments))
         except (TemplateError, MissingExtraError) as error:
             reply = "failed", error.with_traceback(None)
@@ -60,30 +100,15 @@ def serve() -> None:
             reply = "failed", limits.out_of_memory()
         except Exception as error:
             reply = "failed", TemplateRenderError(f"the render failed: {type(error).__name__}")
-        wire.send(sys.stdout.buffer, ("spent", reply) if _size() > RETIRING_SIZE else reply)
-        faulthandler.cancel_dump_traceback_later()
+        is_spent = confinement.measure() > RETIRING_SIZE
+        wire.send(sys.stdout.buffer, ("spent", reply) if is_spent else reply)
+        confinement.release()
 
 
-def _new_pipeline() -> Pipeline:
+def _new_pipeline() -> tuple[Pipeline, Limits]:
     config, helpers, options = ask("settings")
     proxies = {name: partial(ask, "helper", name) for name in helpers}
-    return Pipeline(ParentLoader(), config, proxies, options)
-
-
-def _size() -> int:
-    if sys.platform != "linux":
-        return 0
-    return int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGESIZE")
-
-
-def _cap_memory(limits: Limits) -> None:
-    """Let this render add `limits.memory` to the process. Only Linux enforces such a cap."""
-    if sys.platform == "linux":
-        import resource
-
-        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-        cap = _size() + int(limits.memory)
-        resource.setrlimit(resource.RLIMIT_AS, (cap if hard < 0 else min(cap, hard), hard))
+    return Pipeline(ParentLoader(), config, proxies, options), config.limits
 
 
 if __name__ == "__main__":

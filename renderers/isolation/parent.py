@@ -2,10 +2,11 @@
 
 import os
 import signal
-import threading
 from collections.abc import Callable, Mapping
+from time import monotonic
 from typing import Any, cast
 
+from renderers.cache import Cache
 from renderers.config import Config
 from renderers.email import RenderedEmail
 from renderers.engines.outline import Outline
@@ -18,8 +19,9 @@ from renderers.pipeline.core import PipelineOptions
 from renderers.pipeline.records import Description, Trace
 from renderers.tracing.source_map import SourceMap
 
-#: Seconds for the child to report a timeout itself, with a file and a line, before it is killed.
-GRACE = 0.5
+#: A child ends itself by the processor time that it has used. One that is silent for this many
+#: times its timeout is not just waiting for a processor.
+_BUSY_HOST = 4
 
 
 class IsolatedPipeline:
@@ -34,6 +36,8 @@ class IsolatedPipeline:
     ) -> None:
         self._id = os.urandom(16)
         self._limits = config.limits
+        #: By email, the paths whose versions a child has asked for.
+        self._watched: Cache[list[str]] = Cache(4096)
         wire.encode(config.globals, wire.PLAIN_DATA)
         self._services: dict[str, Callable[..., Any]] = {
             "settings": lambda: (config, list(helpers), options),
@@ -62,10 +66,12 @@ class IsolatedPipeline:
     def sample(self, file: str) -> dict[str, Any]:
         return cast(dict[str, Any], self._call("sample", file))
 
-    def _call(self, method: str, *arguments: Any) -> Any:
-        request = (self._id, self._limits, method, wire.encode(arguments, wire.PLAIN_DATA))
+    def _call(self, method: str, name: str, *arguments: Any) -> Any:
+        data = wire.encode((name, *arguments), wire.PLAIN_DATA)
+        watched = self._watched.get(key := repr(name)) or self._watched.put(key, [])
+        request = (self._id, method, data, self._versions(watched))
         with POOL.child() as child:
-            outcome, result = self._converse(child, request)
+            outcome, result = self._converse(child, request, watched)
             if outcome == "spent":
                 child.stop()
                 outcome, result = result
@@ -73,27 +79,33 @@ class IsolatedPipeline:
             raise result
         return result
 
-    def _converse(self, child: Child, request: object) -> tuple[str, Any]:
-        late = threading.Event()
+    def _versions(self, paths: list[str]) -> dict[str, int]:
+        """Sent with the request, to spare the child a question for each."""
+        version = self._services["version"]
+        try:
+            return {path: version(path) for path in paths}
+        except Exception:  # The child then asks, and words the loader's failure.
+            return {}
 
-        def kill() -> None:
-            late.set()
-            child.process.kill()
-
-        deadline = threading.Timer(self._limits.timeout + GRACE, kill)
-        deadline.start()
-        cause = None
+    def _converse(self, child: Child, request: object, watched: list[str]) -> tuple[str, Any]:
+        started, in_helpers, cause = monotonic(), 0.0, None
+        patience = _BUSY_HOST * self._limits.timeout + wire.GRACE
         try:
             wire.send(child.requests, request)
-            while (reply := wire.receive(child.replies))[0] == "ask":
-                cause = self._answer(child, *reply[1])
+            while (reply := child.reply(patience))[0] == "ask":
+                what, arguments, keywords = reply[1]
+                if what == "version" and arguments[0] not in watched and len(watched) < 256:
+                    watched.append(arguments[0])
+                asked = monotonic()
+                cause = self._answer(child, what, arguments, keywords)
+                # Or a loop could have the application work without end.
+                in_helpers += monotonic() - asked if what == "helper" else 0
+                if in_helpers > self._limits.timeout:
+                    raise TimeoutError
+        except TimeoutError:
+            raise self._limits.out_of_time() from None
         except (EOFError, OSError):
-            raise self._death(child, late.is_set()) from None
-        finally:
-            deadline.cancel()
-            deadline.join()
-        if late.is_set():
-            raise self._death(child, late=True)
+            raise self._death(child, monotonic() - started) from None
         if reply[0] == "failed":
             reply[1].__cause__ = cause
         return cast(tuple[str, Any], reply)
@@ -109,11 +121,11 @@ class IsolatedPipeline:
             return error
         return None
 
-    def _death(self, child: Child, late: bool) -> TemplateError:
-        if late:
-            return self._limits.out_of_time()
+    def _death(self, child: Child, seconds: float) -> TemplateError:
         status = child.process.wait()
         # Native code aborts when it is refused memory.
         if status == -signal.SIGABRT:
             return self._limits.out_of_memory()
+        if seconds > self._limits.timeout:
+            return self._limits.out_of_time()
         return TemplateRenderError(f"the process that was rendering died, with status {status}")

@@ -2,12 +2,13 @@
 
 import atexit
 import os
+import select
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from renderers.errors import TemplateLoadError
 from renderers.isolation import wire
@@ -18,6 +19,8 @@ _INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "TZ", "LANG
 
 
 class Child:
+    """One process that renders, and the pipes to it."""
+
     def __init__(self) -> None:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
@@ -33,9 +36,18 @@ class Child:
             )
             self.requests = cast(IO[bytes], self.process.stdin)
             self.replies = cast(IO[bytes], self.process.stdout)
+            self._poll = select.poll() if hasattr(select, "poll") else None
+            if self._poll:
+                self._poll.register(self.replies, select.POLLIN)
             wire.receive(self.replies)
         except (OSError, EOFError) as error:
             raise TemplateLoadError(f"cannot start a process to render in: {error!r}") from error
+
+    def reply(self, seconds: float) -> Any:
+        """Its next message. Raises `TimeoutError`, except on Windows, which cannot poll a pipe."""
+        if self._poll and not self._poll.poll(seconds * 1000):
+            raise TimeoutError
+        return wire.receive(self.replies)
 
     def stop(self) -> None:
         self.process.kill()
@@ -46,6 +58,8 @@ class Child:
 
 
 class Pool:
+    """Lends children, starting them as they are needed."""
+
     def __init__(self) -> None:
         self._reset()
         atexit.register(self._stop)

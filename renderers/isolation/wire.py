@@ -3,9 +3,10 @@
 import io
 import pickle
 import struct
-from collections.abc import ItemsView, KeysView, Mapping, ValuesView
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from enum import Enum
 from typing import IO, Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -16,6 +17,7 @@ from renderers import errors
 from renderers.config import Config
 from renderers.email import Image, RenderedEmail
 from renderers.engines.outline import Include, Mention, Outline, Variable
+from renderers.engines.runtime.plain import lazy_text, read_once
 from renderers.files.front_matter import FrontMatter
 from renderers.files.names import SearchPath
 from renderers.finishing.places import Kind, Landing, Place
@@ -32,7 +34,17 @@ _ERRORS |= {errors.MissingVariableError, errors.UnknownHelperError, errors.Missi
 _RESULTS: set[type] = {RenderedEmail, Image, Trace, Landing, Place, Kind, Description, FrontMatter}
 _MESSAGES = PLAIN_DATA | _ERRORS | _RESULTS | {Markup, Config, SearchPath, Limits, PipelineOptions}
 _MESSAGES |= {Outline, Variable, Include, Mention, str, list, tuple}
-_BY_NAME = {(kind.__module__, kind.__name__): kind for kind in _MESSAGES}
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+_KNOWN: tuple[Any, ...] = (*_MESSAGES, _itself)
+_BY_NAME = {(kind.__module__, kind.__name__): kind for kind in _KNOWN}
+
+#: Seconds for a child to report a timeout itself, with a file and a line, before it is ended.
+GRACE = 0.5
 
 _LENGTH = struct.Struct("!Q")
 
@@ -41,12 +53,20 @@ class _Pickler(pickle.Pickler):
     allowed: frozenset[type]
 
     def reducer_override(self, value: Any) -> Any:
+        if value is _itself or value is str or value is list:
+            return NotImplemented
         if isinstance(value, ZoneInfo):
             return ZoneInfo, (value.key,)
         if isinstance(value, Markup) and Markup in self.allowed:
             return Markup, (str(value),)
         if (value if isinstance(value, type) else type(value)) in self.allowed:
             return NotImplemented
+        if isinstance(value, Enum):
+            return _itself, (value.value,)
+        if isinstance(value, Iterator):
+            return list, ([*map(read_once, value)],)
+        if type(text := lazy_text(value)) is str and not isinstance(value, Markup):
+            return str, (text,)
         if isinstance(value, Mapping):
             return dict, (list(value.items()),)
         # What engines hand to helpers: their own kinds of text and list, ranges and views.
@@ -62,7 +82,7 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> type:
+    def find_class(self, module: str, name: str) -> Any:
         return _BY_NAME[module, name]
 
 

@@ -22,6 +22,7 @@ def command(project: Project) -> None:
             if (path := project.path(file)).exists():
                 click.echo(f"Kept {path}")
             elif project.owns(file):
+                path.parent.mkdir(parents=True, exist_ok=True)
                 with path.open("x", encoding="utf-8", newline="\n") as stream:
                     stream.write(text)
                 click.echo(f"Wrote {path}")

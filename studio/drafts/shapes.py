@@ -199,4 +199,6 @@ class _Callable(Probe):
 def _owner_of(method: str) -> type | None:
     if method in ("get", *_ENTRIES):
         return dict
+    if method in ("count", "index"):  # Query sets and lists have these too.
+        return None
     return next((k for k in (str, datetime) if callable(getattr(k, method, None))), None)

@@ -2,9 +2,11 @@ import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from decimal import Decimal
+from enum import Enum
 from zoneinfo import ZoneInfo
 
 import psutil
@@ -27,7 +29,11 @@ from tests.support.dialects import DIALECTS
 from tests.support.folders import in_memory, write_files
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals")
-CONTAINED = [dialect for dialect in DIALECTS if not ENGINES[dialect.engine].runs_code]
+CONTAINED = [
+    dialect
+    for dialect in DIALECTS
+    if not ENGINES[dialect.engine].runs_code and not ENGINES[dialect.engine].trusted_only
+]
 
 
 def untrusted(files, **options):
@@ -129,6 +135,35 @@ def test_the_folders_own_helpers_and_limits_are_ignored(tmp_path):
     assert (renderer.render("t").text, renderer.config.limits) == ("1", Limits())
 
 
+def test_enums_and_generators_are_taken_as_what_they_stand_for():
+    status = Enum("Status", {"PAID": "paid"}, type=str)
+    renderer = untrusted({"t.txt": "{{ s }} {{ n|join }} {{ n|length }}"})
+    assert renderer.render("t", {"s": status.PAID, "n": iter([1, 2])}).text == "paid 12 2"
+
+
+def test_a_loop_cannot_keep_the_applications_helpers_busy():
+    source = "{% for n in range(9999) %}{{ 0.02|nap }}{% endfor %}"
+    renderer = untrusted({"t.txt": source}, helpers={"nap": time.sleep}, limits=Limits(timeout=0.3))
+    with pytest.raises(TemplateLimitError, match="timeout"):
+        renderer.render("t")
+
+
+def test_many_tenants_keep_their_compiled_emails():
+    class Counting(MemoryLoader):
+        reads = 0
+
+        def read(self, file):
+            Counting.reads += 1
+            return super().read(file)
+
+    tenants = [Renderer(Counting({"t.txt": str(n)}), untrusted=True) for n in range(200)]
+    assert [tenant.render("t").text for tenant in tenants] == [str(n) for n in range(200)]
+    before = Counting.reads
+    assert all(tenant.render("t").text for tenant in tenants)
+    assert Counting.reads == before
+
+
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(
     ("sent", "error"), [("SIGKILL", TemplateRenderError), ("SIGSTOP", TemplateLimitError)]
@@ -140,7 +175,7 @@ def test_a_killed_or_frozen_child_costs_one_render(sent, error):
         return value
 
     files = {"bad.txt": "{{ 1|strike }}", "good.txt": "fine"}
-    renderer = untrusted(files, helpers={"strike": strike}, limits=Limits(timeout=1.5))
+    renderer = untrusted(files, helpers={"strike": strike}, limits=Limits(timeout=0.8))
     with pytest.raises(error):
         renderer.render("bad")
     for child in children():
