@@ -174,7 +174,8 @@ def test_the_logo_the_footer_and_pictures_come_with_the_email():
 
 
 def test_a_bundle_gives_the_same_email(tmp_path):
-    source = "---\nsubject: a\n---\n{% if v %}![A](a.png) ![B][b]{% endif %} {{ v|markdown }}\n\n[b]: b.png"
+    source = "---\nsubject: a\n---\n{% if v %}![A](a.png) ![B][b]{% endif %} {{ v|markdown }}"
+    source += "\n\n[b]: b.png"
     files = {"t.md": source, "a.png": b"1", "b.png": b"2", "logo.png": b"3"}
     renderer = Renderer(MemoryLoader(files | config(logo="logo.png", color="#036", footer="*c*")))
     write_bundle(pack(renderer), tmp_path / "bundle")
