@@ -1,0 +1,89 @@
+"""Django's expressions, which in a strict render tell a missing value from an empty one."""
+
+from typing import Any, Self
+
+from django.template import Context, Origin, VariableDoesNotExist, defaultfilters
+from django.template.base import FilterExpression, Parser
+from django.utils.safestring import SafeString
+
+from renderers.engines.runtime.printing import printable
+from renderers.errors import MissingVariableError
+
+_DEFAULTS = (defaultfilters.default, defaultfilters.default_if_none, defaultfilters.yesno)
+
+
+class Constant(SafeString):
+    """Text in quotes. It is the template's own, wherever it is passed and printed."""
+
+    __slots__ = ()
+
+
+class Missing(str):
+    """Empty, as in Django, so it can be tested and passed on. Printing it is an error."""
+
+    name: str
+
+    def __new__(cls, name: str = "") -> Self:
+        self = super().__new__(cls)
+        self.name = name
+        return self
+
+    def error(self) -> MissingVariableError:
+        return MissingVariableError(
+            f"{self.name!r} is not in the context, or is a method that a template cannot call. "
+            "Pass it, test it with {% if %}, or give it a |default",
+            name=self.name,
+        )
+
+
+#: What Django's lookup gives for a method that alters data, or a related object that is not there.
+INVALID = Missing()
+
+
+class Expression(FilterExpression):
+    """A variable or a constant with its filters, and where it is written."""
+
+    def __init__(self, text: str, parser: Parser, line: int, strict: bool) -> None:
+        super().__init__(text, parser)
+        self.origin: Origin | None = parser.origin
+        self.line = line
+        self.strict = strict
+        self.var = _constant(self.var)
+        for _, arguments in self.filters:
+            arguments[:] = [(is_variable, _constant(value)) for is_variable, value in arguments]
+        self.has_default = any(function in _DEFAULTS for function, _ in self.filters)
+        #: A missing value is an error here, and not only if it is printed later.
+        self.required = bool(self.filters)
+        first = getattr(self.filters[0][0], "__code__", None) if self.filters else None
+        self._takes_text = first is not None and first.co_qualname.startswith("stringfilter.")
+        self.raw = bool(self.filters) and self.filters[-1][0] is defaultfilters.safe
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """Empty for a constant."""
+        return getattr(self.var, "lookups", None) or ()
+
+    def resolve(self, context: Context, ignore_failures: bool = False) -> Any:
+        if ignore_failures or not self.strict or not self.is_var:
+            return super().resolve(context, ignore_failures)
+        try:
+            value = self.var.resolve(context)
+        except VariableDoesNotExist:
+            value = INVALID
+        if type(value) is Missing:
+            value = Missing(value.name or self.var.var)
+            if self.required and not self.has_default:
+                raise value.error()
+        if not self.filters:
+            return value
+        if self._takes_text and not isinstance(value, SafeString):
+            # Django would spell out None, a dict or an enum's name.
+            value = printable(value)
+            value = SafeString(value) if hasattr(value, "__html__") else value
+        rest: Any = FilterExpression.__new__(FilterExpression)
+        rest.var, rest.is_var, rest.filters = value, False, self.filters
+        return rest.resolve(context)
+
+
+def _constant(value: Any) -> Any:
+    return Constant(value) if type(value) is SafeString else value

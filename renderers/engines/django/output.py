@@ -1,0 +1,114 @@
+"""What one render prints.
+
+Django's nodes return text. Between the built-in nodes that only pass it on, such as `if` and `for`,
+that text has a hole for each value. Any other node may read or change it, so it is given real HTML.
+"""
+
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+from django.conf import settings
+from django.template import Context
+from django.utils.formats import localize
+from django.utils.functional import Promise
+from django.utils.html import conditional_escape
+from django.utils.safestring import SafeString
+from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
+from markupsafe import Markup
+
+from renderers.engines.django.expressions import Constant, Missing
+from renderers.engines.source import Source
+from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.run import Run
+from renderers.errors import TemplateNotFoundError
+from renderers.skeleton import HOLE, Skeleton
+
+_MARKUP = re.compile("[<>&\"']")
+_CSS_OR_ATTRIBUTES = re.compile(r'[^<]*?(?::[^<;]*+;|\{|=")[^<]*+\Z')
+
+
+class Rendered(SafeString):
+    """Real HTML that gets its holes back if it is printed unchanged."""
+
+    skeleton: Skeleton
+
+
+class Output:
+    """The values of one render, in the order of their holes."""
+
+    __slots__ = ("html", "not_found", "run", "source", "strict", "swallowed", "values")
+
+    def __init__(self, source: Source, run: Run, strict: bool) -> None:
+        self.source = source
+        self.html = source.html
+        self.run = run
+        self.strict = strict
+        #: None inside a node that must be given real HTML.
+        self.values: list[str] | None = []
+        #: Errors that Django drops on their way out: of an include, and of a condition.
+        self.not_found: TemplateNotFoundError | None = None
+        self.swallowed: Exception | None = None
+
+    def without_holes(self, render: Callable[..., Any], *args: Any) -> Any:
+        values, self.values = self.values, None
+        try:
+            return render(*args)
+        finally:
+            self.values = values
+
+    def capture(self, render: Callable[..., str], *args: Any) -> Rendered:
+        """Render with holes, and fill each as its place demands."""
+        outer, self.values = self.values, []
+        try:
+            skeleton = Skeleton((str.__str__(render(*args)),), self.values)
+        finally:
+            self.values = outer
+        rendered = Rendered(self.run.capture(skeleton, self.html))
+        rendered.skeleton = skeleton
+        return rendered
+
+    def localized(self, value: Any, context: Context) -> Any:
+        """A number, date or time as the language and the time zone have it."""
+        if type(value) is int and not settings.USE_THOUSAND_SEPARATOR:
+            return str(value)
+        if isinstance(value, int | float | Decimal | date | time) and not isinstance(value, Enum):
+            return localize(template_localtime(value, context.use_tz), context.use_l10n)
+        return value
+
+    def print(self, value: Any, raw: bool = False, by_django: bool = False) -> str:
+        """What stands for `value` in the text. `by_django`: it is safe only by being escaped."""
+        if isinstance(value, Promise):
+            value = str(value)
+        kind = type(value)
+        if kind is Missing:
+            raise value.error()
+        if kind is Constant:
+            return str(value)
+        if kind is Rendered and self.values is not None:
+            self.values += value.skeleton.values
+            return str(value.skeleton.chunks[0])
+        text = printable(value) if self.strict or hasattr(value, "__html__") else _as_str(value)
+        if self.html and raw:
+            text = self.run.raw(text)
+        elif self.html and type(text) is Markup:
+            # `mark_safe` is how an application's code hands over styles and attributes too.
+            if kind is not Markup and not by_django and _CSS_OR_ATTRIBUTES.match(text):
+                text = self.run.raw(text)
+            elif not _MARKUP.search(text):
+                text = str(text)
+        if self.values is None:
+            return str(conditional_escape(text) if self.html else text)
+        self.values.append(text)
+        return HOLE
+
+
+def _as_str(value: Any) -> str:
+    return str.__str__(str(value))
+
+
+OUTPUT: ContextVar[Output] = ContextVar("OUTPUT")

@@ -1,0 +1,75 @@
+"""A compiled template."""
+
+from typing import Any
+
+from django.template import Context, Engine, Template
+
+from renderers.engines.django.failures import fail_to_compile, fail_to_render
+from renderers.engines.django.nodes import Nodes, OneBlock
+from renderers.engines.django.output import OUTPUT, Output
+from renderers.engines.django.parser import EmailParser
+from renderers.engines.django.translating import Translations
+from renderers.engines.outline import Outline
+from renderers.engines.protocol import EngineOptions
+from renderers.engines.source import Source
+from renderers.engines.runtime.run import Run
+from renderers.skeleton import Skeleton
+
+
+class ParsedTemplate(Template):
+    """What Django's nodes include and extend."""
+
+    def __init__(self, source: Source, engine: Engine, parser: EmailParser) -> None:
+        self._parser = parser
+        self._block = source.block
+        super().__init__(source.text, parser.origin, source.file, engine)
+
+    def compile_nodelist(self) -> Any:
+        # An include is parsed during a render, in which it has no part yet.
+        outer = OUTPUT.set(None)  # type: ignore[arg-type]
+        try:
+            nodes = self.nodes = self._parser.parse()
+            return nodes if self._block is None else Nodes([OneBlock(nodes, self._block)])
+        finally:
+            OUTPUT.reset(outer)
+            self.extra_data = self._parser.extra_data
+
+    def render(self, context: Any) -> Any:
+        with OUTPUT.get().run.budget:
+            return super().render(context)
+
+
+class DjangoTemplate:
+    """Renders Django's tree of nodes to a skeleton."""
+
+    def __init__(
+        self, source: Source, engine: Engine, options: EngineOptions, in_project: bool
+    ) -> None:
+        self._source = source
+        self._strict = options.strict
+        self._autoescape = source.html and engine.autoescape
+        self._parser = EmailParser(source, engine, options, in_project)
+        try:
+            self.django = ParsedTemplate(source, engine, self._parser)
+        except Exception as error:
+            fail_to_compile(error, source, options.limits)
+
+    def render(self, context: dict[str, Any], run: Run) -> Skeleton:
+        out = Output(self._source, run, self._strict)
+        scope: Any = Context(context.copy(), autoescape=self._autoescape)
+        if "request" in context:
+            scope.request = context["request"]
+        outer = OUTPUT.set(out)
+        try:
+            with Translations(run.language):
+                text = Template.render(self.django, scope)
+        except Exception as error:
+            fail_to_render(error, out)
+        finally:
+            OUTPUT.reset(outer)
+        return Skeleton((str.__str__(text),), out.values or [])
+
+    def outline(self) -> Outline:
+        from renderers.engines.django.outlining import outline
+
+        return outline(self.django.nodes, self._parser, self._source)
