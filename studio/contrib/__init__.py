@@ -1,0 +1,1 @@
+"""mailstudio inside an application: its own templates, catalogues, settings and commands."""

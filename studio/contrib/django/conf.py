@@ -1,0 +1,68 @@
+"""The `MAILSTUDIO` setting, and its system check."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from django.conf import settings
+from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
+from django.core.signals import setting_changed
+from django.dispatch import receiver
+
+from studio.contrib.settings import ApplicationSettings, read_one
+
+
+@cache
+def mail_settings() -> ApplicationSettings:
+    if problems := _problems():
+        raise ImproperlyConfigured(problems[0])
+    return ApplicationSettings.read(getattr(settings, "MAILSTUDIO", {}))
+
+
+@receiver(setting_changed)
+def _forget(**_: Any) -> None:
+    mail_settings.cache_clear()
+
+
+def django_transports() -> list[str]:
+    """The server that the project's `EMAIL_HOST` and its kin name, if it sets them."""
+    if not settings.is_overridden("EMAIL_HOST") and not settings.is_overridden("EMAIL_PORT"):
+        return []
+    host, user, password = settings.EMAIL_HOST, settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD
+    login = f"{quote(user, '')}:{quote(password, '')}@" if user and password else ""
+    scheme = "smtps" if settings.EMAIL_USE_SSL else "smtp"
+    options = "?tls=required" if settings.EMAIL_USE_TLS else ""
+    host = f"[{host}]" if ":" in host else host
+    return [f"{scheme}://{login}{host}:{settings.EMAIL_PORT}{options}"]
+
+
+def check_settings(**_: Any) -> list[checks.CheckMessage]:
+    if problems := _problems():
+        return [checks.Error(problem, id="mailstudio.E001") for problem in problems]
+    from renderers import MissingExtraError
+    from studio.mail import MailError, open_transport
+    from studio.worker import QueueError
+
+    try:
+        mail_settings().queue  # noqa: B018 (opening reads the URL, and does not connect)
+        for url in mail_settings().transports:
+            open_transport(url)
+    except (QueueError, MailError, MissingExtraError) as error:
+        return [checks.Error(f"In MAILSTUDIO: {error}", id="mailstudio.E002")]
+    return []
+
+
+def _problems() -> list[str]:
+    given = getattr(settings, "MAILSTUDIO", {})
+    if not isinstance(given, Mapping):
+        return ['MAILSTUDIO must be a dict, such as {"QUEUE": "sqlite:///mail.db"}']
+    problems = []
+    for key, value in given.items():
+        try:
+            if value is not None:
+                read_one(key, value)
+        except ValueError as error:
+            problems.append(f"In MAILSTUDIO, {error}")
+    return problems
