@@ -1,7 +1,6 @@
 """An application's template folders and catalogues, as one loader."""
 
 import os
-import sysconfig
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -14,9 +13,7 @@ _OVERRIDDEN = "_overridden/"
 
 def is_own(path: Path) -> bool:
     """Whether it is the application's, and not an installed package's."""
-    return not path.is_relative_to(sysconfig.get_path("stdlib")) and not (
-        {"site-packages", "dist-packages"} & set(path.parts)
-    )
+    return {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def find_catalogues(homes: Iterable[tuple[Path, str]]) -> dict[str, Path]:

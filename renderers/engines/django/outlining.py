@@ -1,7 +1,7 @@
 """What a template needs, read from Django's tree of nodes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.template import NodeList
@@ -29,6 +29,8 @@ _METHODS_OF_COLLECTIONS = ("all", "items", "keys", "values")
 def outline(nodes: NodeList, parser: EmailParser, source: Source) -> Outline:
     walk = _Walk(parser, source)
     walk.visit(nodes, _BUILT_IN, always=True, raw=False)
+    top = list(_printing(nodes))
+    only_blocks = all(isinstance(node, BlockNode) for node in top)
     return Outline(
         tuple(walk.variables),
         tuple(walk.includes),
@@ -36,17 +38,23 @@ def outline(nodes: NodeList, parser: EmailParser, source: Source) -> Outline:
         tuple(walk.messages),
         frozenset(walk.assigned),
         blocks=frozenset(node.name for node in nodes.get_nodes_by_type(BlockNode)),  # type: ignore[attr-defined]
-        only_blocks=all(map(_prints_only_blocks, nodes)),
+        only_blocks=frozenset(node.name for node in top if only_blocks),
     )
 
 
-def _prints_only_blocks(node: Any) -> bool:
-    if isinstance(node, tags.AutoEscapeControlNode):
-        return all(map(_prints_only_blocks, node.nodelist))
-    if isinstance(node, TextNode):
-        return not node.s.strip()
-    silent = isinstance(node, BlockNode | ExtendsNode | tags.LoadNode | tags.CommentNode)
-    return silent or bool(_TARGET.search(node.token.contents))
+def _printing(nodes: Iterable[Any]) -> Iterator[Any]:
+    """The nodes at the top level that may print more than white space."""
+    for node in nodes:
+        if isinstance(node, tags.AutoEscapeControlNode):
+            yield from _printing(node.nodelist)
+        elif isinstance(node, ExtendsNode):
+            yield from (block for block in _printing(node.nodelist) if isinstance(block, BlockNode))
+        elif isinstance(node, TextNode):
+            yield from [node] if node.s.strip() else ()
+        elif not isinstance(node, tags.LoadNode | tags.CommentNode) and not _TARGET.search(
+            node.token.contents
+        ):
+            yield node
 
 
 class _Walk:

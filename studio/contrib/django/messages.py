@@ -40,6 +40,7 @@ def job_of(message: EmailMessage, **fields: Any) -> Job:
 
     headers = {name: str(value) for name, value in message.extra_headers.items()}
     sender, reply_to = _pop(headers, "from"), _pop(headers, "reply-to")
+    shown = {name: value for name in ("To", "Cc") if (value := _pop(headers, name.lower()))}
     return Job(
         content=RenderedEmail(
             "", bodies.get("text/html"), bodies.get("text/plain", ""), images=tuple(images)
@@ -51,7 +52,7 @@ def job_of(message: EmailMessage, **fields: Any) -> Job:
         cc=_addresses(message.cc),
         bcc=_addresses(message.bcc),
         reply_to=split_addresses(reply_to) if reply_to else _addresses(message.reply_to),
-        message_id=_pop(headers, "message-id"),
+        shown=shown,
         headers=headers,
         alternatives=alternatives,
         attachments=attachments,

@@ -1,0 +1,96 @@
+"""Merging the emails' messages into one catalogue, which may hold an application's too."""
+
+import posixpath
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+
+from babel.messages import Message
+
+from renderers.inspection import parse_file_name
+from studio.extract.messages import Key, Usage
+from studio.extract.po_file import Entry, PoFile
+
+#: Tells translators, and a later run, when the email's file may be gone.
+_NOTE = "In an email."
+
+
+def key_of(message: Message) -> Key:
+    context = message.context.decode() if isinstance(message.context, bytes) else message.context
+    return context or None, message.id if isinstance(message.id, str) else message.id[0]
+
+
+@dataclass(slots=True)
+class Merge:
+    """Changes `file`, and lists the ids that are new or changed, and those that are obsolete."""
+
+    file: PoFile
+    #: The templates that the emails are made of.
+    templates: Collection[str]
+    #: The catalogue is for emails alone, so a message that names no source is theirs.
+    is_dedicated: bool
+    #: Whether a reference still leads to a file.
+    exists: Callable[[str], bool]
+    added: list[str] = field(default_factory=list)
+    obsolete: list[str] = field(default_factory=list)
+
+    def update(self, used: Mapping[Key, Usage], missing: Mapping[Key, Usage]) -> None:
+        """`used` has each message under all its spellings. Those `missing` are added."""
+        retired = {}
+        for entry in self.file.entries:
+            key = key_of(entry.message)
+            if entry.obsolete:
+                retired[key] = entry
+            elif key in used:
+                self._refresh(entry, used[key], is_exact=key[1] not in used[key].spellings)
+            else:
+                self._retire(entry)
+        for (context, message), usage in missing.items():
+            entry = retired.get((context, message)) or self.file.add(Message(message, context=context))
+            entry.obsolete = False
+            self.added.append(message)
+            self._refresh(entry, usage, is_exact=True)
+            self.file.write(entry)
+
+    def _refresh(self, entry: Entry, usage: Usage, is_exact: bool) -> None:
+        message = entry.message
+        ids = [message.id] if isinstance(message.id, str) else list(message.id)
+        before = (ids, sorted(message.locations, key=str))
+        if usage.plural and (len(ids) == 1 or (is_exact and ids[1] != usage.plural)):
+            forms = [message.string] if isinstance(message.string, str) else [*(message.string or ())]
+            if len(ids) > 1 and any(forms):
+                message.flags.add("fuzzy")
+            message.id = tuple(ids := [ids[0], usage.plural])
+            message.string = tuple(forms + [""] * (self.file.plural_forms - len(forms)))
+            if ids[0] not in self.added[-1:]:
+                self.added.append(ids[0])
+        # Where the application's own tool keeps the references, they are left to it.
+        if self.is_dedicated or _NOTE in message.auto_comments or ids[0] in self.added[-1:]:
+            message.locations = [*self._foreign(message), *sorted(usage.locations)]
+            if not self.is_dedicated and _NOTE not in message.auto_comments:
+                message.auto_comments.append(_NOTE)
+        if before != (ids, sorted(message.locations, key=str)):
+            self.file.write(entry)
+
+    def _retire(self, entry: Entry) -> None:
+        message = entry.message
+        if not self._foreign(message) and (message.locations or self.is_dedicated):
+            entry.obsolete = True
+            self.obsolete.append(key_of(message)[1])
+            self.file.write(entry)
+
+    def _foreign(self, message: Message) -> list[tuple[str, int | None]]:
+        """Its references to anything but an email, past or present."""
+        noted = self.is_dedicated or _NOTE in message.auto_comments
+        return [
+            (file, line)
+            for file, line in message.locations
+            if not self._is_email(file) and not (noted and self._was_email(file))
+        ]
+
+    def _is_email(self, reference: str) -> bool:
+        """Another tool writes its references from a folder further up."""
+        parts = posixpath.normpath(reference.replace("\\", "/")).split("/")
+        return any("/".join(parts[start:]) in self.templates for start in range(len(parts)))
+
+    def _was_email(self, reference: str) -> bool:
+        return parse_file_name(reference).is_template and not self.exists(reference)

@@ -1,0 +1,61 @@
+"""The messages that a folder's emails look up."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from renderers import Renderer, TemplateError, TemplateSyntaxError
+from renderers.inspection import Outline, is_excluded, parse_file_name
+
+#: A message's context and its id.
+Key = tuple[str | None, str]
+
+
+@dataclass(slots=True)
+class Usage:
+    """One message, and each place where it is written."""
+
+    plural: str | None = None
+    locations: set[tuple[str, int]] = field(default_factory=set)
+    #: The other ids under which its engine finds it.
+    spellings: set[str] = field(default_factory=set)
+
+
+def email_outlines(renderer: Renderer) -> dict[str, Outline]:
+    """By file. One that does not compile is an error: its messages would be taken for obsolete."""
+    outlines: dict[str, Outline] = {}
+    for email in renderer.emails():
+        for locale in email.locales:
+            description = renderer.describe(email.name, locale)
+            for problem in description.problems:
+                if isinstance(problem, TemplateSyntaxError):
+                    raise problem
+            # A file's front matter may count in one locale, and not in another.
+            for file, outline in description.outlines.items():
+                known = outlines.get(file, Outline()).messages
+                outlines[file] = Outline(includes=outline.includes, messages=known + outline.messages)
+    if any(include.name is None for one in outlines.values() for include in one.includes):
+        # A computed name may be that of any partial.
+        for name in renderer.reader().walk():
+            is_wanted = name.is_template and name.is_partial and name.file not in outlines
+            if is_wanted and not is_excluded(name.file, renderer.config.exclude):
+                with suppress(TemplateError):
+                    engine = name.engine or renderer.config.engine
+                    outlines[name.file] = renderer.outline(name.file, engine)
+    return outlines
+
+
+def usages(outlines: dict[str, Outline], default_engine: str) -> dict[Key, Usage]:
+    found: dict[Key, Usage] = {}
+    for file, outline in sorted(outlines.items()):
+        for message in sorted(outline.messages, key=lambda message: message.line):
+            if not message.name:  # gettext keeps that id for the header.
+                continue
+            usage = found.setdefault((message.context, message.name), Usage())
+            usage.plural = usage.plural or message.plural
+            usage.locations.add((file, message.line))
+            if (parse_file_name(file).engine or default_engine) == "jinja":
+                # What `pybabel extract` writes under its options.
+                trimmed = re.sub(r"(?<!\s)[^\S\n]*\n\s*", " ", message.name.strip())
+                usage.spellings |= {trimmed, *(s.replace("%%", "%") for s in (message.name, trimmed))}
+    return found
