@@ -18,7 +18,9 @@ _MOST_LISTED = 10
     multiple=True,
     help="Only this locale, which may be new. May be repeated.",
 )
-@click.option("--check", is_flag=True, help="Write nothing, and fail if a catalogue is out of date.")
+@click.option(
+    "--check", is_flag=True, help="Write nothing, and fail if a catalogue is out of date."
+)
 def command(project: Project, locales: tuple[str, ...], check: bool) -> None:
     """Create and update the .po catalogues from the messages of the emails in DIR."""
     if project.root.is_file():

@@ -43,7 +43,9 @@ class FrameworkApplication(ABC):
 
     def renderer(self, **options: Any) -> "ApplicationRenderer":
         options["config"] = options.get("config") or self.config()
-        return ApplicationRenderer(self.loader, **{**options, "application": self, "allow_code": True})
+        return ApplicationRenderer(
+            self.loader, **{**options, "application": self, "allow_code": True}
+        )
 
 
 class ApplicationRenderer(Renderer):

@@ -28,12 +28,18 @@ class ApplicationProject(Project):
     def path(self, file: str) -> Path:
         return self.application.loader.path(file)
 
+    def owns(self, file: str) -> bool:
+        return is_own(self.path(file))
+
     def _renderer(self, **options: Any) -> Renderer:
         return self.application.renderer(**options)
 
 
 def run_command(
-    application: FrameworkApplication, arguments: Sequence[str], program: str, transports: Sequence[str]
+    application: FrameworkApplication,
+    arguments: Sequence[str],
+    program: str,
+    transports: Sequence[str],
 ) -> None:
     """Ends with `SystemExit`, as any command line does."""
     settings = application.settings

@@ -125,14 +125,19 @@ class FlaskApplication(FrameworkApplication):
         self.app = app
         self.settings = settings
         self.environment = app.jinja_env
-        self.defaults = defaults = {"sender": _plain(app.config.get("MAIL_DEFAULT_SENDER"), pair=True)}
+        self.defaults = defaults = {
+            "sender": _plain(app.config.get("MAIL_DEFAULT_SENDER"), pair=True)
+        }
         homes: list[tuple[Path, str]] = []
         if babel := app.extensions.get("babel"):
             defaults["default_locale"] = normalize(str(babel.default_locale))
             folders, domains = babel.translation_directories, babel.default_domain.split(";")
             # The last folder wins, as in Flask-Babel.
             homes = list(zip(map(Path, folders), domains * len(folders), strict=False))[::-1]
-        loaders = [self.environment.loader, *(one.jinja_loader for one in (app, *app.iter_blueprints()))]
+        loaders = [
+            self.environment.loader,
+            *(one.jinja_loader for one in (app, *app.iter_blueprints())),
+        ]
         folders = [folder for loader in loaders for folder in _folders_of(loader)]
         self.loader = ApplicationLoader(
             folders or [Path(app.root_path, "templates")],
@@ -140,9 +145,15 @@ class FlaskApplication(FrameworkApplication):
             live or self.environment.auto_reload,
         )
         # An extension such as Flask-Security translates with a global of its own.
-        owners = (getattr(value, "__self__", None) for value in self.environment.globals.values() if type(value).__name__ == "method")
+        owners = (
+            getattr(value, "__self__", None)
+            for value in self.environment.globals.values()
+            if type(value).__name__ == "method"
+        )
         with self._current():
-            others = [f for one in owners if babel for f in getattr(one, "translation_directories", ())]
+            others = [
+                f for one in owners if babel for f in getattr(one, "translation_directories", ())
+            ]
         files = [file for folder in others for file in Path(folder).glob("*/LC_MESSAGES/*.mo")]
         self.locales = translated_locales([*files, *self.loader.catalogues.values()])
 

@@ -22,7 +22,9 @@ def is_email(renderer: Renderer, entry: EmailEntry, patterns: tuple[str, ...]) -
     reader, text = renderer.reader(), ""
     with suppress(TemplateError):
         text = "\n".join(map(reader.text, entry.files))
-    if _ONLY_IN_EMAILS.search(text) or any("subject" in file for file in entry.files[1:] and entry.files):
+    if _ONLY_IN_EMAILS.search(text) or any(
+        "subject" in file for file in entry.files[1:] and entry.files
+    ):
         return True
     if _ONLY_IN_PAGES.search(text):
         return False

@@ -45,7 +45,9 @@ class Merge:
             else:
                 self._retire(entry)
         for (context, message), usage in missing.items():
-            entry = retired.get((context, message)) or self.file.add(Message(message, context=context))
+            entry = retired.get((context, message)) or self.file.add(
+                Message(message, context=context)
+            )
             entry.obsolete = False
             self.added.append(message)
             self._refresh(entry, usage, is_exact=True)
@@ -56,7 +58,9 @@ class Merge:
         ids = [message.id] if isinstance(message.id, str) else list(message.id)
         before = (ids, sorted(message.locations, key=str))
         if usage.plural and (len(ids) == 1 or (is_exact and ids[1] != usage.plural)):
-            forms = [message.string] if isinstance(message.string, str) else [*(message.string or ())]
+            forms = (
+                [message.string] if isinstance(message.string, str) else [*(message.string or ())]
+            )
             if len(ids) > 1 and any(forms):
                 message.flags.add("fuzzy")
             message.id = tuple(ids := [ids[0], usage.plural])

@@ -33,7 +33,9 @@ def email_outlines(renderer: Renderer) -> dict[str, Outline]:
             # A file's front matter may count in one locale, and not in another.
             for file, outline in description.outlines.items():
                 known = outlines.get(file, Outline()).messages
-                outlines[file] = Outline(includes=outline.includes, messages=known + outline.messages)
+                outlines[file] = Outline(
+                    includes=outline.includes, messages=known + outline.messages
+                )
     if any(include.name is None for one in outlines.values() for include in one.includes):
         # A computed name may be that of any partial.
         for name in renderer.reader().walk():
@@ -57,5 +59,8 @@ def usages(outlines: dict[str, Outline], default_engine: str) -> dict[Key, Usage
             if (parse_file_name(file).engine or default_engine) == "jinja":
                 # What `pybabel extract` writes under its options.
                 trimmed = re.sub(r"(?<!\s)[^\S\n]*\n\s*", " ", message.name.strip())
-                usage.spellings |= {trimmed, *(s.replace("%%", "%") for s in (message.name, trimmed))}
+                usage.spellings |= {
+                    trimmed,
+                    *(s.replace("%%", "%") for s in (message.name, trimmed)),
+                }
     return found

@@ -37,7 +37,9 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
     outlines = email_outlines(renderer)
     own = {file: outline for file, outline in outlines.items() if project.owns(file)}
     wanted = usages(own, renderer.config.engine)
-    used = {(key[0], spelling): usage for key, usage in wanted.items() for spelling in usage.spellings}
+    used = {
+        (key[0], spelling): usage for key, usage in wanted.items() for spelling in usage.spellings
+    }
     used |= usages(outlines, renderer.config.engine)
     catalogues = renderer.catalogues()
 
@@ -56,10 +58,14 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
                 files[path],
                 own,
                 _DEDICATED in path.parts[-4:],
-                lambda file, path=path: any((home / file).exists() for home in path.absolute().parents),  # type: ignore[misc]
+                lambda file, path=path: any(
+                    (home / file).exists() for home in path.absolute().parents
+                ),  # type: ignore[misc]
             )
             merge.update(used, missing)
-            updates.append(Update(path, _as_saved(path, merge.file.text), merge.added, merge.obsolete))
+            updates.append(
+                Update(path, _as_saved(path, merge.file.text), merge.added, merge.obsolete)
+            )
             missing = {}
     return updates
 
@@ -89,13 +95,17 @@ def _open_catalogues(
             pairs = (key.rpartition(CONTEXT_SEPARATOR) for key in translated)
             present.update((context or None, message) for context, _, message in pairs)
     if not files and (compiled := next(filter(project.owns, names), None)):
-        raise ExtractError(f"{compiled} is compiled, and only a .po file can be updated. Add its source")
+        raise ExtractError(
+            f"{compiled} is compiled, and only a .po file can be updated. Add its source"
+        )
     return files, present
 
 
 def _new_path(project: Project, catalogues: dict[str, list[str]], locale: str) -> Path:
     """Laid out as the other locales' are."""
-    paths = (project.path(name) for names in catalogues.values() for name in names if project.owns(name))
+    paths = (
+        project.path(name) for names in catalogues.values() for name in names if project.owns(name)
+    )
     other = min(paths, key=lambda path: path.name not in _MAIN_DOMAINS, default=None)
     if other and other.parent.name == "LC_MESSAGES":
         return other.parents[2] / locale.replace("-", "_") / "LC_MESSAGES" / f"{other.stem}.po"

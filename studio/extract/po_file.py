@@ -13,7 +13,9 @@ from renderers.inspection import read_gettext
 from renderers.locales import babel_locale
 
 #: The end of an entry: its last translation, with the lines that continue it.
-_ENTRY_END = re.compile(r'^[ \t]*+(?:#~[ \t]*+)?msgstr.*+\n(?:\s*+(?:#~[ \t]*+)?(?:"|msgstr).*+\n)*+', re.M)
+_ENTRY_END = re.compile(
+    r'^[ \t]*+(?:#~[ \t]*+)?msgstr.*+\n(?:\s*+(?:#~[ \t]*+)?(?:"|msgstr).*+\n)*+', re.M
+)
 _MARKS = re.compile(r"^#~?\|.*\n", re.M)
 
 
@@ -46,7 +48,13 @@ class PoFile:
     def new(cls, locale: str) -> "PoFile":
         catalog = Catalog(babel_locale(locale), header_comment="", fuzzy=False)
         # Babel's other headers are placeholders, such as FULL NAME.
-        wanted = ("Language", "Plural-Forms", "MIME-Version", "Content-Type", "Content-Transfer-Encoding")
+        wanted = (
+            "Language",
+            "Plural-Forms",
+            "MIME-Version",
+            "Content-Type",
+            "Content-Transfer-Encoding",
+        )
         headers = dict(catalog.mime_headers) | {"Language": locale.replace("-", "_")}
         lines = "".join(f'"{name}: {headers[name]}\\n"\n' for name in wanted)
         return cls(f'msgid ""\nmsgstr ""\n{lines}', locale)

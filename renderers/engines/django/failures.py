@@ -33,7 +33,9 @@ def fail_to_render(error: Exception, out: Output) -> NoReturn:
     """The place is that of the innermost node or expression in the traceback."""
     source, line, tag, culprit = out.source, out.source.first_line, "", None
     for frame, _ in walk_tb(error.__traceback__):
-        actor: Any = frame.f_locals.get("node" if "node" in frame.f_code.co_varnames[:2] else "self")
+        actor: Any = frame.f_locals.get(
+            "node" if "node" in frame.f_code.co_varnames[:2] else "self"
+        )
         if issubclass(type(actor), Expression):
             source, line, culprit = actor.origin.source, actor.line, None
         elif issubclass(type(actor), template.Node) and hasattr(_origin(actor), "source"):

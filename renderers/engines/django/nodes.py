@@ -12,7 +12,13 @@ from django.template import Context, Node, NodeList, VariableDoesNotExist
 from django.template import defaulttags as tags
 from django.template.base import TextNode, VariableNode
 from django.template.library import SimpleBlockNode, SimpleNode
-from django.template.loader_tags import BLOCK_CONTEXT_KEY, BlockContext, BlockNode, ExtendsNode, IncludeNode
+from django.template.loader_tags import (
+    BLOCK_CONTEXT_KEY,
+    BlockContext,
+    BlockNode,
+    ExtendsNode,
+    IncludeNode,
+)
 from django.templatetags import i18n, l10n, static, tz
 from django.utils.html import strip_spaces_between_tags
 from django.utils.safestring import SafeString, mark_safe

@@ -140,7 +140,9 @@ class _Walk:
     def _include(self, node: Any, line: int, always: bool) -> None:
         is_parent = isinstance(node, ExtendsNode)
         target = node.parent_name if is_parent else node.template
-        name = str.__str__(target.var) if isinstance(target.var, str) and not target.filters else None
+        name = (
+            str.__str__(target.var) if isinstance(target.var, str) and not target.filters else None
+        )
         if is_parent and name == node.origin.template_name:
             name = OVERRIDDEN + self._source.file
         always = always and not getattr(node, "isolated_context", False)
@@ -175,7 +177,9 @@ def _bindings(node: Any) -> dict[str, Expression]:
 def _operands(test: Any) -> list[Expression]:
     if test is None or isinstance(test, Expression):
         return [test] if test else []
-    sides = (getattr(test, side, None) for side in ("operator", "expression", "value", "first", "second"))
+    sides = (
+        getattr(test, side, None) for side in ("operator", "expression", "value", "first", "second")
+    )
     return [expression for side in sides for expression in _operands(side)]
 
 

@@ -16,8 +16,8 @@ from renderers.engines.django.expressions import Expression
 from renderers.engines.django.nodes import MjmlNode, Nodes, adapt
 from renderers.engines.outline import Mention
 from renderers.engines.protocol import EngineOptions, Helper
-from renderers.engines.source import Source
 from renderers.engines.runtime.failures import raised_by, unknown_helper
+from renderers.engines.source import Source
 from renderers.errors import TemplateError
 
 #: Where a loader keeps a template that another of the same name hides, and can extend.
@@ -66,7 +66,9 @@ class EmailParser(Parser):
         super().__init__(tokens, libraries, engine.template_builtins, SourceOrigin(source))
         self._options = options
         self._commands = {
-            token.contents.partition(" ")[0] for token in tokens if token.token_type is TokenType.BLOCK
+            token.contents.partition(" ")[0]
+            for token in tokens
+            if token.token_type is TokenType.BLOCK
         }
         self._depth = 0
         self._load = self.tags["load"]

@@ -37,9 +37,14 @@ class DjangoApplication(FrameworkApplication):
         if not any(map(is_own, folders)):  # Fixtures need a place.
             folders.append(Path(getattr(settings, "BASE_DIR", ""), "templates").absolute())
 
-        homes = [*settings.LOCALE_PATHS, *(Path(app.path, "locale") for app in apps.get_app_configs())]
+        homes = [
+            *settings.LOCALE_PATHS,
+            *(Path(app.path, "locale") for app in apps.get_app_configs()),
+        ]
         homes.append(Path(django.conf.__file__).with_name("locale"))
-        catalogues = find_catalogues((Path(home).absolute(), "django") for home in homes if settings.USE_I18N)
+        catalogues = find_catalogues(
+            (Path(home).absolute(), "django") for home in homes if settings.USE_I18N
+        )
         self.loader = ApplicationLoader(folders, catalogues, live)
 
         # By default LANGUAGES is every language that Django knows.

@@ -30,7 +30,11 @@ def django_transports() -> list[str]:
     """The server that the project's `EMAIL_HOST` and its kin name, if it sets them."""
     if not settings.is_overridden("EMAIL_HOST") and not settings.is_overridden("EMAIL_PORT"):
         return []
-    host, user, password = settings.EMAIL_HOST, settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD
+    host, user, password = (
+        settings.EMAIL_HOST,
+        settings.EMAIL_HOST_USER,
+        settings.EMAIL_HOST_PASSWORD,
+    )
     login = f"{quote(user, '')}:{quote(password, '')}@" if user and password else ""
     scheme = "smtps" if settings.EMAIL_USE_SSL else "smtp"
     options = "?tls=required" if settings.EMAIL_USE_TLS else ""

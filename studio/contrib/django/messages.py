@@ -16,7 +16,13 @@ from studio.mail import Attachment, split_addresses
 from studio.worker import InvalidJobError, Job
 
 #: Anymail's ways of having the provider make the email, or send one to each recipient.
-_LEFT_TO_PROVIDER = ("template_id", "merge_data", "merge_global_data", "merge_metadata", "merge_headers")
+_LEFT_TO_PROVIDER = (
+    "template_id",
+    "merge_data",
+    "merge_global_data",
+    "merge_metadata",
+    "merge_headers",
+)
 
 
 def job_of(message: EmailMessage, **fields: Any) -> Job:
@@ -27,8 +33,15 @@ def job_of(message: EmailMessage, **fields: Any) -> Job:
     images, alternatives, attachments = [], [], []
     for part, is_alternative in _leaves(message.message()):
         kind, content_id = part.get_content_type(), part["Content-ID"]
-        is_file = content_id or part.get_filename() or part.get_content_disposition() == "attachment"
-        if kind in ("text/plain", "text/html") and kind not in bodies and not is_file and (is_alternative or not bodies):
+        is_file = (
+            content_id or part.get_filename() or part.get_content_disposition() == "attachment"
+        )
+        if (
+            kind in ("text/plain", "text/html")
+            and kind not in bodies
+            and not is_file
+            and (is_alternative or not bodies)
+        ):
             bodies[kind] = _data(part).decode(part.get_content_charset("utf-8"))
             continue
         name = part.get_filename() or f"attachment{mimetypes.guess_extension(kind) or ''}"
@@ -72,7 +85,9 @@ def _leaves(part: Any, is_alternative: bool = False) -> Iterator[tuple[Message, 
 
 
 def _data(part: Any) -> bytes:
-    data: bytes = part.get_payload(0).as_bytes() if part.is_multipart() else part.get_payload(decode=True)
+    data: bytes = (
+        part.get_payload(0).as_bytes() if part.is_multipart() else part.get_payload(decode=True)
+    )
     return data
 
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from studio.worker import Enqueued, Job
 
 #: With one of these, as under the test runner, the project wants no email to leave.
-_KEPT_BY = {f"django.core.mail.backends.{name}" for name in ("locmem", "console", "filebased", "dummy")}
+_KEPT_BY = {
+    f"django.core.mail.backends.{name}" for name in ("locmem", "console", "filebased", "dummy")
+}
 
 
 def render_email(
@@ -50,7 +52,9 @@ def send_email(
     from studio.worker import Job
 
     transaction = fields.pop("transaction", None)
-    fields = {key: str(value) if isinstance(value, Promise) else value for key, value in fields.items()}
+    fields = {
+        key: str(value) if isinstance(value, Promise) else value for key, value in fields.items()
+    }
     job = Job.from_fields({"content": render_email(name, context, locale, request), **fields})
     mailers = getattr(mail, "mailers", None)  # Since Django 6.1.
     backend = mailers.get("default") if mailers else mail.get_connection()

@@ -232,5 +232,9 @@ def endless():
 )
 def test_the_limits_hold(source, limit):
     with pytest.raises(TemplateLimitError) as raised:
-        html(source, {"n": range(999), "endless": endless}, limits=Limits(loop_steps=5000, output_size=5000))
+        html(
+            source,
+            {"n": range(999), "endless": endless},
+            limits=Limits(loop_steps=5000, output_size=5000),
+        )
     assert raised.value.limit == limit

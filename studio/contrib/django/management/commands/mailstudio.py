@@ -30,7 +30,9 @@ class Command(BaseCommand):
     def handle(self, *arguments: str, **_: Any) -> None:
         given = getattr(self, "_arguments", arguments)
         try:
-            run_command(DjangoApplication(live=True), given, "manage.py mailstudio", django_transports())
+            run_command(
+                DjangoApplication(live=True), given, "manage.py mailstudio", django_transports()
+            )
         except SystemExit as end:
             if end.code:
                 raise

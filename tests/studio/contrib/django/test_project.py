@@ -1,0 +1,164 @@
+"""A real project with django-allauth, whose templates are unchanged."""
+
+import json
+from pathlib import Path
+
+import django
+import pytest
+
+from studio.worker import MailQueue
+from tests.studio.contrib.applications import from_docs
+from tests.support.folders import write_files
+from tests.support.servers import mailpit, wait_for
+
+pytestmark = pytest.mark.slow
+
+IMPORTS = """
+from contextlib import suppress
+from django.contrib.auth.models import User
+from django.core import mail
+from django.db import transaction
+from django.utils import translation
+from studio.contrib.django import render_email, send_email
+order = User.objects.create(username="ada", email="ada@shop.test")
+"""
+
+
+def queued(project, file="mail.db"):
+    with MailQueue(f"sqlite:///{project.root / file}") as queue:
+        return queue.drain(project.root / "templates")
+
+
+def test_users_sign_up_and_reset_their_passwords_in_two_languages(project):
+    scenario = Path(__file__).with_name("allauth_scenario.py").read_text("utf-8")
+    with mailpit() as server:
+        more = f"EMAIL_HOST, EMAIL_PORT = '127.0.0.1', {server.port}"
+        project.shell(scenario, more, MAILPIT=server.web_url)
+        assert server.api("messages")["total"] == 4
+
+
+def test_the_manuals_sample_sends_the_projects_override_in_the_active_language(project):
+    sample = from_docs("django.md")["views.py"]
+    project.shell(f"{IMPORTS}translation.activate('de')\n{sample}\n{sample}")
+    [message] = queued(project)
+    assert (message.subject, str(message.sender)) == ("Unterwegs", "Shop <hello@shop.test>")
+    assert message.text == "Hallo ADA Order (https://shop.test/orders/1/) -"
+    assert "color: teal" in message.html
+
+
+def test_a_locale_and_a_request_can_be_given_and_djangos_own_email_is_as_django_sends_it(project):
+    project.shell(
+        IMPORTS
+        + """
+from django.template.loader import render_to_string
+from django.test import RequestFactory
+
+email = render_email("orders/shipped", {"order": order}, "de_AT", RequestFactory().get("/here"))
+assert email.text.startswith("Hallo") and email.text.endswith("/here"), email.text
+assert render_email("orders/shipped", {"order": order}, "fr").locale.startswith("en")
+
+context = dict(user=order, site_name="A&B", domain="x", protocol="https", uid="MQ", token="a-b")
+email = render_email("registration/password_reset_email", context, "de")
+with translation.override("de"):
+    assert email.text == render_to_string("registration/password_reset_email.html", context)
+    assert email.subject == "Passwort auf A&B zurücksetzen" and email.html is None
+"""
+    )
+
+
+@pytest.mark.parametrize("file", ["mail.db", "db.sqlite3"])
+def test_a_rollback_sends_nothing(project, file):
+    code = """
+with suppress(ZeroDivisionError), transaction.atomic():
+    User.objects.create(username="first")
+    mail.send_mail("lost", "x", None, ["a@shop.test"])
+    send_email("orders/shipped", {"order": order}, to="a@shop.test")
+    1 / 0
+with transaction.atomic():
+    with suppress(ZeroDivisionError), transaction.atomic():
+        mail.send_mail("lost with its savepoint", "x", None, ["a@shop.test"])
+        1 / 0
+    print(send_email("orders/shipped", {"order": order}, to="a@shop.test", subject="kept"))
+    try:
+        mail.send_mail("x", "x", None, ["not an address"])
+    except Exception:
+        print("refused at once")
+"""
+    printed = project.shell(IMPORTS + code, f"MAILSTUDIO['QUEUE'] = 'sqlite:///{file}'")
+    assert [message.subject for message in queued(project, file)] == ["kept"]
+    assert ("None" in printed) == (file == "mail.db")
+    assert "refused at once" in printed
+
+
+def test_under_the_test_runner_mail_lands_in_the_outbox(project):
+    tests = """
+from django.contrib.auth.models import User
+from django.core import mail
+from django.test import TestCase
+from studio.contrib.django import send_email
+
+class Test(TestCase):
+    def test(self):
+        order = User.objects.create(username="ada")
+        send_email("orders/shipped", {"order": order}, to="a@shop.test", key="k")
+        [message] = mail.outbox
+        assert (message.subject, message.to, message.job.key) == ("On its way", ["a@shop.test"], "k")
+        assert "Hi ADA" in message.body and "<p" in message.alternatives[0].content
+"""
+    write_files(project.root, {"shop/tests.py": tests})
+    assert "Ran 1 test" in project.python("manage.py", "test", "shop")
+    assert not (project.root / "mail.db").exists()
+
+
+@pytest.mark.skipif(django.VERSION < (6, 1), reason="MAILERS came with Django 6.1")
+def test_the_backend_can_be_a_mailer_with_options(project):
+    mailer = {"BACKEND": "studio.contrib.django.QueueBackend", "OPTIONS": {"queue": "bulk"}}
+    more = f"del EMAIL_BACKEND; MAILERS = {{'default': {mailer}}}"
+    code = """
+mail.send_mail("x", "x", None, ["a@shop.test"])
+send_email("orders/shipped", {"order": order}, to="a@shop.test")
+"""
+    project.shell(IMPORTS + code, more, PYTHONWARNINGS="error")
+    with MailQueue(f"sqlite:///{project.root}/mail.db") as queue:
+        assert set(queue.stats()) == {"bulk", "default"}
+
+
+def test_the_commands_find_the_emails_and_leave_the_pages_out(project):
+    names = {email["name"] for email in json.loads(project.mailstudio("list", "--json"))}
+    others = {name for name in names if "/email/" not in name}
+    assert others == {"orders/shipped", "registration/password_reset"}
+    assert len([name for name in names if name.startswith("account/")]) >= 13
+    assert not [name for name in names if "/base_" in name]
+
+    assert "Hallo O&#39;HARA" in project.mailstudio("render", "orders/shipped", "--locale", "de")
+    project.mailstudio("check")
+    write_files(
+        project.root, {"templates/emails/new.html": "{% load i18n %}\n{% trans 'New' %}{% if %}"}
+    )
+    assert "templates/emails/new.html:2" in project.mailstudio("check", status=1)
+
+
+def test_extract_writes_only_the_projects_own_messages(project):
+    write_files(project.root, {"templates/emails/new.txt": "{% load i18n %}{% trans 'Fresh' %}"})
+    project.mailstudio("extract")
+    catalogue = (project.root / "locale/de/LC_MESSAGES/django.po").read_text("utf-8")
+    assert catalogue.count("msgid") == 3
+    assert 'msgid "Fresh"' in catalogue
+
+
+def test_the_emails_show_in_the_studio_and_follow_the_disk(project):
+    with project.studio() as get:
+        assert "Hallo von" in get("emails/account/email/password_reset_key?locale=de")
+        assert "On its way" in get("emails/orders/shipped")
+        write_files(project.root, {"templates/orders/shipped_subject.txt": "Edited"})
+        wait_for(lambda: "Edited" in get("emails/orders/shipped"))
+
+
+def test_a_wrong_setting_is_a_system_check(project):
+    more = "MAILSTUDIO = {'QEUE': 'x', 'STRICT': 'no', 'EMAILS': 1}"
+    printed = project.python("manage.py", "check", status=1, MORE=more)
+    assert printed.count("mailstudio.E001") == 3
+    assert "Did you mean 'QUEUE'" in printed
+    for key in ("QUEUE", "TRANSPORT"):
+        more = f"MAILSTUDIO = {{{key!r}: 'nope://x'}}"
+        assert "mailstudio.E002" in project.python("manage.py", "check", status=1, MORE=more)
