@@ -2,12 +2,14 @@
 
 from typing import Any, Self
 
-from django.template import Context, Origin, VariableDoesNotExist, defaultfilters
+from django.template import Context, Variable, VariableDoesNotExist, defaultfilters
 from django.template.base import FilterExpression, Parser
 from django.utils.safestring import SafeString
 
-from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.access import SETTLED, settled
+from renderers.engines.runtime.printing import keeping_none, printable
 from renderers.errors import MissingVariableError
+from renderers.skeleton import UrlEncoded
 
 _DEFAULTS = (defaultfilters.default, defaultfilters.default_if_none, defaultfilters.yesno)
 
@@ -40,17 +42,27 @@ class Missing(str):
 INVALID = Missing()
 
 
+class Lookup(Variable):
+    """Django's lookup, after which an iterator can be read again."""
+
+    __slots__ = ()
+
+    def resolve(self, context: Any) -> Any:
+        value = super().resolve(context)
+        return value if type(value) in SETTLED else settled(value)
+
+
 class Expression(FilterExpression):
     """A variable or a constant with its filters, and where it is written."""
 
     def __init__(self, text: str, parser: Parser, line: int, strict: bool) -> None:
         super().__init__(text, parser)
-        self.origin: Origin | None = parser.origin
+        self.origin: Any = parser.origin
         self.line = line
         self.strict = strict
-        self.var = _constant(self.var)
+        self.var = _adapted(self.var)
         for _, arguments in self.filters:
-            arguments[:] = [(is_variable, _constant(value)) for is_variable, value in arguments]
+            arguments[:] = [(is_variable, _adapted(value)) for is_variable, value in arguments]
         self.has_default = any(function in _DEFAULTS for function, _ in self.filters)
         #: A missing value is an error here, and not only if it is printed later.
         self.required = bool(self.filters)
@@ -82,8 +94,12 @@ class Expression(FilterExpression):
             value = SafeString(value) if hasattr(value, "__html__") else value
         rest: Any = FilterExpression.__new__(FilterExpression)
         rest.var, rest.is_var, rest.filters = value, False, self.filters
-        return rest.resolve(context)
+        result = keeping_none(value, rest.resolve(context))
+        is_encoded = type(result) is str and self.filters[-1][0] is defaultfilters.urlencode
+        return UrlEncoded(result) if is_encoded else result
 
 
-def _constant(value: Any) -> Any:
+def _adapted(value: Any) -> Any:
+    if type(value) is Variable:
+        return Lookup(value.var)
     return Constant(value) if type(value) is SafeString else value

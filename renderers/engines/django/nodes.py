@@ -194,8 +194,8 @@ def _spaceless(node: Any, context: Context) -> str:
 
 #: These print only the template's own text, and that of their children unchanged and in order.
 _PASS_ON = {
-    TextNode, MjmlNode, BlockNode, l10n.LocalizeNode, tz.LocalTimeNode, tz.TimezoneNode,
-    tags.AutoEscapeControlNode, tags.CommentNode, tags.ForNode, tags.IfNode, tags.LoadNode,
+    TextNode, MjmlNode, l10n.LocalizeNode, tz.LocalTimeNode, tz.TimezoneNode,
+    tags.CommentNode, tags.IfNode, tags.LoadNode,
     tags.TemplateTagNode, tags.VerbatimNode, tags.WithNode,
 }  # fmt: skip
 _RENDER: dict[type, Callable[[Any, Context], str]] = {
@@ -220,6 +220,8 @@ def adapt(node: Any, expressions: list[Expression], strict: bool) -> None:
             expression.required = True
     if kind is VariableNode:
         node.render_annotated = _variable(node)
+    elif kind is tags.AutoEscapeControlNode:
+        node.setting = node.setting and node.origin.source.html
     elif kind is BlockNode:
         node.__class__ = Block
     elif kind is tags.ForNode:

@@ -57,7 +57,7 @@ SNIPPETS = [
     "{% localtime off %}{{ moment }}{% endlocaltime %}",
     "{{ user.get_username }} {{ rows.0.v }} {{ rows|length }} {{ safe }} {{ lazy }}",
     "{{ note|linebreaks }}{{ note|urlize }}{{ rows|first|length }}{{ pairs|join:'<br>' }}",
-    "{{ nope|default:'<b>none</b>' }} {{ empty|default:name }} {{ 'a<b' }} {{ _('Yes') }}",
+    "{{ nope|default:'<b>none</b>' }} {{ empty|default:name }} {{ 'a<br>' }} {{ _('Yes') }}",
     "{% for r in rows reversed %}{{ forloop.counter }}{{ r.v }}{% cycle 'o' name %}{% endfor %}",
     "{% for k, v in pairs.items %}{{ k }}={{ v }}{% empty %}-{% endfor %}",
     "{% for r in rows %}{% ifchanged %}{{ r.k }}{% else %}.{% endifchanged %}{% endfor %}",

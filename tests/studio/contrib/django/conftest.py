@@ -71,7 +71,7 @@ register.filter("shout", lambda text: text.upper())
     "shop/templates/orders/shipped_body.html": """{% load i18n shop %}
 <!doctype html><html lang="{{ locale }}"><title>Shop</title><style>p { color: teal }</style>
 <p>{% blocktranslate with name=order.get_username|shout %}Hi {{ name }}{% endblocktranslate %}
-{% block more %}<a href="https://shop.test{% url 'order' order.pk %}">Order</a>{% endblock %}</p>""",
+{% block more %}<a href="https://shop.test{% url 'order' order.pk %}">Order</a>{% endblock %}""",
     "shop/templates/orders/list.html": "{% for order in orders %}{{ order }}{% endfor %}",
     "templates/orders/shipped_subject.txt": "{% load i18n %}{% translate 'On its way' %}",
     "templates/orders/shipped_body.html": """{% extends "orders/shipped_body.html" %}

@@ -47,7 +47,7 @@ def everything():
     message = EmailMultiAlternatives(
         "Grüße\u00a0☃", "Zoë\n.\nbye\n", "Shop <a@shop.test>", ["Zoë <z@x.test>", "y@x.test"],
         cc=["c@x.test"], bcc=["secret@x.test"], reply_to=["r@x.test"],
-        headers={"X-Tag": gettext_lazy("Yes"), "Message-ID": "<1@shop.test>", "References": "<0@x>"},
+        headers={"X-Tag": gettext_lazy("Yes"), "Message-ID": "<1@shop.test>", "References": "<0>"},
     )  # fmt: skip
     message.attach_alternative('<p>Zoë <img src="cid:logo"></p>\n', "text/html")
     message.attach_alternative("BEGIN:VCALENDAR\n", "text/calendar")

@@ -102,7 +102,8 @@ class Test(TestCase):
         order = User.objects.create(username="ada")
         send_email("orders/shipped", {"order": order}, to="a@shop.test", key="k")
         [message] = mail.outbox
-        assert (message.subject, message.to, message.job.key) == ("On its way", ["a@shop.test"], "k")
+        assert (message.subject, message.to) == ("On its way", ["a@shop.test"])
+        assert message.job.key == "k"
         assert "Hi ADA" in message.body and "<p" in message.alternatives[0].content
 """
     write_files(project.root, {"shop/tests.py": tests})

@@ -1,4 +1,4 @@
-"""Run beside the application: sign up and reset a password, with the links that Mailpit received."""
+"""Run beside the application: sign up and reset a password, with the links in Mailpit."""
 
 import json
 import os
