@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from renderers import Renderer
-from renderers.config import CONFIG_FILE, Config, parse_config
-from renderers.inspection import EmailEntry, Fixture, decode
+from renderers.config import Config, own_config
+from renderers.inspection import EmailEntry, Fixture
 from renderers.locales import catalogue_locale
 from studio.contrib.folders import ApplicationLoader, is_own
 from studio.contrib.pages import is_email
@@ -32,29 +32,27 @@ class FrameworkApplication(ABC):
     def rendering(self, locale: str) -> AbstractContextManager[Mapping[str, Any]]:
         """Make the application and the language current, and give what all its templates see."""
 
-    def config(self) -> Config:
-        """The framework's settings, under a `mailstudio.toml`, under our own settings."""
-        path, config = self.loader.path(CONFIG_FILE), Config()
-        if path.is_file():
-            config = parse_config(CONFIG_FILE, decode(CONFIG_FILE, path.read_bytes()))
-        written = {"sender" if key == "from" else key for key in config.lines}
-        defaults = {key: value for key, value in self.defaults.items() if key not in written}
-        return replace(config, **{**defaults, **self.settings.config})
+    def config(self, written: Config) -> Config:
+        """The framework's settings, under those `written` in a config file, under our own."""
+        keys = {"sender" if key == "from" else key for key in written.lines}
+        defaults = {key: value for key, value in self.defaults.items() if key not in keys}
+        # The framework has settled these two, so that no tool guesses them.
+        lines = {"engine": None, "search_paths": None, **written.lines}
+        return replace(written, **{**defaults, **self.settings.config}, lines=lines)
 
     def renderer(self, **options: Any) -> "ApplicationRenderer":
-        options["config"] = options.get("config") or self.config()
-        return ApplicationRenderer(
-            self.loader, **{**options, "application": self, "allow_code": True}
-        )
+        options = {"allow_code": True, **options}
+        options["config"] = options.get("config") or self.config(own_config(self.loader))
+        return ApplicationRenderer(self.loader, application=self, **options)
 
 
 class ApplicationRenderer(Renderer):
     """Lists the application's emails and its own languages, out of all that its folders hold."""
 
-    application: FrameworkApplication
+    _application: FrameworkApplication
 
     def emails(self) -> list[EmailEntry]:
-        patterns = self.application.settings.emails
+        patterns = self._application.settings.emails
         return [entry for entry in super().emails() if is_email(self, entry, patterns)]
 
     def locales(self) -> list[str]:
@@ -62,16 +60,16 @@ class ApplicationRenderer(Renderer):
         own = {
             locale
             for locale, files in self.catalogues().items()
-            if any(is_own(self.application.loader.path(file)) for file in files)
+            if any(is_own(self._application.loader.path(file)) for file in files)
         }
         return list(dict.fromkeys((self.config.default_locale, *self.config.locales, *sorted(own))))
 
     def fixtures(self, name: str) -> list[Fixture]:
-        with self.application.rendering(self.config.default_locale):
+        with self._application.rendering(self.config.default_locale):
             return super().fixtures(name)
 
     def read_fixture(self, fixture: Fixture) -> dict[str, Any]:
-        with self.application.rendering(self.config.default_locale):
+        with self._application.rendering(self.config.default_locale):
             return super().read_fixture(fixture)
 
 

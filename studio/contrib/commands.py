@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from renderers import Renderer
+from renderers import Renderer, TemplateError
+from renderers.config import Config, own_config
 from studio.cli import main
 from studio.contrib.application import FrameworkApplication
 from studio.contrib.folders import is_own
 from studio.project import Project
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ApplicationProject(Project):
     """An application's folders, in place of the one that a command is usually given."""
 
@@ -30,6 +31,10 @@ class ApplicationProject(Project):
 
     def owns(self, file: str) -> bool:
         return is_own(self.path(file))
+
+    def _config(self, problems: list[TemplateError] | None) -> Config:
+        given = self.config_file and super()._config(problems)
+        return self.application.config(given or own_config(self.application.loader, problems))
 
     def _renderer(self, **options: Any) -> Renderer:
         return self.application.renderer(**options)
@@ -48,5 +53,6 @@ def run_command(
             os.environ[f"MAILSTUDIO_{name}"] = url
     # Only for the worker: a test email must not go out through the production server.
     defaults = {"worker": {"transports": list(settings.transports or transports)}}
-    project = ApplicationProject(application.loader.own_folder, application=application)
+    home = application.loader.own_folder
+    project = ApplicationProject(home if home.is_dir() else Path(), application=application)
     main(list(arguments), program, obj=project, default_map=defaults)

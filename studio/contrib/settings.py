@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _TEXTS = ("QUEUE", "FALLBACK")
 _LISTS = ("TRANSPORT", "EMAILS")
-_OF_CONFIG = ["FROM", *(one.name.upper() for one in fields(Config) if one.name != "sender")]
+_OF_CONFIG = {"FROM", *(one.name.upper() for one in fields(Config))} - {"SENDER", "LINES"}
 
 
 @dataclass(frozen=True)

@@ -149,10 +149,10 @@ def test_extract_writes_only_the_projects_own_messages(project):
 
 def test_the_emails_show_in_the_studio_and_follow_the_disk(project):
     with project.studio() as get:
-        assert "Hallo von" in get("emails/account/email/password_reset_key?locale=de")
-        assert "On its way" in get("emails/orders/shipped")
+        assert "Hallo von" in get("preview/account/email/password_reset_key?locale=de")
+        assert "On its way" in get("preview/orders/shipped")
         write_files(project.root, {"templates/orders/shipped_subject.txt": "Edited"})
-        wait_for(lambda: "Edited" in get("emails/orders/shipped"))
+        wait_for(lambda: "Edited" in get("preview/orders/shipped"))
 
 
 def test_a_wrong_setting_is_a_system_check(project):
