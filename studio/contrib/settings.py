@@ -43,7 +43,8 @@ class ApplicationSettings:
 
     @cached_property
     def queue(self) -> "MailQueue":
-        from studio.worker.queue import DEFAULT_URL, MailQueue
+        from studio.worker import MailQueue
+        from studio.worker.store import DEFAULT_URL
 
         return MailQueue(self.queue_url or DEFAULT_URL, fallback=self.fallback)
 

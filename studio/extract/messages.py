@@ -1,11 +1,10 @@
 """The messages that a folder's emails look up."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from renderers import Renderer, TemplateError, TemplateSyntaxError
-from renderers.inspection import Outline, is_excluded, parse_file_name
+from renderers.inspection import Outline, is_excluded
 
 #: A message's context and its id.
 Key = tuple[str | None, str]
@@ -47,7 +46,7 @@ def email_outlines(renderer: Renderer) -> dict[str, Outline]:
     return outlines
 
 
-def usages(outlines: dict[str, Outline], default_engine: str) -> dict[Key, Usage]:
+def usages(outlines: dict[str, Outline]) -> dict[Key, Usage]:
     found: dict[Key, Usage] = {}
     for file, outline in sorted(outlines.items()):
         for message in sorted(outline.messages, key=lambda message: message.line):
@@ -56,11 +55,5 @@ def usages(outlines: dict[str, Outline], default_engine: str) -> dict[Key, Usage
             usage = found.setdefault((message.context, message.name), Usage())
             usage.plural = usage.plural or message.plural
             usage.locations.add((file, message.line))
-            if (parse_file_name(file).engine or default_engine) == "jinja":
-                # What `pybabel extract` writes under its options.
-                trimmed = re.sub(r"(?<!\s)[^\S\n]*\n\s*", " ", message.name.strip())
-                usage.spellings |= {
-                    trimmed,
-                    *(s.replace("%%", "%") for s in (message.name, trimmed)),
-                }
+            usage.spellings.update(message.spellings)
     return found

@@ -36,11 +36,11 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
     renderer = project.open()
     outlines = email_outlines(renderer)
     own = {file: outline for file, outline in outlines.items() if project.owns(file)}
-    wanted = usages(own, renderer.config.engine)
+    wanted = usages(own)
     used = {
         (key[0], spelling): usage for key, usage in wanted.items() for spelling in usage.spellings
     }
-    used |= usages(outlines, renderer.config.engine)
+    used |= usages(outlines)
     catalogues = renderer.catalogues()
 
     updates = []

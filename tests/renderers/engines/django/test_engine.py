@@ -190,7 +190,8 @@ def test_blocks_are_the_parts_of_one_email():
     files = {
         "t.html": "{% extends '_base.html' %}{% block subject %}{{ block.super }}{{ x }}{% endblock %}"
         "{% block html %}<p>{{ x }}</p>{% endblock %}{% block plain %}{{ x }}!{% endblock %}",
-        "_base.html": "{% block subject %}[Shop] {% endblock %}",
+        "_base.html": "{% block subject %}[Shop] {% endblock %}"
+        "{% block html %}{% endblock %}{% block plain %}{% endblock %}",
     }
     email = renderer(files).render("t", {"x": "&"})
     assert (email.subject, email.html, email.text) == ("[Shop] &", "<p>&amp;</p>", "&!")
