@@ -35,7 +35,9 @@ def row(case: str, body: str, contexts: list[Any]) -> list[str]:
     engine = Engine(libraries={"i18n": "django.templatetags.i18n"})
     subject, page = engine.from_string(samples.SUBJECT), engine.from_string(body)
     theirs = peers.after(lambda c: subject.render(Context(c)) and page.render(Context(c)), False)
-    own, peer = seconds_each({"ours": mine, "peer": theirs["css-inline + html2text"]}, contexts).values()
+    own, peer = seconds_each(
+        {"ours": mine, "peer": theirs["css-inline + html2text"]}, contexts
+    ).values()
     return [f"{case} ({kilobytes:.0f} KB)", micros(own), micros(peer), f"{peer / own:.0f}×"]
 
 

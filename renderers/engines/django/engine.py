@@ -15,7 +15,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.template import Engine, Origin, TemplateDoesNotExist
 from django.template.backends.django import get_installed_libraries
 
-from renderers.engines.django.expressions import INVALID
 from renderers.engines.django.output import OUTPUT
 from renderers.engines.django.parser import OVERRIDDEN
 from renderers.engines.django.template import DjangoTemplate
@@ -37,8 +36,6 @@ class DjangoEngine:
         self._engine: Any = copy(self._project or _bare_engine())
         self._engine.debug = False
         self._engine.find_template = self._find
-        if options.strict:
-            self._engine.string_if_invalid = INVALID
         self._compile_once = lru_cache(256)(self.compile)
 
     def compile(self, source: Source) -> DjangoTemplate:

@@ -6,7 +6,7 @@ from django.template import Context, Variable, VariableDoesNotExist, defaultfilt
 from django.template.base import FilterExpression, Parser
 from django.utils.safestring import SafeString
 
-from renderers.engines.runtime.access import SETTLED, settled
+from renderers.engines.django.lookups import Lookup
 from renderers.engines.runtime.printing import keeping_none, printable
 from renderers.errors import MissingVariableError
 from renderers.skeleton import UrlEncoded
@@ -25,31 +25,17 @@ class Missing(str):
 
     name: str
 
-    def __new__(cls, name: str = "") -> Self:
+    def __new__(cls, name: str) -> Self:
         self = super().__new__(cls)
         self.name = name
         return self
 
     def error(self) -> MissingVariableError:
         return MissingVariableError(
-            f"{self.name!r} is not in the context, or is a method that a template cannot call. "
-            "Pass it, test it with {% if %}, or give it a |default",
+            f"{self.name!r} is not in the context. Pass it, test it with {{% if %}}, or give it "
+            "a |default",
             name=self.name,
         )
-
-
-#: What Django's lookup gives for a method that alters data, or a related object that is not there.
-INVALID = Missing()
-
-
-class Lookup(Variable):
-    """Django's lookup, after which an iterator can be read again."""
-
-    __slots__ = ()
-
-    def resolve(self, context: Any) -> Any:
-        value = super().resolve(context)
-        return value if type(value) in SETTLED else settled(value)
 
 
 class Expression(FilterExpression):
@@ -60,9 +46,11 @@ class Expression(FilterExpression):
         self.origin: Any = parser.origin
         self.line = line
         self.strict = strict
-        self.var = _adapted(self.var)
+        self.var = _adapted(self.var, strict)
         for _, arguments in self.filters:
-            arguments[:] = [(is_variable, _adapted(value)) for is_variable, value in arguments]
+            arguments[:] = [
+                (is_variable, _adapted(value, strict)) for is_variable, value in arguments
+            ]
         self.has_default = any(function in _DEFAULTS for function, _ in self.filters)
         #: A missing value is an error here, and not only if it is printed later.
         self.required = bool(self.filters)
@@ -81,11 +69,9 @@ class Expression(FilterExpression):
         try:
             value = self.var.resolve(context)
         except VariableDoesNotExist:
-            value = INVALID
-        if type(value) is Missing:
-            value = Missing(value.name or self.var.var)
-            if self.required and not self.has_default:
-                raise value.error()
+            value = Missing(self.var.var)
+        if type(value) is Missing and self.required and not self.has_default:
+            raise value.error()
         if not self.filters:
             return value
         if self._takes_text and not isinstance(value, SafeString):
@@ -99,7 +85,7 @@ class Expression(FilterExpression):
         return UrlEncoded(result) if is_encoded else result
 
 
-def _adapted(value: Any) -> Any:
-    if type(value) is Variable:
+def _adapted(value: Any, strict: bool) -> Any:
+    if type(value) is Variable and strict:
         return Lookup(value.var)
     return Constant(value) if type(value) is SafeString else value

@@ -26,6 +26,7 @@ from django.utils.safestring import SafeString, mark_safe
 from renderers.engines.django import translating
 from renderers.engines.django.expressions import Expression
 from renderers.engines.django.output import OUTPUT
+from renderers.engines.runtime.plain import in_order
 from renderers.skeleton import HOLE, splice
 
 
@@ -92,7 +93,7 @@ class LoopItems:
         if not hasattr(items, "__len__"):
             return items and list(budget.each(items))
         budget.step(len(items))
-        return items
+        return in_order(items)
 
 
 class Operand:

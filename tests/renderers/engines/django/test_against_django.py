@@ -6,9 +6,11 @@ from pathlib import Path
 
 import django
 import pytest
+from django import forms
 from django.template import Template, loader
 from django.test import override_settings
 from django.utils import timezone, translation
+from django.utils.datastructures import MultiValueDict
 from django.utils.safestring import mark_safe
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -38,6 +40,10 @@ CONTEXT = {
     "user": User(),
     "safe": mark_safe("<i>x</i>"),
     "lazy": translation.gettext_lazy("Yes"),
+    "form": lambda: type("Form", (forms.Form,), {"name": forms.CharField()})(),
+    "query": MultiValueDict({"a": ["1", "2"]}),
+    "by_number": {1: "one"},
+    "call": lambda: "<",
     "parent": "base.html",
     "note": "a\nb\n\nsee https://x.test/?a&b",
 }
@@ -56,6 +62,7 @@ SNIPPETS = [
     "{% timezone 'Asia/Tokyo' %}{{ moment }}{% endtimezone %}",
     "{% localtime off %}{{ moment }}{% endlocaltime %}",
     "{{ user.get_username }} {{ rows.0.v }} {{ rows|length }} {{ safe }} {{ lazy }}",
+    "{{ form.name }}{{ form.name.label }}{{ query.a }}{{ by_number.1 }}{{ name.lower }}{{ call }}",
     "{{ note|linebreaks }}{{ note|urlize }}{{ rows|first|length }}{{ pairs|join:'<br>' }}",
     "{{ nope|default:'<b>none</b>' }} {{ empty|default:name }} {{ 'a<br>' }} {{ _('Yes') }}",
     "{% for r in rows reversed %}{{ forloop.counter }}{{ r.v }}{% cycle 'o' name %}{% endfor %}",

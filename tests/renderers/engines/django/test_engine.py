@@ -29,10 +29,8 @@ def html(files, context=None, **options):
 
 
 class Order:
-    def delete(self):
-        raise AssertionError("it was called")
-
-    delete.alters_data = True
+    def price_in(self, currency):
+        return 1
 
     @property
     def overdue(self):
@@ -49,9 +47,9 @@ class Order:
         ("{{ nope }}", "nope"),
         ("{{ nope|upper }}", "nope"),
         ("{{ order.nope }}", "order.nope"),
-        ("{{ order.delete }}", "order.delete"),
+        ("{{ order.price_in }}", "order.price_in"),
         ("{{ order.invoice.number }}", "order.invoice.number"),
-        ("{{ order|default:nope }}", "nope"),
+        ("{{ order|default:no.pe }}", "no.pe"),
         ("{% for x in nope %}{% endfor %}", "nope"),
         ("{% if order and nope > 0 %}{% endif %}", "nope"),
         ("{% with alias=nope %}{{ alias }}{% endwith %}", "nope"),
