@@ -4,7 +4,9 @@ import "./actions.js";
 import { emailAt, followed, isView, navigate, routeTo, sameViewOf, unsaved } from "./address.js";
 import { syncEditor } from "./editor.js";
 import { editsOf } from "./edits.js";
+import { syncFindings } from "./findings.js";
 import { followLink, onFrameLoad, patchFrame } from "./frames.js";
+import { inspectIn, syncInspect } from "./inspect.js";
 import { handleKey } from "./keyboard.js";
 import { subscribe } from "./live.js";
 import { copyAttributes, morph } from "./morph.js";
@@ -38,6 +40,7 @@ function viewShown() {
   syncEditor();
   fitFrames();
   restoreScroll();
+  syncInspect();
   const marked = document.querySelector("#reader .marked");
   const place = marked && `${marked.closest(".code").id}:${marked.dataset.line}`;
   if (place && place !== revealedLine) marked.scrollIntoView({ block: "center" });
@@ -59,6 +62,7 @@ htmx.defineExtension("morph", {
     morph(target, fragment, patch);
     if (target === view) viewShown();
     if (target === tree) syncSidebar();
+    if (target.id === "findings") syncFindings();
     return [];
   },
 });
@@ -94,6 +98,8 @@ onFrameLoad((page) => {
   restoreScroll();
   page.addEventListener("keydown", handleKey);
   page.addEventListener("click", followLink);
+  inspectIn(page);
+  syncFindings();
 });
 
 htmx.process(document.body);

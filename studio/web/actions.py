@@ -9,7 +9,15 @@ from flask.typing import ResponseReturnValue
 
 from renderers import MissingExtraError, RenderedEmail, TemplateError
 from renderers.inspection import DEFAULT
-from studio.web.contexts import SaveError, create_fixture, digest_of, overwrite_fixture, read_sample
+from studio.web.contexts import (
+    SaveError,
+    create_fixture,
+    create_for_condition,
+    digest_of,
+    overwrite_fixture,
+    read_sample,
+)
+from studio.web.detached import detached
 from studio.web.preview import Preview, opening_locale
 from studio.web.services import current_studio, requested_preview, unsaved_edits
 from studio.web.view import DESKTOP, PHONE, View
@@ -57,6 +65,27 @@ def save(name: str) -> Response:
     return jsonify(
         fixture=fixture.name, file=fixture.file, source=sample.file, digest=digest_of(sample.text)
     )
+
+
+@actions.post("/branch/<path:name>")
+def start_fixture(name: str) -> Response:
+    """Write a new fixture that shows the branch which starts at the form's place."""
+    workspace, survey = _writable_workspace(), current_studio().survey
+    place = [request.form.get(key) for key in ("file", "line", "column")]
+    for finding in survey.check(name):
+        branch = finding.branch
+        if branch and [branch.file, str(branch.line), str(branch.column)] == place:
+            break
+    else:
+        raise ActionError("That part has moved, or a fixture shows it now.")
+    context = detached(survey.checker().starting_fixture)(name, branch)
+    if context is None:
+        raise ActionError(
+            f"The studio cannot work out values for {branch.condition}. "
+            "Edit the context until it shows, and then choose Save as."
+        )
+    fixture = create_for_condition(workspace, name, branch.condition, context)
+    return jsonify(fixture=fixture.name, file=fixture.file, locale=finding.locale)
 
 
 @actions.post("/send/<path:name>")

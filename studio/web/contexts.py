@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -159,3 +160,16 @@ def create_fixture(workspace: Workspace, name: str, label: str, suffix: str, tex
         (root / fixture.file).unlink()
         raise SaveError(f"{fixture.file} would not belong to {name}. Choose another name.")
     return fixture
+
+
+def create_for_condition(
+    workspace: Workspace, name: str, condition: str, context: dict[str, Any]
+) -> Fixture:
+    """Write `context` as a new fixture, named after the words of a template's condition."""
+    stem = "-".join(dict.fromkeys(re.findall(r"[a-z0-9]+", condition.lower())))[:40].strip("-")
+    taken = {fixture.name for fixture in workspace.renderer().fixtures(name)}
+    label = next(each for n in count(1) if (each := f"{stem}-{n}".removesuffix("-1")) not in taken)
+    try:
+        return create_fixture(workspace, name, label, ".yaml", as_yaml(context))
+    except yaml.YAMLError as error:
+        raise SaveError("This context holds Python objects. Add the fixture in Python.") from error

@@ -1,13 +1,16 @@
 """Code as coloured lines."""
 
 import re
+import sys
+from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
+from itertools import count, groupby
 
 from markupsafe import Markup, escape
 
 from renderers import TemplateError
-from renderers.inspection import ENGINES, parse_file_name
+from renderers.inspection import ENGINES, Branch, parse_file_name
 from studio.web.workspace import Workspace
 
 #: Longer code is shown plain: colouring it would take seconds.
@@ -46,6 +49,28 @@ def highlight(code: str, language: str) -> list[Markup]:
             coloured = colour(code + "\n", lexer, HtmlFormatter(nowrap=True))
             return [Markup(line) for line in coloured.removesuffix("\n").split("\n")]
     return [escape(line) for line in code.split("\n")]
+
+
+def shade(lines: list[Markup], branches: list[Branch]) -> list[Markup]:
+    """Highlighted lines, with the text of each branch in a `<mark>`."""
+    spans: dict[int, list[range]] = defaultdict(list)
+    for branch in branches:
+        for number in range(branch.line, branch.end_line + 1):
+            start = branch.column if number == branch.line else 1
+            end = branch.end_column if number == branch.end_line else sys.maxsize
+            spans[number].append(range(start, end))
+    return [_shaded(line, spans[n]) if n in spans else line for n, line in enumerate(lines, 1)]
+
+
+def _shaded(line: Markup, spans: list[range]) -> Markup:
+    columns = count(1)
+
+    def is_inside(piece: str) -> bool:
+        column = 0 if piece.startswith("<") else next(columns)
+        return any(column in span for span in spans)
+
+    runs = groupby(re.findall(r"<[^>]*+>|&[^;]++;|.", line), is_inside)
+    return Markup("".join(f"<mark>{''.join(r)}</mark>" if on else "".join(r) for on, r in runs))
 
 
 def with_code(message: str) -> Markup:

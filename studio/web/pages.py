@@ -1,6 +1,7 @@
 """The routes that show things."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
@@ -70,30 +71,46 @@ def emails() -> str:
 
 @pages.post("/findings/<path:name>")
 def findings(name: str) -> str:
-    survey, view = current_studio().survey, View.from_query(name, request.args)
+    studio, view = current_studio(), View.from_query(name, request.args)
+    survey, revision = studio.survey, studio.feed.revisions["files"]
     survey.give_way()
-    preview = requested_preview(name) if unsaved_edits() else Preview(view)
+    is_open = view.panel == "findings"
+    preview = requested_preview(name) if is_open or unsaved_edits() else Preview(view)
     is_edited = bool(preview.sample and preview.sample.edit)
     found = problem = None
     try:
-        if is_edited:
-            problem = preview.error
-            if preview.context is not None:
-                check = detached(survey.checker().check_render)
-                found = check(name, preview.locale, preview.context)
-        else:
+        if not is_edited:
             found = survey.check(name)
             survey.publish()
+        elif preview.sample and not preview.mistyped:
+            check = detached(survey.checker().check_render)
+            found = check(name, preview.locale, preview.sample.parse())
     except TemplateError as error:
         problem = error
     return render_template(
         "findings.html",
         findings=found,
+        elements=studio.origins.elements(preview, revision, found) if found and is_open else {},
         badge=Badge.of(found or ()),
-        problem=problem,
+        problem=problem or preview.error,
         is_edited=is_edited,
-        view=preview.view,
+        preview=preview,
+        view=view,
     )
+
+
+@pages.post("/element/<path:name>")
+def element(name: str) -> str:
+    """What Inspect tells of one element, in the frame that shows the form's `locale`."""
+    studio, view = current_studio(), View.from_query(name, request.args)
+    revision = studio.feed.revisions["files"]
+    studio.survey.give_way()
+    preview = studio.previewer.preview(
+        replace(view, locale=request.form["locale"]), unsaved_edits()
+    )
+    found = studio.origins.element(preview, revision, request.form.get("number", -1, type=int))
+    locale = preview.locale if view.compare == "locales" else view.locale
+    return render_template("element.html", element=found, view=view, locale=locale)
 
 
 @pages.get("/images/<path:file>")

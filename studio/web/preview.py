@@ -50,6 +50,8 @@ class Preview:
     fixtures: list[Fixture] = field(default_factory=list)
     sample: SampleText | None = None
     context: dict[str, Any] | None = None
+    #: The one that made `email`.
+    renderer: Renderer | None = None
     #: With an error, the last render that worked, if there was one.
     email: RenderedEmail | None = None
     error: TemplateError | None = None
@@ -91,7 +93,8 @@ class Previewer:
         preview = self._attempt(view, edits)
         key = (view.name, view.locale)
         if preview.error is None:
-            return self._last_good.put(key, preview)
+            self._last_good.put(key, replace(preview, renderer=None, context=None))
+            return preview
         good = self._last_good.get(key)
         # Under another fixture's name, the last good render would mislead.
         if good and good.sample and (preview.sample or good.sample).file == good.sample.file:
@@ -128,7 +131,9 @@ class Previewer:
             sample = read_sample(renderer, view.name, locale, view.fixture, edits)
             known = replace(known, sample=sample, mistyped=sample.edit is not None)
             known = replace(known, context=sample.parse(), mistyped=False)
-            return replace(known, email=renderer.render(view.name, known.context, locale))
+            return replace(
+                known, email=renderer.render(view.name, known.context, locale), renderer=renderer
+            )
         except TemplateError as error:
             return replace(known, error=error)
 

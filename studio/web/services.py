@@ -11,6 +11,7 @@ from studio.project import Project
 from studio.web.contexts import Edit
 from studio.web.feed import Feed
 from studio.web.files import EDITORS
+from studio.web.origins import Origins
 from studio.web.preview import Preview, Previewer
 from studio.web.survey import Survey
 from studio.web.view import View
@@ -39,6 +40,7 @@ class Studio:
         self.workspace = Workspace(project)
         self.feed = Feed()
         self.previewer = Previewer(self.workspace)
+        self.origins = Origins()
         self.survey = Survey(self.workspace, self.feed)
         self._starting = threading.Lock()
         self._watcher: Watcher | None = None

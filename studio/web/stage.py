@@ -8,9 +8,11 @@ from markupsafe import Markup
 
 from renderers import RenderedEmail, TemplateError
 from renderers.config import CONFIG_FILE
+from renderers.inspection import Branch, number_elements
+from studio.check import Finding
 from studio.web.files import image_type, image_version, is_visible
 from studio.web.frames import Frame, ImageAddress, frame_document, served_from
-from studio.web.highlighting import highlight, lexer_for
+from studio.web.highlighting import highlight, lexer_for, shade
 from studio.web.preview import Preview
 from studio.web.services import Studio
 from studio.web.view import DESKTOP, PHONE
@@ -29,6 +31,8 @@ class Stage:
     file: str | None = None
     #: Set in place of `lines` when `file` is an image.
     image_version: str | None = None
+    #: The parts of `file` that no fixture shows.
+    unseen: list[Branch] = field(default_factory=list)
     #: Why there is nothing to show.
     notice: str | None = None
 
@@ -61,6 +65,8 @@ def _frames(studio: Studio, preview: Preview, address: ImageAddress) -> list[Fra
         empty = Frame(label, shown.locale, width, fallback=fallback)
         if (email := shown.email) is None:
             return replace(empty, error=str(shown.error))
+        if email.html and view.panel in ("inspect", "findings"):
+            email = replace(email, html=number_elements(email.html))
         document = frame_document(renderer, email, view, address)
         return replace(empty, document=document, note=email.subject)
 
@@ -89,7 +95,9 @@ def _source(studio: Studio, preview: Preview) -> Stage:
         if image_type(file):
             return replace(stage, image_version=image_version(reader.data(file)))
         lines = highlight(reader.text(file), lexer_for(file, studio.workspace))
-        return replace(stage, lines=lines)
+        branches = (finding.branch for finding in _findings(studio, preview))
+        unseen = [branch for branch in branches if branch and branch.file == file]
+        return replace(stage, lines=shade(lines, unseen), unseen=unseen)
     except TemplateError as error:
         return replace(stage, notice=str(error))
 
@@ -99,9 +107,13 @@ def _may_show(studio: Studio, preview: Preview, file: str) -> bool:
     known = [each.file for each in preview.fixtures] + [f for o in preview.locales for f in o.files]
     if file in known or file.lower() == CONFIG_FILE:
         return True
+    return any(finding.file == file for finding in _findings(studio, preview))
+
+
+def _findings(studio: Studio, preview: Preview) -> list[Finding]:
     with suppress(TemplateError):
-        return any(finding.file == file for finding in studio.survey.check(preview.view.name))
-    return False
+        return studio.survey.check(preview.view.name)
+    return []
 
 
 def _raw(email: RenderedEmail) -> Stage:
