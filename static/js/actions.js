@@ -29,6 +29,11 @@ async function copy(selector) {
   notify("Copied");
 }
 
+async function writeDown() {
+  const { file } = await (await post("/write-down")).json();
+  notify(`Saved ${file}`);
+}
+
 function closeMenus(except) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu === except;
 }
@@ -40,6 +45,7 @@ addEventListener("click", ({ target }) => {
   if (button.dataset.dialog) openDialog(document.getElementById(button.dataset.dialog));
   if (button.dataset.download) whileBusy(button, () => download(button.dataset.download));
   if (button.dataset.copy) whileBusy(button, () => copy(button.dataset.copy));
+  if (button.id === "write-down") whileBusy(button, writeDown);
   if ("close" in button.dataset) button.closest("dialog").close();
 });
 // A click in an email's frame reaches this page only as a loss of focus.

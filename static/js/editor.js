@@ -24,12 +24,14 @@ const shown = () => ({ email: panel.closest("[data-name]").dataset.name, ...pane
 
 /** Show the edit, or else the fixture as the server last gave it. */
 export function syncEditor() {
-  const { email, file, saved } = shown();
-  if (editOf(email, file)?.text === saved) storeEdit(email, file, null);
+  const { email, file, saved, readOnly } = shown();
+  // An edited draft is not made again, so there is nothing to compare it with.
+  if (saved && editOf(email, file)?.text === saved) storeEdit(email, file, null);
   const edit = editOf(email, file);
   const text = edit?.text ?? saved ?? "";
   if (input.value !== text) input.value = text;
   input.disabled = !edit && saved === undefined;
+  input.readOnly = readOnly !== undefined;
   paint(Boolean(edit));
 }
 
@@ -54,7 +56,7 @@ document.getElementById("discard").addEventListener("click", () => {
   const edit = editOf(email, file);
   storeEdit(email, file, null);
   syncEditor();
-  showFixture(email, saved === undefined ? null : fixtureInAddress());
+  showFixture(email, saved === undefined || "draft" in panel.dataset ? null : fixtureInAddress());
   notify("The edit was discarded.", "", () => {
     storeEdit(email, file, edit);
     syncEditor();

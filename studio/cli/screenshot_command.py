@@ -8,8 +8,8 @@ from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.locales import normalize
 from studio.check.browser import BrowserError, open_browser
 from studio.cli.options import Sample, folder_options
+from studio.drafts import draft
 from studio.project import Project
-from studio.web.contexts import read_sample
 from studio.web.preview import opening_locale
 from studio.web.screenshots import take_screenshots
 from studio.web.view import DESKTOP, MAX_WIDTH, MIN_WIDTH, PHONE, SCHEMES, View
@@ -95,7 +95,6 @@ def _samples(
 def _render(renderer: Renderer, sample: Sample) -> RenderedEmail:
     """As the studio would show it: with a draft, if it has no fixture."""
     locale = sample.locale or opening_locale(renderer, sample.name, None)
-    if sample.fixture:
+    if sample.fixture or renderer.fixtures(sample.name):
         return replace(sample, locale=locale).render(renderer)
-    context = read_sample(renderer, sample.name, locale, None).parse()
-    return renderer.render(sample.name, context, locale)
+    return renderer.render(sample.name, draft(renderer, sample.name).context, locale)

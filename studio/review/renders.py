@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.bundle import BundleError
 from renderers.inspection import DEFAULT
-from studio.web.contexts import read_sample
+from studio.drafts import draft
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -94,5 +94,6 @@ def _earlier(
 
 
 def _render(renderer: Renderer, case: Case, source: Renderer) -> RenderedEmail:
-    context: dict[str, Any] = read_sample(source, case.name, case.locale, case.fixture).parse()
+    fixtures = sorted(source.fixtures(case.name), key=lambda each: each.name != case.fixture)
+    context = source.read_fixture(fixtures[0]) if fixtures else draft(source, case.name).context
     return renderer.render(case.name, context, case.locale)

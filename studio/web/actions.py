@@ -18,10 +18,9 @@ from studio.web.contexts import (
     read_sample,
 )
 from studio.web.detached import detached
-from studio.web.preview import Preview, opening_locale
+from studio.web.preview import Preview
 from studio.web.services import current_studio, requested_preview, unsaved_edits
 from studio.web.view import DESKTOP, PHONE, View
-from studio.web.workspace import Workspace
 
 actions = Blueprint("actions", __name__)
 
@@ -46,11 +45,11 @@ def refuse_to_write(error: OSError) -> ResponseReturnValue:
 @actions.post("/save/<path:name>")
 def save(name: str) -> Response:
     """Write the editor's text to its fixture or, given a label, to a new one."""
-    workspace, view = _writable_workspace(), View.from_query(name, request.args)
-    renderer = workspace.renderer()
-    locale = opening_locale(renderer, name, view.locale)
-    sample = read_sample(renderer, name, locale, view.fixture, unsaved_edits())
+    workspace, view = current_studio().workspace, View.from_query(name, request.args)
+    sample = read_sample(workspace.opened(), name, view.fixture, unsaved_edits())
     fixture, label = sample.fixture, request.form.get("label")
+    if sample.objects is not None:
+        raise SaveError("This fixture is written in Python. Change it there.")
     if sample.is_gone and label is None:
         raise SaveError(f"{sample.file} is no longer on disk. Save under a new name.")
     if fixture and sample.has_own_file and label is None:
@@ -70,7 +69,7 @@ def save(name: str) -> Response:
 @actions.post("/branch/<path:name>")
 def start_fixture(name: str) -> Response:
     """Write a new fixture that shows the branch which starts at the form's place."""
-    workspace, survey = _writable_workspace(), current_studio().survey
+    workspace, survey = current_studio().workspace, current_studio().survey
     place = [request.form.get(key) for key in ("file", "line", "column")]
     for finding in survey.check(name):
         branch = finding.branch
@@ -86,6 +85,15 @@ def start_fixture(name: str) -> Response:
         )
     fixture = create_for_condition(workspace, name, branch.condition, context)
     return jsonify(fixture=fixture.name, file=fixture.file, locale=finding.locale)
+
+
+@actions.post("/write-down/<path:name>")
+def write_down(name: str) -> Response:
+    """Add what the studio has guessed to the config."""
+    workspace = current_studio().workspace
+    if not (guesses := workspace.opened().look.guesses):
+        raise ActionError("The config has these settings already.")
+    return jsonify(file=workspace.project.write_down(guesses).name)
 
 
 @actions.post("/send/<path:name>")
@@ -128,7 +136,7 @@ def screenshots(name: str) -> Response:
 
     studio, preview = current_studio(), requested_preview(name)
     view, renderer = preview.view, studio.workspace.renderer()
-    previews = studio.previewer.in_all_locales(preview) if view.compare == "locales" else []
+    previews = studio.previews.in_all_locales(preview) if view.compare == "locales" else []
     working = [each for each in previews if not each.error] or [preview]
     emails = [(_fresh(each), _as_shown(each)) for each in working]
     widths, schemes = (PHONE, DESKTOP, view.width or DESKTOP), ("light", "dark", view.scheme)
@@ -142,13 +150,6 @@ def screenshots(name: str) -> Response:
         raise ActionError(error) from error
     file = f"{_as_shown(preview).file_stem}-screenshots.zip"
     return _download(archive.getvalue(), file, "application/zip")
-
-
-def _writable_workspace() -> Workspace:
-    workspace = current_studio().workspace
-    if not workspace.root.is_dir():
-        raise SaveError("A bundle cannot be changed. Open the folder that it was made from.")
-    return workspace
 
 
 def _fresh(preview: Preview) -> RenderedEmail:

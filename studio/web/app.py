@@ -49,8 +49,9 @@ def create_app(studio: Studio) -> Flask:
         widths=view,
         gmail={"clip": GMAIL_CLIP_BYTES, "warn": GMAIL_WARN_BYTES},
         smtp_server=partial(_without_credentials, options.smtp),
-        editor_link=lambda file, line: editor_link(options.editor, workspace.root / file, line),
-        excerpt=lambda file, line: excerpt(workspace.reader(), file, line),
+        editor_link=lambda file, line: editor_link(options.editor, workspace.path(file), line),
+        excerpt=lambda file, line: excerpt(workspace.reader(), workspace.local_name(file), line),
+        local_name=workspace.local_name,
     )
     return app
 

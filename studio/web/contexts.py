@@ -1,23 +1,25 @@
 """The text in the context editor: where it comes from, and saving it as a fixture."""
 
-import json
 import re
 import secrets
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from pprint import pformat
 from typing import Any
 
 import yaml
 
-from renderers import Renderer, TemplateError
+from renderers import TemplateError
 from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
-from studio.drafts import draft_context
+from studio.drafts import draft
 from studio.web.files import is_visible
-from studio.web.workspace import Workspace
+from studio.web.workspace import Opened, Workspace
+
+DRAFT = "draft"
 
 
 class SaveError(Exception):
@@ -42,18 +44,18 @@ class SampleText:
 
     #: None for a draft, and for an edit whose fixture has gone.
     fixture: Fixture | None
-    saved: str
+    #: What its edit is kept under: its file or, where it has none, a name that tells its format.
+    file: str
+    saved: str = ""
     edit: Edit | None = None
     #: It was deleted or renamed, and only the edit is left.
     is_gone: bool = False
+    #: The context of a Python fixture, whose text is only for reading.
+    objects: dict[str, Any] | None = None
 
     @property
     def name(self) -> str:
-        return self.fixture.name if self.fixture else self.edit.name if self.edit else "draft"
-
-    @property
-    def file(self) -> str:
-        return self.edit.file if self.edit else file_of(self.fixture)
+        return self.fixture.name if self.fixture else self.edit.name if self.edit else DRAFT
 
     @property
     def text(self) -> str:
@@ -68,48 +70,43 @@ class SampleText:
         return digest_of(self.saved)
 
     def parse(self) -> dict[str, Any]:
-        return parse_context(self.file, self.text)
+        return parse_context(self.file, self.text) if self.objects is None else self.objects
 
 
-def file_of(fixture: Fixture | None) -> str:
-    """The file of a sample's text or, where it has none, a name that tells its format."""
-    if fixture is None:
-        return "draft.json"
+def file_of(fixture: Fixture) -> str:
     return f"{fixture.file}.{fixture.name}.yaml" if fixture.is_embedded else fixture.file
 
 
 def digest_of(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:16]
+    return sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def read_sample(
-    renderer: Renderer, name: str, locale: str, wanted: str | None, edits: Sequence[Edit] = ()
-) -> SampleText:
+def read_sample(opened: Opened, name: str, wanted: str | None, edits: Sequence[Edit]) -> SampleText:
     """The sample whose name or file is `wanted`, or else the first fixture, or else a draft."""
-    fixtures: Sequence[Fixture | None] = renderer.fixtures(name) or [None]
-    by_file = {file_of(fixture): fixture for fixture in fixtures}
+    renderer = opened.look.renderer
+    fixtures = {file_of(fixture): fixture for fixture in renderer.fixtures(name)}
     files = [edit.file for edit in edits if wanted in (edit.name, edit.file)]
-    files += [file for file, each in by_file.items() if wanted in (file, each and each.name)]
-    file = (*files, *by_file)[0]
-    edit = next((edit for edit in edits if edit.file == file), None)
-    if file not in by_file:
-        return SampleText(None, "", edit, is_gone=True)
+    files += [file for file, fixture in fixtures.items() if wanted in (file, fixture.name)]
+    files += [*fixtures, *(edit.file for edit in edits if edit.name == DRAFT)]
+    if not files:
+        drafted = draft(renderer, name, opened.previewer.stubs)
+        return SampleText(None, DRAFT + drafted.suffix, drafted.text)
+
+    edit = next((edit for edit in edits if edit.file == files[0]), None)
+    sample = SampleText(fixture := fixtures.get(files[0]), files[0], edit=edit)
+    if fixture is None:
+        return replace(sample, is_gone=bool(fixtures) or sample.name != DRAFT)
+    if fixture.is_python:
+        objects = renderer.read_fixture(fixture)
+        return replace(sample, saved=pformat(objects, width=48, sort_dicts=False), objects=objects)
     try:
-        return SampleText(by_file[file], _saved_text(renderer, name, locale, by_file[file]), edit)
+        if fixture.is_embedded:
+            return replace(sample, saved=as_yaml(renderer.read_fixture(fixture)))
+        return replace(sample, saved=renderer.reader().text(fixture.file))
     except TemplateError:
         if edit is None:
             raise
-        return SampleText(by_file[file], "", edit)  # A broken template must not trap the edit.
-
-
-def _saved_text(renderer: Renderer, name: str, locale: str, fixture: Fixture | None) -> str:
-    if fixture is None:
-        provided = {*renderer.config.globals, *renderer.helpers}
-        draft = draft_context(renderer.describe(name, locale), provided)
-        return json.dumps(draft, indent=2, ensure_ascii=False) + "\n"
-    if fixture.is_embedded:
-        return as_yaml(renderer.read_fixture(fixture))
-    return renderer.reader().text(fixture.file)
+        return sample  # A broken file must not trap the edit.
 
 
 def as_yaml(context: dict[str, Any]) -> str:
@@ -126,7 +123,7 @@ def overwrite_fixture(workspace: Workspace, sample: SampleText) -> None:
             f"{sample.file} has changed on disk since you began. Save under a new name, "
             "or discard your edits."
         )
-    path = (workspace.root / sample.file).resolve()
+    path = _writable(workspace, sample.file).resolve()
     if path.suffix.lower() != Path(sample.file).suffix.lower():
         raise SaveError(f"{sample.file} is a link to a file that is not a fixture.")
     newline = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
@@ -142,10 +139,10 @@ def overwrite_fixture(workspace: Workspace, sample: SampleText) -> None:
 
 def create_fixture(workspace: Workspace, name: str, label: str, suffix: str, text: str) -> Fixture:
     """Write a new fixture of the email `name`. It never replaces a file."""
-    root, renderer = workspace.root, workspace.renderer()
+    renderer = workspace.renderer()
     if not re.fullmatch(r"\w[\w-]{0,59}", label):
         raise SaveError("Name the fixture with letters, digits and hyphens, such as first-order.")
-    if label in (f.name for f in renderer.fixtures(name) if not f.is_embedded):
+    if label in (f.name for f in renderer.fixtures(name) if f.is_python or not f.is_embedded):
         raise SaveError(f"{name} already has a fixture called {label}. Choose another name.")
     parts = find_variants(renderer.reader(), name).values()
     if any(folder_of(part.file) == f"{name}/" for part in parts):
@@ -153,11 +150,14 @@ def create_fixture(workspace: Workspace, name: str, label: str, suffix: str, tex
     else:
         stem = name if label == DEFAULT else f"{name}.{label}"
     fixture = Fixture(label, stem + suffix)
-    with (root / fixture.file).open("x", encoding="utf-8", newline="\n") as file:
+    path = _writable(workspace, fixture.file)
+    if parts:  # An application's own folder may not yet have the one that holds the email.
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8", newline="\n") as file:
         file.write(text)
     # With its email deleted it belongs to none, and is still the only copy of the edit.
     if (parts or label == DEFAULT) and fixture not in renderer.fixtures(name):
-        (root / fixture.file).unlink()
+        path.unlink()
         raise SaveError(f"{fixture.file} would not belong to {name}. Choose another name.")
     return fixture
 
@@ -173,3 +173,11 @@ def create_for_condition(
         return create_fixture(workspace, name, label, ".yaml", as_yaml(context))
     except yaml.YAMLError as error:
         raise SaveError("This context holds Python objects. Add the fixture in Python.") from error
+
+
+def _writable(workspace: Workspace, file: str) -> Path:
+    if not workspace.root.is_dir():
+        raise SaveError("A bundle cannot hold fixtures. Open the folder that it was made from.")
+    if not workspace.project.owns(file):
+        raise SaveError(f"{file} belongs to an installed package. Save under a new name.")
+    return workspace.path(file)

@@ -31,7 +31,8 @@ def home() -> ResponseReturnValue:
     except TemplateError as error:
         return render_template("empty.html", error=error, revision=revision)
     if not emails:
-        return render_template("empty.html", error=None, revision=revision)
+        problem = next(iter(studio.workspace.opened().look.problems), None)
+        return render_template("empty.html", error=problem, revision=revision)
     return redirect(View(next(build_tree(emails).walk()).name).url())
 
 
@@ -58,7 +59,10 @@ def _shown(name: str) -> dict[str, Any]:
     revision = studio.feed.revisions["files"]
     preview = requested_preview(name)
     stage = build_stage(studio, preview, request.host_url)
-    return {"preview": preview, "view": preview.view, "stage": stage, "revision": revision}
+    look = None
+    with suppress(TemplateError):  # The preview has the error.
+        look = studio.workspace.opened().look
+    return dict(preview=preview, view=preview.view, stage=stage, look=look, revision=revision)
 
 
 @pages.get("/emails")
@@ -105,9 +109,7 @@ def element(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
     revision = studio.feed.revisions["files"]
     studio.survey.give_way()
-    preview = studio.previewer.preview(
-        replace(view, locale=request.form["locale"]), unsaved_edits()
-    )
+    preview = studio.previews.preview(replace(view, locale=request.form["locale"]), unsaved_edits())
     found = studio.origins.element(preview, revision, request.form.get("number", -1, type=int))
     locale = preview.locale if view.compare == "locales" else view.locale
     return render_template("element.html", element=found, view=view, locale=locale)

@@ -1,6 +1,6 @@
 """Everything that a page tells about one email, gathered from one render."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,8 +8,9 @@ from typing import Any
 from renderers import RenderedEmail, Renderer, TemplateError, TemplateNotFoundError
 from renderers.cache import Cache
 from renderers.inspection import Fixture
-from renderers.locales import normalize
-from studio.web.contexts import Edit, SampleText, file_of, read_sample
+from renderers.locales import language_of, normalize
+from studio.stand_ins import StandIn
+from studio.web.contexts import DRAFT, Edit, SampleText, file_of, read_sample
 from studio.web.detached import detached
 from studio.web.view import View
 from studio.web.workspace import Workspace
@@ -49,7 +50,9 @@ class Preview:
     locales: list[LocaleOption] = field(default_factory=list)
     fixtures: list[Fixture] = field(default_factory=list)
     sample: SampleText | None = None
-    context: dict[str, Any] | None = None
+    #: With the stand-ins in it.
+    context: Mapping[str, Any] | None = None
+    stand_ins: Sequence[StandIn] = ()
     #: The one that made `email`.
     renderer: Renderer | None = None
     #: With an error, the last render that worked, if there was one.
@@ -70,19 +73,26 @@ class Preview:
     @property
     def sample_options(self) -> list[SampleOption]:
         """The fixtures or else the draft, and then the edits whose fixture has gone."""
-        names = {file_of(fixture): fixture.name for fixture in self.fixtures}
-        places = {file_of(fixture): fixture.file for fixture in self.fixtures}
-        if not self.fixtures:
-            names[file_of(None)], places[file_of(None)] = "draft", "made from the variables"
-        names |= {edit.file: edit.name for edit in self.edits if edit.file not in names}
-        edited = {edit.file for edit in self.edits}
+        known = {file_of(fixture): (fixture.name, fixture.file) for fixture in self.fixtures}
+        if (sample := self.sample) and not sample.fixture and not sample.is_gone:
+            known[sample.file] = DRAFT, "made from the template's variables"
+        edited = {edit.file: (edit.name, "not on disk") for edit in self.edits}
         return [
-            SampleOption(name, file, places.get(file, "not on disk"), file in edited)
-            for file, name in names.items()
+            SampleOption(name, file, place, file in edited)
+            for file, (name, place) in (known | edited | known).items()
         ]
 
+    @property
+    def is_fallback(self) -> bool:
+        """The email is in another language than the one that was asked for."""
+        if self.error or not self.email:
+            return bool(self.option and self.option.fallback)
+        return language_of(self.email.locale) != language_of(
+            normalize(self.view.locale or self.locale)
+        )
 
-class Previewer:
+
+class Previews:
     """Makes previews, and keeps each email's last good one to show behind an error."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -120,7 +130,8 @@ class Previewer:
         """A preview that holds whatever was learnt before the first error."""
         known = Preview(view, edits)
         try:
-            renderer = self._workspace.renderer()
+            opened = self._workspace.opened()
+            renderer = opened.look.renderer
             locale = opening_locale(renderer, view.name, view.locale)
             known = replace(
                 known,
@@ -128,11 +139,16 @@ class Previewer:
                 locales=_locale_options(renderer, view.name, locale),
                 fixtures=renderer.fixtures(view.name),
             )
-            sample = read_sample(renderer, view.name, locale, view.fixture, edits)
+            sample = read_sample(opened, view.name, view.fixture, edits)
             known = replace(known, sample=sample, mistyped=sample.edit is not None)
             known = replace(known, context=sample.parse(), mistyped=False)
+            shown = opened.previewer.preview(view.name, known.context or {}, locale)
             return replace(
-                known, email=renderer.render(view.name, known.context, locale), renderer=renderer
+                known,
+                email=shown.email,
+                stand_ins=shown.stand_ins,
+                renderer=shown.renderer,
+                context=shown.context,
             )
         except TemplateError as error:
             return replace(known, error=error)
@@ -143,12 +159,12 @@ class Previewer:
         name, option, sample = preview.view.name, preview.option, preview.sample
         files = [option.files[0] if option and option.files else None]
         with suppress(TemplateError):
-            renderer = self._workspace.renderer()
+            renderer = preview.renderer or self._workspace.renderer()
             files += renderer.describe(name, preview.locale).files
             files += renderer.trace(name, preview.context, preview.locale).files
         files.append(sample.fixture.file if sample and sample.fixture else None)
         files.append(preview.error.file if preview.error and not preview.mistyped else None)
-        return list(dict.fromkeys(filter(None, files)))
+        return list(dict.fromkeys(map(self._workspace.local_name, filter(None, files))))
 
 
 def opening_locale(renderer: Renderer, name: str, wanted: str | None) -> str:

@@ -12,7 +12,7 @@ from studio.web.contexts import Edit
 from studio.web.feed import Feed
 from studio.web.files import EDITORS
 from studio.web.origins import Origins
-from studio.web.preview import Preview, Previewer
+from studio.web.preview import Preview, Previews
 from studio.web.survey import Survey
 from studio.web.view import View
 from studio.web.workspace import Workspace
@@ -39,7 +39,7 @@ class Studio:
         self.options = options or StudioOptions()
         self.workspace = Workspace(project)
         self.feed = Feed()
-        self.previewer = Previewer(self.workspace)
+        self.previews = Previews(self.workspace)
         self.origins = Origins()
         self.survey = Survey(self.workspace, self.feed)
         self._starting = threading.Lock()
@@ -78,4 +78,4 @@ def unsaved_edits() -> list[Edit]:
 def requested_preview(name: str) -> Preview:
     studio = current_studio()
     studio.survey.give_way()
-    return studio.previewer.preview(View.from_query(name, request.args), unsaved_edits())
+    return studio.previews.preview(View.from_query(name, request.args), unsaved_edits())

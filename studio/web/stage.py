@@ -61,7 +61,7 @@ def _frames(studio: Studio, preview: Preview, address: ImageAddress) -> list[Fra
         renderer = studio.workspace.renderer()
 
     def frame(label: str, shown: Preview, width: int | None) -> Frame:
-        fallback = bool(view.compare == "locales" and shown.option and shown.option.fallback)
+        fallback = view.compare == "locales" and shown.is_fallback
         empty = Frame(label, shown.locale, width, fallback=fallback)
         if (email := shown.email) is None:
             return replace(empty, error=str(shown.error))
@@ -71,7 +71,7 @@ def _frames(studio: Studio, preview: Preview, address: ImageAddress) -> list[Fra
         return replace(empty, document=document, note=email.subject)
 
     if view.compare == "locales":
-        previews = studio.previewer.in_all_locales(preview) if renderer else []
+        previews = studio.previews.in_all_locales(preview) if renderer else []
         return [frame(each.view.locale or "", each, view.width or PHONE) for each in previews]
     if preview.email is None:
         return []
@@ -81,13 +81,17 @@ def _frames(studio: Studio, preview: Preview, address: ImageAddress) -> list[Fra
 
 
 def _source(studio: Studio, preview: Preview) -> Stage:
-    reader, wanted = studio.workspace.reader(), preview.view.file
-    files = studio.previewer.files(preview)
+    reader, local_name = studio.workspace.reader(), studio.workspace.local_name
+    wanted = preview.view.file and local_name(preview.view.file)
+    files = studio.previews.files(preview)
     if wanted and wanted not in files and _may_show(studio, preview, wanted):
         files.append(wanted)
     files = [file for file in files if is_visible(reader, file)]
     if wanted and wanted not in files:
-        return Stage(files=files, notice=f"`{wanted}` is not among this email's files.")
+        return Stage(
+            files=files,
+            notice=f"The studio shows only this email's files inside the folder, and not `{wanted}`.",
+        )
     if not files:
         return Stage()
     stage = Stage(files=files, file=(file := wanted or files[0]))
@@ -105,9 +109,8 @@ def _source(studio: Studio, preview: Preview) -> Stage:
 def _may_show(studio: Studio, preview: Preview, file: str) -> bool:
     """Whether a file that this render does not read still concerns the email."""
     known = [each.file for each in preview.fixtures] + [f for o in preview.locales for f in o.files]
-    if file in known or file.lower() == CONFIG_FILE:
-        return True
-    return any(finding.file == file for finding in _findings(studio, preview))
+    known += [finding.file for finding in _findings(studio, preview) if finding.file]
+    return file in map(studio.workspace.local_name, known) or file.lower() == CONFIG_FILE
 
 
 def _findings(studio: Studio, preview: Preview) -> list[Finding]:

@@ -82,6 +82,9 @@ class Survey:
         with self._listing:
             renderer = self._workspace.renderer()
             emails = renderer.emails()
+            if emails and self._emails == []:  # An empty folder gave nothing to guess from.
+                self._workspace.guess_again()
+                emails = self._workspace.renderer().emails()
             translated = list(renderer.catalogues())
             self._unpublished |= (emails, translated) != (self._emails, self._translated)
             self._emails, self._translated = emails, translated

@@ -110,7 +110,7 @@ class Watcher(events.FileSystemEventHandler):
         return folders
 
     def _roots(self) -> list[Path]:
-        return [self._workspace.root.resolve()]
+        return [folder.resolve() for folder in self._workspace.project.folders]
 
     def _observe(self) -> None:
         previous, roots = self._observer, self._roots()

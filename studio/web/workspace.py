@@ -1,4 +1,4 @@
-"""The project's renderer, opened again whenever its config or its helpers change."""
+"""The project's renderer, opened again whenever its config, helpers or Python fixtures change."""
 
 import importlib
 import sys
@@ -7,50 +7,77 @@ import threading
 import traceback
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from renderers import FolderLoader, Limits, Renderer, TemplateError
 from renderers.config import CONFIG_FILE
 from renderers.inspection import Reader
-from studio.project import Project
+from studio.project import FirstLook, Project
+from studio.stand_ins import Previewer
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 #: One of these changes when a package is installed, whichever tool does it.
 _PACKAGE_RECORDS = ("node_modules", "node_modules/.package-lock.json", "node_modules/.modules.yaml")
 
 
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """The project as it was last opened."""
+
+    look: FirstLook
+    previewer: Previewer
+
+
 class Workspace:
     """Holds the current renderer, and knows which Python files it was made from."""
 
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self.project = project
         self.root = project.root.absolute()
         self._lock = threading.Lock()
-        self._renderer: Renderer | None = None
-        #: The application's own modules that the helpers brought in, by name.
+        self._opened: Opened | None = None
+        #: The application's own modules that the helpers and fixtures brought in, by name.
         self._modules: dict[str, Path] = {}
         self._settings: list[Path] = []
         self._seen: Hashable = None
 
-    def renderer(self) -> Renderer:
-        """Raises `TemplateError` for as long as the config or the helpers are broken."""
+    def opened(self) -> Opened:
+        """Raises `TemplateError` for as long as no email at all can be shown."""
         with self._lock:
-            if self._renderer is None or self.settings_version() != self._seen:
-                self._renderer = None
-                self._renderer = self._open()
-            return self._renderer
+            if self._opened is None or self.settings_version() != self._seen:
+                self._opened = None
+                look = self._open()
+                self._opened = Opened(look, Previewer(look.renderer))
+            return self._opened
+
+    def renderer(self) -> Renderer:
+        return self.opened().look.renderer
+
+    def guess_again(self) -> None:
+        """Open the folder afresh when it is next needed."""
+        self._seen = None
 
     def reader(self) -> Reader:
         """The folder's files, even while it cannot be opened."""
-        if renderer := self._renderer:
-            return renderer.reader()
+        if opened := self._opened:
+            return opened.look.renderer.reader()
         return Reader(FolderLoader(self.root), Limits())
+
+    def path(self, file: str) -> Path:
+        """Where a file is that the renderer, an error or a finding names."""
+        return Path(file) if Path(file).is_absolute() else self.project.path(file).absolute()
+
+    def local_name(self, file: str) -> str:
+        """A Python file's name from the root, if it is inside that."""
+        path = Path(file)
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else file
 
     def settings_version(self) -> tuple[Hashable, ...]:
         """Changes with any file that the renderer read when it was opened, wherever that is."""
         return tuple(map(_version, self._settings))
 
-    def _open(self) -> Renderer:
+    def _open(self) -> FirstLook:
         for name in self._modules:
             sys.modules.pop(name, None)
         importlib.invalidate_caches()
@@ -62,14 +89,10 @@ class Workspace:
         # Cached bytecode would litter the folder, and hides a second save within one second.
         wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            return self._project.open()
-        except TemplateError as error:
-            self._blame_code(error, error.__cause__)
-            raise
-        except SystemExit as cause:  # As an application's settings do when one is missing.
-            exited = TemplateError(f"the helpers called sys.exit({cause.code!r})", phase="load")
-            self._blame_code(exited, cause)
-            raise exited from cause
+            look = self.project.first_look()
+            for problem in look.problems:
+                self._remember(_files_behind(problem))
+            return look
         except OSError as error:
             raise TemplateError(f"cannot read {error.filename}: {error.strerror}") from error
         finally:
@@ -80,27 +103,22 @@ class Workspace:
             self._seen = before + self.settings_version()[len(before) :]
 
     def _config_files(self) -> list[Path]:
-        given = [self._project.config_file] if self._project.config_file else []
+        given = [self.project.config_file] if self.project.config_file else []
         if not self.root.is_dir():
             return [self.root, *given]
         spellings = (path for path in self.root.iterdir() if path.name.lower() == CONFIG_FILE)
-        return given or [self.root / CONFIG_FILE, *spellings]
+        return given or [self.path(CONFIG_FILE), *spellings]
 
     def _remember(self, files: Iterable[Path]) -> None:
         self._settings = list(dict.fromkeys((*self._settings, *files)))
 
-    def _blame_code(self, error: TemplateError, cause: BaseException | None) -> None:
-        """Point a failed import at its line of Python, and watch for that file to be mended."""
-        frames = traceback.extract_tb(cause.__traceback__) if cause else ()
-        places = [(frame.filename, frame.lineno) for frame in frames][1:]
-        if isinstance(cause, SyntaxError) and cause.filename:
-            places.append((cause.filename, cause.lineno))
-        own = [(Path(file).absolute(), line) for file, line in places if _is_own(file)]
-        self._remember(path for path, _ in own)
-        if own:
-            path, line = own[-1]
-            inside = path.is_relative_to(self.root)
-            error.at(path.relative_to(self.root).as_posix() if inside else str(path), line)
+
+def _files_behind(problem: TemplateError) -> list[Path]:
+    """The modules of a failed import, which are in no `sys.modules` but must be watched."""
+    cause = problem.__cause__
+    frames = traceback.extract_tb(cause.__traceback__) if cause else ()
+    files = [*(frame.filename for frame in frames), getattr(cause, "filename", None) or ""]
+    return [Path(file).absolute() for file in files if _is_own(str(file))]
 
 
 def _own_modules(names: Iterable[str]) -> dict[str, Path]:
