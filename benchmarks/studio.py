@@ -14,14 +14,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.npm import install_peers
-from tests.support.browser import chromium
+from tests.support.browser import chromium, shown
 from tests.support.servers import free_ports
 
 PEER = Path(__file__).with_name("studio_peer")
@@ -104,6 +104,8 @@ class Contender:
     command: Callable[[int], list[str]]
     #: Where its folders go: the peer finds its packages by looking upwards.
     home: Path | None = None
+    #: With Inspect open and pointing at the heading, so that each save asks for a source map too.
+    inspects: bool = False
 
     def write(self, folder: Path, file: str, number: int, mark: str = "First") -> None:
         path = folder / "emails" / file.replace("NUMBER", str(number))
@@ -128,6 +130,7 @@ STUDIO = Contender(
     "email-NUMBER.html",
     lambda port: [sys.executable, "-m", "studio", "serve", "--no-open", f"--port={port}"],
 )
+INSPECTING = replace(STUDIO, name="mailstudio, inspecting", inspects=True)
 REACT = Contender(
     "React Email",
     {"_parts/layout.tsx": REACT_LAYOUT, "email-NUMBER.tsx": REACT_EMAIL},
@@ -197,11 +200,15 @@ def measure(browser: Browser, contender: Contender, count: int, saves: int) -> R
         started = time.time()
         with running(contender.command(port), folder, port) as process:
             address = f"http://127.0.0.1:{port}/preview/email-0"
+            address += "?panel=inspect" if contender.inspects else ""
             page.add_init_script(f"if (window === top) ({WATCH_FOR})('First')")
             page.goto(address, timeout=PATIENCE_SECONDS * 1000)
             first = seconds_until_seen(page, started)
 
             time.sleep(3 * PAUSE_SECONDS)  # For the page to connect to its server.
+            if contender.inspects:
+                shown(page, "h1").hover()
+                page.wait_for_selector("#origin")
             delays = []
             for save in range(saves):
                 page.evaluate(WATCH_FOR, f"Save {save}")
@@ -221,7 +228,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.alone:
         install_peers(PEER, PEER_PROGRAM)
-    contenders = (STUDIO,) if options.alone else (STUDIO, REACT)
+    contenders = (STUDIO, INSPECTING) if options.alone else (STUDIO, INSPECTING, REACT)
 
     print("| emails | server | start to first preview | save to screen, median | resident |")
     print("|---:|---|---:|---:|---:|")
@@ -240,7 +247,7 @@ def main() -> None:
                     flush=True,
                 )
             if not options.alone:
-                ours, theirs = map(astuple, results)
+                ours, _, theirs = map(astuple, results)
                 ratios = (f"{b / a:.1f}×" for a, b in zip(ours, theirs, strict=True))
                 print(f"| {count:,} | ratio | {' | '.join(ratios)} |")
 

@@ -7,6 +7,7 @@ function openDialog(dialog) {
     input.oninput = () => localStorage.setItem(input.name, input.value);
   }
   dialog.showModal();
+  dialog.dispatchEvent(new Event("opened"));
 }
 
 async function download(action) {

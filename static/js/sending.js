@@ -35,6 +35,12 @@ function clearResults() {
 }
 
 dialog.addEventListener("close", clearResults);
+dialog.addEventListener("opened", async () => {
+  const warnings = document.getElementById("send-warnings");
+  warnings.replaceChildren();
+  // If this fails then so does the send, which says why.
+  warnings.innerHTML = await post("/send-warnings").then((answer) => answer.text(), () => "");
+});
 // A quick server has answered before the second half of a double click, or a held key's repeat.
 form.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();

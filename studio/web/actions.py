@@ -96,6 +96,20 @@ def write_down(name: str) -> Response:
     return jsonify(file=workspace.project.write_down(guesses).name)
 
 
+@actions.post("/send-warnings/<path:name>")
+def send_warnings(name: str) -> str:
+    """How a test would differ from what the preview suggests."""
+    from studio.mail import dead_urls
+
+    preview = requested_preview(name)
+    warnings = {
+        "It will have stand-ins for": preview.stand_ins,
+        "It will go without what failed to load": current_studio().workspace.opened().look.problems,
+        "These will be dead in an inbox": dead_urls(_fresh(preview)),
+    }
+    return render_template("send_warnings.html", warnings=warnings)
+
+
 @actions.post("/send/<path:name>")
 def send(name: str) -> str:
     from studio.mail import MailError, send_test
@@ -106,7 +120,7 @@ def send(name: str) -> str:
             _fresh(preview),
             request.form.get("to", ""),
             sender=request.form.get("from", "").strip() or None,
-            smtp=options.smtp,
+            transport=options.transports,
             mailpit_url=options.mailpit_url,
         )
     except MailError as error:

@@ -1,7 +1,7 @@
 """The Flask application."""
 
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from flask import Flask
 from htmx_flask import Htmx
@@ -48,7 +48,7 @@ def create_app(studio: Studio) -> Flask:
         inbox_line=InboxLine.of,
         widths=view,
         gmail={"clip": GMAIL_CLIP_BYTES, "warn": GMAIL_WARN_BYTES},
-        smtp_server=partial(_without_credentials, options.smtp),
+        transport_names=cache(partial(_transport_names, options.transports)),
         editor_link=lambda file, line: editor_link(options.editor, workspace.path(file), line),
         excerpt=lambda file, line: excerpt(workspace.reader(), workspace.local_name(file), line),
         local_name=workspace.local_name,
@@ -62,9 +62,9 @@ def _styles() -> Markup:
     return Markup("\n".join(sheet.read_text("utf-8") for sheet in sheets))
 
 
-def _without_credentials(smtp: str | None) -> str:
-    if smtp is None:
+def _transport_names(urls: tuple[str, ...]) -> str:
+    if not urls:
         return "Mailpit on this machine"
-    from studio.mail import SmtpServer
+    from studio.mail import open_transport
 
-    return str(SmtpServer.from_url(smtp))
+    return ", or else ".join(open_transport(url).name for url in urls)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count, groupby
+from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -15,6 +16,7 @@ from studio.web.workspace import Workspace
 
 #: Longer code is shown plain: colouring it would take seconds.
 _MAX_COLOURED = 300_000
+_MARKDOWN = "markdown+"
 _MARKS = {
     "text": (r"(https?://[^\s<>()]++)", Markup('<span class="na">{}</span>')),
     "message": (r"(^[A-Z][\w-]++:(?= )|^--=_\S++|^….*)", Markup('<span class="nt">{}</span>')),
@@ -22,13 +24,14 @@ _MARKS = {
 
 
 def lexer_for(file: str, workspace: Workspace) -> str:
-    name, suffix = parse_file_name(file), file.rpartition(".")[2].lower()
+    name, suffixes = parse_file_name(file), file.lower().split(".")[1:]
     if not name.is_template:
-        return "pot" if suffix == "po" else suffix
+        return "pot" if suffixes[-1:] == ["po"] else "".join(suffixes[-1:])
     engine = name.engine
     with suppress(TemplateError):
         engine = engine or workspace.renderer().config.engine
-    return ENGINES[engine].syntax.lexer if engine else "html"
+    lexer = ENGINES[engine].syntax.lexer if engine else "html"
+    return lexer.replace("html+", _MARKDOWN) if "md" in suffixes else lexer
 
 
 @lru_cache(maxsize=8)
@@ -40,15 +43,23 @@ def highlight(code: str, language: str) -> list[Markup]:
 
     from pygments import highlight as colour
     from pygments.formatters.html import HtmlFormatter
-    from pygments.lexers import get_lexer_by_name
     from pygments.util import ClassNotFound
 
     if len(code) <= _MAX_COLOURED:
         with suppress(ClassNotFound):
-            lexer = get_lexer_by_name(language, stripnl=False)
-            coloured = colour(code + "\n", lexer, HtmlFormatter(nowrap=True))
+            coloured = colour(code + "\n", _lexer(language), HtmlFormatter(nowrap=True))
             return [Markup(line) for line in coloured.removesuffix("\n").split("\n")]
     return [escape(line) for line in code.split("\n")]
+
+
+def _lexer(name: str) -> Any:
+    from pygments.lexer import DelegatingLexer
+    from pygments.lexers import get_lexer_by_name
+
+    if not name.startswith(_MARKDOWN):
+        return get_lexer_by_name(name, stripnl=False)
+    outer, inner = (type(get_lexer_by_name(part)) for part in name.split("+"))
+    return DelegatingLexer(outer, inner, stripnl=False)
 
 
 def shade(lines: list[Markup], branches: list[Branch]) -> list[Markup]:

@@ -59,10 +59,10 @@ def _shown(name: str) -> dict[str, Any]:
     revision = studio.feed.revisions["files"]
     preview = requested_preview(name)
     stage = build_stage(studio, preview, request.host_url)
-    look = None
+    view, look = preview.view, None
     with suppress(TemplateError):  # The preview has the error.
         look = studio.workspace.opened().look
-    return dict(preview=preview, view=preview.view, stage=stage, look=look, revision=revision)
+    return {"preview": preview, "view": view, "stage": stage, "look": look, "revision": revision}
 
 
 @pages.get("/emails")

@@ -27,8 +27,8 @@ class StudioOptions:
 
     #: The URL that opens a file, with {path} and {line} in it.
     editor: str = EDITORS["vscode"]
-    #: Where test emails go, by default Mailpit. A page can neither choose it nor see its password.
-    smtp: str | None = None
+    #: The URLs for test emails, by default Mailpit's. A page cannot choose one or see its secrets.
+    transports: tuple[str, ...] = ()
     mailpit_url: str | None = None
 
 

@@ -90,7 +90,7 @@ def _source(studio: Studio, preview: Preview) -> Stage:
     if wanted and wanted not in files:
         return Stage(
             files=files,
-            notice=f"The studio shows only this email's files inside the folder, and not `{wanted}`.",
+            notice=f"The studio shows only this email's files in the folder, not `{wanted}`.",
         )
     if not files:
         return Stage()

@@ -103,12 +103,12 @@ def test_findings_follow_the_context_being_edited(visit, folder):
 
 def test_an_error_lies_over_the_last_good_preview_until_it_is_fixed(visit, folder):
     page = visit()
-    folder.write("partials/footer.html", "<footer>\n{{ nmae }}\n</footer>")
+    folder.write("partials/footer.html", "<footer>\n{{ name + }}\n</footer>")
     overlay = page.locator("#overlay")
     expect(overlay).to_contain_text("partials/footer.html:2")
-    expect(overlay.locator(".marked")).to_have_text("{{ nmae }}")
+    expect(overlay.locator(".marked")).to_have_text("{{ name + }}")
     expect(shown(page, "footer")).to_have_text("Goodbye")
-    folder.edit("partials/footer.html", "nmae", "name")
+    folder.edit("partials/footer.html", "name +", "name")
     expect(shown(page, "footer")).to_have_text("Ada")
     expect(overlay).to_have_count(0)
 

@@ -38,16 +38,16 @@ def test_each_kind_of_file_reloads_the_email(visit, folder):
         ("tools.py", "HELPERS", "raise SystemExit(3); HELPERS", ":1"),
     ],
 )
-def test_broken_settings_show_as_an_error_and_recover(visit, folder, file, old, new, where):
+def test_broken_settings_are_named_while_the_emails_still_open(
+    visit, folder, file, old, new, where
+):
     page = visit()
     folder.edit(file, old, new)
-    expect(page.locator("#overlay")).to_contain_text(file + where)
-    expect(shown(page, "h1")).to_have_text("Hello Ada")
-    front = visit("/")
-    expect(front.locator(".problem")).to_contain_text(file + where)
+    expect(page.locator("#notices .error")).to_contain_text(file + where)
+    expect(shown(visit("/"), "h1")).to_have_text("Hello Ada")
     folder.edit(file, new, old)
-    expect(page.locator("#overlay")).to_have_count(0)
-    expect(shown(front, "h1")).to_have_text("Hello Ada")
+    expect(page.locator("#notices .error")).to_have_count(0)
+    expect(shown(page, "h2")).to_have_text("ACME")
 
 
 def test_it_follows_atomic_saves_deletes_renames_and_new_folders(visit, folder):
@@ -196,3 +196,24 @@ class TestWithNode:
         folder.write("../node_modules/late/index.js", 'module.exports = "Installed";')
         folder.write("../node_modules/.package-lock.json", "{}")
         expect(shown(page, "h1")).to_have_text("Installed")
+
+
+def test_a_markdown_email_shows_reloads_and_has_its_source_coloured(visit, folder):
+    folder.write("news.md", "---\nsubject: News\n---\n# Hello {{ name }}\n\n**Bold** words\n")
+    page = visit("/preview/news")
+    expect(shown(page, "h1")).to_have_text("Hello Ada")
+    expect(page.locator(".email", has_text="news")).to_contain_text("Markdown")
+    folder.edit("news.md", "Bold", "Brave")
+    expect(shown(page, "strong")).to_have_text("Brave")
+    page.keyboard.press("4")
+    expect(page.locator("#reader .gs")).to_have_text("**Brave**")
+    expect(page.locator("#reader .nv")).to_have_text("name")
+
+
+def test_a_stylesheet_that_a_build_tool_writes_is_followed_from_before_it_exists(visit, folder):
+    folder.write("a.html", '<link rel="stylesheet" href="dist/out.css"><h1 class="ink">Hi</h1>')
+    page = visit("/preview/a")
+    expect(page.locator("#stand-ins")).to_contain_text("out.css")
+    for shade in (3, 4):
+        folder.write("dist/out.css", f".ink {{ color: rgb({shade}, 0, 0) }}")
+        expect(shown(page, "h1")).to_have_css("color", f"rgb({shade}, 0, 0)")

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -33,8 +34,8 @@ def test_modules_that_the_helpers_import_are_reloaded(application, folder):
 
 def test_a_module_that_never_loaded_is_named_and_watched(application, folder):
     folder.write("../lib/shop_words.py", "\ndef word(:")
-    with pytest.raises(TemplateError, match=r"shop_words\.py:2: .*SyntaxError"):
-        application.renderer()
+    (problem,) = application.opened().look.problems
+    assert re.search(r"shop_words\.py:2: .*SyntaxError", str(problem))
     before = application.settings_version()
     folder.write("../lib/shop_words.py", "def word(): return 'two'")
     assert application.settings_version() != before
