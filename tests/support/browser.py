@@ -73,7 +73,8 @@ def editor(page):
 
 def unsaved(text, file="welcome.json", began_as='{"name": "Ada"}\n', **fields):
     """The form that a page posts while `text` is in its context editor."""
-    edit = {"name": "default", "file": file, "text": text, "base": digest_of(began_as)}
+    name = "draft" if file.startswith("draft.") else "default"
+    edit = {"name": name, "file": file, "text": text, "base": digest_of(began_as)}
     return {"edits": json.dumps([edit]), **fields}
 
 
