@@ -5,7 +5,8 @@ import threading
 
 import click
 
-from studio.cli.options import folder_options, smtp_options
+from studio.cli.options import folder_options
+from studio.cli.transport_options import testsend_options
 from studio.project import Project
 from studio.web.files import EDITORS
 from studio.web.port import DEFAULT_PORT, LOOPBACK, listen
@@ -27,14 +28,14 @@ from studio.web.port import DEFAULT_PORT, LOOPBACK, listen
     show_envvar=True,
     help=f"Where files open: {', '.join(EDITORS)}, or a URL with {{path}} and {{line}}.",
 )
-@smtp_options
+@testsend_options
 def command(
     project: Project,
     port: int | None,
     no_open: bool,
     app: bool,
     editor: str,
-    smtp: str | None,
+    transport: tuple[str, ...],
     mailpit_url: str | None,
 ) -> None:
     """Preview the emails in DIR in a browser, live."""
@@ -64,7 +65,9 @@ def command(
         from studio.web.services import StudioOptions
 
         serve(
-            project, StudioOptions(EDITORS.get(editor.lower(), editor), smtp, mailpit_url), listener
+            project,
+            StudioOptions(EDITORS.get(editor.lower(), editor), transport, mailpit_url),
+            listener,
         )
 
 

@@ -112,7 +112,7 @@ def send_warnings(name: str) -> str:
 
 @actions.post("/send/<path:name>")
 def send(name: str) -> str:
-    from studio.mail import MailError, send_test
+    from studio.mail import About, DeliveryError, MailError, send_test
 
     options, preview = current_studio().options, requested_preview(name)
     try:
@@ -124,6 +124,8 @@ def send(name: str) -> str:
             mailpit_url=options.mailpit_url,
         )
     except MailError as error:
+        if isinstance(error, DeliveryError) and error.about is About.SENDER:
+            raise ActionError(f"{error} Give an address that it accepts under From.") from error
         raise ActionError(error) from error
     return render_template("outcome.html", sent=sent, preview=preview)
 
