@@ -24,13 +24,12 @@ export function note(...children) {
 }
 
 /** Show a note until it is dismissed or, if it holds no error and nothing pending, for a while. */
-export function pin(element) {
+export function pin(element, time = LONG_ENOUGH_TO_CLICK) {
   const dismiss = parts.lastElementChild.cloneNode(true);
   dismiss.onclick = () => element.remove();
   element.append(dismiss);
   if (element.parentElement !== toast) toast.append(element);
   if (element.querySelector(".error, .pending")) return;
-  const time = element.querySelector("a, .button") ? LONG_ENOUGH_TO_CLICK : BRIEFLY;
   setTimeout(() => element.remove(), time);
 }
 
@@ -44,7 +43,7 @@ export function notify(message, kind = "", undo = null) {
     button.onclick = () => (element.remove(), undo());
     element.append(button);
   }
-  pin(element);
+  pin(element, undo ? LONG_ENOUGH_TO_CLICK : BRIEFLY);
   element.querySelector(".button")?.focus();
 }
 

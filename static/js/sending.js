@@ -1,6 +1,6 @@
 // Test-send. Each send has a note of its own, which outlives the dialog if the server is slow.
 import { routeTo, unsaved } from "./address.js";
-import { note, outcome, pin, post } from "./notes.js";
+import { note, notify, outcome, pin, post } from "./notes.js";
 
 const dialog = document.getElementById("send");
 const form = dialog.querySelector("form");
@@ -34,7 +34,12 @@ function clearResults() {
   }
 }
 
-dialog.addEventListener("close", clearResults);
+dialog.addEventListener("close", () => {
+  // It may have come just as the dialog was being closed.
+  const failure = results.querySelector(".error");
+  if (failure) notify(failure.textContent.trim(), "error");
+  clearResults();
+});
 dialog.addEventListener("opened", async () => {
   const warnings = document.getElementById("send-warnings");
   warnings.replaceChildren();

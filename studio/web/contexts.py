@@ -1,6 +1,7 @@
 """The text in the context editor: where it comes from, and saving it as a fixture."""
 
 import re
+import reprlib
 import secrets
 import shutil
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from pprint import pformat
 from typing import Any
 
 import yaml
@@ -98,7 +98,7 @@ def read_sample(opened: Opened, name: str, wanted: str | None, edits: Sequence[E
         return replace(sample, is_gone=bool(fixtures) or sample.name != DRAFT)
     if fixture.is_python:
         objects = renderer.read_fixture(fixture)
-        return replace(sample, saved=pformat(objects, width=48, sort_dicts=False), objects=objects)
+        return replace(sample, saved=_described(objects), objects=objects)
     try:
         if fixture.is_embedded:
             return replace(sample, saved=as_yaml(renderer.read_fixture(fixture)))
@@ -107,6 +107,13 @@ def read_sample(opened: Opened, name: str, wanted: str | None, edits: Sequence[E
         if edit is None:
             raise
         return sample  # A broken file must not trap the edit.
+
+
+def _described(objects: dict[str, Any]) -> str:
+    """By `reprlib`, since an object's own `repr` may be huge, or raise."""
+    shortener = reprlib.Repr()
+    shortener.maxstring = shortener.maxother = 200
+    return "".join(f"{key}: {shortener.repr(value)}\n" for key, value in objects.items())
 
 
 def as_yaml(context: dict[str, Any]) -> str:

@@ -76,10 +76,10 @@ def emails() -> str:
 @pages.post("/findings/<path:name>")
 def findings(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
-    survey, revision = studio.survey, studio.feed.revisions["files"]
+    survey, edits = studio.survey, unsaved_edits()
     survey.give_way()
     is_open = view.panel == "findings"
-    preview = requested_preview(name) if is_open or unsaved_edits() else Preview(view)
+    preview = requested_preview(name) if is_open or edits else Preview(view)
     is_edited = bool(preview.sample and preview.sample.edit)
     found = problem = None
     try:
@@ -94,7 +94,7 @@ def findings(name: str) -> str:
     return render_template(
         "findings.html",
         findings=found,
-        elements=studio.origins.elements(preview, revision, found) if found and is_open else {},
+        elements=studio.origins.elements(view, edits, found) if found and is_open else {},
         badge=Badge.of(found or ()),
         problem=problem or preview.error,
         is_edited=is_edited,
@@ -107,11 +107,10 @@ def findings(name: str) -> str:
 def element(name: str) -> str:
     """What Inspect tells of one element, in the frame that shows the form's `locale`."""
     studio, view = current_studio(), View.from_query(name, request.args)
-    revision = studio.feed.revisions["files"]
     studio.survey.give_way()
-    preview = studio.previews.preview(replace(view, locale=request.form["locale"]), unsaved_edits())
-    found = studio.origins.element(preview, revision, request.form.get("number", -1, type=int))
-    locale = preview.locale if view.compare == "locales" else view.locale
+    locale = request.form["locale"] if view.compare == "locales" else view.locale
+    number = request.form.get("number", -1, type=int)
+    found = studio.origins.element(replace(view, locale=locale), unsaved_edits(), number)
     return render_template("element.html", element=found, view=view, locale=locale)
 
 

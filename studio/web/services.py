@@ -40,7 +40,7 @@ class Studio:
         self.workspace = Workspace(project)
         self.feed = Feed()
         self.previews = Previews(self.workspace)
-        self.origins = Origins()
+        self.origins = Origins(self.previews, self.feed)
         self.survey = Survey(self.workspace, self.feed)
         self._starting = threading.Lock()
         self._watcher: Watcher | None = None
