@@ -198,6 +198,7 @@ DIALECTS = [
         syntax_error="‹p(a=)) x›",
         helper="#{$a($b)}",
         wrap=as_pug,
+        lacks=("outline of helpers",),
     ),
     Dialect(
         "react",
@@ -213,7 +214,7 @@ DIALECTS = [
         helper="{props.$a(props.$b)}",
         wrap=as_component,
         line_value="${$a}",
-        lacks=("strictness", "outline of variables"),
+        lacks=("strictness", "outline of variables", "outline of helpers"),
     ),
 ]
 JINJA = DIALECTS[0]

@@ -176,7 +176,8 @@ class Environment(Sandbox):
         _admit((*args, *named.values()) if named else args)
         if hasattr(function, "jinja_pass_arg"):
             args = (self.leading_argument(function, names), *args)
-        return settled(paid(function(*args, **named)))
+        result = paid(function(*args, **named))
+        return result if type(result) is str else settled(result)
 
     def print_call(
         self, out: Output, names: Names, function: Any, args: Arguments, named: Names

@@ -73,7 +73,7 @@ class Method:
 
 def is_unsafe(function: object) -> bool:
     """Django and Jinja each have a mark for what a template must not call."""
-    return any(getattr(function, mark, 0) is True for mark in ("alters_data", "unsafe_callable"))
+    return True in (getattr(function, "alters_data", 0), getattr(function, "unsafe_callable", 0))
 
 
 def is_function(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """What every engine must do. A new engine joins by adding its dialect."""
 
+import pickle
 import threading
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from renderers import (
     TemplateNotFoundError,
     TemplateRenderError,
     TemplateSyntaxError,
+    UnknownHelperError,
 )
 from renderers.engines import ENGINES
 from tests.support.dialects import DIALECTS, every_engine
@@ -285,3 +287,30 @@ def test_a_name_reads_a_key_or_a_public_attribute(dialect):
     ]
     renderer = dialect.renderer("[[user.name]]")
     assert [renderer.render("t", {"user": one}).text for one in holders] == ["Ada"] * len(holders)
+
+
+def test_an_error_names_the_missing_variable_or_helper(dialect):
+    dialect.needs("strictness")
+    with pytest.raises(MissingVariableError) as raised:
+        dialect.html("[[user.nmae]]", {"user": {}})
+    assert pickle.loads(pickle.dumps(raised.value)).name.endswith("user.nmae")
+    with pytest.raises(UnknownHelperError) as raised:
+        dialect.html(dialect.write("helper", "shout", "x"), {"x": 1})
+    assert raised.value.name == "shout"
+
+
+def test_a_helper_is_known_to_be_needed_without_running_its_branch(dialect):
+    dialect.needs("outline of helpers")
+    source = dialect.write("when", "vip", dialect.write("helper", "url_for", "x"))
+    outline = dialect.renderer(source).describe("t").outlines["t.html"]
+    assert [helper.name for helper in outline.helpers] == ["url_for"]
+
+
+@pytest.mark.parametrize("url", ["[[url]]", "https://example.com/reset?t=[[url]]"])
+def test_none_in_a_link_is_an_error(dialect, url):
+    if dialect.engine == "react" and url != "[[url]]":
+        url = "{`https://example.com/reset?t=${props.url}`}"
+    source = f"<a href={url}>Reset</a>"
+    with pytest.raises(TemplateRenderError, match="href"):
+        dialect.html(source, {"url": None})
+    assert "Reset" in dialect.html(source, {"url": None}, strict=False)
