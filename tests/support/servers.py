@@ -26,6 +26,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 LAUNCHERS = CACHE / "mailstudio" / "servers" / "bin"
 #: Generous, for an emulated server on a busy machine.
 PATIENCE_SECONDS = 180
+# PostgreSQL and PgBouncer refuse to run as root.
+ORDINARY_USER = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
 
 
 class Server:
@@ -160,8 +162,7 @@ def postgresql():
     # Debian keeps the server's programs off PATH.
     versions = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb = Path(_program("initdb", *versions)).resolve()
-    # PostgreSQL refuses to run as root.
-    user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
+    user = ORDINARY_USER
     (port,) = free_ports(1)
     url = f"postgresql://postgres@127.0.0.1:{port}/postgres"
 
@@ -197,7 +198,40 @@ def postgresql():
 
 
 @contextmanager
-def mongodb():
+def pgbouncer(server):
+    """In front of a PostgreSQL server, lending its connections for one transaction at a time."""
+    program = _program("pgbouncer", Path("/usr/sbin"))
+    (port,) = free_ports(1)
+    settings = f"""
+[databases]
+postgres = host=127.0.0.1 port={server.port} user=postgres
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 2
+"""
+    url = f"postgresql://postgres@127.0.0.1:{port}/postgres"
+
+    def probe():
+        with socket.create_connection(("127.0.0.1", port), timeout=5):
+            return True
+
+    with _folder() as folder:
+        (folder / "pgbouncer.ini").write_text(settings)
+        if ORDINARY_USER:
+            shutil.chown(folder, ORDINARY_USER)
+        command = [program, "pgbouncer.ini"]
+        with Server(
+            command, port=port, url=url, folder=folder, probe=probe, user=ORDINARY_USER
+        ) as pooler:
+            yield pooler
+
+
+@contextmanager
+def mongodb(replicated=True):
     """A replica set of one, since transactions need a replica set."""
     import pymongo
 
@@ -206,7 +240,8 @@ def mongodb():
     command = [
         program,
         *("--bind_ip", "127.0.0.1", "--port", port, "--nounixsocket", "--dbpath", "."),
-        *("--replSet", "rs0", "--wiredTigerCacheSizeGB", "0.25"),
+        *(("--replSet", "rs0") if replicated else ()),
+        *("--wiredTigerCacheSizeGB", "0.25"),
         *("--setParameter", "diagnosticDataCollectionEnabled=false"),
         # Otherwise a member of a replica set lingers for 15 s when it is stopped.
         *("--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"),
@@ -217,12 +252,12 @@ def mongodb():
             "127.0.0.1", port, directConnection=True, serverSelectionTimeoutMS=2000
         ) as client:
             state = client.admin.command("hello")
-            if "setName" not in state:
+            if replicated and "setName" not in state:
                 members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
                 client.admin.command("replSetInitiate", {"_id": "rs0", "members": members})
             return state["isWritablePrimary"]
 
-    url = f"mongodb://127.0.0.1:{port}/test?replicaSet=rs0"
+    url = f"mongodb://127.0.0.1:{port}/test?{'replicaSet=rs0' if replicated else 'timeoutMS=60000'}"
     with (
         _folder() as folder,
         Server(command, port=port, url=url, folder=folder, probe=probe) as server,

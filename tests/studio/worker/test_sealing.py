@@ -61,3 +61,13 @@ def test_a_repeat_is_still_known_after_the_keys_are_rotated(queue):
     assert rotated.enqueue(**job).duplicate
     with pytest.raises(KeyConflictError):
         rotated.enqueue(**job, locale="de")
+
+
+def test_what_is_left_of_a_sent_job_cannot_be_recomputed_without_the_secret():
+    def hashes(secret):
+        queue = MailQueue("memory://", id_secret=secret)
+        job = queue.enqueue("code", {"code": 123456}, to="ada@example.com", key="k", digest="d")
+        record = queue.get(job.id)
+        return {record.id, record.fingerprint, record.digest, queue.suppressions.hash("a@b.co")}
+
+    assert len(hashes("") | hashes("one") | hashes("two") | hashes("one")) == 12

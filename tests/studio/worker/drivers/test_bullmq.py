@@ -11,6 +11,7 @@ import bullmq
 import psycopg
 import pytest
 import redis
+from bullmq.postgres import sql_loader
 
 from renderers import MemoryLoader, Renderer
 from studio.worker import (
@@ -286,3 +287,68 @@ def test_a_read_only_postgresql_fails_a_ping(stores):
         pytest.raises(QueueUnavailableError, match="read-only"),
     ):
         queue.ping()
+
+
+def test_a_redis_that_would_forget_is_refused_unless_that_is_accepted():
+    with servers.redis("--appendonly", "no") as server:
+        with pytest.raises(QueueConfigError, match=r"appendonly yes.*durability=none"):
+            MailQueue(server.url).ping()
+        with MailQueue(f"{server.url}?durability=none&client_name=app@host") as queue:
+            assert queue.get(queue.enqueue(**HELLO).id)
+
+
+@pytest.mark.parametrize("ending", ["/0?durability=none", "/1"])
+def test_a_redis_cluster_is_refused(ending):
+    (bus,) = servers.free_ports(1)
+    with (
+        servers.redis("--cluster-enabled", "yes", "--cluster-port", bus) as server,
+        pytest.raises(QueueConfigError, match="Redis Cluster"),
+    ):
+        MailQueue(server.url + ending).ping()
+
+
+@pytest.mark.parametrize(
+    "hiding", ["--user default on nopass ~* +@all -info", "--rename-command INFO SECRET"]
+)
+def test_a_redis_that_hides_its_settings_is_said_to(hiding):
+    with servers.redis(*hiding.split()) as server:
+        with pytest.raises(QueueConfigError, match=r"hidden.*ACL.*\+info"):
+            MailQueue(server.url).ping()
+        MailQueue(f"{server.url}?durability=none").ping()
+
+
+def test_postgresql_works_behind_pgbouncer(stores):
+    stores.empty("postgresql")
+    outbox = Outbox()
+    with (
+        servers.pgbouncer(stores.server("postgresql")) as pooler,
+        MailQueue(f"{pooler.url}?connect_timeout=60") as queue,
+        psycopg.connect(pooler.url) as app,
+        working(queue, outbox),
+    ):
+        for _ in range(10):
+            queue.enqueue(**HELLO)
+            queue.enqueue(**HELLO, transaction=app)
+            app.commit()
+        steps.eventually(lambda: queue.stats()["default"]["sent"] == 20)
+        assert app.execute("SELECT pg_listening_channels()").fetchall() == []
+    assert len(outbox.messages) == 20
+
+
+def test_a_schema_from_an_older_bullmq_is_migrated(stores, monkeypatch):
+    url, files = stores.empty("postgresql"), sql_loader.migration_files()
+    with monkeypatch.context() as older, MailQueue(url) as queue:
+        older.setattr(sql_loader, "migration_files", lambda: files[:2])
+        queue.enqueue(**HELLO)
+    with MailQueue(url) as queue, psycopg.connect(url) as db:
+        assert len(queue.drain(NO_EMAILS, sender=SENDER)) == 1
+        assert db.execute("SELECT count(*) FROM mailstudio.migration").fetchone() == (len(files),)
+
+
+def test_a_paused_tenants_backlog_is_set_aside_and_brought_back_page_by_page(queue, monkeypatch):
+    monkeypatch.setattr("studio.worker.drivers.bullmq.driver.PROMOTE_PAGE", 2)
+    queue.driver.add([waiting(f"a-{n}", tenant="a", priority=1) for n in range(7)])
+    queue.driver.add([waiting("b")])
+    assert [each.record.id for each in queue.driver.claim("default", 8, LONG, {"a"})] == ["b"]
+    lent = [steps.lend(queue.driver).record.id for _ in range(7)]
+    assert lent == [f"a-{n}" for n in range(7)]

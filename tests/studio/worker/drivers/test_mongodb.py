@@ -1,14 +1,20 @@
-import json
 import time
-from datetime import UTC, datetime
 
+import dns.resolver
 import pymongo
 import pytest
 
-from studio.worker import KeyConflictError, MailQueue, NewerFormatError, QueueConfigError, State
-from studio.worker.drivers import mongodb
+from studio.worker import (
+    KeyConflictError,
+    MailQueue,
+    NewerFormatError,
+    QueueConfigError,
+    QueueUnavailableError,
+    State,
+)
 from studio.worker.drivers.contract import HELLO, LONG, DriverContract, waiting
 from studio.worker.policy import DEDUPE_WINDOW, KEEP_TRAIL
+from tests.support import servers
 
 steps = DriverContract()
 
@@ -88,31 +94,36 @@ def test_a_transaction_on_another_deployment_is_refused(queue, app, session):
         queue.enqueue(**HELLO, transaction=session)
 
 
-@pytest.mark.parametrize(
-    ("lookup", "index"), [("ready", "ready"), ("due", "due_or_leased"), ("lapsed", "due_or_leased")]
-)
-def test_each_lookup_of_a_claim_reads_only_the_job_that_it_finds(queue, app, lookup, index):
-    driver = queue.driver
-    driver.add([waiting(f"ready-{n}", priority=n % 3) for n in range(60)])
-    driver.claim("default", 20, LONG)
-    driver.add([waiting(f"later-{n}", at=time.time() + LONG, priority=9) for n in range(40)])
-    for phase in "running", "delayed":
-        over = {"$set": {"until": datetime(2001, 1, 1, tzinfo=UTC)}}
-        app.mailstudio_jobs.update_one({"phase": phase}, over)
-    query = mongodb.lookups("default")[lookup]
-    lend = {"findAndModify": "mailstudio_jobs", "query": query, "update": [{"$set": {"x": 1}}]}
-    command = {
-        "ready": lend | {"sort": dict(mongodb.IN_ORDER)},
-        "lapsed": lend,
-        "due": {"find": "mailstudio_jobs", "filter": query},
-    }[lookup]
-    explained = app.command("explain", command, verbosity="executionStats")
-    plan = json.dumps(explained["queryPlanner"]["winningPlan"], default=str)
-    assert f'"indexName": "{index}"' in plan
-    assert '"SORT"' not in plan
-    assert '"until": ["[MinKey, MaxKey]"]' not in plan
-    assert explained["executionStats"]["totalDocsExamined"] == 1
-    assert explained["executionStats"]["totalKeysExamined"] <= 2
+def test_a_claim_reads_no_more_in_a_long_queue(queue, app):
+    def examined_with(count):
+        driver, later = queue.driver, time.time() + LONG
+        driver.add([waiting(f"due-{count}-{n}", tenant="ab"[n % 2]) for n in range(count)])
+        driver.add([waiting(f"later-{count}-{n}", at=later, priority=5) for n in range(count)])
+        before = app.command("serverStatus")["metrics"]["queryExecutor"]
+        assert driver.queues() == ["default"]
+        assert len(driver.claim("default", 4, LONG, {"a"})) == 4
+        after = app.command("serverStatus")["metrics"]["queryExecutor"]
+        return sum(after[name] - before[name] for name in ("scanned", "scannedObjects"))
+
+    assert examined_with(20) * 1.5 > examined_with(300)
+
+
+def test_a_server_with_no_replica_set_is_polled_and_lends_digests():
+    with servers.mongodb(replicated=False) as server, MailQueue(server.url) as queue:
+        queue.driver.wait([], LONG)
+        queue.driver.add([waiting(name, digest="d") for name in "ab"])
+        assert len(queue.driver.claim("default", 1, LONG)) == 2
+
+
+@pytest.mark.parametrize("failure", [dns.resolver.NXDOMAIN, dns.exception.Timeout])
+def test_a_failed_dns_lookup_is_an_outage(monkeypatch, failure):
+    def fail(*_, **__):
+        raise failure
+
+    monkeypatch.setattr(dns.resolver, "resolve", fail)
+    with pytest.raises(QueueUnavailableError, match=r"db\.example\.invalid") as raised:
+        MailQueue("mongodb+srv://ada:hunter2@db.example.invalid/app").ping()
+    assert "hunter2" not in str(raised.value)
 
 
 def test_the_server_expires_finished_jobs_with_no_worker(queue, app):

@@ -19,6 +19,7 @@ from renderers import MemoryLoader, Renderer
 from studio.cli import main
 from studio.worker import MailQueue, QueueConfigError, QueueUnavailableError, State
 from studio.worker.drivers.contract import HELLO, LONG, DriverContract, waiting
+from studio.worker.outbox import Outbox
 from tests.support import workers
 from tests.support.servers import closed_port
 from tests.support.smtp import smtp_server
@@ -117,12 +118,52 @@ def test_a_postgresql_that_stops_answering_is_an_outage(stores):
 
 
 @pytest.mark.parametrize(
-    "rest", ["ada:hunter2/x@127.0.0.1/0", "ada:x@hunter2@127.0.0.1/0", "ada:hunter2@[::1/0"]
+    "rest",
+    [
+        "ada:hunter2/x@127.0.0.1/0",
+        "ada:x@hunter2@127.0.0.1/0",
+        "ada:hunter2@[::1/0",
+        "ada:hunter2?a=b@127.0.0.1/0",
+        "ada:hunter2#x@127.0.0.1/0",
+    ],
 )
 def test_a_url_that_cannot_be_read_is_not_quoted(kind, rest):
     with pytest.raises(QueueConfigError, match="percent-encoded") as raised:
         MailQueue(f"{kind}://{rest}").ping()
     assert "hunter2" not in str(raised.value)
+
+
+def test_an_option_may_hold_an_at_sign(kind, url):
+    option = {"redis": "client_name", "postgresql": "application_name", "mongodb": "appName"}[kind]
+    with MailQueue(f"{url}&{option}=app@host") as queue:
+        assert queue.get(queue.enqueue(**HELLO).id)
+
+
+def test_an_idle_worker_is_woken_and_does_not_poll(queue, monkeypatch):
+    queue.ping()
+    waits, wait = [], queue.driver.wait
+
+    def wait_for_long(names, seconds):
+        waits.append(seconds)
+        if not outbox.messages:
+            wait(names, 25)
+
+    outbox = Outbox()
+    monkeypatch.setattr(queue.driver, "wait", wait_for_long)
+    worker = workers.worker(queue, outbox, NO_EMAILS, sender="shop@example.org", concurrency=1)
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(worker.run)
+        try:
+            steps.eventually(lambda: waits)
+            time.sleep(0.5)
+            assert len(waits) <= 3
+            started = time.monotonic()
+            queue.enqueue(**HELLO, queue="never-seen")
+            steps.eventually(lambda: outbox.messages)
+            assert time.monotonic() - started < 20
+        finally:
+            worker.stop()
+            done.result()
 
 
 def test_ping_is_a_health_check(url):

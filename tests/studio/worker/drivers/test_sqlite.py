@@ -1,6 +1,8 @@
 import multiprocessing
 import os
 import sqlite3
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -171,15 +173,68 @@ def test_a_child_of_a_fork_loses_nothing_when_its_parent_closes_the_file(queue):
 def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
     def steps_with(count):
         driver = queue.driver
-        driver.add([waiting(f"due-{count}-{n}") for n in range(count)])
+        driver.add([waiting(f"due-{count}-{n}", tenant="abc"[n % 3]) for n in range(count)])
         later = time.time() + 3600
-        driver.add([waiting(f"later-{count}-{n}", at=later, priority=5) for n in range(count)])
+        driver.add([waiting(f"later-{count}-{n}", at=later, tenant=str(n)) for n in range(count)])
         steps = []
         with driver._file.cursor() as db:
             db.connection.set_progress_handler(lambda: steps.append(1), 1)
         assert driver.queues() == ["default"]
-        assert len(driver.claim("default", 8, 60)) == 8
+        assert len(driver.claim("default", 8, 60, {"a"})) == 8
         db.connection.set_progress_handler(None, 1)
         return len(steps)
 
     assert steps_with(20) * 1.5 > steps_with(2000)
+
+
+def test_a_commit_is_synced_in_an_applications_file_too(queue, app):
+    queue.enqueue(**HELLO)
+    with queue.driver._file.cursor() as db:
+        settings = [
+            db.execute(f"PRAGMA {name}").fetchone() for name in ("synchronous", "fullfsync")
+        ]
+    assert settings == [(3,), (1,)]
+
+
+def test_looking_into_a_queue_creates_no_file(queue, path):
+    assert (queue.stats(), list(queue.failed()), queue.paused()) == ({}, [], [])
+    assert queue.drain(path.parent) == []
+    with pytest.raises(QueueUnavailableError, match=f"no queue at .*{path.name}"):
+        queue.driver.claim("default", 1, 60)
+    assert list(path.parent.iterdir()) == []
+
+
+@posix_only
+@pytest.mark.parametrize("way", ["deleted", "deleted with its log", "overwritten"])
+def test_a_file_that_is_replaced_is_followed(queue, path, way):
+    def enqueue_elsewhere(file):
+        program = (
+            "import sys, studio.worker as w; w.MailQueue(sys.argv[1]).enqueue('new', to='a@b.co')"
+        )
+        subprocess.run([sys.executable, "-c", program, f"sqlite:///{file}"], check=True)
+
+    if way == "overwritten":
+        enqueue_elsewhere(other := path.with_name("other.db"))
+        with closing(sqlite3.connect(other)) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    queue.enqueue_many([HELLO] * 50)
+    if way == "overwritten":
+        other.replace(path)
+    else:
+        for file in path.parent.glob("mail.db*" if "log" in way else "mail.db"):
+            file.unlink()
+        enqueue_elsewhere(path)
+    assert [lease.record.template for lease in queue.driver.claim("default", 8, 60)] == ["new"]
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert db.execute("SELECT state FROM mailstudio_jobs").fetchall() == [("running",)]
+
+
+@pytest.mark.parametrize("change", [3600, -3600])
+def test_a_changed_clock_holds_up_neither_a_job_nor_a_turn(queue, monkeypatch, change):
+    queue.enqueue(**HELLO)
+    queue.driver.reserve("smtp", 0.1, 30)
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + change)
+    assert len(queue.driver.claim("default", 1, 60)) == 1
+    assert queue.driver.reserve("smtp", 0.1, 30) == 0
