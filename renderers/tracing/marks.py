@@ -16,6 +16,7 @@ from renderers.tracing.origins import Branch
 #: Unicode keeps these two characters for a program's own use. No change of case alters a mark.
 MARK = re.compile("\ufdd0([0-9]+)\ufdd0([0-9]+)\ufdd1")
 
+_TRIMS_BEFORE = re.compile(r"..\{?[-~_]")
 _TRIMS_AFTER = re.compile(r"[-~_]\}?[%#}][}>]\Z")
 
 
@@ -81,6 +82,10 @@ class _Tag:
     after: list[Mark] = field(default_factory=list)
 
 
+def spelt_mark(key: str, index: int) -> str:
+    return f"\ufdd0{key}\ufdd0{index}\ufdd1"
+
+
 def mark_source(source: Source, cautious: bool) -> MarkedSource:
     """`cautious` leaves alone the blocks whose output the template can read, marks and all."""
     key, text = str(abs(hash((source, cautious)))), source.text
@@ -97,7 +102,7 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
     def spelt(*added: Mark) -> str:
         marks.extend(added)
         indexes = range(len(marks) - len(added), len(marks))
-        return "".join(f"\ufdd0{key}\ufdd0{index}\ufdd1" for index in indexes)
+        return "".join(spelt_mark(key, index) for index in indexes)
 
     # Marks stay clear of the white space next to a tag, which the engine may trim.
     pieces: list[str] = []
@@ -112,7 +117,11 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
             pieces.append(text[end : tag.start])
         else:
             both = spelt(*last.after, *tag.before)
-            pieces += (between, both) if _TRIMS_AFTER.search(last.text[-4:]) else (both, between)
+            # A tag that prints nothing may take the rest of its line with it.
+            trims = _TRIMS_AFTER.search(last.text[-4:]) or (
+                re.match(syntax.control, last.text) and not _TRIMS_BEFORE.match(tag.text)
+            )
+            pieces += (between, both) if trims else (both, between)
         pieces.append(text[tag.start : tag.end])
         last = tag
     return MarkedSource(key, source, replace(source, text="".join(pieces)), marks)

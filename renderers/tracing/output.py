@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from renderers.skeleton import HOLE, interleave
+from renderers.skeleton import HOLE, Skeleton, interleave
 from renderers.tracing.marks import MARK, Mark, MarkedSource, Role
 from renderers.tracing.origins import Origin, PrintedValue
-from renderers.tracing.rerun import Rerun
+from renderers.tracing.rerun import Converted, Rerun, unmarked
 from renderers.tracing.translations import translated_in
 
 _NO_MARKUP = str.maketrans({"<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
@@ -28,6 +28,7 @@ class _Stretch(NamedTuple):
     text: _Marked | None
     #: The tags that are printing it, the innermost first.
     calls: tuple[_Marked, ...]
+    converted: Converted | None = None
 
 
 def squeezed(text: str) -> str:
@@ -42,10 +43,9 @@ def agrees(real: str, marked: str) -> bool:
 class Output:
     """Lays the marks of a rerun over the real output. Only visible characters are counted."""
 
-    def __init__(
-        self, text: str, values: Sequence[str] = (), marked: str = "", rerun: Rerun | None = None
-    ) -> None:
-        """`text` has a hole for each value. Without a `rerun`, every origin is unknown."""
+    def __init__(self, real: Skeleton, marked: str = "", rerun: Rerun | None = None) -> None:
+        """`real` is in one chunk. Without a `rerun`, every origin is unknown."""
+        (text,), values = real
         self._skeleton = text
         self.texts, self.values = text.split(HOLE), values
         self._shown = [str(v) if isinstance(v, Markup) else v.translate(_NO_MARKUP) for v in values]
@@ -55,6 +55,12 @@ class Output:
         starts = list(accumulate(map(len, pieces), initial=0))
         self.text_starts, self.value_starts = starts[::2], starts[1::2]
         self._marked, self._rerun = marked, rerun
+        self._markdown: dict[tuple[str, ...], Output] = {}
+
+    @classmethod
+    def of(cls, marked: Skeleton, rerun: Rerun) -> "Output":
+        """Of the rerun's own output."""
+        return cls(unmarked(marked), marked.chunks[0], rerun)
 
     def origin(self, offset: int, length: int = 0) -> Origin | None:
         """What wrote the character at `offset`.
@@ -67,8 +73,10 @@ class Output:
         starts, stretches = self._stretches
         visible = self._visible_before(offset)
         index = bisect(starts, visible) - 1
-        text, callers = stretches[index]
+        text, callers, converted = stretches[index]
         calls = self._origins(callers)
+        if converted:
+            return self._before_markdown(converted, calls, length)
         if text:
             source, mark = text
             written = source.original.text[mark.start : mark.end]
@@ -98,7 +106,10 @@ class Output:
         if self._rerun:
             starts, stretches = self._stretches
             stretch = stretches[bisect(starts, self._visible_holes[hole]) - 1]
-            if calls := self._origins(stretch.calls):
+            calls = self._origins(stretch.calls)
+            if stretch.converted:
+                origin = self._before_markdown(stretch.converted, calls)
+            elif calls:
                 origin = replace(calls[0], calls=calls[1:])
         return PrintedValue(str(self.values[hole]), origin)
 
@@ -107,15 +118,8 @@ class Output:
         found = [each.start() for each in re.finditer(re.escape(snippet), self._skeleton)]
         if occurrence is not None:
             found = found[occurrence : occurrence + 1]
-        origins = []
-        for at in found[:100]:
-            at += len(snippet) - len(snippet.lstrip())
-            hole = self._skeleton.count(HOLE, 0, at)
-            if self._skeleton[at : at + 1] == HOLE:
-                origins.append(self.value(hole).origin)
-            else:
-                offset = self.text_starts[hole] + at - self._skeleton.rfind(HOLE, 0, at) - 1
-                origins.append(self.origin(offset, len(snippet.partition(HOLE)[0])))
+        indent = len(snippet) - len(snippet.lstrip())
+        origins = [self._at(at + indent, len(snippet.partition(HOLE)[0])) for at in found[:100]]
         places = {origin and (origin.file, origin.line) for origin in origins}
         return origins[0] if len(places) == 1 else None
 
@@ -123,6 +127,23 @@ class Output:
         """How much of `self.text[start:end]` comes before the first value that starts in it."""
         later = bisect(self.value_starts, start)
         return min([end, *self.value_starts[later : later + 1]]) - start
+
+    def _at(self, offset: int, length: int) -> Origin | None:
+        """As `origin`, for an offset of the text with holes."""
+        hole = self._skeleton.count(HOLE, 0, offset)
+        if self._skeleton[offset : offset + 1] == HOLE and not (length and self.values[hole]):
+            return self.value(hole).origin
+        within = offset - self._skeleton.rfind(HOLE, 0, offset) - 1
+        return self.origin(self.text_starts[hole] + within, length)
+
+    def _before_markdown(self, converted: Converted, calls: tuple[Origin, ...], length: int = 0) -> Origin | None:
+        marked, offset = converted
+        if offset is None:
+            return None
+        if marked.chunks not in self._markdown and self._rerun:
+            self._markdown[marked.chunks] = Output.of(marked, self._rerun)
+        origin = self._markdown[marked.chunks]._at(offset, length)
+        return origin and replace(origin, calls=origin.calls + calls)
 
     def _hole_at(self, offset: int) -> int | None:
         hole = bisect(self.value_starts, offset) - 1
@@ -151,15 +172,19 @@ class Output:
         """Each with the number of visible characters before it."""
         assert self._rerun
         starts, stretches = [0], [_Stretch(None, ())]
-        for before, source, mark in self._rerun.marks_in(self._marked):
+        for before, found in self._rerun.marks_in(self._marked):
             calls = stretches[-1].calls
+            starts.append(starts[-1] + len(squeezed(before)))
+            if isinstance(found, Converted):
+                stretches.append(_Stretch(None, calls, found))
+                continue
+            source, mark = found
             if mark.role is Role.ENTER:
                 calls = ((source, mark), *calls)
             elif mark.role is Role.LEAVE:
                 # A `break` can leave a tag without passing its end.
                 left = (i for i, (s, m) in enumerate(calls) if s is source and m[1] == mark.start)
                 calls = calls[next(left, -1) + 1 :]
-            starts.append(starts[-1] + len(squeezed(before)))
             stretches.append(_Stretch((source, mark) if mark.role is Role.TEXT else None, calls))
         return starts, stretches
 
@@ -192,7 +217,7 @@ class Output:
         assignment = re.compile(rf"""(?<![\w.<-])(\w++)\s*+=\s*+["']({re.escape(piece)})["']""")
         assigned = {
             self._rerun.origin(source, found.start(2), found[0])
-            for source in (self._rerun.sources.values() if is_value else ())
+            for source in self._rerun.sources.values()
             for found in assignment.finditer(source.original.text)
             if found[1] in names and not source.is_text(found.start())
         }

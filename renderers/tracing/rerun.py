@@ -3,32 +3,55 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from renderers.cache import Cache
 from renderers.engines.protocol import Source
 from renderers.errors import TemplateError
-from renderers.finishing.escaping import Escape
 from renderers.finishing.finisher import Finished, Finisher, Recipe
+from renderers.finishing.markup_stage import MarkupStage
 from renderers.limits import MIB, Budget
 from renderers.pipeline.prepared import PreparedEmail
 from renderers.skeleton import HOLE, Captured, Skeleton, interleave
-from renderers.tracing.marks import MARK, Mark, MarkedSource, Role, mark_source
+from renderers.tracing.conversion import counterparts
+from renderers.tracing.marks import MARK, Mark, MarkedSource, Role, mark_source, spelt_mark
 from renderers.tracing.origins import Branch, Coverage, Origin
 
+_NOTHING = Skeleton(("",), [])
 _MARKED: Cache[MarkedSource] = Cache(8 * MIB)
 _BLANKS_AND_MARKS = re.compile(rf"(?:\s++|{MARK.pattern})*+")
 _BACKWARDS_BLANKS_AND_MARKS = re.compile("(?:\\s++|\ufdd1[0-9]+\ufdd0[0-9]+\ufdd0)*+")
 
 
-def flattened(skeleton: Skeleton) -> tuple[str, list[str]]:
-    """The text and the values, with captured output put back in place."""
-    text, fillings, values = "".join(skeleton.chunks), [], []
+#: The key of the marks that stand for a `Converted`.
+_CONVERTED = "0"
+
+
+class Converted(NamedTuple):
+    """Where a piece of HTML comes from in the Markdown that an engine wrote."""
+
+    marked: Skeleton
+    #: In the text without its marks. None if that is not known.
+    offset: int | None
+
+
+def flattened(skeleton: Skeleton) -> Skeleton:
+    """In one chunk, with captured output put back in place."""
+    text = "".join(skeleton.chunks)
+    if Captured not in map(type, skeleton.values):
+        return Skeleton((text,), skeleton.values)
+    fillings: list[str] = []
+    values: list[str] = []
     for value in skeleton.values:
-        inner, held = flattened(value.skeleton) if type(value) is Captured else (HOLE, [value])
-        fillings.append(inner)
-        values += held
-    return interleave(text.split(HOLE), fillings), values
+        inner = flattened(value.skeleton) if type(value) is Captured else Skeleton((HOLE,), [value])
+        fillings += inner.chunks
+        values += inner.values
+    return Skeleton((interleave(text.split(HOLE), fillings),), values)
+
+
+def unmarked(flat: Skeleton) -> Skeleton:
+    values = [type(v)(MARK.sub("", v)) if "\ufdd0" in v else v for v in flat.values]
+    return Skeleton((MARK.sub("", flat.chunks[0]),), values)
 
 
 class Rerun(Finisher):
@@ -41,9 +64,10 @@ class Rerun(Finisher):
         self._finisher = finisher
         self._cautious = cautious
         self.sources: dict[str, MarkedSource] = {}
-        #: The HTML's text and values. After a failure to capture, those of the fragment.
-        self.html: tuple[str, list[str]] = ("", [])
-        self.text = ""
+        #: The two parts, and the output that a later step was last given, each in one chunk.
+        self.html = self.text = self.latest = _NOTHING
+        self._preheader: str | None = None
+        self._converted: list[Converted] = []
         self.error: TemplateError | None = None
         #: Every output so far, since a template may show only what it makes of a fragment.
         self._outputs: list[str] = []
@@ -59,35 +83,60 @@ class Rerun(Finisher):
     def render(self, prepared: PreparedEmail, context: Mapping[str, Any], budget: Budget) -> None:
         """`prepared` has this as its finisher, and its templates have been through `mark`."""
         self.templates, self.locale = prepared.sources, prepared.choice.locale
-        email = prepared.render(context, budget)
-        self.text = email.text
-        self._outputs += (email.subject, email.text)
+        self._recipe, self._limits = prepared.recipe, budget.limits
+        self._outputs.append(prepared.render(context, budget).subject)
 
-    def capture(self, escape: Escape, skeleton: Skeleton, budget: Budget) -> Captured:
+    def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget) -> Captured:
         """As a string it has no marks, so that filters and comparisons act as they really do."""
-        text, values = self._keep(skeleton)
-        real = self._finisher.capture(escape, self._unmarked(), budget)
-        return Captured(str(real), Skeleton((_with_blanks_outermost(text),), values))
+        marked = self._keep(skeleton)
+        real = self._finisher.capture(recipe, unmarked(marked), budget)
+        return Captured(
+            str(real), Skeleton((_with_blanks_outermost(*marked.chunks),), marked.values)
+        )
+
+    def convert(self, skeleton: Skeleton, stage: MarkupStage, budget: Budget) -> Skeleton:
+        """Marks would change what Markdown means, so its HTML is given new ones."""
+        marked = self._keep(skeleton)
+        markdown = unmarked(marked)
+        converted = self._finisher.convert(markdown, stage, budget)
+        numbered = markdown._replace(values=list(map(str, range(len(marked.values)))))
+        order = list(map(int, self._finisher.convert(numbered, stage, budget).values))
+        html, position = "".join(converted.chunks), 0
+        pieces: list[str] = []
+        for at, offset in sorted(dict(counterparts(markdown.chunks[0], html, order)).items()):
+            pieces += (html[position:at], spelt_mark(_CONVERTED, len(self._converted)))
+            self._converted.append(Converted(marked, offset))
+            position = at
+        return Skeleton(tuple(pieces), converted.values)
 
     def finish(
         self, skeleton: Skeleton, preheader: str | None, recipe: Recipe, budget: Budget
     ) -> Finished:
-        self._keep(skeleton)
-        self._settings = preheader, recipe, budget.limits
+        self.html, self._preheader = self._keep(skeleton), preheader
         return Finished("", "", ())
+
+    def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
+        self.text = self._keep(skeleton)
+        return ""
 
     def finished(self, skeleton: Skeleton | None = None) -> str:
         """The HTML that this email's later steps make of a skeleton: by default, of its own."""
-        preheader, recipe, limits = self._settings
-        skeleton = skeleton or self._unmarked()
-        return self._finisher.finish(skeleton, preheader, recipe, Budget(limits)).html
+        self.latest, budget = self.html, Budget(self._limits)
+        skeleton = skeleton or unmarked(self.html)
+        return self._finisher.finish(skeleton, self._preheader, self._recipe, budget).html
 
-    def marks_in(self, output: str) -> Iterator[tuple[str, MarkedSource, Mark]]:
+    def finished_text(self) -> str:
+        self.latest, budget = self.text, Budget(self._limits)
+        return self._finisher.finish_text(unmarked(self.text), self._recipe, budget)
+
+    def marks_in(self, output: str) -> Iterator[tuple[str, tuple[MarkedSource, Mark] | Converted]]:
         """Each mark, with the output between it and the one before."""
         pieces = MARK.split(output)
         for before, key, index in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
             if source := self.sources.get(key):
-                yield before, source, source.marks[int(index)]
+                yield before, (source, source.marks[int(index)])
+            elif key == _CONVERTED:
+                yield before, self._converted[int(index)]
 
     def origin(self, source: MarkedSource, offset: int, code: str = "") -> Origin:
         line, column = source.position(offset)
@@ -110,15 +159,10 @@ class Rerun(Finisher):
         self.sources[marked.key] = marked
         return marked.marked
 
-    def _keep(self, skeleton: Skeleton) -> tuple[str, list[str]]:
-        text, values = self.html = flattened(skeleton)
-        self._outputs += (text, *values)
-        return self.html
-
-    def _unmarked(self) -> Skeleton:
-        text, values = self.html
-        bare = [type(v)(MARK.sub("", v)) if "\ufdd0" in v else v for v in values]
-        return Skeleton((MARK.sub("", text),), bare)
+    def _keep(self, skeleton: Skeleton) -> Skeleton:
+        self.latest = flattened(skeleton)
+        self._outputs += (*self.latest.chunks, *self.latest.values)
+        return self.latest
 
 
 def _with_blanks_outermost(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from renderers.errors import TemplateError
 from renderers.pipeline.records import Trace
-from renderers.skeleton import Skeleton
+from renderers.skeleton import HOLE, Skeleton
 from renderers.tracing.elements import (
     NUMBER_ATTRIBUTE,
     holes_by_element,
@@ -16,7 +16,6 @@ from renderers.tracing.elements import (
     labelled,
     number_elements,
 )
-from renderers.tracing.marks import MARK
 from renderers.tracing.origins import Coverage, Element, Origin, StyleRule
 from renderers.tracing.output import Output, agrees
 from renderers.tracing.rerun import Rerun, flattened
@@ -48,15 +47,15 @@ class SourceMap:
     def html(self) -> Output:
         """The HTML part as the engine wrote it, before assets, Markdown, MJML and inlining."""
         rerun = self._rerun
-        return Output(*self._real, rerun.html[0] if rerun else "", rerun)
+        return Output(self._real, rerun.html.chunks[0] if rerun else "", rerun)
 
     @cached_property
     def text(self) -> Output:
         """The text part. Its origins are known if a template wrote it."""
         rerun = self._rerun
-        if rerun and not self.trace.derived_text and agrees(self.email.text, rerun.text):
-            return Output(self.email.text, (), rerun.text, rerun)
-        return Output(self.email.text)
+        if rerun and not self.trace.derived_text and self._text_agrees(rerun):
+            return Output.of(rerun.text, rerun)
+        return Output(Skeleton((self.email.text,), []))
 
     @cached_property
     def coverage(self) -> Coverage | None:
@@ -101,7 +100,7 @@ class SourceMap:
         return self.html.origin(offset, self.html.until_value(offset, tag.end() if tag else offset))
 
     @cached_property
-    def _real(self) -> tuple[str, list[str]]:
+    def _real(self) -> Skeleton:
         return flattened(self._skeleton)
 
     @cached_property
@@ -109,11 +108,16 @@ class SourceMap:
         """The first that printed what the real render did. Values may differ, as times do."""
         known = None
         for rerun in self._reruns():
-            if not rerun.error and agrees(self._real[0], rerun.html[0]):
-                if self.trace.derived_text or agrees(self.email.text, rerun.text):
+            if not rerun.error and agrees(self._real.chunks[0], rerun.html.chunks[0]):
+                if self.trace.derived_text or self._text_agrees(rerun):
                     return rerun
                 known = known or rerun
         return known
+
+    def _text_agrees(self, rerun: Rerun) -> bool:
+        with suppress(TemplateError):
+            return agrees(self.email.text, rerun.finished_text())
+        return False
 
     @cached_property
     def _document(self) -> "LexborHTMLParser":
@@ -172,10 +176,10 @@ def locate(error: TemplateError, reruns: Reruns) -> Origin | None:
         if not rerun.error:
             with rerun:
                 rerun.finished()
+                rerun.finished_text()
         if (again := rerun.error) and again.snippet and again.message == error.message:
-            marked, values = rerun.html
-            output = Output(MARK.sub("", marked), values, marked, rerun)
-            return output.find(again.snippet, again.occurrence)
+            snippet = HOLE if again.phase == "escape" else again.snippet
+            return Output.of(rerun.latest, rerun).find(snippet, again.occurrence)
     return None
 
 

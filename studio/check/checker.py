@@ -1,7 +1,7 @@
 """Checking a folder, one email, or one render."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -9,16 +9,27 @@ from typing import Any
 
 from renderers import Renderer, TemplateError, TemplateSyntaxError
 from renderers.config import CONFIG_FILE
-from renderers.inspection import FrontMatter, Reader, is_excluded
+from renderers.inspection import (
+    Branch,
+    FrontMatter,
+    Reader,
+    folder_of,
+    is_excluded,
+    parse_file_name,
+)
 from renderers.locales import normalize
 from studio.check.catalogues import Catalogue, read_catalogue
+from studio.check.coverage import context_showing
 from studio.check.examination import CheckRun, Examination, Result, Viewer
 from studio.check.finding import Finding, merge
+from studio.check.folding import unshown_by, with_subjects_in_code, without_misread
 from studio.check.rules import RULES
 from studio.check.runner import RuleRunner
 from studio.check.scopes import CaughtError, Folder, Heading
 from studio.check.settings import SettingError, read_settings
-from studio.check.source_files import SourceFile, SourceFiles, find_text
+from studio.check.source_files import SourceFile, SourceFiles
+from studio.drafts import draft
+from studio.stand_ins import Previewer
 
 Examine = Callable[[Sequence[str]], Iterable[Result]]
 
@@ -43,16 +54,19 @@ class Checker:
         """`config_file` is where the config came from, if not from the folder."""
         self.renderer = renderer
         self.files = SourceFiles(renderer)
+        self._previewer = Previewer(renderer)
+        #: Of each email, its result and the versions of the files that gave it.
+        self._results: dict[str, tuple[Result, dict[str, Hashable]]] = {}
         self._config_findings: list[Finding] = []
         config, source = renderer.config, config_file or self.files.get(CONFIG_FILE)
         try:
             self._runner = RuleRunner(read_settings(config.check, list(RULES)))
         except SettingError as error:
             self._runner = RuleRunner()
-            line = _line_of(source, rf"(?<![\w-]){re.escape(error.word)}(?![\w-])")
+            line = source.line_of(rf"(?i)(?<![\w-]){re.escape(error.word)}(?![\w-])")
             located = TemplateSyntaxError(str(error), file=source.name, line=line)
             self._config_findings = config_findings(located)
-        lines = {key: _line_of(source, rf"^[ \t]*{key}\b") for key in ("from", "reply_to")}
+        lines = {key: source.line_of(rf"(?im)^[ \t]*{key}\b") for key in ("from", "reply_to")}
         known = {key: line for key, line in lines.items() if line}
         matter = FrontMatter(sender=config.sender, reply_to=config.reply_to, lines=known)
         self._config_findings += self._runner.findings(Heading(source.name, matter))
@@ -66,13 +80,33 @@ class Checker:
             locale = locale and normalize(locale)
         if variant := examination.compile(locale or self.renderer.config.default_locale):
             examination.render(variant, context, None)
-        return merge((*self._config_findings, *examination.findings))
+        return self._merged(examination.findings, lambda: self._others(name))
 
     def check_email(self, name: str) -> list[Finding]:
         """Check one email in all its locales, with all its fixtures."""
-        return merge(
-            (*self._config_findings, *Examination(self._start_run(), name).result().findings)
-        )
+        [result] = self.examine([name])
+        never = unshown_by(result.reached, [result])
+        # A branch of a file that is an email is for that email to show.
+        shared = {each for each in never if not _is_email_file(each.file, name)}
+        never = never - shared | unshown_by(shared, self._others(name))
+        found = (f for b in never for f in self._runner.at(template=name).findings(b))
+        return self._merged([*result.findings, *found], lambda: self._others(name))
+
+    def starting_fixture(self, name: str, branch: Branch) -> dict[str, Any] | None:
+        """A context that shows a branch: the email's first fixture, changed as little as may be.
+
+        None if the branch's condition is not a simple one.
+        """
+        renderer = self.renderer
+        with suppress(TemplateError):
+            given = [renderer.read_fixture(f) for f in renderer.fixtures(name) if not f.is_python]
+            drafted = draft(renderer, name, self._previewer.stubs).context
+            for locale in filter(renderer.variants(name).get, renderer.variants(name)):
+                description = renderer.describe(name, locale)
+                for context in given or [drafted]:
+                    if found := context_showing(renderer, description, branch, context, drafted):
+                        return found
+        return None
 
     def check_folder(self, examine: Examine | None = None) -> Outcome:
         """Check every email, and the folder as a whole. `examine` replaces `self.examine`."""
@@ -81,19 +115,45 @@ class Checker:
         except TemplateError as error:
             return Outcome(list(self._runner.findings(CaughtError(error))))
         results = list((examine or self.examine)(names))
-        known = [result.used for result in results if result.used is not None]
-        used = set().union(*known) if len(known) == len(results) else None
-        findings = [
-            *self._config_findings,
-            *(finding for result in results for finding in result.findings),
-            *self._folder_findings(names, used),
-        ]
-        return Outcome(merge(findings), names, sum(result.combinations for result in results))
+        is_known = all(result.uses_no_others for result in results)
+        used = set().union(*(result.used for result in results)) if is_known else None
+        findings = [finding for result in results for finding in result.findings]
+        findings += self._folder_findings(names, used)
+        never = unshown_by({branch for result in results for branch in result.reached}, results)
+        for name, result in zip(names, results, strict=True):
+            for branch in never & result.reached:
+                findings += self._runner.at(template=name).findings(branch)
+        combinations = sum(result.combinations for result in results)
+        return Outcome(self._merged(findings, lambda: results), names, combinations)
 
     def examine(self, names: Sequence[str], viewer: Viewer | None = None) -> Iterator[Result]:
         """Check each of these emails in turn. `viewer` adds what a browser shows."""
         run = self._start_run(viewer)
         return (Examination(run, name).result() for name in names)
+
+    def _merged(
+        self, findings: list[Finding], results: Callable[[], Iterable[Result]]
+    ) -> list[Finding]:
+        """`results` are those of the folder's emails, which tell whether one cause is to blame."""
+        rules = {finding.rule for finding in findings}
+        if "syntax" in rules and (other := self.renderer.other_engine()):
+            findings = [*self._runner.findings(other), *without_misread(findings)]
+        if "missing-subject" in rules and not any(result.has_subject for result in results()):
+            findings = with_subjects_in_code(findings, self._runner.settings)
+        return merge((*self._config_findings, *findings))
+
+    def _others(self, name: str) -> Iterator[Result]:
+        """The results of the other emails. Each is kept until one of its files changes."""
+        version = self.renderer.loader.version
+        with suppress(TemplateError):
+            for other in (email.name for email in self.renderer.emails() if email.name != name):
+                result, versions = self._results.get(other, (None, {}))
+                if not result or any(version(file) != seen for file, seen in versions.items()):
+                    [result] = self.examine([other])
+                    fixtures = (f.file for f in self.renderer.fixtures(other) if not f.is_python)
+                    files = (*result.used, *fixtures, folder_of(other))
+                    self._results[other] = result, {file: version(file) for file in files}
+                yield result
 
     def _folder_findings(self, emails: list[str], used: set[str] | None) -> Iterator[Finding]:
         run = self._start_run()
@@ -117,7 +177,16 @@ class Checker:
             found = self.renderer.catalogues()
         reader = self.renderer.reader()
         catalogues = cache(partial(_readable_catalogues, reader, found))
-        return CheckRun(self.renderer, reader, self.files, self._runner, found, catalogues, viewer)
+        return CheckRun(
+            self.renderer,
+            reader,
+            self.files,
+            self._runner,
+            found,
+            catalogues,
+            self._previewer,
+            viewer,
+        )
 
 
 def config_findings(error: TemplateError) -> list[Finding]:
@@ -125,9 +194,8 @@ def config_findings(error: TemplateError) -> list[Finding]:
     return list(RuleRunner().findings(CaughtError(error, "config")))
 
 
-def _line_of(source: SourceFile, pattern: str) -> int | None:
-    spot = find_text([source], f"(?im){pattern}")
-    return spot.line if spot else None
+def _is_email_file(file: str, email: str) -> bool:
+    return folder_of(file) + parse_file_name(file).stem == email or folder_of(file) == f"{email}/"
 
 
 def _readable_catalogues(

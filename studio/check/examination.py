@@ -1,7 +1,8 @@
 """Taking one email through its locales and fixtures."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from renderers import (
@@ -12,20 +13,22 @@ from renderers import (
     TemplateNotFoundError,
     TemplateRenderError,
 )
-from renderers.inspection import Reader, find_variants
+from renderers.inspection import Branch, Coverage, Fixture, Reader, find_variants
 from renderers.locales import fallbacks
-from studio.check.blanking import RULES_FOR_SOURCE, blanked_view
-from studio.check.catalogues import Catalogue, message_id
+from studio.check.catalogues import Catalogue
+from studio.check.coverage import branches_of
 from studio.check.finding import Finding, merge
-from studio.check.rules.failures import root_name
 from studio.check.runner import RuleRunner
 from studio.check.scopes import CaughtError, Email, Heading, Variant, View
 from studio.check.source_files import SourceFiles
-from studio.drafts import draft_context
+from studio.drafts import draft
+from studio.stand_ins import Previewer
 
 Context = Mapping[str, Any]
 #: From a view and its fixture's name to the further scopes that a browser can show of it.
 Viewer = Callable[[View, str | None], Iterator[object]]
+
+_NO_COVERAGE = Coverage(frozenset(), frozenset())
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,10 @@ class CheckRun:
     catalogue_files: Mapping[str, list[str]]
     #: By locale. One that cannot be read is left out: rendering reports it.
     catalogues: Callable[[str], Sequence[Catalogue]]
+    previewer: Previewer
     viewer: Viewer | None
+    #: The branches that the emails so far have shown.
+    shown: set[Branch] = field(default_factory=set)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +55,16 @@ class Result:
     findings: list[Finding]
     #: How many renders were tried.
     combinations: int
-    #: The files that it reads. None if that cannot be known.
-    used: frozenset[str] | None
+    #: The files that it is known to read, and whether those are all.
+    used: frozenset[str]
+    uses_no_others: bool
+    #: None if a fixture could not be rendered or traced, so that it may show any branch.
+    coverage: Coverage | None
+    has_subject: bool
+
+    @property
+    def reached(self) -> frozenset[Branch]:
+        return self.coverage.reached if self.coverage else frozenset()
 
 
 @dataclass
@@ -64,12 +78,20 @@ class Examination:
     _used: set[str] = field(default_factory=set)
     _uncertain: bool = False
     _rendered: bool = False
+    _has_subject: bool = False
+    _coverage: Coverage | None = _NO_COVERAGE
     _timed_out: set[tuple[str, str | None]] = field(default_factory=set)
 
     def result(self) -> Result:
         self._examine()
-        used = None if self._uncertain else frozenset(self._used)
-        return Result(merge(self.findings), self._combinations, used)
+        return Result(
+            merge(self.findings),
+            self._combinations,
+            frozenset(self._used),
+            not self._uncertain,
+            self._coverage,
+            self._has_subject,
+        )
 
     def _examine(self) -> None:
         run, config = self.run, self.run.renderer.config
@@ -77,13 +99,15 @@ class Examination:
         try:
             files = find_variants(run.reader, self.name)
             selected = run.renderer.variants(self.name)
-            has_fixture, contexts = self._read_fixtures(runner)
+            fixtures = self._fixtures(runner)
         except TemplateError as error:
             self._fail(runner, error)
             return
         if not files:
             self.compile(config.default_locale)  # It tells what was looked for.
             return
+        contexts = self._contexts(fixtures, runner)
+        drafted = None if fixtures else self._draft()
         variants, absent = {}, []
         for locale, variant_files in selected.items():
             if not variant_files:
@@ -94,15 +118,17 @@ class Examination:
                 if not variant.description.fallback:
                     for fixture, context in contexts.items():
                         self.render(variant, context, fixture)
-                    if not has_fixture:
-                        self._render_draft(variant)
+                    if drafted is not None:
+                        self.render(
+                            variant, drafted, None, drafted=bool(drafted) or variant.is_opaque
+                        )
         email = Email(
             self.name,
             variants,
             absent,
             config.default_locale,
             config.locales,
-            has_fixture,
+            bool(fixtures),
             self._rendered,
         )
         bodies = [*(v.body for v in variants.values()), *(name.file for name in files.values())]
@@ -114,10 +140,11 @@ class Examination:
         try:
             description = run.renderer.describe(self.name, locale)
         except Exception as error:
-            self._fail(runner, error)
+            self._fail(runner, error, stops=True)
+            self._coverage = None
             return None
-        tags = () if description.fallback else fallbacks(locale)
-        catalogues = [catalogue for tag in tags for catalogue in run.catalogues(tag)]
+        self._has_subject |= "subject" in description.parts
+        catalogues = [each for tag in fallbacks(locale) for each in run.catalogues(tag)]
         variant = Variant(run.renderer, runner.settings, run.files, locale, description, catalogues)
         runner = runner.at(file=variant.body)
         for problem in description.problems:
@@ -130,49 +157,70 @@ class Examination:
         self.findings += runner.findings(variant)
         for file, matter in variant.front_matters.items():
             self.findings += runner.findings(Heading(file, matter))
-        messages = {message_id(m.name) for outline in outlines for m in outline.messages}
+        messages = {key for o in outlines for m in o.messages for key in (m.name, *m.spellings)}
         for catalogue in catalogues:
             self.findings += runner.findings(catalogue.only(messages))
         return variant
 
-    def render(self, variant: Variant, context: Context, fixture: str | None) -> None:
+    def render(
+        self, variant: Variant, context: Context, fixture: str | None, drafted: bool = False
+    ) -> None:
+        """`drafted` says that the values are made up, and so may be to blame for an error."""
         runner = self._runner(variant, fixture)
         if (variant.body, fixture) in self._timed_out:
             return
         self._combinations += 1
         try:
-            trace = variant.renderer.trace(self.name, context, variant.locale)
+            source_map = variant.renderer.source_map(self.name, context, variant.locale)
         except (Exception, SystemExit) as error:
-            self._fail(runner, error)
+            self._coverage = None
             if isinstance(error, TemplateLimitError) and error.limit == "timeout":
                 self._timed_out.add((variant.body, fixture))
-            elif isinstance(error, MissingVariableError):
-                for other in _also_missing(variant, context, error):
+            mended = isinstance(error, TemplateRenderError | TemplateNotFoundError)
+            view, lacking = (
+                self._with_stand_ins(variant, context, drafted) if mended else (None, [])
+            )
+            # Compiling has found what a draft's email lacks for certain.
+            if not (drafted and mended):
+                self._fail(runner, error, stops=view is None)
+                for other in lacking:
                     self._fail(runner, other)
         else:
-            self._inspect(View(variant, context, trace), runner)
+            view = View(variant, context, source_map, drafted)
+            if fixture is not None:
+                self._cover(view)
+        if view:
+            self._inspect(view, runner)
 
-    def _render_draft(self, variant: Variant) -> None:
-        renderer = variant.renderer
-        draft = draft_context(variant.description, {*renderer.config.globals, *renderer.helpers})
-        if not draft and not variant.is_opaque:
-            self.render(variant, {}, None)
-            return
-        self._combinations += 1
-        if (variant.body, None) in self._timed_out:
-            return
-        runner = self._runner(variant, None)
+    def _with_stand_ins(
+        self, variant: Variant, context: Context, drafted: bool
+    ) -> tuple[View | None, list[MissingVariableError]]:
+        """A render stops at the first thing that it lacks. This finds the rest in the same run."""
         try:
-            trace = renderer.trace(self.name, draft, variant.locale)
-        except (TemplateRenderError, TemplateNotFoundError):
-            # The made-up values may be to blame. Compiling has found what is missing for certain.
-            if not variant.is_opaque:
-                self.findings += runner.findings(blanked_view(variant), RULES_FOR_SOURCE)
-        except (Exception, SystemExit) as error:
-            self._fail(runner, error)
-            self._timed_out.add((variant.body, None))
-        else:
-            self._inspect(View(variant, draft, trace, drafted=True), runner)
+            preview = self.run.previewer.preview(self.name, context, variant.locale)
+            source_map = preview.renderer.source_map(self.name, preview.context, variant.locale)
+        except (Exception, SystemExit):
+            return None, []
+        lacking = [
+            MissingVariableError(f"the context has no {name!r}", name=name, file=file, line=line)
+            for kind, name, file, line, _ in map(astuple, preview.stand_ins)
+            if kind in ("variable", "function")
+        ]
+        variant = replace(variant, renderer=preview.renderer)
+        return View(variant, preview.context, source_map, drafted), lacking
+
+    def _cover(self, view: View) -> None:
+        """It takes a second render, which is spared once every branch has been shown."""
+        if (known := self._coverage) and not self.run.shown.issuperset(branches_of(view.variant)):
+            if coverage := view.source_map.coverage:
+                self.run.shown.update(coverage.shown)
+                coverage = Coverage(known.reached | coverage.reached, known.shown | coverage.shown)
+            self._coverage = coverage
+
+    def _draft(self) -> Context | None:
+        with suppress(Exception, SystemExit):  # Compiling says what is wrong.
+            return draft(self.run.renderer, self.name, self.run.previewer.stubs).context
+        return None
 
     def _inspect(self, view: View, runner: RuleRunner) -> None:
         self._rendered = True
@@ -185,40 +233,36 @@ class Examination:
             for scope in self.run.viewer(view, runner.fixture):
                 self.findings += runner.findings(scope)
 
-    def _read_fixtures(self, runner: RuleRunner) -> tuple[bool, dict[str, Context]]:
+    def _fixtures(self, runner: RuleRunner) -> list[Fixture]:
         renderer = self.run.renderer
-        fixtures = renderer.fixtures(self.name)
+        try:
+            return renderer.fixtures(self.name)
+        except TemplateError as error:  # The module of fixtures is broken, but files may be fine.
+            in_files = renderer.copy(config=replace(renderer.config, fixtures=None))
+            fixtures = in_files.fixtures(self.name)
+            self.findings += runner.findings(CaughtError(error, "fixture"))
+            self._coverage = None
+            return fixtures
+
+    def _contexts(self, fixtures: list[Fixture], runner: RuleRunner) -> dict[str, Context]:
         contexts: dict[str, Context] = {}
         for fixture in fixtures:
             try:
-                contexts[fixture.name] = renderer.read_fixture(fixture)
+                contexts[fixture.name] = self.run.renderer.read_fixture(fixture)
             except TemplateError as error:
                 at = runner.at(fixture=fixture.name, file=fixture.file)
                 self.findings += at.findings(CaughtError(error, "fixture"))
-        return bool(fixtures), contexts
+                self._coverage = None
+        return contexts
 
     def _runner(self, variant: Variant, fixture: str | None) -> RuleRunner:
         return self.run.runner.at(
             template=self.name, locale=variant.locale, fixture=fixture, file=variant.body
         )
 
-    def _fail(self, runner: RuleRunner, error: BaseException) -> None:
+    def _fail(self, runner: RuleRunner, error: BaseException, stops: bool = False) -> None:
         """Whatever one email raises, even a helper that exits, the others are still checked."""
         if not isinstance(error, TemplateError):
             error = TemplateRenderError(f"{type(error).__name__}: {error}")
         self._uncertain |= runner.fixture is None
-        self.findings += runner.findings(CaughtError(error))
-
-
-def _also_missing(
-    variant: Variant, context: Context, first: MissingVariableError
-) -> Iterator[MissingVariableError]:
-    """A render stops at the first. Naming the rest now spares a run of CI for each."""
-    pending = set(variant.description.required).difference(context, [root_name(first)])
-    for file, outline in variant.description.outlines.items():
-        for variable in outline.variables:
-            name = variable.path[0]
-            if variable.required and name in pending:
-                pending.remove(name)
-                message = f"the context has no {name!r}"
-                yield MissingVariableError(message, name=name, file=file, line=variable.line)
+        self.findings += runner.findings(CaughtError(error, stops=stops))

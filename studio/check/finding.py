@@ -2,14 +2,20 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from renderers.inspection import Branch
 
 Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`template`, `locale` and `fixture` tell where it was first seen, and are None if any does."""
+    """One thing that is wrong.
+
+    `template`, `locale` and `fixture` tell where it was first seen, and are None if it is in all.
+    """
 
     #: A stable name, such as "missing-alt".
     rule: str
@@ -29,6 +35,10 @@ class Finding:
     other_lines: tuple[int, ...] = ()
     #: Further emails that have it, through a shared file.
     other_templates: tuple[str, ...] = ()
+    #: Further files with a fault that has the same cause.
+    other_files: tuple[str, ...] = ()
+    #: For `never-shown`, the stretch of the template.
+    branch: "Branch | None" = field(default=None, repr=False, compare=False)
     #: Equal for findings that one edit would fix.
     identity: Hashable = field(default=None, repr=False, compare=False)
 
@@ -48,10 +58,13 @@ def _as_one(group: list[Finding]) -> Finding:
     if len(group) == 1:
         return group[0]
     first = min(group, key=lambda f: (f.severity != "error", not f.line, f.line, not f.template))
-    lines = {line for f in group for line in (f.line, *f.other_lines) if line}
+    here = [f for f in group if f.file == first.file]
+    lines = {line for f in here for line in (f.line, *f.other_lines) if line}
+    files = {file for f in group for file in (f.file, *f.other_files) if file}
     templates = {name for f in group for name in (f.template, *f.other_templates) if name}
     return replace(
         first,
         other_lines=tuple(sorted(lines - {first.line})),
+        other_files=tuple(sorted(files - {first.file})),
         other_templates=tuple(sorted(templates - {first.template})),
     )

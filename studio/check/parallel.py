@@ -1,6 +1,7 @@
 """Sharing a large folder's emails out among processes."""
 
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
@@ -16,6 +17,15 @@ def processes_for(emails: int) -> int:
     usable = getattr(os, "sched_getaffinity", None)
     cores = len(usable(0)) if usable else os.cpu_count() or 1
     return max(1, min(cores, 8, emails // EMAILS_PER_PROCESS))
+
+
+def can_share(project: object) -> bool:
+    """A project that holds a running application cannot be sent to another process."""
+    try:
+        pickle.dumps(project)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return False
+    return True
 
 
 def examine_in_parallel(

@@ -18,10 +18,14 @@ _SRCSET_URL = re.compile(r"(?:\A|,\s|[wx],)\s*+([^\s,]\S*?)(?=,?\s|\Z)")
 
 
 class Reference(NamedTuple):
+    """A URL in the markup."""
+
     url: str
     #: "link", "image" or "background image"
     kind: str
     tag: Tag
+    #: The attribute that holds it, if it holds nothing else.
+    attribute: str = ""
 
 
 def find_references(markup: Markup) -> Iterator[Reference]:
@@ -32,12 +36,12 @@ def find_references(markup: Markup) -> Iterator[Reference]:
             url = attributes["href"].strip()
             # MJML makes no link of an image whose href is empty.
             if url or tag.name not in ("mj-image", "mj-carousel-image"):
-                yield Reference(url, "link", tag)
+                yield Reference(url, "link", tag, "href")
         if "src" in attributes and (is_component or tag.name in _IMAGES):
             if (url := attributes["src"].strip()) or not tag.name.startswith("v:"):
-                yield Reference(url, "image", tag)
+                yield Reference(url, "image", tag, "src")
         elif tag.name == "img" and "srcset" not in attributes:
-            yield Reference("", "image", tag)
+            yield Reference("", "image", tag, "src")
         if "srcset" in attributes:
             for url in _SRCSET_URL.findall(attributes["srcset"]):
                 yield Reference(url, "image", tag)

@@ -1,9 +1,10 @@
 """Running the rules of one scope, and turning their faults into findings."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from renderers.inspection import Branch
 from studio.check.finding import Finding
 from studio.check.rules import RULES
 from studio.check.settings import CheckSettings
@@ -26,15 +27,16 @@ class RuleRunner:
     def at(self, **where: str | None) -> "RuleRunner":
         return replace(self, **where)  # type: ignore[arg-type]
 
-    def findings(self, scope: object, only: Container[str] = RULES) -> Iterator[Finding]:
+    def findings(self, scope: object) -> Iterator[Finding]:
         levels = self.settings.levels(self.template)
         for rule in [rule for rule in RULES.known.values() if rule.scope is type(scope)]:
             level = levels.get(rule.name, rule.severity)
-            if level == "off" or rule.name not in only:
+            if level == "off":
                 continue
             for fault in islice(rule.find(scope), _MAX_FAULTS):
                 file, line = fault.spot.file or self.file, fault.spot.line
                 key = fault.message if fault.key is None else fault.key
+                place = (file, None if rule.per_file else line)
                 yield Finding(
                     rule.name,
                     level,
@@ -46,5 +48,6 @@ class RuleRunner:
                     fault.message,
                     fault.advice or rule.advice,
                     fault.spot.column,
-                    identity=(rule.name, file, None if rule.per_file else line, key),
+                    branch=scope if type(scope) is Branch else None,
+                    identity=(rule.name, key, None if fault.once else place),
                 )

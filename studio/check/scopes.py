@@ -15,6 +15,7 @@ from renderers.inspection import (
     FileName,
     FrontMatter,
     Outline,
+    SourceMap,
     Trace,
     Variable,
     is_subject,
@@ -24,14 +25,19 @@ from renderers.inspection import (
 from renderers.locales import language_of
 from studio.check.catalogues import Catalogue
 from studio.check.contexts import Path, leaves, with_strings
+from studio.check.locating import Locator
 from studio.check.markup import Markup, Tag, read_markup
 from studio.check.references import Reference, find_references
 from studio.check.settings import CheckSettings
-from studio.check.source_files import SourceFile, SourceFiles, Spot, find_tag
+from studio.check.source_files import SourceFiles, Spot
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
 
+#: How a preview starts what it shows in place of a missing value.
+STAND_IN = "⟦"
+
+_PLAIN_MODULES = ("builtins", "datetime", "decimal")
 _PER_PATH = 20
 _SAMPLES = 2000
 
@@ -42,6 +48,8 @@ class CaughtError:
 
     error: TemplateError
     reading: Literal["template", "fixture", "config"] = "template"
+    #: Nothing came out, so no rule about the output could run.
+    stops: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,9 +175,13 @@ class View:
 
     variant: Variant
     context: Mapping[str, Any]
-    trace: Trace
+    source_map: SourceMap
     #: The context is made up, so nothing can be told from its values.
     drafted: bool = False
+
+    @property
+    def trace(self) -> Trace:
+        return self.source_map.trace
 
     @cached_property
     def markup(self) -> Markup:
@@ -196,6 +208,15 @@ class View:
         return [(path, value) for path, value in leaves(self.context) if type(value) is str]
 
     @cached_property
+    def printed_data(self) -> list[str]:
+        """The context's strings. Those of live objects are known only as they are printed."""
+        values = [value for _, value in leaves(self.context)]
+        texts = [value for value in values if isinstance(value, str)]
+        if any(type(value).__module__ not in _PLAIN_MODULES for value in values):
+            texts += (landing.value for landing in self.trace.landings)
+        return texts
+
+    @cached_property
     def samples(self) -> list[tuple[Path, str]]:
         """The first few strings at each path, for searches that would be slow over a long list."""
         found: dict[Path, list[str]] = {}
@@ -205,16 +226,8 @@ class View:
         return list(islice(some, _SAMPLES))
 
     @cached_property
-    def sources(self) -> tuple[SourceFile, ...]:
-        """Its templates and stylesheets, its own file first."""
-        variant = self.variant
-        names = map(variant.name_of, dict.fromkeys((variant.body, *self.trace.files)))
-        texts = (name.file for name in names if name.is_template or "css" in name.suffixes)
-        return tuple(map(variant.files.get, texts))
-
-    @cached_property
-    def html_sources(self) -> tuple[SourceFile, ...]:
-        return tuple(source for source in self.sources if self.variant.is_html(source.name))
+    def locator(self) -> Locator:
+        return Locator(self.source_map, self.markup)
 
     @cached_property
     def local_images(self) -> dict[str, str]:
@@ -224,19 +237,20 @@ class View:
             return {url: unquote(url[len(base) :].partition("?")[0]).lstrip("/") for url in urls}
         return {f"cid:{image.content_id}": image.file for image in self.trace.email.images}
 
+    def is_made_up(self, tag: Tag, attribute: str | None) -> bool:
+        """Whether an attribute's value is not the author's, or a fixture's."""
+        value = tag.attributes.get(attribute or "", "")
+        drafted = self.drafted and self.locator.url(Reference(value, "", tag, attribute or "")).value
+        return STAND_IN in value or bool(drafted)
+
     def spot_of(self, tag: Tag) -> Spot:
-        return find_tag(self.html_sources, tag, self.markup.text, self.local_images) or Spot()
+        return Spot.of(self.locator.tag(tag))
 
-    def spot_of_text(self, text: str) -> Spot | None:
-        """Where the templates have this very text."""
-        found = ((source, source.text.find(text[:200])) for source in self.sources)
-        return next((source.spot_at(at) for source, at in found if at >= 0), None)
-
-    def retraced(self, suffixes: Mapping[Path, str]) -> Trace | None:
+    def retraced(self, suffixes: Mapping[Path, str]) -> SourceMap | None:
         """The render with some strings made longer. None if the template cannot take that."""
         context = with_strings(self.context, lambda path, text: text + suffixes.get(path, ""))
         variant = self.variant
         try:
-            return variant.renderer.trace(variant.description.name, context, variant.locale)
+            return variant.renderer.source_map(variant.description.name, context, variant.locale)
         except TemplateError:
             return None

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from renderers.suggestions import did_you_mean
 from studio.check.caniemail import client_names
+from studio.check.providers import PROVIDERS, provider_of
 
 Level = Literal["error", "warning", "off"]
 
@@ -31,8 +32,13 @@ class CheckSettings:
     #: By pattern of names. A later one wins.
     emails: Mapping[str, Mapping[str, Level]] = field(default_factory=dict)
     clients: tuple[str, ...] = ("gmail", "outlook", "apple-mail", "yahoo")
-    #: Text that the mail provider replaces, such as %unsubscribe_url%.
+    #: Text that the mail provider replaces, or the name of a provider for all of its tags.
     provider_tags: tuple[str, ...] = ()
+
+    def expects(self, text: str) -> bool:
+        """Whether `text` starts with something that the provider fills in."""
+        named = provider_of(text) in [tag.lower() for tag in self.provider_tags]
+        return named or text.startswith(tuple(t for t in self.provider_tags if t not in PROVIDERS))
 
     def levels(self, email: str | None) -> Mapping[str, Level]:
         """The rules whose severity is changed for an email."""

@@ -12,7 +12,7 @@ from renderers import TemplateError
 from studio.check.browser import BrowserError, open_browser
 from studio.check.checker import Checker, Outcome, config_findings
 from studio.check.examination import Result
-from studio.check.parallel import examine_in_parallel, processes_for
+from studio.check.parallel import can_share, examine_in_parallel, processes_for
 from studio.check.reports import FORMATS, Report
 from studio.check.snapshots import Snapshots
 from studio.check.source_files import SourceFile
@@ -80,7 +80,7 @@ def command(
         return source.line(line) if source else ""
 
     report = Report(
-        project.root,
+        project.path,
         outcome.findings,
         outcome.emails,
         outcome.combinations,
@@ -105,7 +105,7 @@ def _check(
             with open_browser() as browser:
                 viewer = BrowserViewer(browser, layout, snapshots)
                 yield from _with_progress(checker.examine(names, viewer), len(names))
-        elif (processes := jobs or processes_for(len(names))) > 1:
+        elif (processes := jobs or processes_for(len(names))) > 1 and can_share(project):
             yield from _with_progress(
                 examine_in_parallel(partial(_open_checker, project), names, processes), len(names)
             )

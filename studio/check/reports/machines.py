@@ -1,7 +1,9 @@
 """Findings for programs to read."""
 
 import json
+import os
 from dataclasses import fields
+from pathlib import Path
 
 from studio.check.finding import Finding
 from studio.check.reports.report import Report, circumstances, printable
@@ -26,10 +28,10 @@ def as_json(report: Report) -> str:
 
 def as_github(report: Report) -> str:
     """Workflow commands, which GitHub Actions shows on the lines of a pull request."""
-    commands = []
+    commands, repository = [], _repository_of(report.locate(""))
     for finding in report.findings:
         properties = {
-            "file": finding.file and report.path(finding),
+            "file": finding.file and report.path(finding, repository),
             "line": finding.line,
             "col": finding.column,
             "title": finding.rule,
@@ -73,6 +75,14 @@ def as_junit(report: Report) -> str:
             ElementTree.SubElement(case, "system-out").text = _details(report, passing)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}'
+
+
+def _repository_of(folder: Path) -> Path | None:
+    """GitHub attaches a finding only to a path from the root of the repository."""
+    folder = Path(os.path.normpath(folder.absolute()))
+    checkouts = (each for each in (folder, *folder.parents) if (each / ".git").exists())
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    return next(checkouts, Path(workspace) if workspace else None)
 
 
 def _explanation(finding: Finding) -> list[str]:

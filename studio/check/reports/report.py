@@ -14,7 +14,10 @@ _UNPRINTABLE = re.compile(r"[\0-\x08\n-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    root: Path
+    """The findings of one run, with all that a format needs to show them."""
+
+    #: From a file as findings name it to where it is. From "" to the template folder.
+    locate: Callable[[str], Path]
     findings: Sequence[Finding]
     emails: Sequence[str]
     combinations: int
@@ -36,13 +39,14 @@ class Report:
     def passed(self) -> bool:
         return not any(map(self.fails, self.findings))
 
-    def path(self, finding: Finding) -> str:
-        """From the current folder, where editors and CI look for it."""
-        is_config = self.config_file and finding.file == str(self.config_file)
-        path = (Path() if is_config else self.root) / (finding.file or "")
+    def path(self, finding: Finding, base: Path | None = None) -> str:
+        """From `base`, or else from the current folder, where editors look for it."""
+        is_config = finding.file == str(self.config_file)
+        path = self.config_file if self.config_file and is_config else self.locate(finding.file or "")
         here = Path.cwd()
         whole = Path(os.path.normpath(here / path))
-        return (whole.relative_to(here) if whole.is_relative_to(here) else path).as_posix()
+        base = base or here
+        return (whole.relative_to(base) if whole.is_relative_to(base) else path).as_posix()
 
     def place(self, finding: Finding) -> str:
         return f"{self.path(finding)}:{finding.line}" if finding.line else self.path(finding)
@@ -57,6 +61,8 @@ def circumstances(finding: Finding) -> str:
     if finding.other_lines:
         lines = listed(map(str, finding.other_lines), 12)
         sentences.append(f"Also on line{'s' * (len(finding.other_lines) > 1)} {lines}.")
+    if finding.other_files:
+        sentences.append(f"Also in {listed(finding.other_files)}.")
     if seen and (within or finding.other_templates):
         sentences.append(f"Seen in {listed((seen, *finding.other_templates))}.")
     return " ".join(sentences)

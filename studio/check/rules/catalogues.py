@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from studio.check.catalogues import Catalogue, Entry
+from renderers.inspection import CatalogueEntry
+from studio.check.catalogues import Catalogue
 from studio.check.rules.rule import Fault, listed, rule, shortened
 from studio.check.source_files import Spot
 
@@ -26,7 +27,7 @@ def mismatched_translation(catalogue: Catalogue) -> Iterator[Fault]:
             yield _fault(catalogue, entry, mismatch)
 
 
-def _mismatch(entry: Entry) -> str | None:
+def _mismatch(entry: CatalogueEntry) -> str | None:
     if not all(entry.forms):
         return f"lacks plural form {entry.forms.index('')}"
     given = _placeholders(" ".join(entry.ids))
@@ -53,10 +54,10 @@ def _spelt(names: set[str]) -> str:
     return listed(f"%({name})s" for name in sorted(names))
 
 
-def _entries(catalogue: Catalogue) -> Iterator[Entry]:
+def _entries(catalogue: Catalogue) -> Iterator[CatalogueEntry]:
     return (entry for entries in catalogue.entries.values() for entry in entries)
 
 
-def _fault(catalogue: Catalogue, entry: Entry, problem: str) -> Fault:
+def _fault(catalogue: Catalogue, entry: CatalogueEntry, problem: str) -> Fault:
     message = f"the {catalogue.locale} translation of {shortened(entry.ids[0], 50)!r} {problem}"
     return Fault(message, Spot(catalogue.file, entry.line))

@@ -12,7 +12,7 @@ from studio.check.gmail import GMAIL_STYLE_BYTES
 from studio.check.markup import Audience, Tag
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
-from studio.check.source_files import Spot, find_text
+from studio.check.source_files import Spot
 
 _DECLARATIONS = Matcher(features.DECLARATIONS)
 _SELECTORS = Matcher(features.SELECTORS)
@@ -38,7 +38,7 @@ def unsupported_html(view: View) -> Iterator[Fault]:
         for feature in _TAGS.find(tag.text):
             if message := _unsupported(view, feature, tag):
                 yield Fault(message, view.spot_of(tag), feature.slug, feature.advice)
-    for url, kind, tag in view.references:
+    for url, kind, tag, _ in view.references:
         # A <source> is an offer, which a client that lacks the format passes over.
         if kind == "image" and tag.name != "source":
             for feature in _IMAGES.find(view.local_images.get(url, url)[:2000]):
@@ -64,40 +64,37 @@ def gmail_style_size(view: View) -> Iterator[Fault]:
     if chosen and view.html_size > GMAIL_STYLE_BYTES:
         size = len("".join(_STYLE.findall(view.trace.email.html or "")).encode())
         if size > GMAIL_STYLE_BYTES:
-            longest = max(view.markup.elements, key=lambda tag: len(tag.content), default=None)
-            spot = longest and view.spot_of_text(longest.content.strip()[:80])
             yield Fault(
                 f"{size / 1024:.1f} KB of CSS stays in <style> after inlining, and Gmail drops "
                 f"what passes {GMAIL_STYLE_BYTES // 1024} KB",
-                Spot(spot.file) if spot else Spot(),
                 key="",
             )
 
 
 def _in_stylesheet(view: View, tag: Tag) -> Iterator[Fault]:
-    for block, feature, written in _risky_rules(tag.content):
+    for block, feature, name in _risky_rules(tag.content):
         if (message := _unsupported(view, feature, tag)) and _applies(view, block, feature):
-            last_selector = "".join(block.selector.split()[-1:])
-            within = rf"{re.escape(last_selector)}\s*\{{[^{{}}]{{0,2000}}?"
-            declaration = r"\s*:\s*".join(map(re.escape, written))
-            spot = find_text(view.html_sources, f"(?i){within}({declaration})")
-            yield Fault(message, spot or view.spot_of(tag), feature.slug, feature.advice)
+            selector = " ".join(block.selector.split())
+            rules = (each for each in view.source_map.rules if each.selector == selector)
+            origins = [each.properties[name] for each in rules if name in each.properties]
+            spot = Spot.of(origins[-1]) if origins else view.spot_of(tag)
+            yield Fault(message, spot, feature.slug, feature.advice)
 
 
 @lru_cache(maxsize=64)
-def _risky_rules(stylesheet: str) -> tuple[tuple[Block, Feature, tuple[str, str]], ...]:
+def _risky_rules(stylesheet: str) -> tuple[tuple[Block, Feature, str], ...]:
     blocks = (b for b in read_rules(stylesheet) if not _INTERACTIVE.search(b.selector))
     return tuple((block, *risk) for block in blocks for risk in _risks(block))
 
 
 @lru_cache(maxsize=4096)
-def _risks(block: Block) -> tuple[tuple[Feature, tuple[str, str]], ...]:
-    """The features that a block relies on, each with its declaration."""
+def _risks(block: Block) -> tuple[tuple[Feature, str], ...]:
+    """The features that a block relies on, each with its property."""
     values = dict(block.declarations)
     if generated := _SELECTORS.find(block.selector):
         # Without words in it, generated content is an ornament or a clearfix.
         content = re.sub(r"\\\w+|\bnone\b", "", values.get("content", ""))
-        return ((generated[0], ("content", "")),) if re.search(r"\w", content) else ()
+        return ((generated[0], "content"),) if re.search(r"\w", content) else ()
     if values.get("display") == "none" or values.get("mso-hide") == "all":
         return ()
     plain = set()
@@ -107,7 +104,7 @@ def _risks(block: Block) -> tuple[tuple[Feature, tuple[str, str]], ...]:
         if not found:
             plain.add(name.removesuffix("-color"))
         elif name.removesuffix("-color") not in plain and not _POLISH.match(name):
-            risks += [(feature, (name, value[:4])) for feature in found]
+            risks += [(feature, name) for feature in found]
     backdrop = values.get("background-color") or _COLOUR.search(
         _PAINT.sub("", values.get("background", ""))
     )

@@ -13,18 +13,18 @@ from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 from studio.check.source_files import Spot
 
-#: Escaping changes the ampersand, and so does encoding. Digits survive a change of case.
+#: Escaping changes the ampersand. Digits survive a change of case.
 _MARK = "&86420{}9"
 _MARKS = re.compile(r"(&?)86420(\d+)9")
 _ENCODED_ALREADY = re.compile(r"%[0-9A-Fa-f]{2}|\A[\w.\[\]-]++=[^=]")
-_ENCODES = re.compile(r"url_?(?:encode|escape|param)|encode_?uri", re.I)
 
 
 @rule(
     "raw-value",
     "warning",
     View,
-    "Print it escaped. If it is HTML that you trust, have the application pass it as Markup.",
+    "Print it escaped, or through the helper `markdown` or `clean_html` if users wrote it. "
+    "If it is HTML that you trust, have the application pass it as Markup.",
 )
 def raw_value(view: View) -> Iterator[Fault]:
     variant = view.variant
@@ -38,7 +38,7 @@ def raw_value(view: View) -> Iterator[Fault]:
         for path, text in view.samples
         if (text and text in landed) or any(covers(variable.path, path) for _, variable in written)
     ]
-    reached = _probe(view, suspects, in_query=False)
+    reached = _probe(view, suspects)
     unescaped = [path for path, intact in reached.items() if intact]
     for spot, variable in written:
         if any(covers(variable.path, path) for path in unescaped) or not _is_cleared(
@@ -47,26 +47,17 @@ def raw_value(view: View) -> Iterator[Fault]:
             yield Fault(f"{dotted(variable.path)} reaches the HTML unescaped", spot)
     for path in unescaped:
         if not any(covers(variable.path, path) for _, variable in written):
-            spot = next((spot for spot, _ in _uses(view, path)), Spot())
-            yield Fault(f"{dotted(path)} reaches the HTML unescaped", spot)
+            yield Fault(f"{dotted(path)} reaches the HTML unescaped", _spot_of_raw(view, path))
 
 
-@rule(
-    "unencoded-query",
-    "warning",
-    View,
-    "Encode it, with `urlencode` in Jinja or `url_encode` in Liquid, or pass in the whole URL.",
-)
+@rule("unencoded-query", "warning", View, "Encode it, or turn `strict` on, which does that.")
 def unencoded_query(view: View) -> Iterator[Fault]:
-    landed = {landing.value for landing in view.trace.landings if landing.place.in_query}
-    if not landed:
-        return
-    queries = "\0".join(landed).lower()
+    landings = () if view.variant.renderer.config.strict else view.trace.landings
+    queries = "\0".join({at.value.lower() for at in landings if at.place.in_query})
     suspects = [
         path
-        for path, text in view.samples
-        if (text.lower() in queries if text else text in landed)
-        and not _ENCODED_ALREADY.search(text)
+        for path, text in (view.samples if any(at.place.in_query for at in landings) else ())
+        if text.lower() in queries and not _ENCODED_ALREADY.search(text)
     ]
     for path, intact in _probe(view, suspects, in_query=True).items():
         if intact:
@@ -74,19 +65,25 @@ def unencoded_query(view: View) -> Iterator[Fault]:
             yield Fault(f"{message} the link", _spot_in_query(view, path))
 
 
-def _probe(view: View, suspects: Iterable[Path], in_query: bool) -> dict[Path, bool]:
-    """Those that get to the HTML, or to a query, and whether they get there unchanged."""
+def _spot_in_query(view: View, path: Path) -> Spot:
+    if again := view.retraced({path: _MARK.format(0)}):
+        for hole, landing in enumerate(again.trace.landings):
+            if landing.place.in_query and _MARK.format(0) in landing.value:
+                return Spot.of(again.html.value(hole).origin)
+    return Spot()
+
+
+def _probe(view: View, suspects: Iterable[Path], in_query: bool = False) -> dict[Path, bool]:
+    """The suspects that get to the HTML, or to a query, and whether they get there unchanged."""
     paths = list(dict.fromkeys(suspects))
     marks = {path: _MARK.format(index) for index, path in enumerate(paths)}
-    trace = view.retraced(marks) if marks else None
-    if trace is None:
+    again = view.retraced(marks) if marks else None
+    if again is None:
         # One string that a helper parses, such as a date, must not hide the others.
         halves = (paths[: len(paths) // 2], paths[len(paths) // 2 :]) if len(paths) > 1 else ()
         return {p: x for half in halves for p, x in _probe(view, half, in_query).items()}
-    if in_query:
-        output = "\0".join(each.value for each in trace.landings if each.place.in_query)
-    else:
-        output = trace.authored or ""
+    queries = (each.value for each in again.trace.landings if each.place.in_query)
+    output = "\0".join(queries) if in_query else again.trace.authored or ""
     reached: dict[Path, bool] = {}
     for ampersand, index in _MARKS.findall(output):
         for path in paths[int(index) : int(index) + 1]:
@@ -102,13 +99,8 @@ def _is_cleared(view: View, variable: Variable, reached: dict[Path, bool]) -> bo
     return all(value is not None and type(value) is not str for value in values.values())
 
 
-def _uses(view: View, path: Path) -> Iterator[tuple[Spot, Variable]]:
-    return ((s, v) for s, v in view.variant.html_variables if v.printed and covers(v.path, path))
-
-
-def _spot_in_query(view: View, path: Path) -> Spot:
-    def unlikeliness(spot: Spot) -> tuple[bool, bool]:
-        line = view.variant.files.get(spot.file or "").line(spot.line or 0)
-        return not re.search(r"[?&;][\w.-]*=", line), bool(_ENCODES.search(line))
-
-    return min((spot for spot, _ in _uses(view, path)), key=unlikeliness, default=Spot())
+def _spot_of_raw(view: View, path: Path) -> Spot:
+    html, texts = view.source_map.html, [text for at, text in view.samples if at == path and text]
+    raw = ((hole, value) for hole, value in enumerate(html.values) if type(value) is not str)
+    holes = (hole for hole, value in raw if any(text in value for text in texts))
+    return next((Spot.of(html.value(hole).origin) for hole in holes), Spot())

@@ -10,6 +10,7 @@ from renderers import (
     TemplateSyntaxError,
     UnknownHelperError,
 )
+from renderers.inspection import OtherEngine
 from studio.check.rules.rule import Fault, Rule, rule
 from studio.check.scopes import CaughtError
 from studio.check.source_files import Spot
@@ -37,25 +38,30 @@ def _rule_of(failure: CaughtError) -> str:
     return "invalid-mjml" if name == "syntax" and error.phase == "mjml" else name or "render-error"
 
 
-def _failures(name: str, advice: str) -> Rule:
-    @rule(name, "error", CaughtError, advice)
+def _failures(name: str, advice: str, once: bool = False) -> Rule:
+    @rule(name, "error", CaughtError, advice, per_file=name == "missing-variable")
     def find(failure: CaughtError) -> Iterator[Fault]:
         if _rule_of(failure) == name:
             error = failure.error
             message = with_cause(error.message, error)
-            yield Fault(
-                message,
-                Spot(error.file, error.line, error.column),
-                key=root_name(error),
-            )
+            spot = Spot(error.file, error.line, error.column)
+            said = f"{advice} The email's output is checked after that." if failure.stops else None
+            yield Fault(message, spot, root_name(error), said, once)
 
     return find
 
 
-syntax = _failures("syntax", "Correct the file. If it is for another engine, pass --engine.")
-missing_file = _failures("missing-file", "Correct the name, or add the file.")
+@rule("wrong-engine", "error", OtherEngine, "The emails in these files are checked after that.")
+def wrong_engine(other: OtherEngine) -> Iterator[Fault]:
+    yield Fault(other.message, Spot(other.files[0]))
+
+
+syntax = _failures("syntax", "Correct the file.")
+missing_file = _failures("missing-file", "Correct the name, or add the file.", once=True)
 unknown_helper = _failures(
-    "unknown-helper", "Correct the name, or register it with --helpers or `helpers` in the config."
+    "unknown-helper",
+    "Correct the name, or register it with --helpers or `helpers` in the config.",
+    once=True,
 )
 missing_variable = _failures(
     "missing-variable", "Add it to the fixture, or have the template test it or give a default."

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from renderers.inspection import folder_of, parse_file_name
-from studio.check.rules.rule import Fault, rule
+from renderers.inspection import Branch, folder_of, parse_file_name
+from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import Email, Folder
 from studio.check.source_files import Spot
 
@@ -20,6 +20,12 @@ def no_fixture(email: Email) -> Iterator[Fault]:
         done = "only made-up values were tried" if email.rendered else "its output was not checked"
         advice = f"Save a sample context as {email.name}.json, or {{}} if it needs no values."
         yield Fault(f"{email.name} has no fixture, so {done}", advice=advice)
+
+
+@rule("never-shown", "warning", Branch, "Add a fixture that shows it, or delete it.")
+def never_shown(branch: Branch) -> Iterator[Fault]:
+    message = f"no fixture shows what follows {shortened(branch.condition, 160)}"
+    yield Fault(message, Spot(branch.file, branch.line, branch.column))
 
 
 @rule("unused-partial", "warning", Folder, "Delete it, or add it to `exclude` in the config.")

@@ -12,7 +12,7 @@ from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
 from studio.check.screen import NARROW, Lettering, Overflow, Screen
 from studio.check.snapshots import Snapshot
-from studio.check.source_files import Spot, find_text
+from studio.check.source_files import Spot
 
 #: As long as real ones get: a name or a title that can wrap, and an address or a token that cannot.
 _MORE_WORDS = " Featherstonehaugh and the rest of a rather long name"
@@ -112,8 +112,8 @@ def _cause(found: Overflow) -> str:
 def _spot(view: View, found: Overflow) -> Spot:
     if found.fixed_width:
         width = re.escape(found.fixed_width.removesuffix("px"))
-        return find_text(view.html_sources, rf"""(?<!max-)width\s*[:=]["'\s]*{width}\b""") or Spot()
-    return (view.spot_of_text(found.text) if found.text else None) or Spot()
+        return _spot_of_style(view, rf"""(?<!max-)width\s*[:=]["'\s]*{width}\b""") or Spot()
+    return Spot.of(view.locator.match(re.escape(found.text)) if found.text else None)
 
 
 def _spot_of_colour(view: View, lettering: Lettering) -> Spot:
@@ -123,4 +123,17 @@ def _spot_of_colour(view: View, lettering: Lettering) -> Spot:
     setting = r"(?:background|bgcolor)[\w-]*" if is_plain else r"(?<![\w-])color"
     short = f"|{colour[::2]}" if colour[1::2] == colour[2::2] else ""
     pattern = rf"""(?i){setting}\s*[:=]["'\s]*(?:{colour}{short})\b"""
-    return find_text(view.html_sources, pattern) or view.spot_of_text(lettering.text) or Spot()
+    return _spot_of_style(view, pattern) or Spot.of(view.locator.match(re.escape(lettering.text)))
+
+
+def _spot_of_style(view: View, pattern: str) -> Spot | None:
+    """The one line of a template or a stylesheet that sets something."""
+    origins = [
+        origin
+        for each in view.source_map.rules
+        for declaration in each.declarations.split(";")
+        if re.search(pattern, declaration)
+        if (origin := each.properties.get(declaration.partition(":")[0].strip().lower()))
+    ]
+    only = view.locator.match(pattern) or (origins[0] if len(origins) == 1 else None)
+    return Spot.of(only) if only else None

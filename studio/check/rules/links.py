@@ -6,11 +6,13 @@ from dataclasses import replace
 from itertools import islice
 from urllib.parse import unquote
 
-from renderers.inspection import parse_file_name, unescape
+from renderers.inspection import Origin, parse_file_name, unescape
 from studio.check.contexts import dotted
+from studio.check.locating import WrittenUrl
 from studio.check.references import Reference
+from studio.check.rules.leftovers import LEFT_TAG
 from studio.check.rules.rule import Fault, listed, rule, shortened
-from studio.check.scopes import View
+from studio.check.scopes import STAND_IN, View
 from studio.check.source_files import Spot
 
 _EMPTY = re.compile(r"#?|(?:mailto|tel|sms|https?):/*+|https?:///.*|https?://[?#].*", re.I | re.S)
@@ -22,7 +24,6 @@ _LOCAL = re.compile(
     rf"(?:(?:https?:)?//(?:[^/@\s]*+@)?){_LOCAL_HOST}|localhost:\d|file:|[a-z]:[\\/]", re.I
 )
 _LOCAL_IN_TEXT = re.compile(rf"https?://{_LOCAL_HOST}\S*+", re.I)
-_HAS_TAG = re.compile(r"\{[{%]|<%|\*\||\$\{")
 _PLACEHOLDER = re.compile(r"\[.+\]|%.+%|-\w+-")
 _FOR_PLACEHOLDER = "Give it a full URL. If your provider fills it in, add it to `provider_tags`."
 _FOOTER = re.compile(r"""<footer\b|\b(?:class|id)=["'][^"']{0,200}(?:footer|social)""", re.I)
@@ -61,13 +62,15 @@ def localhost_url(view: View) -> Iterator[Fault]:
     for reference in view.references:
         if _LOCAL.match(reference.url):
             yield from _fault(view, reference, f"{_named(reference)} is on the sender's machine")
-    if not view.trace.derived_text:
+    if not view.trace.derived_text and _LOCAL_IN_TEXT.search(view.trace.email.text):
         in_html = {reference.url for reference in view.references}
-        for url in dict.fromkeys(_LOCAL_IN_TEXT.findall(view.trace.email.text)):
-            spot = view.spot_of_text(url)
-            if spot or url not in in_html:
-                message = f"the link {shortened(url)} in the text is on the sender's machine"
-                yield Fault(message, spot or Spot(view.variant.description.parts["text"]), key="")
+        for found in _LOCAL_IN_TEXT.finditer(view.source_map.text.text):
+            origin = view.source_map.text.origin(found.start(), len(found[0]))
+            # A value that is in the HTML too is one fault.
+            if (origin and not origin.code) or found[0] not in in_html:
+                message = f"the link {shortened(found[0])} in the text is on the sender's machine"
+                spot = Spot.of(origin) if origin else Spot(view.variant.description.parts["text"])
+                yield Fault(message, spot, key="")
 
 
 @rule("insecure-url", "warning", View, "Use https://.", per_file=True)
@@ -121,60 +124,53 @@ def _has_label(view: View, link: Reference) -> bool:
 
 def _is_part_of_message(view: View, link: Reference, in_footer: bool) -> bool:
     """It is made for the recipient, or else is neither in a layout nor in the footer."""
-    if not _is_written(view, link) and any(text and text in link.url for _, text in view.samples):
+    written = view.locator.url(link)
+    if written.value and any(text and text in link.url for _, text in view.samples):
         return True
-    written = view.spot_of_text(link.url.partition("?")[0]) or view.spot_of(link.tag)
-    return written.file == view.variant.body and not in_footer
+    return Spot.of(written.origin).file in (view.variant.body, None) and not in_footer
 
 
 def _is_relative(view: View, url: str) -> bool:
-    if not url or url[0] == "#" or _SCHEME.match(url) or _LOCAL.match(url) or _HAS_TAG.match(url):
+    if not url or url[0] == "#" or _SCHEME.match(url) or _LOCAL.match(url) or LEFT_TAG.match(url):
         return False
-    return not url.startswith(view.variant.settings.provider_tags)
+    return not view.variant.settings.expects(url)
 
 
 def _names_local_image(view: View, reference: Reference) -> bool:
     """The renderer has replaced those that exist, and looks only for those that templates name."""
     url = reference.url
     is_image = reference.kind != "link" and parse_file_name(url.partition("?")[0]).is_asset
-    return is_image and not url.startswith("//") and _is_written(view, reference)
+    return is_image and not url.startswith("//") and not view.locator.url(reference).value
 
 
-def _is_written(view: View, reference: Reference) -> bool:
-    """The URL stands in a template as it is."""
-    spot = _spot(view, reference)
-    if not spot.file or not spot.line:
-        return False
-    lines = view.variant.files.get(spot.file).lines
-    source = "\n".join(lines[spot.line - 1 : spot.line + reference.tag.text.count("\n")])
-    return re.search(rf"""["'(=,]\s*{re.escape(reference.url)}["')\s>]""", source) is not None
-
-
-def _source_of(view: View, reference: Reference) -> str | None:
-    """The name of the context's value that the URL starts with."""
-    url = reference.url
-    fits = (p for p, text in view.samples if text == url or ("/" in text and url.startswith(text)))
-    return next(map(dotted, fits), None) if url else None
+def _source_of(view: View, written: WrittenUrl) -> tuple[str, Origin] | None:
+    """The context's value that is in the URL, and the innermost tag that names it."""
+    if written.value and (printed := written.value.origin) and not written.is_spelt_out:
+        paths = [path for path, text in view.samples if text == written.value.text]
+        for origin in (printed, *printed.calls):
+            words = set(re.findall(r"\w+", origin.code))
+            named = [path for path in paths if path[-1] in words]
+            if named:
+                return dotted(max(named, key=lambda path: len(words.intersection(path)))), origin
+    return None
 
 
 def _named(reference: Reference) -> str:
     return f"the {reference.kind} {shortened(reference.url)}"
 
 
-def _spot(view: View, reference: Reference) -> Spot:
-    in_stylesheet = reference.tag.content and view.spot_of_text(reference.url)
-    return in_stylesheet or view.spot_of(reference.tag)
-
-
 def _fault(
     view: View, reference: Reference, message: str, key: str | None = None
 ) -> Iterator[Fault]:
-    is_written = _is_written(view, reference)
-    if view.drafted and not is_written:
+    written = view.locator.url(reference)
+    if (view.drafted and not written.is_spelt_out) or STAND_IN in reference.url:
         return
     # A computed URL differs with each fixture, but two that are written out are two faults.
     if key is None:
-        key = reference.url if is_written else reference.kind
-    if source := _source_of(view, reference):
-        message += f" (it comes from {source})"
-    yield Fault(message, _spot(view, reference), key=key)
+        key = reference.url if written.is_spelt_out else reference.kind
+    origin = written.origin
+    if source := _source_of(view, written):
+        message += f" (it comes from {source[0]})"
+        # A call that passes a value on is where a better one can be passed.
+        origin = source[1] if reference.url.startswith(written.value.text) else origin  # type: ignore[union-attr]
+    yield Fault(message, Spot.of(origin), key=key)

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
-from renderers.inspection import Mention
+from renderers.inspection import ENGINES, Mention
 from renderers.locales import direction, language_of
-from studio.check.catalogues import message_id
 from studio.check.contexts import Path, dotted
 from studio.check.markup import Tag
 from studio.check.rules.rule import Fault, listed, rule, shortened
@@ -67,7 +65,7 @@ def missing_translation(variant: Variant) -> Iterator[Fault]:
     for file, outline in variant.description.outlines.items():
         lacking = [m for m in outline.messages if _lacks(variant, m) and m not in in_subject]
         if lacking and not variant.is_in_its_language(file):
-            texts = dict.fromkeys(repr(shortened(message_id(m.name), 40)) for m in lacking)
+            texts = dict.fromkeys(repr(shortened(m.name, 40)) for m in lacking)
             for each in lacking:
                 message = f"there is no {locale} translation of {listed(texts, 3)}"
                 yield Fault(message, Spot(file, each.line), key=locale)
@@ -141,12 +139,14 @@ def _is_translated(variant: Variant) -> bool:
 
 
 def _count_words(variant: Variant, source: str) -> int:
-    text = replace(variant.files.get(variant.body), text=source).blanked()
+    syntax = ENGINES[variant.description.engine].syntax
+    text = re.sub(f"(?s){syntax.comment}|{syntax.tag}", " ", source)
     return len(_WORD.findall(_NOT_PROSE.sub(" ", text)))
 
 
 def _lacks(variant: Variant, message: Mention) -> bool:
-    return not any(message_id(message.name) in each.entries for each in variant.catalogues)
+    ids = (message.name, *message.spellings)
+    return all(each.entries.keys().isdisjoint(ids) for each in variant.catalogues)
 
 
 def _subject_messages(variant: Variant) -> list[Mention]:

@@ -22,6 +22,8 @@ class Fault:
     key: Hashable = None
     #: In place of the rule's.
     advice: str | None = None
+    #: One cause has it in many files, so it is reported once for its key, wherever it is seen.
+    once: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,8 @@ _END_OPTIONAL = frozenset({
 #: In HTML, `<div/>` opens a div. Elsewhere, as in SVG and VML, the slash closes the element.
 _NEVER_SELF_CLOSED = frozenset({"a", "b", "center", "div", "em", "i", "span", "strong", "table"})
 # fmt: on
-_ABOUT_ATTRIBUTE = re.compile(r"<[\w-]+> has no attribute ")
+_STYLES = ("style", "mj-style")
+_CSS_TOKEN = re.compile(r"""[{};]|/\*.*?(?:\*/|\Z)|"[^"\n]*+"|'[^'\n]*+'|\\.""", re.S)
 
 
 @rule("unbalanced-tag", "warning", View, "Close each element where it should end.")
@@ -47,11 +48,22 @@ def unbalanced_tag(view: View) -> Iterator[Fault]:
 @rule("unbalanced-comment", "warning", View, "Write it as <!--[if mso]> … <![endif]-->.")
 def unbalanced_comment(view: View) -> Iterator[Fault]:
     for comment, problem in _broken_comments(view):
-        start = view.markup.text[comment.start : comment.start + 120]
-        # As much of what follows as the source has too, since such comments all look alike.
-        spots = (view.spot_of_text(start[:size]) for size in (120, 60, 30, len(comment.text)))
+        origin = view.locator.text(comment.text[:200], comment.start)
         advice = "End it with -->." if comment.kind == "comment" else None
-        yield Fault(problem, next(filter(None, spots), Spot()), advice=advice)
+        yield Fault(problem, Spot.of(origin), advice=advice)
+
+
+@rule("unclosed-brace", "warning", View, "Add its }: clients drop the rules that follow.")
+def unclosed_brace(view: View) -> Iterator[Fault]:
+    if any(_open_brace(tag.content) is not None for tag in view.markup.named(*_STYLES)):
+        html, message = view.source_map.html, "a block of CSS is never closed"
+        for tag in view.locator.written.named(*_STYLES):
+            if (at := _open_brace(tag.content)) is not None:
+                yield Fault(message, Spot.of(html.origin(tag.start + len(tag.text) + at)))
+        for file in view.trace.files:
+            source = view.variant.files.get(file) if file.lower().endswith(".css") else None
+            if source and (at := _open_brace(source.text)) is not None:
+                yield Fault(message, Spot(file, source.line_at(at)))
 
 
 @rule("mjml-structure", "error", View, "Move the element to where MJML expects it.")
@@ -85,6 +97,29 @@ def _unbalanced(tags: Iterable[Tag]) -> list[Tag]:
     return odd + [tag for tag in stack if tag.name not in _END_OPTIONAL]
 
 
+@lru_cache(maxsize=64)
+def _open_brace(css: str) -> int | None:
+    """The offset of the brace that lacks its end."""
+    opened: list[tuple[int, str]] = []
+    #: Style rules with another inside that has no `&`. That is valid, but rarely meant.
+    suspects = []
+    start = 0
+    for token in _CSS_TOKEN.finditer(css):
+        if token[0] == "{":
+            prelude = css[start : token.start()].strip()
+            if opened and not opened[-1][1].startswith("@") and "&" not in prelude:
+                suspects.append(opened[-1][0])
+            opened.append((token.start(), prelude))
+        elif token[0] == "}":
+            del opened[-1:]
+        start = token.end() if token[0][0] in "{};/" else start
+    return (
+        min((at for at in suspects if at >= opened[0][0]), default=opened[-1][0])
+        if opened
+        else None
+    )
+
+
 def _broken_comments(view: View) -> list[tuple[Comment, str]]:
     broken = []
     opened: list[Comment] = []
@@ -103,9 +138,13 @@ def _broken_comments(view: View) -> list[tuple[Comment, str]]:
 
 def _mjml_faults(view: View, about_attributes: bool) -> Iterator[Fault]:
     for problem in _mjml_problems(view.markup.text) if view.trace.mjml else ():
-        if bool(_ABOUT_ATTRIBUTE.match(problem.message)) == about_attributes:
-            tag = next((tag for tag in view.markup.tags if tag.text == problem.snippet), None)
-            yield Fault(problem.message, view.spot_of(tag) if tag else Spot())
+        if bool(problem.attribute) == about_attributes:
+            spot = Spot.of(view.source_map.html.find(problem.snippet, None))
+            if tags := [tag for tag in view.markup.tags if tag.text == problem.snippet]:
+                spot = view.spot_of(tags[min(problem.occurrence, len(tags) - 1)])
+            # A made-up value is no width or colour, and says nothing about the real one.
+            if not (about_attributes and tags and view.is_made_up(tags[0], problem.attribute)):
+                yield Fault(problem.message, spot)
 
 
 @lru_cache(maxsize=1)

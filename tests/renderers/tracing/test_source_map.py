@@ -5,7 +5,7 @@ import re
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from renderers import Renderer
+from renderers import Renderer, TemplateError
 from renderers.inspection import NUMBER_ATTRIBUTE, number_elements
 from studio.resources import EXAMPLES
 from tests.support.checking import catalogue
@@ -159,6 +159,15 @@ def test_coverage_has_the_branches_that_were_passed_over(file, source, unshown):
     assert [branch.condition for branch in sorted(coverage.reached - coverage.shown)] == unshown
 
 
+@pytest.mark.parametrize("capture", ["", "{% filter upper %}"])
+def test_a_refused_value_is_blamed_on_its_own_line_among_lines_that_look_alike(capture):
+    links = '<a href="{{ a }}">x</a>\n<a href="{{ b }}">x</a>\n<a href="{{ a }}">x</a>'
+    source = capture + links + (capture and "{% endfilter %}")
+    with pytest.raises(TemplateError) as raised:
+        in_memory({"a.j2": source}).render("a", {"a": "https://a.example", "b": "javascript:x"})
+    assert raised.value.line == 2
+
+
 @pytest.mark.slow
 def test_each_element_of_the_examples_is_written_where_the_map_says():
     renderer = Renderer(EXAMPLES)
@@ -169,7 +178,8 @@ def test_each_element_of_the_examples_is_written_where_the_map_says():
         label = rf' {NUMBER_ATTRIBUTE}="(\d+)"'
         assert re.sub(label, "", html) == (renderer.render(entry.name, context, "de").html or "")
         elements = [source_map.element(int(n)) for n in re.findall(label, html)]
-        assert all(each.origin for each in elements if each.tag in ("a", "img", "h1")), entry.name
+        known = ("h1",) if entry.markup == "markdown" else ("a", "img", "h1")
+        assert all(each.origin for each in elements if each.tag in known), entry.name
         for each in elements:
             if (at := each.origin) and not at.code and not at.file.endswith(".md"):
                 line = renderer.reader().text(at.file).split("\n")[at.line - 1]

@@ -19,7 +19,8 @@ from tests.support.checking import check, email, only, page
     ],
 )
 def test_a_raw_value_is_named_with_its_line(file, body):
-    finding = only({file: page(body), "a.json": json.dumps({"user": {"bio": "Hello"}})})
+    files = {file: page(body), "a.json": json.dumps({"user": {"bio": "Hello"}})}
+    finding = only({**files, "mailstudio.toml": '[check.rules]\nnever-shown = "off"'})
     assert (finding.rule, finding.line) == ("raw-value", 5)
     assert finding.message.startswith("user.bio ")
 
@@ -44,17 +45,16 @@ def test_raw_text_subjects_globals_and_numbers_are_harmless():
     [("q={{ q }}", 41), ("q={{ q }}", "a%20b"), ("{{ q }}", "a=1&b=2"), ("q=1", "1")],
 )
 def test_numbers_and_encoded_values_may_stand_in_a_query(query, value):
-    assert (
-        check(email(f'<a href="https://example.com/?{query}">{{{{ q }}}}</a>', {"q": value})) == []
-    )
+    files = email(f'<a href="https://example.com/?{query}">{{{{ q }}}}</a>', {"q": value})
+    assert check(files, strict=False) == []
 
 
 def test_the_line_is_that_of_the_use_in_the_query():
     body = '{{ to }}\n<a href="https://example.com/?to={{ to }}">x</a>'
-    assert only(email(body, {"to": "a+b@example.com"})).line == 6
+    assert only(email(body, {"to": "a+b@example.com"}), strict=False).line == 6
 
 
 def test_a_string_that_a_helper_parses_hides_no_other():
     body = '<a href="https://example.com/?on={{ day|iso }}&q={{ q }}">x</a>'
     files = email(body, {"day": "2030-01-02", "q": "fern"})
-    assert only(files, helpers={"iso": date.fromisoformat}).message.startswith("q ")
+    assert only(files, helpers={"iso": date.fromisoformat}, strict=False).message.startswith("q ")

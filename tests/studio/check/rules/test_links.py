@@ -81,7 +81,7 @@ def test_localhost_in_a_text_part_is_an_error():
 
 def test_provider_tags_are_neither_relative_links_nor_leftovers():
     files = email('<a href="%unsubscribe_url%">x</a> <a href="<%asm_url%>">y</a>')
-    assert rules_of(files) == ["leftover-tag", "relative-url"]
+    assert rules_of(files) == ["leftover-tag", "leftover-tag"]
     config = '[check]\nprovider_tags = ["%unsubscribe_url%", "<%asm_url%>"]'
     assert check({**files, "mailstudio.toml": config}) == []
 
@@ -119,3 +119,13 @@ def test_an_entity_with_thousands_of_digits_is_read_like_any_other():
 
 def test_two_wrong_links_on_one_line_are_two_findings():
     assert rules_of(email('<a href="/a">a</a> <a href="/b">b</a>')) == ["relative-url"] * 2
+
+
+def test_a_value_that_only_looks_like_part_of_a_url_is_not_called_its_source():
+    assert "comes from" not in only(email('{{ home }} <a href="/help">x</a>', {"home": "/"})).message
+
+
+def test_a_value_that_is_passed_to_a_macro_is_blamed_where_it_is_passed():
+    body = '{% macro go(to) %}<a href="{{ to }}">x</a>{% endmacro %}\n{{ go(order.url) }}'
+    finding = only(email(body, {"order": {"url": "/a"}, "other": {"url": "/a"}}))
+    assert (finding.line, finding.message) == (6, "the link /a is relative (it comes from order.url)")

@@ -18,7 +18,7 @@ def test_a_tag_of_any_dialect_is_a_leftover(tag):
         "<code>{{ name }}</code>",
         "<!-- {{ name }} -->",
         "<style>@media print{p{width:100%}}</style>",
-        "50% {off} or ${5}",
+        "50% {off!} or ${5}",
     ],
 )
 def test_braces_that_are_no_leftover_are_left_alone(text):

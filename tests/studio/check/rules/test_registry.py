@@ -1,5 +1,6 @@
 """Every rule, with a folder that has its fault alone and a near miss that has none."""
 
+import html
 import re
 from functools import partial
 
@@ -13,6 +14,8 @@ from tests.support.checking import catalogue, checker_of, email, mjml_email, pag
 from tests.support.needs import REPOSITORY
 
 GERMAN = {"mailstudio.toml": 'locales = ["de"]'}
+LENIENT = {"mailstudio.toml": "strict = false"}
+HELPERS = {"escaped": html.escape}
 LINK = '<a href="{{ url }}">Open</a>'
 URL = {"url": "https://example.com/r/1"}
 LOOP = "{% for i in range(n) %}<p>" + "x" * 1017 + "</p>{% endfor %}"
@@ -34,6 +37,13 @@ def styled(count):
 
 
 CASES = {
+    "wrong-engine": (
+        email("{{#if a}}x{{/if}}", {"a": 1}),
+        email("{{#if a}}x{{/if}}", {"a": 1}) | {"mailstudio.toml": 'engine = "handlebars"'},
+    ),
+    "never-shown": (email("{% if a %}x{% endif %}"), email("{% if a %}x{% endif %}", {"a": 1})),
+    "double-escaped": (email("{{ a|escaped }}", {"a": "'"}), email("{{ a|e }}", {"a": "'"})),
+    "unclosed-brace": (email("x", head="<style>a { top: 0</style>"), email("x", head="<style>a { top: 0 }</style>")),
     "syntax": (email("{% if %}"), email("{% if a %}{% endif %}")),
     "missing-file": (email("{% include 'b' %}"), email("{% include 'b' ignore missing %}")),
     "unknown-helper": (email("{{ 1|money }}"), email("{{ 1|format_number }}")),
@@ -53,7 +63,7 @@ CASES = {
     "no-fixture": ({"a.html": page("No variables")}, email("No variables")),
     "unused-partial": (
         {**email("x"), "partials/b.html": "x"},
-        {**email("{% if a %}{% include 'b' %}{% endif %}"), "partials/b.html": "x"},
+        {**email("{% include 'b' %}"), "partials/b.html": "x"},
     ),
     "missing-subject": (
         {"a.txt": "x", "a.json": "{}"},
@@ -70,7 +80,7 @@ CASES = {
     "leftover-tag": (email("<%= name %>"), email("{{ name }}", {"name": "{{ name }}"})),
     "gmail-clip": (email(LOOP, {"n": 102}), email(LOOP, {"n": 89})),
     "near-gmail-clip": (email(LOOP, {"n": 90}), email(LOOP, {"n": 89})),
-    "empty-url": (email(LINK, {"url": ""}), email(LINK, URL)),
+    "empty-url": (email('<a href="">x</a>'), email(LINK, URL)),
     "relative-url": (email('<a href="/reset">x</a>'), email('<a href="#top">x</a>')),
     "missing-image": (
         email('<img alt="" src="b.png">'),
@@ -90,12 +100,15 @@ CASES = {
     ),
     "raw-value": (email("{{ bio|safe }}", {"bio": "x"}), email("{{ bio|e|safe }}", {"bio": "x"})),
     "unencoded-query": (
+        email('<a href="https://example.com/?q={{ q }}">x</a>', {"q": "a"}) | LENIENT,
         email('<a href="https://example.com/?q={{ q }}">x</a>', {"q": "a"}),
-        email('<a href="https://example.com/?q={{ q|urlencode }}">x</a>', {"q": "a"}),
     ),
     "missing-locale": ({**email("Hi"), **GERMAN}, {**with_variant("de"), **GERMAN}),
     "untranslated-subject": (with_variant("de", subject="Hello there"), with_variant("de")),
-    "missing-translation": (german('msgid "Bye"\nmsgstr "Tschüss"'), german(GREETING)),
+    "missing-translation": (
+        german(GREETING) | email('{{ _("Hi %(name)s", name=1) }} {{ _("Bye") }}', subject="1"),
+        german(GREETING),
+    ),
     "variant-variables": (
         {**with_variant("de"), **email(LINK, URL)},
         {**with_variant("de", LINK), **email(LINK, URL)},
@@ -153,12 +166,12 @@ def rules_in_browser(files, viewer):
 
 @pytest.mark.parametrize("rule", CASES)
 def test_a_rule_fires_on_its_fault_and_no_other_rule_does(rule):
-    assert rules_of(CASES[rule][0]) == [rule]
+    assert rules_of(CASES[rule][0], helpers=HELPERS) == [rule]
 
 
 @pytest.mark.parametrize("rule", CASES)
 def test_a_rule_stays_quiet_on_a_near_miss(rule):
-    assert rules_of(CASES[rule][1]) == []
+    assert rules_of(CASES[rule][1], helpers=HELPERS) == []
 
 
 @pytest.mark.parametrize("rule", LAYOUT_CASES)

@@ -39,3 +39,22 @@ def test_broken_markup_is_one_finding_at_its_line(body, message, line):
 )
 def test_sound_markup_is_left_alone(body):
     assert check(email(body)) == []
+
+
+@pytest.mark.parametrize(
+    "css",
+    ["a { top: 0 }\nb { top: 0;\ni { top: 0 }", "@media print {\nb { top: 0;\ni { top: 0 }\n}",
+     "a { content: '}' } /* { */\n@media print {\na { top: 0 }"],
+)  # fmt: skip
+def test_an_unclosed_brace_is_found_where_it_opens(css):
+    inline = only(email(f"<style>{css}</style>"))
+    linked = only({**email('<link rel="stylesheet" href="s.css">'), "s.css": css})
+    assert [(f.rule, f.file, f.line) for f in (inline, linked)] == [
+        ("unclosed-brace", "a.html", 6), ("unclosed-brace", "s.css", 2)
+    ]  # fmt: skip
+
+
+def test_an_mjml_error_is_on_its_own_line_among_tags_that_look_alike():
+    content = "<mj-text>a</mj-text>\n</mj-column></mj-section>\n<mj-section>\n<mj-section><mj-column>"
+    assert only(mjml_email(content)).line in (7, 8)
+    assert only(mjml_email("<mj-text>stray</mj-text>\n\nstray")).line == 7

@@ -1,0 +1,76 @@
+"""Template tags and merge tags that would reach the reader as they are written."""
+
+import re
+from collections.abc import Iterator
+
+from renderers.inspection import unescape
+from studio.check.providers import MERGE_TAG, PROVIDERS, provider_of
+from studio.check.rules.rule import Fault, rule, shortened
+from studio.check.scopes import View
+from studio.check.source_files import Spot
+
+_NAME = r"[a-zA-Z_][\w.]{1,80}+"
+LEFT_TAG = re.compile(
+    r"(?=[{<$%*\[#])(?:"
+    + MERGE_TAG.pattern
+    + r"|\{\{[^{}<>;]{0,2}[>\w][^{};\n]{0,120}\}\}+|\{%[-+]?\s*+[a-z][^{}\n]{0,120}%\}"
+    r"|<%[-=_]?\s*+\w[^%\n]{0,120}%>|%\(\w{1,80}\)[sd]|\$\{\s*+[a-zA-Z_][\w.]{0,80}\s*+\}"
+    rf"|#?\{{ ?{_NAME} ?\}}|\[\[\s*+{_NAME}(?: \w++){{0,2}}\s*+\]\]|%%{_NAME}%%"
+    r"|(?<![\w%])%(?![0-9A-Fa-f]{2}[%\d])[A-Za-z][A-Za-z_]{3,40}%(?![0-9A-F]{2}))"
+)
+#: Braces are at home in samples of code, and nobody sees a comment.
+_EXEMPT = re.compile(r"<(code|pre)\b.*?(?:</\1|\Z)|<!--(?!\[if|>|<!).*?(?:-->|\Z)", re.S | re.I)
+
+
+@rule(
+    "leftover-tag",
+    "error",
+    View,
+    "Write it in this file's engine. If your provider fills it in, add it to `provider_tags`.",
+)
+def leftover_tag(view: View) -> Iterator[Fault]:
+    email, html = view.trace.email, view.markup.text
+    parts = {
+        "subject": email.subject,
+        "preheader": email.preheader or "",
+        "HTML": html,
+        "text": "" if view.trace.derived_text else email.text,
+    }
+    for part, output in parts.items():
+        found = list(LEFT_TAG.finditer(output))
+        if found and part == "HTML":
+            found = list(LEFT_TAG.finditer(_EXEMPT.sub(lambda m: " " * len(m[0]), html)))
+        elif found and part == "text":
+            found = list(LEFT_TAG.finditer(view.source_map.text.text))
+        # A recipient may well call themselves {{name}}.
+        values = "\0".join(view.printed_data) if found else ""
+        for tag in found:
+            is_data = unescape(tag[0]) in values or tag[0] in values
+            if not is_data and not view.variant.settings.expects(tag[0]):
+                yield _fault(part, tag[0], _spot(view, part, tag))
+
+
+def _fault(part: str, tag: str, spot: Spot) -> Fault:
+    if provider := provider_of(tag):
+        name = PROVIDERS[provider][0]
+        return Fault(
+            f"{name}'s merge tags, such as {shortened(tag)}, are sent as they are written",
+            spot,
+            key=provider,
+            advice=f'If {name} fills them in, put provider_tags = ["{provider}"] under [check].',
+            once=True,
+        )
+    return Fault(f"the {part} is sent with {shortened(tag)} in it", spot, key=tag)
+
+
+def _spot(view: View, part: str, tag: re.Match[str]) -> Spot:
+    variant = view.variant
+    if part == "HTML":
+        return Spot.of(view.locator.text(tag[0], tag.start()))
+    if part == "text":
+        origin = view.source_map.text.origin(tag.start(), len(tag[0]))
+        return Spot.of(origin) if origin else Spot(variant.description.parts["text"])
+    if part == "subject":
+        return variant.subject_spot
+    lines = ((file, matter.lines.get(part)) for file, matter in variant.front_matters.items())
+    return next((Spot(file, line) for file, line in lines if line), Spot())

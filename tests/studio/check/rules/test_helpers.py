@@ -1,0 +1,36 @@
+"""`double-escaped`"""
+
+import html
+
+import pytest
+from markupsafe import Markup, escape
+
+from tests.support.checking import check, email, only
+
+HELPERS = {
+    "tidy": html.escape,
+    "lines": lambda text: text.replace("\n", "<br>"),
+    "loud": lambda text: text.upper(),
+    "bold": lambda text: Markup("<b>{}</b>").format(text),
+    "safely": lambda text: escape(text),
+}
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "helper"),
+    [
+        ("{{ name|tidy }}", "O'Brien", "tidy"),
+        ("{{ tidy(name)|loud }}", "ADA", "tidy"),
+        ("{{ name|loud|lines }}", "a\nb", "lines"),
+    ],
+)
+def test_a_helper_that_returns_html_as_text_is_named(body, name, helper):
+    finding = only(email(f"{{{{ name|loud }}}}\n{body}", {"name": name}), helpers=HELPERS)
+    assert (finding.rule, finding.line) == ("double-escaped", 6)
+    assert f"helper {helper} " in finding.message
+
+
+@pytest.mark.parametrize("call", ["loud", "bold", "safely", "tidy|safe"])
+def test_markup_and_a_user_s_own_text_are_not_double_escaped(call):
+    files = email(f"{{{{ name|{call} }}}}", {"name": "<b>Tom &amp; Jo</b>"})
+    assert check(files, helpers=HELPERS) == []

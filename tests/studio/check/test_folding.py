@@ -1,0 +1,77 @@
+"""One cause is one finding."""
+
+import pytest
+
+from tests.support.checking import check, checker_of, email, only, page, rules_of
+
+
+def many(body, count=3, template=page):
+    return {
+        f"e{n}.{suffix}": text
+        for n in range(count)
+        for suffix, text in (("html", template(body)), ("json", "{}"))
+    }
+
+
+def test_each_unknown_helper_is_one_finding_however_often_it_is_used():
+    findings = check(many("{{ 1|money }}\n{{ url_for('a') }}\n{{ 2|money }}"))
+    assert [(f.rule, f.file, f.line) for f in findings] == [
+        ("unknown-helper", "e0.html", 5), ("unknown-helper", "e0.html", 6)
+    ]  # fmt: skip
+    assert (findings[0].other_lines, findings[0].other_files) == ((7,), ("e1.html", "e2.html"))
+
+
+def test_a_helper_in_a_branch_that_no_fixture_takes_is_unknown_all_the_same():
+    assert "unknown-helper" in rules_of(email('{% if vip %}{{ url_for("x") }}{% endif %}'))
+
+
+def test_a_folder_for_another_engine_is_one_finding_with_the_line_to_add():
+    files = many("{{#if a}}<img src='a'>{{/if}}") | {"plain.html": "{{ a }}", "plain.json": "{}"}
+    finding = only(files)
+    assert finding.rule == "wrong-engine"
+    assert 'engine = "handlebars"' in finding.message
+    assert checker_of(files).check_email("e1") == [finding]
+
+
+def test_subjects_kept_in_code_are_one_warning():
+    files = many("x", template='<html lang="en">{}</html>'.format)
+    for [finding] in (check(files), checker_of(files).check_email("e1")):
+        assert (finding.rule, finding.severity) == ("missing-subject", "warning")
+
+
+def test_an_email_without_a_subject_is_an_error_where_others_have_one():
+    files = {**email("x"), "b.txt": "x", "b.json": "{}"}
+    for [finding] in (check(files), checker_of(files).check_email("b")):
+        assert (finding.rule, finding.severity, finding.file) == (
+            "missing-subject",
+            "error",
+            "b.txt",
+        )
+
+
+@pytest.mark.parametrize(
+    ("provider", "link", "text"),
+    [
+        ("mailchimp", "*|UNSUB|*", "*|IF:FNAME|* *|FNAME|* *|END:IF|*"),
+        ("mailgun", "%unsubscribe_url%", "%recipient.first% %recipient_email%"),
+        ("postmark", "{% raw %}{{{ pm:unsubscribe }}}{% endraw %}", ""),
+        ("sendgrid", "<%asm_group_unsubscribe_raw_url%>", "[Sender_Name] [%first_name%]"),
+    ],
+)
+def test_a_provider_s_merge_tags_are_one_finding_with_the_setting_for_them(provider, link, text):
+    files = many(f'<a href="{link}">Leave</a>\n{text}')
+    setting = f'provider_tags = ["{provider}"]'
+    assert setting in only(files).advice
+    assert check({**files, "mailstudio.toml": f"[check]\n{setting}"}) == []
+
+
+def test_a_missing_variable_hides_no_other_fault():
+    findings = check(email('{{ a }}\n<a href="/x">{{ b.c }}</a>\n<a href="{{ url }}">x</a>'))
+    assert [(f.rule, f.line) for f in findings] == [
+        ("missing-variable", 5), ("missing-variable", 6), ("relative-url", 6),
+        ("missing-variable", 7),
+    ]  # fmt: skip
+
+
+def test_an_error_that_hides_the_output_says_so():
+    assert "checked after that" in only(email('{{ 1 / 0 }}<a href="/x">x</a>')).advice
