@@ -26,6 +26,8 @@ _DECIDING_ATTRIBUTES = ATTRIBUTES_READ | {
     "media",
     "rel",
     "encoding",
+    "dir",
+    "charset",
 }
 
 _STYLE = re.compile(r"<style\b(?:[^<]++|<(?!/style))*+", re.I)
@@ -131,7 +133,7 @@ def _deciding_holes(text: str, places: tuple[Place, ...]) -> list[int]:
     deciding = _DECIDING_ATTRIBUTES | tested
 
     def decides(place: Place) -> bool:
-        if place.conditional or place.kind is Kind.TEXT:
+        if place.kind is Kind.TEXT or (place.conditional and not place.attribute):
             return False
         if place.attribute:
             return tests_any or place.attribute in deciding or place.element == "style"

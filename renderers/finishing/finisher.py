@@ -37,6 +37,8 @@ from renderers.limits import MIB, Budget
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton, interleave, splice, well_formed
 
 CACHE_BYTES = 72 * MIB
+#: Gmail cuts off HTML of about 102,000 bytes. A provider's tracking needs some of those.
+GMAIL_CLIP = 100_000
 #: What an entry takes besides its texts: the key, the objects and their place in a dict.
 _ENTRY_BYTES = 600
 
@@ -138,6 +140,9 @@ class Finisher:
         if preheader:
             written.append(recipe.escape(preheader))
         html = plan.html.fill(written)
+        if plan.has_unused_rules and len(html) > GMAIL_CLIP // 4 and _is_clipped(html):
+            plan = self._plan(document, literals, (*steps, True), budget)
+            html = plan.html.fill(written)
         images = draft.images and tuple(i for i in draft.images if i.content_id in plan.content_ids)
         return Finished(html, plan.fill_text(values), images)
 
@@ -172,8 +177,6 @@ class Finisher:
 
     def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget) -> Captured:
         """Escape a fragment by itself, as if it started between tags."""
-        if not isinstance(recipe, Recipe):
-            recipe = Recipe(None, None, recipe, frozenset(), False, False)
         shape, values, has_special = flatten(skeleton, budget)
         if shape[1]:
             skeleton = Skeleton((text_of_shape(shape),), values)
@@ -303,6 +306,10 @@ class Finisher:
             plan = make_plan(document, literals, Steps(*steps), budget, self._cache)
             self._cache.offer(key, plan, plan.size + _size_of(literals.items()))
         return plan
+
+
+def _is_clipped(html: str) -> bool:
+    return len(html.encode()) > GMAIL_CLIP
 
 
 def _size_of(inserts: Inserts) -> int:

@@ -10,14 +10,17 @@ from selectolax.lexbor import SelectolaxError
 
 from renderers.cache import RepeatCache
 from renderers.finishing.document import Document
+from renderers.finishing.minify import minify
 from renderers.finishing.nesting import check_nesting
 from renderers.finishing.tokens import Copies, Pattern, Tokens, copies_in
-from renderers.inlining import inline_css
+from renderers.inlining import inline
 from renderers.limits import Budget
 from renderers.markup.patterns import COMMENT, IN_TAG
 from renderers.text import derive_text, link_note, settle
 
 _BODY = re.compile(rf"{COMMENT}|<body\b{IN_TAG}(>)?", re.S | re.I)
+#: Whatever a template was once saved as, the email is sent as UTF-8.
+_CHARSET = re.compile(r"""(<(?i:meta\s[^<>]*?\bcharset)\s*+=\s*+["']?+)(?!(?i:utf-8))[\w:.-]++""")
 _CONTENT_ID = re.compile(r"cid:(\w++@\w++)")
 _DOCTYPE = re.compile(r"(?:\s*+<!doctype[^>]*+>)?", re.I)
 _PREHEADER = (
@@ -35,6 +38,8 @@ class Steps(NamedTuple):
     #: The last value is then the preheader.
     preheader: bool
     minify: bool
+    #: Rules for classes that the email does not use are dropped.
+    lean: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +56,7 @@ class Plan:
     #: The images that the HTML still names, now that unused rules and elements are gone.
     content_ids: frozenset[str]
     copies: Copies
+    has_unused_rules: bool
 
     @property
     def size(self) -> int:
@@ -100,8 +106,9 @@ def make_plan(
         html = tokens.write(document.text, literals)
         budget.check_time()
         check_nesting(html, budget)
+        has_unused_rules = False
         if steps.inline:
-            html = inline_css(html, budget, cache)
+            html, has_unused_rules = inline(_CHARSET.sub(r"\1utf-8", html), budget, cache, steps.lean)
             size = tokens.size_without(html)
             if size > budget.limits.output_size:
                 what = "the HTML is too long once its CSS is inlined"
@@ -112,6 +119,8 @@ def make_plan(
         except (MemoryError, SelectolaxError) as error:  # Any text is HTML, so memory it is.
             raise budget.limits.exceeded("memory", "the HTML takes too much memory") from error
         budget.check_time()
+    if steps.minify:
+        html = minify(html)
     if steps.preheader:
         html = _with_preheader(html, tokens.token(holes))
     html_pattern, text_pattern = tokens.read(html), tokens.read(derived)
@@ -123,6 +132,7 @@ def make_plan(
         frozenset(preformatted),
         frozenset(_CONTENT_ID.findall(html)),
         copies_in((html_pattern, text_pattern, *chain.from_iterable(links))),
+        has_unused_rules,
     )
 
 

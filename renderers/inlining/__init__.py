@@ -1,6 +1,6 @@
-"""Moves the rules of `<style>` elements into `style` attributes."""
+"""Moves the rules of `<style>` elements into `style` attributes, as CSS that mail clients read."""
 
-from renderers.inlining.inliner import inline_css, keep_styles
-from renderers.inlining.stylesheet import MARK, read_stylesheet
+from renderers.inlining.inliner import inline, inline_css, keep_styles
+from renderers.inlining.syntax import MARK, parse_blocks
 
-__all__ = ["MARK", "inline_css", "keep_styles", "read_stylesheet"]
+__all__ = ["MARK", "inline", "inline_css", "keep_styles", "parse_blocks"]

@@ -2,39 +2,26 @@
 
 import re
 
-from renderers.inlining import MARK, inline_css, keep_styles
+from renderers.inlining.matching import select
+from renderers.inlining.tags import Tags, with_attributes
 from renderers.limits import Budget
+from renderers.markup.entities import unescape_attribute
 from renderers.mjml.parser import Element
 
 _NAME = re.compile(r"[a-zA-Z_][\w:.-]*")
-_ATTRIBUTE = re.compile(r' ([^\s="]++)="([^"]*+)"')
-_START_TAG = re.compile(r'(<[a-z][^\s<>]*+)((?: [^\s="<]++="[^"]*+")++)')
-_FOUND = re.compile(rf"{MARK}s([0-9]+): 1;?")
 
 
 def set_html_attributes(body: str, selectors: list[Element], budget: Budget) -> str:
-    """The inliner does the matching, as its cost is bounded and it spares Outlook's markup.
-
-    Each selector becomes a rule with a made-up property, which is then traded for the attributes.
-    """
-    rules = "".join(f"{_path(each)}{{{MARK}s{i}:1}}" for i, each in enumerate(selectors))
+    """The inliner does the matching, as its cost is bounded and it spares Outlook's markup."""
+    paths = list(map(_path, selectors))
     settings = [dict(map(_setting, each.children)) for each in selectors]
-
-    def trade(tag: re.Match[str]) -> str:
-        found = sorted(map(int, _FOUND.findall(tag[2])))
-        if not found:
-            return tag[0]
-        attributes = dict(_ATTRIBUTE.findall(_FOUND.sub("", tag[2])))
-        if not attributes.get("style"):
-            attributes.pop("style", None)
-        for index in found:
-            attributes |= settings[index]
-        text = "".join(f' {name}="{value}"' for name, value in attributes.items())
-        budget.allocate(len(text))
-        return tag[1] + text
-
-    html = inline_css(f"<head><style>{rules}</style></head>{keep_styles(body)}", budget)
-    return _START_TAG.sub(trade, html.partition("</head>")[2].removesuffix("</html>"))
+    tags = Tags(body)
+    changed = {}
+    for tag, found in select(tags, paths, budget).items():
+        changes = {name: value for index in found for name, value in settings[index].items()}
+        changed[tag] = f"<{tags.names[tag]}{with_attributes(tags.attributes[tag] or '', changes)}"
+        budget.allocate(len(changed[tag]))
+    return tags.joined(changed)
 
 
 def _path(selector: Element) -> str:
@@ -48,4 +35,4 @@ def _setting(attribute: Element) -> tuple[str, str]:
     name = attribute.attributes.get("name", "")
     if not _NAME.fullmatch(name):
         raise attribute.spot.error('<mj-html-attribute> needs a name, such as name="data-id"')
-    return name.lower(), attribute.content.replace('"', "&quot;")
+    return name.lower(), unescape_attribute(attribute.content)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from renderers.inlining import read_stylesheet
+from renderers.inlining import parse_blocks
 
 _DECLARATION = re.compile(
     r";\s*(display|visibility|opacity|overflow|max-height|height|white-space|list-style(?:-type)?"
@@ -46,9 +46,10 @@ def hiding_classes(stylesheets: Iterable[str]) -> dict[str, str]:
         return {}
     return {
         name: hiding[0]
-        for rule in read_stylesheet(css).rules
-        if (hiding := _NO_DISPLAY.search(rule.text))
-        for name in _CLASS.findall(rule.text.partition("{")[0])
+        for rule in parse_blocks(css)
+        for declaration in rule.children or ()
+        if (hiding := _NO_DISPLAY.match(declaration.head))
+        for name in _CLASS.findall(rule.head)
     }
 
 

@@ -1,0 +1,137 @@
+"""Which rules apply to each element, and in what order. css-inline works that out.
+
+It is given a copy of the document in which each tag has a number for its style, and rules that
+declare only their own numbers. What it writes into each `style` is then the answer.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from renderers.inlining.cost import check_cost, work_of
+from renderers.inlining.stylesheet import Rule, Sheet, Stylesheets
+from renderers.inlining.syntax import MARK
+from renderers.inlining.tags import Tags
+from renderers.limits import Budget
+from renderers.skeleton import interleave
+
+_ANSWER = re.compile(r'<([^\s>]++)(?: (?!style=)[^\s=>]++="[^"]*+")*+ style="([rin\d:;]++)"')
+_STYLE_TEST = re.compile(r"\[\s*+style\b", re.I)
+_NOT_FOR_OUTLOOK = re.compile(r"!(?:--)?\[if\s*+(?:!|\(\s*+!)", re.I)
+_UNSEEN = frozenset(["head", "meta", "link", "base", "style", "script", "title"])
+
+
+class Match(NamedTuple):
+    """One element of the parsed document."""
+
+    #: Its index among the document's pieces. None if a parser made it up, as it does `<tbody>`.
+    tag: int | None
+    name: str
+    #: To give to `ranked`. Equal for elements that the same rules apply to.
+    rules: str
+    #: Its parent's index among the matches, if the tree was asked for.
+    parent: int | None = None
+
+
+class Matcher:
+    """Matches the rules of some stylesheets with any document."""
+
+    def __init__(self, styles: Stylesheets) -> None:
+        from css_inline import CSSInliner
+
+        probes = {rule.number: probe for rule in styles.rules if (probe := rule.selector.probe)}
+        self._work = work_of(probes.values())
+        css = "".join(f"@layer {layer};" for layer in styles.layers)
+        css += "".join(_numbered(styles.rules[number], probe) for number, probe in probes.items())
+        css, self._tests_style = _STYLE_TEST.subn(f"[{MARK}", css)
+        self._inliner = CSSInliner(
+            extra_css=css, style_tags="keep", keep_uninlined_css="none", keep_important=False, minify_css=True
+        )
+
+    def match(self, tags: Tags, tree: bool, budget: Budget) -> list[Match]:
+        """In document order. The elements that only Outlook sees come after the others."""
+        attributes = tags.attributes
+        if self._tests_style:
+            attributes = [a and re.sub(r"(?i)\sstyle\b", f" {MARK}", a) for a in attributes]
+        # A parser ignores a second `style`, which is the element's own.
+        pieces = [f"<{a} style=n:{n} {b}" for n, (a, b) in enumerate(zip(tags.names, attributes))]
+        for index, text in tags.others.items():
+            name = re.match("[a-zA-Z]*", text)[0]  # type: ignore[index]
+            pieces[index] = f"<{name}></{name}>" if name else ""
+
+        hidden = {index for comment in tags.for_outlook for index in comment[:-1]}
+        matches = self._run(_without(hidden, tags.texts, pieces), tree, 0, budget)
+        if any(re.fullmatch("[a-zA-Z0-9]+", tags.names[index] or "xml:") for index in hidden):
+            view = _without(set(_hidden_from_outlook(tags)), tags.texts, pieces)
+            more = self._run(view, tree, len(matches), budget)
+            # The others are there for what they hand down.
+            matches += (m if m.tag in hidden else m._replace(tag=None, name="") for m in more)
+        return matches
+
+    def _run(self, html: str, tree: bool, offset: int, budget: Budget) -> list[Match]:
+        check_cost(self._work, html, budget)
+        answered = self._inliner.inline(html)
+        budget.check_time()
+        if not tree:
+            return [_match(name, answer) for name, answer in _ANSWER.findall(answered)]
+
+        from selectolax.lexbor import LexborHTMLParser
+
+        matches: list[Match] = []
+        indexes: dict[int, int] = {}
+        for node in budget.timed(LexborHTMLParser(answered).css("*")):
+            parent = indexes.get(node.parent.mem_id) if node.parent else None
+            indexes[node.mem_id] = offset + len(matches)
+            matches.append(_match(node.tag or "", node.attrs.get("style") or "", parent))
+        return matches
+
+
+def select(tags: Tags, selectors: Sequence[str], budget: Budget) -> dict[int, list[int]]:
+    """For each tag that a browser sees, by its index, the indexes of the selectors that match it."""
+    styles = Stylesheets([Sheet(f"{each}{{n:{n}}}") for n, each in enumerate(selectors)], budget)
+    hidden = {index for comment in tags.for_outlook for index in comment}
+    found = {}
+    for tag, _, rules, _ in Matcher(styles).match(tags, False, budget):
+        matching = (styles.rules[number] for number, _ in ranked(rules))
+        if rules and tag is not None and tag not in hidden:
+            found[tag] = sorted({int(r.declarations[0].value) for r in matching if not r.stays})
+    return found
+
+
+def ranked(rules: str) -> list[tuple[int, bool]]:
+    """The numbers of a match's rules, weakest first: all of them, then the important ones again."""
+    return [(int(number), kind == "i") for kind, number in re.findall(r"([ri])(\d+):", rules)]
+
+
+def _match(name: str, answer: str, parent: int | None = None) -> Match:
+    normal, numbered, rest = answer.partition("n:")
+    number, _, important = rest.partition(";")
+    if name in _UNSEEN:
+        return Match(None, "", "", parent)
+    return Match(int(number) if numbered else None, name, normal + important, parent)
+
+
+def _numbered(rule: Rule, probe: str) -> str:
+    importance = {each.important for each in rule.declarations}
+    body = f"r{rule.number}:1;" * (False in importance)
+    body += f"i{rule.number}:1!important" * (True in importance)
+    return f"@layer {rule.layer}{{{probe}{{{body}}}}}" if rule.layer else f"{probe}{{{body}}}"
+
+
+def _without(hidden: set[int], texts: list[str], pieces: list[str]) -> str:
+    """The document without some pieces, and without the text after each of those."""
+    if hidden:
+        texts, pieces = texts.copy(), pieces.copy()
+        for index in hidden:
+            pieces[index] = texts[index + 1] = ""
+    return interleave(texts, pieces)
+
+
+def _hidden_from_outlook(tags: Tags) -> Iterator[int]:
+    start = None
+    for index, text in tags.others.items():
+        if _NOT_FOR_OUTLOOK.match(text):
+            start = index
+        elif start is not None and "[endif]" in text:
+            yield from range(start, index)
+            start = None

@@ -1,0 +1,177 @@
+"""The value of a declaration on one element, with `var()` and `rem` worked out.
+
+A media query or a state can redefine a variable, so one declaration can have several values, each
+with the conditions under which it holds.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from renderers.errors import TemplateSyntaxError
+from renderers.inlining.lowering import DEFAULT_REM, is_logical, lower, rem_to_px
+from renderers.inlining.stylesheet import Registration
+from renderers.inlining.syntax import Declaration, replace_calls
+from renderers.limits import Budget
+
+#: At-rules such as "@media print", and at most one selector with a state.
+Conditions = tuple[str, ...]
+
+#: These are handed down as variables are, and lowering depends on them.
+ROOT_SIZE, DIRECTION = "root font-size", "direction"
+
+_VAR = re.compile(r"(?<![\w-])var\(", re.I)
+_SIZE = re.compile(r"(?<![^\s])(\d*\.?\d+)(px|pt|%|r?em)(?![^\s/])", re.I)
+_PIXELS = {"px": 1, "pt": 4 / 3, "%": DEFAULT_REM / 100, "em": DEFAULT_REM, "rem": DEFAULT_REM}
+
+
+class Variant(NamedTuple):
+    conditions: Conditions
+    declarations: tuple[Declaration, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    """What is the same for all the elements of a document."""
+
+    registered: Mapping[str, Registration]
+    #: Variables that a stylesheet which is left alone defines. Their uses are left alone too.
+    foreign: Collection[str]
+    budget: Budget
+
+
+class Scope:
+    """The variables of one element."""
+
+    def __init__(
+        self,
+        environment: Environment,
+        parent: "Scope | None",
+        declarations: Iterable[tuple[Declaration, Conditions]],
+        is_root: bool = False,
+    ) -> None:
+        """`declarations` are all of the element's, the strongest last."""
+        self.environment = environment
+        self.parent = parent if not parent or parent.definitions else parent.parent
+        self.is_root = is_root
+        self.definitions: dict[str, list[tuple[Declaration, Conditions]]] = {}
+        for declaration, conditions in declarations:
+            name = declaration.key
+            name = ROOT_SIZE if is_root and name in ("font", "font-size") else name
+            if name.startswith("--") or name in (ROOT_SIZE, DIRECTION):
+                self.definitions.setdefault(name, []).append((declaration, conditions))
+        # A cycle is a fault even where nothing uses it.
+        for name, definitions in self.definitions.items():
+            for declaration, conditions in definitions:
+                if _VAR.search(declaration.value):
+                    _Scenario(environment, conditions).variable(self, name)
+
+    def variants(self, declaration: Declaration, given: Conditions) -> list[Variant]:
+        """Its value when `given` hold, and then each other value. The last that applies wins."""
+        variants: list[Variant] = []
+        pending, seen = [given], {frozenset(given)}
+        for conditions in pending:
+            self.environment.budget.check_time()
+            scenario = _Scenario(self.environment, conditions)
+            lowered = scenario.lowered(self, declaration)
+            applying = (each for each in variants[::-1] if {*each.conditions} <= {*conditions})
+            if not variants or next(applying).declarations != lowered:
+                variants.append(Variant(conditions, lowered))
+            for more in scenario.unmet:
+                wider = (*conditions, more)
+                if frozenset(wider) not in seen and sum(each[0] != "@" for each in wider) < 2:
+                    seen.add(frozenset(wider))
+                    pending.append(wider)
+        return variants
+
+
+class _Unresolved(Exception):
+    """A variable has no value, and its use no fallback."""
+
+
+@dataclass(slots=True)
+class _Scenario:
+    """Working out one value, supposing that just `conditions` hold."""
+
+    environment: Environment
+    conditions: Conditions
+    #: Other conditions, under which the value might differ.
+    unmet: dict[str, None] = field(default_factory=dict)
+    known: dict[tuple[Scope, str], str | None] = field(default_factory=dict)
+    #: The definitions that are being worked out, each for the one before it.
+    open: dict[tuple[Scope, str], Declaration] = field(default_factory=dict)
+
+    def lowered(self, scope: Scope, declaration: Declaration) -> tuple[Declaration, ...]:
+        try:
+            value = self.substituted(scope, declaration.value) or "unset"
+        except _Unresolved:
+            value = "unset"
+        if self.environment.foreign and any(n in self.environment.foreign for _, n in self.known):
+            return (declaration,)
+        if "rem" in value.lower():
+            sets_it = scope.is_root and declaration.key in ("font", "font-size")
+            size = _SIZE.search((not sets_it and self.variable(scope, ROOT_SIZE)) or "100%")
+            value = rem_to_px(value, float(size[1]) * _PIXELS[size[2].lower()]) if size else value
+        declaration = declaration._replace(value=value)
+        direction = is_logical(declaration) and self.variable(scope, DIRECTION)
+        return lower(declaration, str(direction).lower() == "rtl")
+
+    def substituted(self, scope: Scope, text: str, depth: int = 0) -> str:
+        def value_of(call: str) -> str:
+            name, comma, fallback = call[4:-1].partition(",")
+            value = self.variable(scope, name.strip(), depth + 1)
+            if value is None and not comma:
+                raise _Unresolved
+            value = self.substituted(scope, fallback, depth + 1) if value is None else value
+            budget.allocate(len(value))
+            return value
+
+        budget = self.environment.budget
+        if depth > budget.limits.expression_depth:
+            error = budget.limits.exceeded("expression_depth", "CSS variables nest too deeply")
+            error.snippet = text
+            raise error.at(phase="inline")
+        return replace_calls(text, _VAR, value_of)
+
+    def variable(self, scope: Scope, name: str, depth: int = 0) -> str | None:
+        if (scope, name) not in self.known:
+            self.known[scope, name] = self._looked_up(scope, name, depth)
+        return self.known[scope, name]
+
+    def _looked_up(self, scope: Scope | None, name: str, depth: int) -> str | None:
+        inherits, initial = self.environment.registered.get(name, (True, None))
+        while scope:
+            declaration = self._winner(scope, name)
+            keyword = declaration.value.lower() if declaration else "unset"
+            if keyword == "initial" or (keyword == "unset" and not inherits):
+                break
+            if declaration and keyword not in ("inherit", "unset"):
+                if (scope, name) in self.open:
+                    raise self._cycle(scope, name)
+                self.open[scope, name] = declaration
+                try:
+                    return self.substituted(scope, declaration.value, depth)
+                except _Unresolved:
+                    break
+                finally:
+                    del self.open[scope, name]
+            scope = scope.parent
+        return initial
+
+    def _winner(self, scope: Scope, name: str) -> Declaration | None:
+        for declaration, conditions in reversed(scope.definitions.get(name, ())):
+            missing = [each for each in conditions if each not in self.conditions]
+            if not missing:
+                return declaration
+            self.unmet[missing[0]] = None
+        return None
+
+    def _cycle(self, scope: Scope, name: str) -> TemplateSyntaxError:
+        names = [each for _, each in self.open]
+        chain = " uses ".join([*names[list(self.open).index((scope, name)) :], name])
+        return TemplateSyntaxError(
+            f"CSS variables are defined in a cycle: {chain}. Give one of them a value",
+            phase="inline",
+            snippet=self.open[scope, name].value,
+        )
