@@ -108,7 +108,9 @@ def make_plan(
         check_nesting(html, budget)
         has_unused_rules = False
         if steps.inline:
-            html, has_unused_rules = inline(_CHARSET.sub(r"\1utf-8", html), budget, cache, steps.lean)
+            html, has_unused_rules = inline(
+                _CHARSET.sub(r"\1utf-8", html), budget, cache, steps.lean
+            )
             size = tokens.size_without(html)
             if size > budget.limits.output_size:
                 what = "the HTML is too long once its CSS is inlined"

@@ -66,7 +66,9 @@ class Styling:
         """For the `style` attribute."""
         inlined = [entry for entry in self.entries if entry.is_inlined]
         # Outlook ignores an inline declaration that is important.
-        texts = (e.declaration._replace(important=False) if e.origin else e.declaration for e in inlined)
+        texts = (
+            e.declaration._replace(important=False) if e.origin else e.declaration for e in inlined
+        )
         text = ";".join(map(_single_quoted, map(str, texts)))
         return text + ";" if inlined and all(entry.origin for entry in inlined) else text
 
@@ -165,7 +167,8 @@ class Strengths:
         chosen = {
             index
             for index, entry in enumerate(entries)
-            if not entry.is_inlined and (not entry.origin or not self.values.get(entry.origin, True))
+            if not entry.is_inlined
+            and (not entry.origin or not self.values.get(entry.origin, True))
         } - styling.beaten
         for a, b in styling.rivals:
             weaker, stronger = entries[a], entries[b]

@@ -71,7 +71,11 @@ def check_cost(work: Work, html: str, budget: Budget) -> None:
 
 
 def _excess(
-    searches: Iterable[_Search], count: Callable[[str], int], depth: int, siblings: int, limits: Limits
+    searches: Iterable[_Search],
+    count: Callable[[str], int],
+    depth: int,
+    siblings: int,
+    limits: Limits,
 ) -> TemplateLimitError | None:
     tests = matches = selectors = 0
     for search in searches:
@@ -96,7 +100,9 @@ def work_of(selectors: Iterable[str]) -> Work:
     for each in searches:
         tests[each.climbs, each.scans] += each.tests
     counts = Counter((each.climbs, each.scans) for each in searches)
-    return Work(searches, tuple(_Search("", *reach, tests[reach], n) for reach, n in counts.items()))
+    return Work(
+        searches, tuple(_Search("", *reach, tests[reach], n) for reach, n in counts.items())
+    )
 
 
 def _search(selector: str) -> _Search:

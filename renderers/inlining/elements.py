@@ -107,7 +107,9 @@ class Elements:
         scope = None
         for pseudo in dict.fromkeys(["", *(rule.pseudo_element for rule, _ in matched)]):
             style = read_declarations(own) if not pseudo and (matched or self._environment) else []
-            declared = in_order((each for each in matched if each[0].pseudo_element == pseudo), style)
+            declared = in_order(
+                (each for each in matched if each[0].pseudo_element == pseudo), style
+            )
             if pseudo:
                 inner = self._scope(declared, scope, "", is_root=False)
             else:

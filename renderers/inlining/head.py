@@ -56,7 +56,11 @@ class HeadWriter:
         if not block.rules or (
             block.text
             and selectors
-            == {(block.wrappers, block.rules[0].declarations): [r.selector.text for r in block.rules]}
+            == {
+                (block.wrappers, block.rules[0].declarations): [
+                    r.selector.text for r in block.rules
+                ]
+            }
         ):
             return [(block.wrappers, block.text)]
         return [(at, _rule(", ".join(names), body)) for (at, body), names in selectors.items()]
@@ -76,7 +80,9 @@ class HeadWriter:
                 variants = [*scope.variants(declaration, rule.wrappers)]
             for conditions, lowered in variants:
                 if all(condition[0] == "@" for condition in conditions):
-                    yield from ((conditions, each._replace(important=important)) for each in lowered)
+                    yield from (
+                        (conditions, each._replace(important=important)) for each in lowered
+                    )
 
 
 def restatement(

@@ -30,7 +30,9 @@ _LOGICAL = re.compile(
     r"|inset\Z|border-(?:start|end)-"
 )
 _REM = re.compile(rf"{OPAQUE}|(?<![\w.#])(\d*+\.?\d++|\d++)(?i:rem)\b", re.S)
-_NEGATED_BOUND = re.compile(r"(\()?not \((min|max)-([\w-]*(?:width|height)): ([\d.]+)(\w*)\)(?(1)\))")
+_NEGATED_BOUND = re.compile(
+    r"(\()?not \((min|max)-([\w-]*(?:width|height)): ([\d.]+)(\w*)\)(?(1)\))"
+)
 _MEDIA_TYPE = re.compile(r"(?:(?:only\s++)?([a-z]++)\s*+(?:and\s*+|\Z))?(.*)", re.I | re.S)
 _FEATURE_TEST = re.compile(r"@supports\s*+(not\s*+)?\(\s*+([\w-]++)\s*+:(.*)\)", re.I | re.S)
 #: Lightning CSS recurses for each bracket, and no real value has as many.

@@ -45,7 +45,11 @@ class Matcher:
         css += "".join(_numbered(styles.rules[number], probe) for number, probe in probes.items())
         css, self._tests_style = _STYLE_TEST.subn(f"[{MARK}", css)
         self._inliner = CSSInliner(
-            extra_css=css, style_tags="keep", keep_uninlined_css="none", keep_important=False, minify_css=True
+            extra_css=css,
+            style_tags="keep",
+            keep_uninlined_css="none",
+            keep_important=False,
+            minify_css=True,
         )
 
     def match(self, tags: Tags, tree: bool, budget: Budget) -> list[Match]:

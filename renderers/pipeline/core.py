@@ -160,7 +160,7 @@ class Pipeline:
             email = self._emails.put((name, locale), self._prepare(name, locale, self._services))
             # Programs are compiled to a deadline of their own, which leaves out starting a process.
             if budget and email.sources.linker.programs:
-                budget.deadline = Budget(budget.limits).deadline
+                budget.restart()
         return email
 
     def _prepare(self, name: str, locale: str | None, services: SharedServices) -> PreparedEmail:

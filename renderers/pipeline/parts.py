@@ -73,9 +73,10 @@ def is_translated(parts: Parts, templates: EmailTemplates, language: Language) -
     bodies = [*parts.html[:1], *parts.text[:1]]
     own = filter(None, (*bodies, parts.subject, parts.preheader))
     ids = {
-        CONTEXT_SEPARATOR.join(filter(None, (message.context, message.name)))
+        CONTEXT_SEPARATOR.join(filter(None, (message.context, spelling)))
         for file in own
         for message in templates.outline(file).messages
+        for spelling in (message.name, *message.spellings)
     }
     if any(key in catalogue.messages for catalogue in language.catalogues for key in ids):
         return True

@@ -136,7 +136,9 @@ class Output:
         within = offset - self._skeleton.rfind(HOLE, 0, offset) - 1
         return self.origin(self.text_starts[hole] + within, length)
 
-    def _before_markdown(self, converted: Converted, calls: tuple[Origin, ...], length: int = 0) -> Origin | None:
+    def _before_markdown(
+        self, converted: Converted, calls: tuple[Origin, ...], length: int = 0
+    ) -> Origin | None:
         marked, offset = converted
         if offset is None:
             return None

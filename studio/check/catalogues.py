@@ -32,7 +32,9 @@ def read_catalogue(reader: Reader, file: str, locale: str) -> Catalogue:
     """Raises what the renderer raises for a file that is not a catalogue."""
     if file.endswith(COMPILED_SUFFIX):  # A bundle keeps the ids, but not the entries as written.
         messages = load_catalogue(reader, file, locale).messages
-        return Catalogue(file, locale, {name.rpartition(CONTEXT_SEPARATOR)[2]: [] for name in messages})
+        return Catalogue(
+            file, locale, {name.rpartition(CONTEXT_SEPARATOR)[2]: [] for name in messages}
+        )
     try:
         return Catalogue(file, locale, read_entries(catalogue_content(reader, file), locale))
     except Exception:  # Babel lets many kinds out, which the renderer knows how to word.

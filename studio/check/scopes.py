@@ -240,7 +240,9 @@ class View:
     def is_made_up(self, tag: Tag, attribute: str | None) -> bool:
         """Whether an attribute's value is not the author's, or a fixture's."""
         value = tag.attributes.get(attribute or "", "")
-        drafted = self.drafted and self.locator.url(Reference(value, "", tag, attribute or "")).value
+        drafted = (
+            self.drafted and self.locator.url(Reference(value, "", tag, attribute or "")).value
+        )
         return STAND_IN in value or bool(drafted)
 
     def spot_of(self, tag: Tag) -> Spot:

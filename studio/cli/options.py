@@ -169,28 +169,3 @@ def mail_type(name: str, check: Callable[[str], object]) -> Callable[[str], str]
 
     convert.__name__ = name  # What click shows in the help.
     return convert
-
-
-def smtp_options(command: Command) -> Command:
-    """--smtp and --mailpit-url: where test emails go."""
-    smtp = click.option(
-        "--smtp",
-        type=mail_type("url", _check_smtp_url),
-        envvar="MAILSTUDIO_TEST_SMTP",
-        show_envvar=True,
-        help="Where test emails go. By default Mailpit, at smtp://localhost:1025.",
-    )
-    mailpit_url = click.option(
-        "--mailpit-url",
-        metavar="URL",
-        envvar="MAILSTUDIO_MAILPIT_URL",
-        show_envvar=True,
-        help="Mailpit's web address, if it is not port 8025 of the SMTP host.",
-    )
-    return smtp(mailpit_url(command))
-
-
-def _check_smtp_url(url: str) -> None:
-    from studio.mail import SmtpServer
-
-    SmtpServer.from_url(url)

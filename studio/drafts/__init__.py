@@ -16,7 +16,7 @@ from studio.drafts.samples import MOMENT
 from studio.drafts.shapes import DATETIME, Function, Session, Shape
 from studio.stubs import Stubs
 
-__all__ = ["Draft", "Function", "draft", "draft_context"]
+__all__ = ["Draft", "Function", "draft"]
 
 _OTHER_TYPES = (MOMENT, 2, DATETIME, ["First", "Second"], {"First": "One", "Second": "Two"})
 _MOST_RENDERS = 40
@@ -68,14 +68,6 @@ def draft(renderer: Renderer, name: str, stubs: Stubs | None = None) -> Draft:
     if len(failures) == len(locales):
         raise failures[0]
     return Draft({key: shape.build() for key, shape in root.fields.items()})
-
-
-def draft_context(description: Description, provided: object) -> dict[str, Any]:
-    drafter = _Drafter.__new__(_Drafter)
-    drafter._root = root = Shape()
-    for _, variable in _variables(description):
-        drafter._shape_of(variable)
-    return {key: shape.build() for key, shape in root.fields.items()}
 
 
 class _Drafter:

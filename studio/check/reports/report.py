@@ -42,7 +42,9 @@ class Report:
     def path(self, finding: Finding, base: Path | None = None) -> str:
         """From `base`, or else from the current folder, where editors look for it."""
         is_config = finding.file == str(self.config_file)
-        path = self.config_file if self.config_file and is_config else self.locate(finding.file or "")
+        path = (
+            self.config_file if self.config_file and is_config else self.locate(finding.file or "")
+        )
         here = Path.cwd()
         whole = Path(os.path.normpath(here / path))
         base = base or here

@@ -112,7 +112,9 @@ class Generator:
     def document(self):
         new = self.element
         cells = new("td", new("p")) + new("td", new("a"))
-        body = new("h1") + new("p") + new("p", new("a")) + new("div", new("p") + new("div", new("p")))
+        body = (
+            new("h1") + new("p") + new("p", new("a")) + new("div", new("p") + new("div", new("p")))
+        )
         body += new("table", new("tbody", new("tr", cells)))
         extra = self.sometimes(0.3, f'<style media="{self.pick(CONDITIONS)}">{self.rule()}</style>')
         head = f"<head><style>{self.sheet()}</style>{extra}</head>"

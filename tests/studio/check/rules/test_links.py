@@ -122,10 +122,15 @@ def test_two_wrong_links_on_one_line_are_two_findings():
 
 
 def test_a_value_that_only_looks_like_part_of_a_url_is_not_called_its_source():
-    assert "comes from" not in only(email('{{ home }} <a href="/help">x</a>', {"home": "/"})).message
+    assert (
+        "comes from" not in only(email('{{ home }} <a href="/help">x</a>', {"home": "/"})).message
+    )
 
 
 def test_a_value_that_is_passed_to_a_macro_is_blamed_where_it_is_passed():
     body = '{% macro go(to) %}<a href="{{ to }}">x</a>{% endmacro %}\n{{ go(order.url) }}'
     finding = only(email(body, {"order": {"url": "/a"}, "other": {"url": "/a"}}))
-    assert (finding.line, finding.message) == (6, "the link /a is relative (it comes from order.url)")
+    assert (finding.line, finding.message) == (
+        6,
+        "the link /a is relative (it comes from order.url)",
+    )

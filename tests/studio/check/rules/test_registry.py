@@ -43,7 +43,10 @@ CASES = {
     ),
     "never-shown": (email("{% if a %}x{% endif %}"), email("{% if a %}x{% endif %}", {"a": 1})),
     "double-escaped": (email("{{ a|escaped }}", {"a": "'"}), email("{{ a|e }}", {"a": "'"})),
-    "unclosed-brace": (email("x", head="<style>a { top: 0</style>"), email("x", head="<style>a { top: 0 }</style>")),
+    "unclosed-brace": (
+        email("x", head="<style>a { top: 0</style>"),
+        email("x", head="<style>a { top: 0 }</style>"),
+    ),
     "syntax": (email("{% if %}"), email("{% if a %}{% endif %}")),
     "missing-file": (email("{% include 'b' %}"), email("{% include 'b' ignore missing %}")),
     "unknown-helper": (email("{{ 1|money }}"), email("{{ 1|format_number }}")),

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.checking import check, email, only
+from tests.support.checking import check, email, mjml_email, only
 
 GHOST = "<!--[if mso]><table><tr><td><![endif]-->\nx\n<!--[if mso]>{}<![endif]-->"
 
@@ -55,6 +55,8 @@ def test_an_unclosed_brace_is_found_where_it_opens(css):
 
 
 def test_an_mjml_error_is_on_its_own_line_among_tags_that_look_alike():
-    content = "<mj-text>a</mj-text>\n</mj-column></mj-section>\n<mj-section>\n<mj-section><mj-column>"
+    content = (
+        "<mj-text>a</mj-text>\n</mj-column></mj-section>\n<mj-section>\n<mj-section><mj-column>"
+    )
     assert only(mjml_email(content)).line in (7, 8)
     assert only(mjml_email("<mj-text>stray</mj-text>\n\nstray")).line == 7
