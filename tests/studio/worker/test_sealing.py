@@ -38,7 +38,7 @@ def test_a_seal_is_bound_to_its_job_and_its_bytes():
     assert refusal(keyring, "a", json.dumps(sealed | {"sealed": 2})) is Code.NEWER_VERSION
 
 
-@pytest.mark.parametrize("key", ["hunter2", NEW[:-8], "é" * 44])
+@pytest.mark.parametrize("key", ["hunter2", "A" * 36, "é" * 44])
 def test_a_bad_key_is_refused_without_being_shown(key):
     with pytest.raises(QueueConfigError, match=r"Key 2 .*keygen") as raised:
         Keyring([NEW, key])
