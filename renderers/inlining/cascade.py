@@ -162,7 +162,7 @@ class Strengths:
         return origin in self._promoted or self._rules[origin[0]].declarations[origin[1]].important
 
     def restated(self, styling: Styling) -> list[Entry]:
-        """The entries that would lose to weaker ones as they stand, and all that must beat those."""
+        """The entries that would now lose to weaker ones, and all that must beat those."""
         entries = styling.entries
         chosen = {
             index

@@ -110,7 +110,7 @@ def inline(html: str, budget: Budget, cache: RepeatCache[Any], lean: bool = Fals
 
 
 def keep_styles(html: str) -> str:
-    """Mark each `<style>` so that `inline` leaves it in place, and lowers it only if it is modern."""
+    """Mark each `<style>` so that `inline` leaves it in place, and only lowers modern CSS."""
     tags = Tags(html)
     changed = {}
     for index, element in _style_elements(tags):

@@ -58,7 +58,8 @@ class Matcher:
         if self._tests_style:
             attributes = [a and re.sub(r"(?i)\sstyle\b", f" {MARK}", a) for a in attributes]
         # A parser ignores a second `style`, which is the element's own.
-        pieces = [f"<{a} style=n:{n} {b}" for n, (a, b) in enumerate(zip(tags.names, attributes))]
+        numbered = enumerate(zip(tags.names, attributes, strict=True))
+        pieces = [f"<{name} style=n:{index} {rest}" for index, (name, rest) in numbered]
         for index, text in tags.others.items():
             name = re.match("[a-zA-Z]*", text)[0]  # type: ignore[index]
             pieces[index] = f"<{name}></{name}>" if name else ""
@@ -91,7 +92,7 @@ class Matcher:
 
 
 def select(tags: Tags, selectors: Sequence[str], budget: Budget) -> dict[int, list[int]]:
-    """For each tag that a browser sees, by its index, the indexes of the selectors that match it."""
+    """For the index of each tag that a browser sees, those of the selectors that match it."""
     styles = Stylesheets([Sheet(f"{each}{{n:{n}}}") for n, each in enumerate(selectors)], budget)
     hidden = {index for comment in tags.for_outlook for index in comment}
     found = {}

@@ -103,7 +103,7 @@ def is_unused(selector: str, used: Collection[str]) -> bool:
 
 
 def safe_names(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
-    """For each class that CSS can only spell with escapes, which Gmail cannot read, a plain name."""
+    """A plain name for each class that CSS must spell with escapes, which Gmail cannot read."""
     safe: dict[str, str] = {}
     given = set(taken)
     for name in names:

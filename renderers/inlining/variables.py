@@ -53,7 +53,7 @@ class Scope:
     ) -> None:
         """`declarations` are all of the element's, the strongest last."""
         self.environment = environment
-        self.parent = parent if not parent or parent.definitions else parent.parent
+        self.parent: Scope | None = parent if not parent or parent.definitions else parent.parent
         self.is_root = is_root
         self.definitions: dict[str, list[tuple[Declaration, Conditions]]] = {}
         for declaration, conditions in declarations:
@@ -86,7 +86,7 @@ class Scope:
         return variants
 
 
-class _Unresolved(Exception):
+class _UnresolvedError(Exception):
     """A variable has no value, and its use no fallback."""
 
 
@@ -105,7 +105,7 @@ class _Scenario:
     def lowered(self, scope: Scope, declaration: Declaration) -> tuple[Declaration, ...]:
         try:
             value = self.substituted(scope, declaration.value) or "unset"
-        except _Unresolved:
+        except _UnresolvedError:
             value = "unset"
         if self.environment.foreign and any(n in self.environment.foreign for _, n in self.known):
             return (declaration,)
@@ -122,7 +122,7 @@ class _Scenario:
             name, comma, fallback = call[4:-1].partition(",")
             value = self.variable(scope, name.strip(), depth + 1)
             if value is None and not comma:
-                raise _Unresolved
+                raise _UnresolvedError
             value = self.substituted(scope, fallback, depth + 1) if value is None else value
             budget.allocate(len(value))
             return value
@@ -152,7 +152,7 @@ class _Scenario:
                 self.open[scope, name] = declaration
                 try:
                     return self.substituted(scope, declaration.value, depth)
-                except _Unresolved:
+                except _UnresolvedError:
                     break
                 finally:
                     del self.open[scope, name]

@@ -82,7 +82,7 @@ class Merge:
             self.obsolete.append(key_of(message)[1])
             self.file.write(entry)
 
-    def _foreign(self, message: Message) -> list[tuple[str, int | None]]:
+    def _foreign(self, message: Message) -> list[tuple[str, int]]:
         """Its references to anything but an email, past or present."""
         noted = self.is_dedicated or _NOTE in message.auto_comments
         return [

@@ -73,7 +73,7 @@ class PoFile:
 
     def write(self, entry: Entry) -> None:
         alone = Catalog()
-        alone._num_plurals = self.plural_forms
+        alone.mime_headers = [("Plural-Forms", self._catalog.plural_forms)]
         if entry.obsolete:
             alone.obsolete[entry.message.id] = entry.message  # type: ignore[index]
         else:

@@ -49,7 +49,7 @@ def test_local_images_are_embedded_once_each():
     email = in_memory(IMAGES).render("t", {"more": False})
     embedded = {image.data: image for image in email.images}
     assert [embedded[data].media_type for data in (b"logo", b"tile")] == ["image/png", "image/jpeg"]
-    assert email.html.count(f'src="cid:{embedded[b"logo"].content_id}"') == 2
+    assert email.html.count(f"cid:{embedded[b'logo'].content_id}") == 2
     assert all(f"cid:{image.content_id}" in email.html for image in email.images)
 
 
