@@ -1,29 +1,49 @@
-"""The time that `mailstudio check` takes, at one size and at ten times that.
+"""The time that `mailstudio check` takes beside release 0.1.0, at one size and at ten times that.
 
 python -m benchmarks.check [COMBINATIONS]
+
+Both check the release's example emails. The release is taken from this repository's history.
 """
 
 import json
 import math
+import os
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from renderers import Renderer
-from studio.check import Checker
-from studio.resources import EXAMPLES
-
+RELEASE = "f34eaae"
+REPOSITORY = Path(__file__).parents[1]
 SHARED = ("_locales", "images", "layouts", "partials", "styles", "mailstudio.toml")
 
 
-def build(folder: Path, combinations: int) -> None:
+class Timing(NamedTuple):
+    """One run of the whole command, from the start of Python to its exit."""
+
+    seconds: float
+    cpu_seconds: float
+    combinations: int
+
+    @property
+    def milliseconds_each(self) -> float:
+        return 1000 * self.cpu_seconds / self.combinations
+
+
+def unpack_release(folder: Path) -> Path:
+    archive = folder / "release.zip"
+    subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=REPOSITORY, check=True)
+    shutil.unpack_archive(archive, folder)
+    return folder
+
+
+def build(folder: Path, examples: Path, copies: int) -> None:
     """Copies of the example emails around one set of layouts, each copy with its own text."""
-    copies = math.ceil(combinations / Checker(Renderer(EXAMPLES)).check_folder().combinations)
-    for file in filter(Path.is_file, EXAMPLES.rglob("*")):
-        first, *rest = file.relative_to(EXAMPLES).parts
+    for file in filter(Path.is_file, examples.rglob("*")):
+        first, *rest = file.relative_to(examples).parts
         for copy in range(1 if first in SHARED else copies):
             name = first if first in SHARED else f"n{copy}-{first}"
             target = folder.joinpath(name, *rest)
@@ -33,28 +53,42 @@ def build(folder: Path, combinations: int) -> None:
                 target.write_bytes(text.replace(b"<h1", b'<h1 id="n%d"' % copy))
 
 
-def run(folder: Path, *options: str) -> tuple[float, dict[str, int]]:
-    """The whole command, from the start of Python to its exit."""
-    command = [sys.executable, "-m", "studio", "check", str(folder), "--strict", "--format=json"]
-    started = time.perf_counter()
-    output = subprocess.run([*command, *options], check=True, stdout=subprocess.PIPE).stdout
-    return time.perf_counter() - started, json.loads(output)["summary"]
+def run(source: Path, emails: Path, *options: str) -> Timing:
+    """`source` is the tree whose `check` is run."""
+    command = [sys.executable, "-m", "studio", "check", str(emails), "--format=json", *options]
+    # An installed package has its bytecode, so a checkout may write its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    started, spent = time.perf_counter(), cpu_seconds_of_children()
+    output = subprocess.check_output(command, cwd=source, env=environment)
+    seconds, cpu_seconds = time.perf_counter() - started, cpu_seconds_of_children() - spent
+    return Timing(seconds, cpu_seconds, json.loads(output)["summary"]["combinations"])
+
+
+def cpu_seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def main() -> None:
     size = int(sys.argv[1]) if sys.argv[1:] else 1000
-    print("| combinations | emails | seconds | with --jobs 1 | ms each, with --jobs 1 |")
+    print("| combinations | seconds | CPU ms each, with --jobs 1 | 0.1.0's | share of its time |")
     print("|---:|---:|---:|---:|---:|")
-    for combinations in (size, 10 * size):
-        with TemporaryDirectory() as name:
-            build(folder := Path(name), combinations)
-            seconds, summary = run(folder)
-            alone, _ = run(folder, "--jobs=1")
-        count = summary["combinations"]
-        print(
-            f"| {count:,} | {summary['emails']:,} | {seconds:.2f} | {alone:.2f} "
-            f"| {1000 * alone / count:.2f} |"
-        )
+    with TemporaryDirectory() as scratch:
+        release = unpack_release(Path(scratch))
+        examples = release / "templates_example"
+        # These runs also write the bytecode of each.
+        run(release, examples)
+        per_copy = run(REPOSITORY, examples).combinations
+        for combinations in (size, 10 * size):
+            emails = release / f"emails-{combinations}"
+            build(emails, examples, math.ceil(combinations / per_copy))
+            ours, theirs = (run(source, emails, "--jobs=1") for source in (REPOSITORY, release))
+            print(
+                f"| {ours.combinations:,} | {run(REPOSITORY, emails).seconds:.2f} "
+                f"| {ours.milliseconds_each:.2f} | {theirs.milliseconds_each:.2f} "
+                f"| {ours.milliseconds_each / theirs.milliseconds_each:.0%} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -127,7 +127,9 @@ class Pipeline:
         self, error: TemplateError, name: str, context: Mapping[str, Any], locale: str | None
     ) -> None:
         """The steps after the engine see only output, so the source map finds their lines."""
-        if error.snippet and not error.line and getattr(error, "limit", "") != "timeout":
+        # A value that is refused inside a macro or a captured block has only that block's line.
+        is_vague = error.phase == "escape" or not error.line
+        if error.snippet and is_vague and getattr(error, "limit", "") != "timeout":
             from renderers.tracing.source_map import locate
 
             if at := locate(error, partial(self._reruns, name, context, locale)):

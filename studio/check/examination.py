@@ -1,8 +1,8 @@
 """Taking one email through its locales and fixtures."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from renderers import (
@@ -22,7 +22,7 @@ from studio.check.runner import RuleRunner
 from studio.check.scopes import CaughtError, Email, Heading, Variant, View
 from studio.check.source_files import SourceFiles
 from studio.drafts import draft
-from studio.stand_ins import Previewer
+from studio.stand_ins import Previewer, StandIn
 
 Context = Mapping[str, Any]
 #: From a view and its fixture's name to the further scopes that a browser can show of it.
@@ -176,38 +176,50 @@ class Examination:
             self._coverage = None
             if isinstance(error, TemplateLimitError) and error.limit == "timeout":
                 self._timed_out.add((variant.body, fixture))
-            mended = isinstance(error, TemplateRenderError | TemplateNotFoundError)
-            view, lacking = (
-                self._with_stand_ins(variant, context, drafted) if mended else (None, [])
-            )
-            # Compiling has found what a draft's email lacks for certain.
-            if not (drafted and mended):
-                self._fail(runner, error, stops=view is None)
-                for other in lacking:
-                    self._fail(runner, other)
-        else:
-            view = View(variant, context, source_map, drafted)
-            if fixture is not None:
-                self._cover(view)
-        if view:
-            self._inspect(view, runner)
+            if isinstance(error, TemplateRenderError | TemplateNotFoundError):
+                self._render_in_spite_of(error, variant, context, runner, drafted)
+            else:
+                self._fail(runner, error, stops=True)
+            return
+        view = View(variant, context, source_map, drafted)
+        if fixture is not None:
+            self._cover(view)
+        self._inspect(view, runner)
 
-    def _with_stand_ins(
-        self, variant: Variant, context: Context, drafted: bool
-    ) -> tuple[View | None, list[MissingVariableError]]:
+    def _render_in_spite_of(
+        self,
+        error: TemplateError,
+        variant: Variant,
+        context: Context,
+        runner: RuleRunner,
+        drafted: bool,
+    ) -> None:
         """A render stops at the first thing that it lacks. This finds the rest in the same run."""
-        try:
-            preview = self.run.previewer.preview(self.name, context, variant.locale)
-            source_map = preview.renderer.source_map(self.name, preview.context, variant.locale)
-        except (Exception, SystemExit):
-            return None, []
-        lacking = [
-            MissingVariableError(f"the context has no {name!r}", name=name, file=file, line=line)
-            for kind, name, file, line, _ in map(astuple, preview.stand_ins)
-            if kind in ("variable", "function")
-        ]
-        variant = replace(variant, renderer=preview.renderer)
-        return View(variant, preview.context, source_map, drafted), lacking
+        view, errors = None, [error]
+        with suppress(Exception, SystemExit):
+            try:
+                preview = self.run.previewer.preview(self.name, context, variant.locale)
+                renderer, context = preview.renderer, preview.context
+                errors += _missing_variables(preview.stand_ins)
+            except TemplateRenderError as refusal:
+                if refusal.phase != "escape":
+                    raise
+                # Only `strict` refuses a link that a value leaves empty.
+                stubs = self.run.previewer.stubs
+                renderer, _ = stubs.renderer_for(self.name, variant.locale, strict=False)
+                errors.append(refusal)
+            source_map = renderer.source_map(self.name, context, variant.locale)
+            view = View(replace(variant, renderer=renderer), context, source_map, drafted, True)
+            self._inspect(view, runner)
+        empty = {
+            (f.file, f.line)
+            for f in self.findings
+            if (f.rule, f.severity) == ("empty-url", "error")
+        }
+        # Compiling has found what a draft's email lacks for certain.
+        for each in () if drafted else errors:
+            if each.phase != "escape" or view is None or (each.file, each.line) not in empty:
+                self._fail(runner, each, stops=view is None)
 
     def _cover(self, view: View) -> None:
         """It takes a second render, which is spared once every branch has been shown."""
@@ -266,3 +278,10 @@ class Examination:
             error = TemplateRenderError(f"{type(error).__name__}: {error}")
         self._uncertain |= runner.fixture is None
         self.findings += runner.findings(CaughtError(error, stops=stops))
+
+
+def _missing_variables(stand_ins: Iterable[StandIn]) -> Iterator[MissingVariableError]:
+    for each in stand_ins:
+        if each.kind in ("variable", "function"):
+            message = f"the context has no {each.name!r}"
+            yield MissingVariableError(message, name=each.name, file=each.file, line=each.line)

@@ -34,12 +34,15 @@ from studio.check.source_files import SourceFiles, Spot
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
 
-#: How a preview starts what it shows in place of a missing value.
-STAND_IN = "⟦"
-
+#: How a preview shows a missing value, and a missing link.
+_STAND_INS = ("⟦", "//stand-in.invalid/")
 _PLAIN_MODULES = ("builtins", "datetime", "decimal")
 _PER_PATH = 20
 _SAMPLES = 2000
+
+
+def has_stand_in(text: str) -> bool:
+    return any(mark in text for mark in _STAND_INS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +181,8 @@ class View:
     source_map: SourceMap
     #: The context is made up, so nothing can be told from its values.
     drafted: bool = False
+    #: The real render failed, and this one goes without what it lacked or refused.
+    is_lenient: bool = False
 
     @property
     def trace(self) -> Trace:
@@ -243,7 +248,7 @@ class View:
         drafted = (
             self.drafted and self.locator.url(Reference(value, "", tag, attribute or "")).value
         )
-        return STAND_IN in value or bool(drafted)
+        return has_stand_in(value) or bool(drafted)
 
     def spot_of(self, tag: Tag) -> Spot:
         return Spot.of(self.locator.tag(tag))

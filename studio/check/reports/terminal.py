@@ -11,6 +11,8 @@ from studio.check.rules.rule import shortened
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _EXCERPT = 100
+#: How much of a long line is shown before the fault.
+_LEAD_IN = 30
 #: A message starts with the variable that it is about, or has it in quotes.
 _NAME = re.compile(r"'([\w.]+)'|\A(?!the |an? )[\w.\[\]]+")
 
@@ -51,7 +53,7 @@ def _excerpt(line: str, finding: Finding) -> str:
     if len(line.strip()) > _EXCERPT:
         named = _NAME.search(finding.message) if not finding.column else None
         name = named[named.lastindex or 0].rpartition(".")[2] if named else ""
-        at = finding.column - 1 if finding.column else line.find(name) - 30
+        at = (finding.column - 1 if finding.column else line.find(name)) - _LEAD_IN
         if at > 0 and line[:at].strip():
             return f"…{shortened(line[at:], _EXCERPT)}"
     return shortened(line, _EXCERPT)

@@ -52,7 +52,9 @@ def raw_value(view: View) -> Iterator[Fault]:
 
 @rule("unencoded-query", "warning", View, "Encode it, or turn `strict` on, which does that.")
 def unencoded_query(view: View) -> Iterator[Fault]:
-    landings = () if view.variant.renderer.config.strict else view.trace.landings
+    if view.variant.renderer.config.strict or view.is_lenient:
+        return
+    landings = view.trace.landings
     queries = "\0".join({at.value.lower() for at in landings if at.place.in_query})
     suspects = [
         path

@@ -12,7 +12,7 @@ from studio.check.locating import WrittenUrl
 from studio.check.references import Reference
 from studio.check.rules.leftovers import LEFT_TAG
 from studio.check.rules.rule import Fault, listed, rule, shortened
-from studio.check.scopes import STAND_IN, View
+from studio.check.scopes import View, has_stand_in
 from studio.check.source_files import Spot
 
 _EMPTY = re.compile(r"#?|(?:mailto|tel|sms|https?):/*+|https?:///.*|https?://[?#].*", re.I | re.S)
@@ -90,7 +90,7 @@ def text_lacks_link(view: View) -> Iterator[Fault]:
         reference.url: reference
         for reference in view.references
         if reference.kind == "link" and reference.url.lower().startswith(("http:", "https:"))
-        if _has_label(view, reference)
+        if _has_label(view, reference) and not has_stand_in(reference.url)
     }
     footer = _FOOTER.search(view.markup.text)
     lacking = [
@@ -163,7 +163,7 @@ def _fault(
     view: View, reference: Reference, message: str, key: str | None = None
 ) -> Iterator[Fault]:
     written = view.locator.url(reference)
-    if (view.drafted and not written.is_spelt_out) or STAND_IN in reference.url:
+    if (view.drafted and not written.is_spelt_out) or has_stand_in(reference.url):
         return
     # A computed URL differs with each fixture, but two that are written out are two faults.
     if key is None:

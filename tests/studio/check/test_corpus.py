@@ -11,20 +11,21 @@ COMMON = {"missing-subject", "missing-lang", "table-role", "missing-alt"}
 EXPECTED = {
     "dispatch": set(),
     "mailgun": {"empty-url", "insecure-url", "no-fixture"},
-    "notifo": {"no-fixture"},
-    "saleor": {"leftover-tag"},
+    "notifo": {"leftover-tag"},
+    "saleor": {"leftover-tag", "never-shown"},
     "sendgrid": {"empty-url", "leftover-tag", "raw-value", "relative-url"},
-    "shopify-ink": {"unused-partial"},
-    "synapse": {"unsupported-css"},
+    "shopify-ink": {"never-shown", "unused-partial"},
+    "synapse": {"never-shown", "unsupported-css"},
     "unleash": {
         "leftover-tag",
+        "never-shown",
         "raw-value",
         "text-lacks-link",
         "unbalanced-tag",
         "unsupported-css",
     },
     # Its templates call functions, which a JSON fixture cannot hold.
-    "warehouse": {"missing-variable"},
+    "warehouse": {"missing-variable", "never-shown"},
 }
 
 

@@ -75,3 +75,28 @@ def test_a_missing_variable_hides_no_other_fault():
 
 def test_an_error_that_hides_the_output_says_so():
     assert "checked after that" in only(email('{{ 1 / 0 }}<a href="/x">x</a>')).advice
+
+
+def test_a_value_that_leaves_a_link_empty_hides_no_other_fault():
+    body = """<a href="{{ a }}">x</a>
+<a href="/x">x</a> <a href="https://example.com/?q={{ q }}">x</a>
+<img alt="" src="{{ b }}">"""
+    findings = check(email(body, {"a": "", "b": "", "q": "a&b"}))
+    assert [(f.rule, f.line) for f in findings] == [
+        ("empty-url", 5), ("relative-url", 6), ("empty-url", 7)
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("url", "config"),
+    [("https://example.com/?t={{ a }}", ""), ("{{ a }}", "[check.rules]\nempty-url = 'warning'")],
+)
+def test_a_link_that_the_renderer_refuses_always_fails_the_check(url, config):
+    files = email(f'<a href="{url}">x</a>', {"a": None}) | {"mailstudio.toml": config}
+    first = check(files)[0]
+    assert (first.rule, first.severity, first.line) == ("render-error", "error", 5)
+
+
+def test_the_text_part_need_not_have_a_stand_ins_link():
+    files = email("""<a href="{{ url_for('x') }}">Go</a>""") | {"a.txt": "Go"}
+    assert rules_of(files) == ["unknown-helper"]

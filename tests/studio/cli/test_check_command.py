@@ -88,7 +88,7 @@ def test_github_annotations_are_escaped_and_name_the_file_from_the_repository(ch
     files = {"a,b.html": FAILS["a.html"], "a,b.json": "{}"}
     [annotation, _] = check(files, "--format=github").stdout.splitlines()
     assert annotation.startswith(
-        "::error file=emails/a%2Cb.html,line=5,col=1,title=relative-url::the link /a,b%25 is"
+        "::error file=emails/a%2Cb.html,line=5,col=10,title=relative-url::the link /a,b%25 is"
     )
 
 

@@ -35,7 +35,8 @@ def test_in_an_applications_catalogue_only_what_emails_use_counts():
 
 def test_one_email_is_told_only_of_its_own_entries():
     entries = catalogue('#, fuzzy\nmsgid "Menu"\nmsgstr "Menü"', f"#, fuzzy\n{BYE}")
-    [finding] = checker_of({**FILES, "_locales/de.po": entries}).check_email("a")
+    findings = checker_of({**FILES, "_locales/de.po": entries}).check_email("a")
+    [finding] = (each for each in findings if each.rule == "fuzzy-translation")
     assert "'Bye'" in finding.message
 
 

@@ -33,7 +33,9 @@ def with_variant(locale, body="Hallo", **options):
 
 def styled(count):
     rules = "".join(f".c{n:05}{{color:red}}" for n in range(count))
-    return email("x", head=f"<style>@media (max-width:600px){{ {rules} }}</style>")
+    classes = " ".join(f"c{n:05}" for n in range(count))
+    head = f"<style>@media (max-width:600px){{ {rules} }}</style>"
+    return email(f'<p class="{classes}">x</p>', head=head)
 
 
 CASES = {
@@ -118,7 +120,10 @@ CASES = {
     ),
     "missing-lang": (email("x", root=""), email('<div lang="en">x</div>', root="")),
     "missing-dir": (with_variant("ar", root='lang="ar"'), with_variant("ar")),
-    "fuzzy-translation": (german(f"#, fuzzy\n{GREETING}"), german(f"#, python-format\n{GREETING}")),
+    "fuzzy-translation": (
+        german(GREETING, '#, fuzzy\nmsgid "Bye"\nmsgstr "Tschüss"'),
+        german(f"#, python-format\n{GREETING}"),
+    ),
     "mismatched-translation": (german('msgid "Hi %(name)s"\nmsgstr "Hallo"'), german(GREETING)),
     "unsupported-html": (email("<svg></svg>"), email("<section>x</section>")),
     "unsupported-css": (
