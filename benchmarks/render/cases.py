@@ -5,12 +5,14 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from gettext import NullTranslations
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import jinja2
+import nh3
+from markupsafe import Markup
 
 from benchmarks.render import peers, samples
 from benchmarks.render.timing import micros, print_table, seconds_each
@@ -59,7 +61,10 @@ def seen_before() -> None:
 def other_cases() -> None:
     rows = []
     for case, (mine, theirs, contexts) in {
-        "a new skeleton on every render": _new_skeletons(),
+        "a structure never seen before": _new_structures(),
+        "a user's HTML, in the usual receipt": _users_html("usual", "safe"),
+        "a user's HTML, in a short notification": _users_html("small", "safe"),
+        "the same through `clean_html`, against nh3": _users_html("small", "clean_html"),
         "a realistic mix": _mix(),
         "against hand-tuned Jinja": _hand_tuned(),
     }.items():
@@ -67,9 +72,7 @@ def other_cases() -> None:
         own = times.pop("ours")
         name, best = min(times.items(), key=lambda timed: timed[1])
         rows.append([case, micros(own), f"{micros(best)} ({name})", f"{best / own:.1f}×"])
-    print_table(
-        "Other cases, on the usual receipt", ["case", "ours", "fastest peer", "ratio"], rows
-    )
+    print_table("Other cases", ["case", "ours", "fastest peer", "ratio"], rows)
 
 
 def sources() -> None:
@@ -96,17 +99,35 @@ def sources() -> None:
 Case = tuple[Callable[[Any], object], dict[str, peers.Pipeline], list[Any]]
 
 
-def _new_skeletons() -> Case:
+def _new_structures() -> Case:
     body = samples.html_source("jinja", 12).replace("<h1>", "{{ note|safe }}<h1>")
-    counter = iter(range(10**9))
+    counter = count()
 
     def with_note(way: Callable[[Any], object]) -> peers.Pipeline:
-        return lambda context: way(context | {"note": f"<p>Note <b>{next(counter)}</b></p>"})
+        # A class can change what is inlined, so no two of these share any finished markup.
+        return lambda context: way(context | {"note": f'<p class="n{next(counter)}">Note</p>'})
 
     theirs = peers.jinja_pipelines(samples.SUBJECT, body, mjml=False)
     contexts = [samples.context(n, 8) for n in range(200)]
     mine = with_note(partial(ours(body).render, "receipt"))
     return mine, {name: with_note(way) for name, way in theirs.items()}, contexts
+
+
+def _users_html(size: str, helper: str) -> Case:
+    lines, notices = SIZES[size]
+    body = samples.html_source("jinja", notices).replace("<h1>", f"{{{{ comment|{helper} }}}}<h1>")
+    contexts = [samples.context(n, lines) | {"comment": samples.comment(n)} for n in range(20_000)]
+    mine = _warmed(partial(ours(body).render, "receipt"), contexts)
+    environment = jinja2.Environment(autoescape=True)
+    environment.filters["clean_html"] = lambda html, clean=nh3.Cleaner().clean: Markup(clean(html))
+    return mine, peers.after(environment.from_string(body).render, mjml=False), contexts
+
+
+def _warmed(way: Callable[[Any], object], contexts: list[Any]) -> Callable[[Any], object]:
+    """As in a worker that has sent a few thousand already."""
+    for context in contexts[-3000:]:
+        way(context)
+    return way
 
 
 def _mix() -> Case:
@@ -134,9 +155,7 @@ def _mix() -> Case:
     def mine(context: Any) -> object:
         return renderer.render("receipt", context, context["language"])
 
-    # As in a worker that has sent a few thousand already.
-    for context in contexts[-3000:]:
-        mine(context)
+    _warmed(mine, contexts)
     environment = jinja2.Environment(autoescape=True, extensions=["jinja2.ext.i18n"])
     environment.install_gettext_translations(NullTranslations(), newstyle=True)
     return mine, peers.after(environment.from_string(body).render, mjml=False), contexts

@@ -23,7 +23,7 @@ from renderers import MemoryLoader, Renderer
 source = "<style>p{margin:0}</style><p>{{ a }}</p>{{ b|safe }}"
 renderer = Renderer(MemoryLoader({"r.html": source}))
 for n in range(1, 1_000_001):
-    renderer.render("r", {"a": n, "b": f"<p>Note {n // 2} {'and more ' * 100}</p>"})
+    renderer.render("r", {"a": n, "b": f"<p class=n{n // 2}>{'and more ' * 100}</p>"})
     if n % 200_000 == 0:
         print(psutil.Process().memory_info().rss)
 """

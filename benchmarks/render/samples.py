@@ -46,6 +46,14 @@ _NOTICE = """<h3>Good to know, part {n}</h3><p class="muted">You can send anythi
 any post office. We refund to the card that you paid with, within a week of getting it. The details
 are in our <a href="https://shop.example.com/help/{n}">help pages</a>.</p>"""
 
+_COMMENT_BLOCKS = (
+    "<p>…, and ….</p>",
+    '<p>… <a href="https://example.org/posts/#">…</a> … &amp; …</p>',
+    "<p><strong>…</strong> …<br>…?</p>",
+    "<ul><li>…</li><li>…</li></ul>",
+    "<blockquote><p>…</p></blockquote>",
+)
+
 
 def html_source(engine: str, notices: int) -> str:
     panels = "".join(
@@ -88,6 +96,18 @@ def _spelled(source: str, engine: str) -> str:
         flags=re.S,
     )
     return source.replace("{{ line.", "{{ ") if each.startswith("{{") else source
+
+
+def comment(n: int) -> str:
+    """One to three blocks of five kinds, as a rich-text editor writes them: 155 orders of tags."""
+    chance = random.Random(n)
+    vocabulary = re.findall(r"\w+", _NOTICE.partition(">You")[2])
+
+    def words(found: re.Match[str]) -> str:
+        return " ".join(chance.choices(vocabulary, k=chance.randint(2, 12)))
+
+    blocks = "".join(chance.choices(_COMMENT_BLOCKS, k=chance.randint(1, 3)))
+    return re.sub("…", words, blocks).replace("#", str(n))
 
 
 def context(n: int, rows: int, member: bool = True, discount: bool = False) -> dict[str, Any]:
