@@ -119,7 +119,8 @@ def _users_html(size: str, helper: str) -> Case:
     contexts = [samples.context(n, lines) | {"comment": samples.comment(n)} for n in range(20_000)]
     mine = _warmed(partial(ours(body).render, "receipt"), contexts)
     environment = jinja2.Environment(autoescape=True)
-    environment.filters["clean_html"] = lambda html, clean=nh3.Cleaner().clean: Markup(clean(html))
+    cleaner = nh3.Cleaner()
+    environment.filters["clean_html"] = lambda html: Markup(cleaner.clean(html))
     return mine, peers.after(environment.from_string(body).render, mjml=False), contexts
 
 

@@ -2,7 +2,7 @@
 
     skeleton -> draft -> (markup stage) -> document -> plan -> HTML and text
 
-A draft is the template's own text with its assets. A document adds raw markup, and is scanned. A
+A draft is the template's own text with its assets. A document adds raw markup to that. A
 plan adds the values that must stay literal, and is inlined. The other values are filled in last.
 """
 
@@ -66,27 +66,20 @@ class Recipe:
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A template's own text, with its stylesheets in and its images named."""
+    """A template's own text, scanned, with its stylesheets in and its images named."""
 
-    text: str
-    id: bytes
+    document: Document
     images: tuple[Image, ...]
     #: The name of its markup stage, and the text as that stage has read it.
     stage: str | None
     source: MarkupSource | None
 
 
-class _Tagged(NamedTuple):
-    """A text whose links have been given the campaign parameters."""
-
-    text: str
-    id: bytes
-
-
 class Finished(NamedTuple):
     html: str
     text: str
     images: tuple[Image, ...]
+    draft: Draft | None = None
 
 
 class Finisher:
@@ -100,18 +93,20 @@ class Finisher:
     ) -> Finished:
         shape, values, has_special = flatten(skeleton, budget)
         draft = self._draft(shape, recipe, budget)
-        source: Draft | Compiled | _Tagged = draft
-        count, compiled = len(values), None
+        document, count, compiled = draft.document, len(values), None
         if draft.source:
             if recipe.strict:
                 # The stage sees some values as literals, after which they are no longer holes.
-                scanned = self._document(draft.id, draft.text, budget)
-                values = scanned.guard_urls(values, has_special or "" in values)
-            compiled, values = self._staged(draft.id, draft.source, values, budget)
-            source = compiled
+                values = document.guard_urls(values, has_special or "" in values)
+            compiled, values = self._staged(document.id, draft.source, values, budget)
+            document = self._cache.get(compiled.id) or self._scan(
+                compiled.id, compiled.text, budget
+            )
         if recipe.link_parameters:
-            source = self._tagged(source.id, source.text, values, recipe, html=True)
-        document = self._document(source.id, source.text, budget)
+            key = (recipe.key, document.id, structural_holes(values))
+            document = self._cache.get(key) or self._scan(
+                key, tag_links(document.text, recipe.link_parameters, key[2], html=True), budget
+            )
         try:
             document, values, odd, written = self._escaped(
                 document, values, has_special, recipe, budget
@@ -144,21 +139,23 @@ class Finisher:
             plan = self._plan(document, literals, (*steps, True), budget)
             html = plan.html.fill(written)
         images = draft.images and tuple(i for i in draft.images if i.content_id in plan.content_ids)
-        return Finished(html, plan.fill_text(values), images)
+        return Finished(html, plan.fill_text(values), images, draft)
 
     def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
         """A written text part. Nothing is escaped, but its links are treated as the HTML's."""
         if not recipe.strict and not recipe.link_parameters:
             return well_formed(skeleton.plain())
         shape, values, has_special = flatten(skeleton, budget)
-        text = text_of_shape(shape)
-        if recipe.link_parameters:
-            text = self._tagged(text, text, values, recipe, html=False).text
-        document: Document | None = self._cache.get((str, text))
+        structural = structural_holes(values) if recipe.link_parameters else ()
+        key = (str, recipe.key, shape, structural)
+        document: Document | None = self._cache.get(key)
         if document is None:
             check_count(len(values), budget)
+            text = text_of_shape(shape)
+            if recipe.link_parameters:
+                text = tag_links(text, recipe.link_parameters, structural, html=False)
             document = Document.of_text_part(text)
-            self._cache.offer((str, text), document, 2 * document.size + _ENTRY_BYTES)
+            self._cache.offer(key, document, 2 * document.size + _ENTRY_BYTES)
         if recipe.strict and document.urls:
             values = document.guard_urls(values, has_special or "" in values)
         return well_formed(interleave(document.texts, values))
@@ -188,17 +185,16 @@ class Finisher:
         return Captured(self._filled(document, values, has_special, recipe, budget), skeleton)
 
     def explain(
-        self, skeleton: Skeleton, recipe: Recipe, budget: Budget
-    ) -> tuple[str, str | None, tuple[Landing, ...]]:
-        """The markup as authored, the name of its stage, and where each value lands."""
-        shape, values, has_special = flatten(skeleton, budget)
-        draft = self._draft(shape, recipe, budget)
-        document = self._document(draft.id, draft.text, budget)
+        self, skeleton: Skeleton, draft: Draft, recipe: Recipe, budget: Budget
+    ) -> tuple[str, tuple[Landing, ...]]:
+        """The markup as authored, and where each value lands."""
+        _, values, has_special = flatten(skeleton, budget)
+        document = draft.document
         landings = tuple(
             Landing(str(value), place, isinstance(value, Raw))
             for value, place in zip(values, document.places, strict=True)
         )
-        return self._filled(document, values, has_special, recipe, budget), draft.stage, landings
+        return self._filled(document, values, has_special, recipe, budget), landings
 
     def _filled(
         self,
@@ -245,10 +241,10 @@ class Finisher:
             check_count(text.count(HOLE), budget)
             stage = stage_of_document(recipe.suffixes, text)
             source = stage.read(text, budget) if stage else None
-            draft = Draft(text, fingerprint(text), images, stage.name if stage else None, source)
+            draft = Draft(Document.of(text, budget), images, stage.name if stage else None, source)
             # The key's chunks can be another copy of the text, and a stage's source a third.
-            size = getsizeof(text) * (3 if source else 2) + 100 * len(shape[1])
-            self._cache.offer(key, draft, size + _ENTRY_BYTES)
+            size = draft.document.size + getsizeof(text) * (2 if source else 1)
+            self._cache.offer(key, draft, size + 100 * len(shape[1]) + _ENTRY_BYTES)
         return draft
 
     def _staged(
@@ -264,17 +260,6 @@ class Finisher:
             pay_for(compiled.copies, values, budget)
         return compiled, list(compiled.rearrange(values))
 
-    def _tagged(
-        self, text_id: Hashable, text: str, values: list[str], recipe: Recipe, html: bool
-    ) -> _Tagged:
-        key = (recipe.key, text_id, structural_holes(values))
-        tagged: _Tagged | None = self._cache.get(key)
-        if tagged is None:
-            text = tag_links(text, recipe.link_parameters, key[2], html)
-            tagged = _Tagged(text, fingerprint(text))
-            self._cache.offer(key, tagged, 2 * getsizeof(text) + 40 * len(key[2]) + _ENTRY_BYTES)
-        return tagged
-
     def _with_markup(self, document: Document, values: list[str], budget: Budget) -> Spliced | None:
         """Make the markup values that have tags part of the document, if there are any."""
         fragments = fragments_in(values, document.places, self._cache)
@@ -284,9 +269,6 @@ class Finisher:
         key = (document.id, *inserts)
         document = self._cache.get(key) or self._scan(key, document.text, budget, inserts)
         return Spliced(document, values, fragments)
-
-    def _document(self, key: bytes, text: str, budget: Budget) -> Document:
-        return self._cache.get(key) or self._scan(key, text, budget)
 
     def _scan(self, key: object, text: str, budget: Budget, inserts: Inserts = ()) -> Document:
         document = Document.of(splice(text, inserts) if inserts else text, budget)

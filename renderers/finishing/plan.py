@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import SelectolaxError
@@ -16,6 +15,7 @@ from renderers.finishing.tokens import Copies, Pattern, Tokens, copies_in
 from renderers.inlining import inline
 from renderers.limits import Budget
 from renderers.markup.patterns import COMMENT, IN_TAG
+from renderers.skeleton import HOLE
 from renderers.text import derive_text, link_note, settle
 
 _BODY = re.compile(rf"{COMMENT}|<body\b{IN_TAG}(>)?", re.S | re.I)
@@ -47,8 +47,9 @@ class Plan:
     html: Pattern
     #: Its gaps take the values, and after them one note for each of `links`.
     text: Pattern
-    #: Label and URL of each link with a value in it: only a render can tell if they are the same.
-    links: tuple[tuple[Pattern, Pattern], ...]
+    #: Label and URL of each link with a value in it, all in one text with NUL between them. Only
+    #: a render can tell if the two are the same.
+    links: Pattern | None
     #: The URLs of links with no label, which the text shows only if they lead somewhere.
     bare_links: tuple[Pattern, ...]
     #: The holes whose white space the text keeps.
@@ -60,7 +61,8 @@ class Plan:
 
     @property
     def size(self) -> int:
-        return self.html.size + self.text.size + 1000 * (len(self.links) + len(self.bare_links) + 1)
+        patterns = filter(None, (self.html, self.text, self.links, *self.bare_links))
+        return sum(pattern.size for pattern in patterns) + 1000
 
     def unfit_holes(self, values: list[str], odd: list[int]) -> list[int]:
         """The holes whose values this plan's text cannot take, and which must be literal."""
@@ -72,7 +74,8 @@ class Plan:
 
     def fill_text(self, values: list[str]) -> str:
         if self.links:
-            values = values + [link_note(a.fill(values), b.fill(values)) for a, b in self.links]
+            links = self.links.fill(values).split(HOLE)
+            values = [*values, *map(link_note, links[::2], links[1::2])]
         return settle(self.text.fill(values))
 
 
@@ -84,7 +87,7 @@ def make_plan(
     cache: RepeatCache[Any],
 ) -> Plan:
     holes = len(document.places)
-    links: list[tuple[Pattern, Pattern]] = []
+    links: list[str] = []
     bare_links: list[Pattern] = []
     preformatted: set[int] = set()
 
@@ -95,8 +98,8 @@ def make_plan(
         if not label:
             bare_links.append(tokens.read(url))
             return url
-        links.append((tokens.read(label), tokens.read(url)))
-        return tokens.token(holes + len(links) - 1)
+        links.extend((label, url))
+        return tokens.token(holes + len(links) // 2 - 1)
 
     def keep(run: str) -> str:
         preformatted.update(tokens.read(run).order)
@@ -126,14 +129,15 @@ def make_plan(
     if steps.preheader:
         html = _with_preheader(html, tokens.token(holes))
     html_pattern, text_pattern = tokens.read(html), tokens.read(derived)
+    link_pattern = tokens.read(HOLE.join(links))
     return Plan(
         html_pattern,
         text_pattern,
-        tuple(links),
+        link_pattern if links else None,
         tuple(bare_links),
         frozenset(preformatted),
         frozenset(_CONTENT_ID.findall(html)),
-        copies_in((html_pattern, text_pattern, *chain.from_iterable(links))),
+        copies_in((html_pattern, text_pattern, link_pattern)),
         has_unused_rules,
     )
 

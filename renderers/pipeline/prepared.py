@@ -17,7 +17,7 @@ from renderers.files.names import parse_file_name
 from renderers.files.variants import SelectedVariant
 from renderers.finishing.assets import Assets
 from renderers.finishing.escaping import STANDARD_ENTITIES, html_escaper
-from renderers.finishing.finisher import Finisher, Recipe
+from renderers.finishing.finisher import Draft, Finisher, Recipe
 from renderers.limits import Budget
 from renderers.locales import direction
 from renderers.markdown.theme import Theme
@@ -29,6 +29,9 @@ from renderers.skeleton import Skeleton, well_formed
 
 if TYPE_CHECKING:
     from renderers.markdown.look import MarkdownLook
+
+#: An email, with the skeleton and the draft of its HTML.
+Outcome = tuple[RenderedEmail, Skeleton | None, Draft | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,19 +56,19 @@ class PreparedEmail:
         choice: SelectedVariant,
         sources: EmailTemplates,
         language: Language,
-        tools: SharedServices,
+        services: SharedServices,
     ) -> None:
         self.choice = choice
         self.sources = sources
         self.language = language
-        self._tools = tools
-        config = tools.config
+        self._services = services
+        config = services.config
         self.injected = {"locale": choice.locale, "dir": direction(choice.locale), **config.globals}
 
         self.parts = parts = load_parts(choice, sources, config.layout)
         self.html, self.text = parts.html, parts.text
         self.subject, self.preheader = parts.subject, parts.preheader
-        matters = [unit.front_matter for unit in (*self.html, *self.text)]
+        matters = [file.front_matter for file in (*self.html, *self.text)]
         # Senders and headers have no language, so a variant keeps those of the file it stands for.
         others = (name.file for name in choice.subjects if name not in (choice.html, choice.text))
         matters += [split_front_matter(file, sources.reader.text(file))[0] for file in others]
@@ -75,7 +78,7 @@ class PreparedEmail:
         self._headers = dict(headers.values())
 
         # Without the inliner, the HTML is exactly what the engine's language would give.
-        engine = tools.compiler.engine((self.html or self.text)[0].source.engine)
+        engine = services.compiler.engine((self.html or self.text)[0].source.engine)
         self._text_as_markdown = config.text == "markdown" and not self.text
         self.look: MarkdownLook | None = None
         if any(is_markdown(file.source) for file in self.html):
@@ -88,51 +91,47 @@ class PreparedEmail:
         self.recipe = Recipe(
             key=object(),
             assets=self.assets,
-            escape=html_escaper(STANDARD_ENTITIES if tools.inline_css else engine.entities),
+            escape=html_escaper(STANDARD_ENTITIES if services.inline_css else engine.entities),
             suffixes=frozenset().union(
                 *(parse_file_name(u.source.file).suffixes for u in self.html)
             ),
-            inline=tools.inline_css,
+            inline=services.inline_css,
             derive_text=not self.text and not self._text_as_markdown,
             strict=config.strict,
             minify=config.minify,
             link_parameters=config.link_parameters,
         )
-        self._capture = partial(tools.finisher.capture, self.recipe)
+        self._capture = partial(services.finisher.capture, self.recipe)
 
     def render(self, context: Mapping[str, Any], budget: Budget) -> RenderedEmail:
         return self.run(context, budget)[0]
 
     def trace(self, context: Mapping[str, Any], budget: Budget) -> tuple[Trace, Skeleton | None]:
-        email, skeleton = self.run(context, budget)
-        authored, stage, landings = (
-            self._tools.finisher.explain(skeleton, self.recipe, budget)
-            if skeleton
-            else (None, None, ())
+        email, skeleton, draft = self.run(context, budget)
+        authored, landings = (
+            self._services.finisher.explain(skeleton, draft, self.recipe, budget)
+            if skeleton and draft
+            else (None, ())
         )
+        is_mjml = draft is not None and draft.stage == "mjml"
         files = self.sources.reader.files_read
-        return Trace(email, authored, stage == "mjml", not self.text, landings, files), skeleton
+        return Trace(email, authored, is_mjml, not self.text, landings, files), skeleton
 
     def provided(self) -> set[str]:
         """The variables that every render has, whatever its context."""
-        if not self._tools.application:
+        if not self._services.application:
             return set(self.injected)
-        with self._tools.application.rendering(self.language.formats) as given:
+        with self._services.application.rendering(self.language.formats) as given:
             return {*self.injected, *given}
 
-    def run(
-        self, context: Mapping[str, Any], budget: Budget
-    ) -> tuple[RenderedEmail, Skeleton | None]:
-        """The email, and the skeleton of its HTML."""
-        if not self._tools.application:
+    def run(self, context: Mapping[str, Any], budget: Budget) -> Outcome:
+        if not self._services.application:
             return self._run(context, budget)
-        with self._tools.application.rendering(self.language.formats) as given:
+        with self._services.application.rendering(self.language.formats) as given:
             return self._run({**given, **context}, budget)
 
-    def _run(
-        self, context: Mapping[str, Any], budget: Budget
-    ) -> tuple[RenderedEmail, Skeleton | None]:
-        tools = self._tools
+    def _run(self, context: Mapping[str, Any], budget: Budget) -> Outcome:
+        services = self._services
         try:
             variables = {**self.injected, **context}
         except Exception as error:  # A mapping of the application's own may load lazily.
@@ -143,15 +142,15 @@ class PreparedEmail:
             self.language,
             self.sources.include,
             self._capture,
-            tools.untrusted,
-            tools.config.strict,
+            services.untrusted,
+            services.config.strict,
         )
         outer = CURRENT_RUN.set(run)
         try:
             subject = _one_line(self.subject, variables, run) if self.subject else ""
             preheader = _one_line(self.preheader, variables, run) if self.preheader else None
             heading = {"subject": subject, "preheader": preheader}
-            skeleton, html, text = None, None, ""
+            skeleton, draft, html, text = None, None, None, ""
             images: tuple[Image, ...] = ()
             if self.html:
                 skeleton = self._in_layouts(self.html, variables, heading, run)
@@ -159,7 +158,9 @@ class PreparedEmail:
                 if self.text and self.html[0].source.block and not skeleton.plain().strip():
                     skeleton = None
             if skeleton:
-                html, text, images = tools.finisher.finish(skeleton, preheader, self.recipe, budget)
+                html, text, images, draft = services.finisher.finish(
+                    skeleton, preheader, self.recipe, budget
+                )
                 budget.allocate(len(html))
                 if self._text_as_markdown:
                     from renderers.text.markdown import derive_markdown
@@ -167,7 +168,7 @@ class PreparedEmail:
                     text = derive_markdown(html)
             if self.text:
                 written = self._in_layouts(self.text, variables, heading, run)
-                text = tools.finisher.finish_text(written, self.recipe, budget)
+                text = services.finisher.finish_text(written, self.recipe, budget)
         except TemplateError as error:
             self.sources.locate(error).at(phase="render")
             raise
@@ -184,7 +185,7 @@ class PreparedEmail:
             self._headers.copy(),
             images,
         )
-        return email, skeleton
+        return email, skeleton, draft
 
     def _in_layouts(
         self,
@@ -196,14 +197,14 @@ class PreparedEmail:
         inner, skeleton = files[0], _output(files[0], variables, run)
         for layout in files[1:]:
             if self.look and is_markdown(inner.source) and not is_markdown(layout.source):
-                skeleton = self._tools.finisher.convert(skeleton, self.look.stage, run.budget)
+                skeleton = self._services.finisher.convert(skeleton, self.look.stage, run.budget)
             content = run.capture(skeleton, layout.source.html)
             inner, skeleton = (
                 layout,
                 _output(layout, {**heading, **variables, "content": content}, run),
             )
         if self.look and is_markdown(inner.source):
-            skeleton = self._tools.finisher.convert(skeleton, self.look.stage, run.budget)
+            skeleton = self._services.finisher.convert(skeleton, self.look.stage, run.budget)
             return self.look.in_layout(skeleton, heading["subject"])
         return skeleton
 
@@ -217,15 +218,15 @@ def is_markdown(source: Source) -> bool:
     return source.html and _has_markdown_suffix(source.file)
 
 
-def _output(unit: CompiledFile, variables: dict[str, Any], run: Run) -> Skeleton:
-    skeleton = unit.template.render(variables, run)
+def _output(file: CompiledFile, variables: dict[str, Any], run: Run) -> Skeleton:
+    skeleton = file.template.render(variables, run)
     # Measured before it is joined: a loop can print one long value a million times.
     run.budget.allocate(skeleton.size)
     return skeleton
 
 
-def _one_line(unit: CompiledFile, variables: dict[str, Any], run: Run) -> str:
-    line = _output(unit, variables, run).plain()
+def _one_line(file: CompiledFile, variables: dict[str, Any], run: Run) -> str:
+    line = _output(file, variables, run).plain()
     if not line.isprintable():
         line = well_formed(" ".join(filter(None, map(str.strip, line.splitlines()))))
     return line.strip()
