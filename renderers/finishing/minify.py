@@ -3,7 +3,7 @@
 import re
 
 from renderers.inlining.syntax import OPAQUE
-from renderers.inlining.tags import Tags, read_attributes, with_attributes
+from renderers.inlining.tags import STYLE_ELEMENT, Tags, read_attributes, with_attributes
 from renderers.markup.patterns import CSS_COMMENT
 
 _SPACES = re.compile(r"[ \t\r\n\f]{2,}+")
@@ -13,7 +13,6 @@ _IN_CSS = re.compile(
     rf"|(\s(?:\s++|{CSS_COMMENT})*+)|\A{CSS_COMMENT}|(?<=[{{}};]){CSS_COMMENT}\s*+",
     re.S,
 )
-_STYLE = re.compile(r"(style[^>]*+>)(.*)(</style[^>]*+>)", re.I | re.S)
 #: Outlook's comments, and those that hold a provider's tags.
 _MEANINGFUL = re.compile(r"\[(?:if|endif)|\{[{%]|\*\||<%|%%|\A!--#", re.I)
 _KEEPS_SPACES = re.compile(r"white-space(?:-collapse)?\s*+:\s*+(?:pre|break-spaces)", re.I)
@@ -45,8 +44,8 @@ def minify(html: str) -> str:
 
 
 def _other(text: str) -> str:
-    if style := _STYLE.fullmatch(text):
-        return f"<{style[1]}{_css(style[2])}{style[3]}"
+    if style := STYLE_ELEMENT.match(text):
+        return f"<{style[1]}{style[2]}>{_css(style[3])}{style[4]}"
     return "" if text.startswith("!--") and not _MEANINGFUL.search(text) else f"<{text}"
 
 

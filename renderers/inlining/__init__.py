@@ -1,6 +1,7 @@
 """Moves the rules of `<style>` elements into `style` attributes, as CSS that mail clients read."""
 
-from renderers.inlining.inliner import inline, inline_css, keep_styles
+from renderers.inlining.inliner import inline, inline_css
+from renderers.inlining.style_elements import keep_styles
 from renderers.inlining.syntax import MARK, parse_blocks
 
 __all__ = ["MARK", "inline", "inline_css", "keep_styles", "parse_blocks"]

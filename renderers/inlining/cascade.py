@@ -13,10 +13,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from renderers.inlining.lowering import is_modern
-from renderers.inlining.properties import longhands, outlook_attributes
+from renderers.inlining.properties import HAVE_ATTRIBUTES, longhands, outlook_attributes
 from renderers.inlining.stylesheet import Rule
 from renderers.inlining.syntax import Declaration
-from renderers.inlining.variables import Conditions, Scope, Variant
+from renderers.inlining.variables import Conditions, Scope
 from renderers.limits import Budget
 
 #: A declaration in a stylesheet: its rule's number, and its index in that rule.
@@ -33,7 +33,9 @@ class Declared(NamedTuple):
     @property
     def conditions(self) -> Conditions:
         rule = self.rule
-        return (*rule.conditions, rule.state)[: None if rule.state else -1] if rule else ()
+        if not rule:
+            return ()
+        return (*rule.conditions, rule.state) if rule.state else rule.conditions
 
 
 class Entry(NamedTuple):
@@ -66,14 +68,16 @@ class Styling:
         """For the `style` attribute."""
         inlined = [entry for entry in self.entries if entry.is_inlined]
         # Outlook ignores an inline declaration that is important.
-        texts = (
-            e.declaration._replace(important=False) if e.origin else e.declaration for e in inlined
+        written = (
+            e.declaration.made_important(False) if e.origin else e.declaration for e in inlined
         )
-        text = ";".join(map(_single_quoted, map(str, texts)))
+        text = ";".join([_single_quoted(str(each)) for each in written])
         return text + ";" if inlined and all(entry.origin for entry in inlined) else text
 
     def attributes(self, element: str) -> dict[str, str]:
         """Those for Outlook, from the declarations that were inlined and that win."""
+        if element not in HAVE_ATTRIBUTES:
+            return {}
         style: dict[str, str] = {}
         for entry in sorted(self.entries, key=lambda e: not e.origin and e.declaration.important):
             if entry.is_inlined:
@@ -107,14 +111,15 @@ def styling_of(
         if declaration.name.startswith("--") and not keep_variables:
             continue
         origin = (rule.number, position) if rule else None
-        variants = [Variant(each.conditions, (declaration,))]
+        conditions = each.conditions
+        variants: Sequence[tuple[Conditions, tuple[Declaration, ...]]] = [((), (declaration,))]
         # A `style` attribute is lowered only where it has to be.
         if scope and is_modern(declaration) and (rule or "var(" in declaration.value.lower()):
-            variants = scope.variants(declaration, each.conditions)
-            lowered += [(origin, variants[0].declarations)] if origin else []
+            variants = scope.variants(declaration, conditions, budget)
+            lowered += [(origin, variants[0][1])] if origin else []
         inlined = not (rule and rule.stays)
         tier = rule and (declaration.important, rule.layer, _widened(rule))
-        entries += (Entry(d, each.conditions, inlined, origin, tier) for d in variants[0][1])
+        entries += [Entry(d, conditions, inlined, origin, tier) for d in variants[0][1]]
         for conditions, others in variants[1:]:
             entries += (Entry(other, conditions, False, None, None) for other in others)
     entries = _without_overridden(entries)
@@ -234,6 +239,8 @@ def _inverted(edges: dict[Origin, set[Origin]]) -> dict[Origin, set[Origin]]:
 
 def _single_quoted(text: str) -> str:
     """Some clients end a declaration at the semicolon of `&quot;`."""
+    if '"' not in text:
+        return text
     parts = text.split('"')
     inside = "".join(parts[1::2])
     outside_is_plain = all(part.count("'") % 2 == 0 for part in parts[::2])

@@ -1,14 +1,16 @@
 """Works out the styling of each element of a document. Elements that are alike share the work."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Any
 
 from renderers.cache import RepeatCache
 from renderers.inlining.cascade import Declared, Styling, in_order, styling_of
+from renderers.inlining.cost import check_length
 from renderers.inlining.matching import Matcher, ranked
-from renderers.inlining.stylesheet import Stylesheets
+from renderers.inlining.stylesheet import Sheet, Stylesheets
 from renderers.inlining.syntax import Declaration, read_declarations
 from renderers.inlining.tags import Tags, read_attributes
 from renderers.inlining.variables import DIRECTION, Environment, Scope
@@ -20,8 +22,10 @@ _PLAIN_NAME = re.compile(r"[\w:-]++")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Element:
-    """What inlining does to the elements that have the same name, rules and `style`."""
+    """What inlining does to the elements that have the same name, rules, `style` and variables."""
 
+    #: A digest of all that it depends on.
+    id: bytes
     #: Its new `style`, or None if that stays as it is.
     style: str | None
     #: Those to add for Outlook.
@@ -33,93 +37,65 @@ class Element:
     states: frozenset[str]
     scope: Scope | None
 
+    @property
+    def size(self) -> int:
+        entries = sum(400 * len(each.entries) + 100 * len(each.rivals) for _, each in self.boxes)
+        variables = 400 * len(self.scope.definitions) if self.scope else 0
+        return 1500 + entries + variables + 3 * len(self.style or "")
 
-class Elements:
-    """All those of one document."""
+
+class Styler:
+    """Some stylesheets, made ready to style the elements of any document."""
 
     def __init__(
-        self,
-        tags: Tags,
-        styles: Stylesheets,
-        matcher: Matcher,
-        unread: str,
-        has_variables: bool,
-        cache: tuple[RepeatCache[Any], Hashable],
-        budget: Budget,
+        self, sheets: Sequence[Sheet], left_alone: str, has_variables: bool, budget: Budget
     ) -> None:
-        """`unread` is the CSS that is left alone. `cache` comes with a key for `styles`."""
-        self._styles = styles
-        self._budget = budget
-        self._cache, self._key = cache
-        foreign = frozenset(_DEFINITION.findall(unread))
+        """`has_variables` says whether the document's `style` attributes use any."""
+        css = "".join(sheet.css for sheet in sheets)
+        check_length(css, budget.limits)
+        self.id = _digest(sheets, left_alone, has_variables)
+        self.styles = styles = Stylesheets(sheets, budget)
+        self.matcher = Matcher(styles)
+        self.size = 2000 + 16 * len(css) + 4 * len(left_alone) + 1500 * len(styles.rules)
+        #: The CSS that is passed on as it is.
+        self.unread = styles.unread + left_alone
+        foreign = frozenset(_DEFINITION.findall(self.unread) if "--" in self.unread else ())
         resolves = has_variables or styles.uses_variables or bool(styles.registered)
         #: Definitions are dropped once nothing can use them.
-        self.keep_variables = not resolves or bool(foreign) or "var(" in unread
-        is_modern = resolves or styles.is_modern
-        self._environment = Environment(styles.registered, foreign, budget) if is_modern else None
+        self.keep_variables = not resolves or bool(foreign) or "var(" in self.unread
+        #: None if there is nothing to lower. An element then does not depend on its ancestors.
+        self.environment = (
+            Environment(styles.registered, foreign) if resolves or styles.is_modern else None
+        )
 
-        self.by_tag: dict[int, Element] = {}
-        #: The numbers of the rules that match an element which has no tag to inline them in.
-        self.without_tag: set[int] = set()
-        #: That of the body.
-        self.scope: Scope | None = None
-        alike: dict[Hashable, Element] = {}
-        scopes: list[Scope | None] = []
-        attributes = tags.attributes
-        for tag, name, rules, parent in budget.timed(matcher.match(tags, is_modern, budget)):
-            text = "" if tag is None else attributes[tag] or ""
-            own = direction = ""
-            if "style" in (lowered := text.lower()) or (is_modern and "dir" in lowered):
-                present = read_attributes(text)
-                own, direction = present.get("style", ""), present.get("dir", "")
-            key = (name, rules, own, direction, None if parent is None else scopes[parent])
-            element = alike.get(key) or alike.setdefault(key, self._element(*key))
-            if is_modern:
-                scopes.append(_handed_down(element.scope))
-                self.scope = self.scope or (element.scope if name == "body" else None)
-            if tag is not None and self.by_tag.setdefault(tag, element) is element:
-                continue
-            if name:
-                self.without_tag |= element.rules
-        self.stylings = [styling for each in alike.values() for _, styling in each.boxes]
-        self.matched = {number for each in alike.values() for number in each.rules}
-        self.inlined = {number for number in self.matched if not styles.rules[number].stays}
-
-    def _element(
-        self, name: str, rules: str, own: str, direction: str, parent: Scope | None
+    def element(
+        self,
+        name: str,
+        rules: str,
+        own: str,
+        direction: str,
+        parent: Element | None,
+        budget: Budget,
     ) -> Element:
-        if self._environment:
-            return self._worked_out(name, rules, own, direction, parent)
-        key = (self._key, name, rules, own)
-        element: Element | None = self._cache.get(key)
-        if element is None:
-            element = self._worked_out(name, rules, own, direction, parent)
-            size = sum(400 * len(s.entries) + 100 * len(s.rivals) for _, s in element.boxes)
-            self._cache.offer(key, element, 1500 + size + 3 * len(own + (element.style or "")))
-        return element
-
-    def _worked_out(
-        self, name: str, rules: str, own: str, direction: str, parent: Scope | None
-    ) -> Element:
-        matched = [(self._styles.rules[number], important) for number, important in ranked(rules)]
-        has_variables = "var(" in own.lower() or ("--" in own and not self.keep_variables)
+        """`own` is its `style`, and `parent` its nearest ancestor that defines variables."""
+        matched = [(self.styles.rules[number], important) for number, important in ranked(rules)]
         boxes = []
         scope = None
         for pseudo in dict.fromkeys(["", *(rule.pseudo_element for rule, _ in matched)]):
-            style = read_declarations(own) if not pseudo and (matched or self._environment) else []
-            declared = in_order(
-                (each for each in matched if each[0].pseudo_element == pseudo), style
-            )
+            applying = (each for each in matched if each[0].pseudo_element == pseudo)
+            declared = in_order(applying, read_declarations(own) if own and not pseudo else ())
             if pseudo:
-                inner = self._scope(declared, scope, "", is_root=False)
+                inner = self._scope(declared, scope, "", False, budget)
             else:
-                inner = scope = self._scope(declared, parent, direction, is_root=name == "html")
-            boxes.append((pseudo, styling_of(declared, inner, self.keep_variables, self._budget)))
+                outer = parent.scope if parent else None
+                inner = scope = self._scope(declared, outer, direction, name == "html", budget)
+            boxes.append((pseudo, styling_of(declared, inner, self.keep_variables, budget)))
         styling = boxes[0][1]
+        has_variables = "var(" in own.lower() or ("--" in own and not self.keep_variables)
         changes = has_variables or any(each.is_inlined and each.origin for each in styling.entries)
-        changes = changes and bool(_PLAIN_NAME.fullmatch(name)) and bool(matched or scope)
         return Element(
-            styling.style if changes else None,
+            _digest(name, rules, own, direction, parent and parent.id),
+            styling.style if changes and _PLAIN_NAME.fullmatch(name) else None,
             styling.attributes(name),
             tuple(boxes),
             frozenset(rule.number for rule, _ in matched),
@@ -128,15 +104,79 @@ class Elements:
         )
 
     def _scope(
-        self, declared: list[Declared], parent: Scope | None, direction: str, is_root: bool
+        self,
+        declared: list[Declared],
+        parent: Scope | None,
+        direction: str,
+        is_root: bool,
+        budget: Budget,
     ) -> Scope | None:
-        if not self._environment:
+        if not self.environment:
             return None
         hint = [(Declaration(DIRECTION, direction), ())] if direction else []
         applying = ((each.declaration, each.conditions) for each in declared)
-        return Scope(self._environment, parent, [*hint, *applying], is_root)
+        return Scope(self.environment, parent, [*hint, *applying], budget, is_root)
 
 
-def _handed_down(scope: Scope | None) -> Scope | None:
-    """The nearest scope that defines anything, so that more elements are alike."""
-    return scope if not scope or scope.definitions else scope.parent
+class Elements:
+    """All those of one document."""
+
+    def __init__(self, tags: Tags, styler: Styler, cache: RepeatCache[Any], budget: Budget) -> None:
+        self._styler, self._cache, self._budget = styler, cache, budget
+        self._known: dict[Hashable, Element] = {}
+        #: The numbers of the rules that match an element which has no tag to inline them in.
+        self.without_tag: set[int] = set()
+        self.body: Element | None = None
+
+        has_tree = styler.environment is not None
+        names, attributes = tags.names, tags.attributes
+        alike: dict[Hashable, tuple[Element, list[int]]] = {}
+        #: For each match, the nearest element from there up that defines variables.
+        defining: list[Element | None] = []
+        styled: dict[int, Element] = {}
+        for tag, name, rules, above in budget.timed(styler.matcher.match(tags, has_tree, budget)):
+            parent = None if above is None else defining[above]
+            start_tag = (name, "") if tag is None else (names[tag], attributes[tag] or "")
+            key = (start_tag, rules, parent)
+            if (group := alike.get(key)) is None:
+                group = alike[key] = self._element(name, rules, start_tag[1], parent), []
+            element, indexes = group
+            if has_tree:
+                defining.append(element if element.scope and element.scope.definitions else parent)
+                if name == "body":
+                    self.body = self.body or element
+            # A parser copies a tag that is left open, and other rules may match the copy.
+            if tag is not None and tag not in styled:
+                styled[tag] = element
+                indexes.append(tag)
+            elif name and (tag is None or styled[tag] is not element):
+                self.without_tag |= element.rules
+
+        #: With the indexes of its tags, which are all spelt the same.
+        self.with_tags = [group for group in alike.values() if group[1]]
+        self.distinct = list(self._known.values())
+        #: Equal for documents that leave the same CSS in the head.
+        self.id = (
+            frozenset([each.id for each in self.distinct]),
+            frozenset(self.without_tag),
+            self.body and self.body.id,
+        )
+
+    def _element(self, name: str, rules: str, attributes: str, parent: Element | None) -> Element:
+        own = direction = ""
+        lowered = attributes.lower()
+        if "style" in lowered or (self._styler.environment and "dir" in lowered):
+            present = read_attributes(attributes)
+            own, direction = present.get("style", ""), present.get("dir", "")
+        key = (self._styler.id, name, rules, own, direction, parent and parent.id)
+        element = self._known.get(key) or self._cache.get(key)
+        if element is None:
+            element = self._styler.element(name, rules, own, direction, parent, self._budget)
+            self._budget.allocate(len(element.style or ""))
+            self._cache.offer(key, element, element.size + 3 * len(own))
+        self._known[key] = element
+        return element
+
+
+def _digest(*parts: object) -> bytes:
+    return blake2b(repr(parts).encode(), digest_size=16).digest()

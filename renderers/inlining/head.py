@@ -1,35 +1,85 @@
 """Writes the CSS that stays in `<style>` elements. What has not changed is left as written."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from renderers.inlining.cascade import Entry, Strengths
+from renderers.inlining.elements import Element, Elements, Styler
 from renderers.inlining.lowering import is_modern, join_media
 from renderers.inlining.properties import longhands
-from renderers.inlining.selectors import renamed
+from renderers.inlining.selectors import digest, is_unused, renamed
 from renderers.inlining.stylesheet import Block, Rule, Statement
-from renderers.inlining.syntax import Declaration
+from renderers.inlining.syntax import MARK, Declaration
 from renderers.inlining.variables import Conditions, Scope
+from renderers.limits import Budget
 
 #: CSS, and the at-rules to put around it.
 Wrapped = tuple[Conditions, str]
 
 
+class Head(NamedTuple):
+    """The CSS that a document keeps."""
+
+    #: What is left of each stylesheet.
+    sheets: list[str]
+    #: By an element's id, the class that is made up to restate its cascade, and those classes' CSS.
+    classes: dict[bytes, str]
+    added: str
+    has_unused_rules: bool
+
+    @property
+    def length(self) -> int:
+        return len(self.added) + sum(map(len, self.sheets))
+
+
+def write_head(
+    styler: Styler,
+    elements: Elements,
+    safe_names: Mapping[str, str],
+    used: Collection[str] | None,
+    budget: Budget,
+) -> Head:
+    """Given the classes that are `used`, it drops the rules for other classes."""
+    styles = styler.styles
+    matched = {number for each in elements.distinct for number in each.rules}
+    unmatched = [rule for rule in styles.rules if rule.number not in matched]
+    inlined = {number for number in matched if not styles.rules[number].stays}
+    remaining = matched - (inlined - elements.without_tag)
+    for rule in unmatched:
+        # A layer is a framework's, and so holds no rules for mail clients' own markup.
+        if not rule.layer and (used is None or not is_unused(rule.selector.text, used)):
+            remaining.add(rule.number)
+    stylings = [styling for each in elements.distinct for _, styling in each.boxes]
+    strengths = Strengths(stylings, styles.rules)
+    scope = elements.body.scope if elements.body else None
+    writer = _SheetWriter(
+        remaining, inlined, strengths, safe_names, scope, styler.keep_variables, budget
+    )
+    sheets = [
+        writer.sheet(s.css, each) for s, each in zip(styles.sheets, styles.statements, strict=True)
+    ]
+    classes, added = _restated(elements.distinct, strengths, safe_names)
+    has_unused_rules = used is None and any("." in rule.selector.text for rule in unmatched)
+    return Head(sheets, classes, added, has_unused_rules)
+
+
 @dataclass(frozen=True, slots=True)
-class HeadWriter:
+class _SheetWriter:
     """Rewrites stylesheets for one document."""
 
-    remains: Callable[[Rule], bool]
-    #: The numbers of the rules that were inlined somewhere.
+    #: The numbers of the rules that stay, and of those that were inlined somewhere.
+    remaining: Container[int]
     inlined: Container[int]
     strengths: Strengths
     safe_names: Mapping[str, str]
     #: That of the body, for rules that match nothing here but may in a client.
     scope: Scope | None
     keep_variables: bool
+    budget: Budget
 
     def sheet(self, css: str, statements: Sequence[Statement]) -> str:
         texts = list(map(self._statement, statements))
@@ -41,27 +91,20 @@ class HeadWriter:
         written = [self._block(block) for block in statement.blocks]
         if statement.text and written == [[(b.wrappers, b.text)] for b in statement.blocks]:
             return statement.text
-        return wrap(each for block in written for each in block)
+        return _wrap(each for block in written for each in block)
 
     def _block(self, block: Block) -> list[Wrapped]:
-        remaining = [rule for rule in block.rules if self.remains(rule)]
-        if block.rules and not remaining:
-            return []
+        remaining = [rule for rule in block.rules if rule.number in self.remaining]
+        if not remaining:
+            return [] if block.rules else [(block.wrappers, block.text)]
         selectors: dict[tuple[Conditions, tuple[Declaration, ...]], list[str]] = {}
         for rule in remaining:
             for conditions, run in groupby(self._declarations(rule), itemgetter(0)):
                 body = tuple(declaration for _, declaration in run)
                 selector = renamed(rule.selector.text, self.safe_names)
                 selectors.setdefault((conditions, body), []).append(selector)
-        if not block.rules or (
-            block.text
-            and selectors
-            == {
-                (block.wrappers, block.rules[0].declarations): [
-                    r.selector.text for r in block.rules
-                ]
-            }
-        ):
+        as_written = (block.wrappers, block.rules[0].declarations)
+        if block.text and selectors == {as_written: [each.selector.text for each in block.rules]}:
             return [(block.wrappers, block.text)]
         return [(at, _rule(", ".join(names), body)) for (at, body), names in selectors.items()]
 
@@ -76,23 +119,41 @@ class HeadWriter:
             variants = [(rule.wrappers, self.strengths.values.get(origin, (declaration,)) or ())]
             if self.scope and origin not in self.strengths.values and is_modern(declaration):
                 own = ((each, ()) for each in rule.declarations)
-                scope = scope or Scope(self.scope.environment, self.scope, own)
-                variants = [*scope.variants(declaration, rule.wrappers)]
+                scope = scope or Scope(self.scope.environment, self.scope, own, self.budget)
+                variants = [*scope.variants(declaration, rule.wrappers, self.budget)]
             for conditions, lowered in variants:
                 if all(condition[0] == "@" for condition in conditions):
-                    yield from (
-                        (conditions, each._replace(important=important)) for each in lowered
-                    )
+                    for each in lowered:
+                        yield conditions, each.made_important(important)
 
 
-def restatement(
+def _restated(
+    elements: Iterable[Element], strengths: Strengths, safe_names: Mapping[str, str]
+) -> tuple[dict[bytes, str], str]:
+    """A class for each element whose cascade must be restated, and the CSS of those classes."""
+    classes = {}
+    rules: dict[str, list[Wrapped]] = {}
+    for element in elements:
+        boxes = [(pseudo, strengths.restated(styling)) for pseudo, styling in element.boxes]
+        unnamed = [rule for box in boxes for rule in _restatement(MARK, *box, element.states)]
+        if unnamed:
+            name = classes[element.id] = "ms-" + digest(repr(unnamed).replace(MARK, ""))
+            rules[name] = [
+                (at, renamed(css, safe_names).replace(MARK, name)) for at, css in unnamed
+            ]
+    # An element has one such class, so only the order within each class matters.
+    ordered = sorted(each for own in rules.values() for each in enumerate(own))
+    return classes, _wrap(rule for _, rule in ordered)
+
+
+def _restatement(
     name: str, pseudo_element: str, entries: Iterable[Entry], own_states: Container[str]
 ) -> Iterator[Wrapped]:
     """Rules for the class `name` that apply `entries`, each over those before it."""
     # A state adds to a selector's specificity. Repeating the class lets later rules catch up.
     weights: dict[str, int] = {}
     for conditions, run in groupby(entries, lambda entry: entry.conditions):
-        body = [entry.declaration._replace(important=True) for entry in run]
+        body = [entry.declaration.made_important() for entry in run]
         sets = {each for declaration in body for each in longhands(declaration.key)}
         weight = max(weights.get(each, 1) for each in sets)
         state = next((each for each in conditions if each[0] != "@"), "")
@@ -103,7 +164,7 @@ def restatement(
         yield at_rules, _rule(state + f".{name}" * weight + pseudo_element, body)
 
 
-def wrap(rules: Iterable[Wrapped]) -> str:
+def _wrap(rules: Iterable[Wrapped]) -> str:
     texts = []
     for conditions, run in groupby(rules, itemgetter(0)):
         text = "\n".join(css for _, css in run)

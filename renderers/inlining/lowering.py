@@ -72,7 +72,7 @@ def lower(declaration: Declaration, right_to_left: bool) -> tuple[Declaration, .
     # Where the direction matters, the rules for left to right come first.
     blocks = re.findall(r"\{([^{}]*+)\}", _lightning(f"a{{{name}:{declaration.value}}}"))
     physical = read_declarations(blocks[-right_to_left]) if blocks else [declaration]
-    return tuple(each._replace(important=important) for each in physical)
+    return tuple(each.made_important(important) for each in physical)
 
 
 def rem_to_px(text: str, size: float) -> str:

@@ -6,7 +6,6 @@ declare only their own numbers. What it writes into each `style` is then the ans
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from renderers.inlining.cost import check_cost, work_of
 from renderers.inlining.stylesheet import Rule, Sheet, Stylesheets
@@ -15,22 +14,24 @@ from renderers.inlining.tags import Tags
 from renderers.limits import Budget
 from renderers.skeleton import interleave
 
-_ANSWER = re.compile(r'<([^\s>]++)(?: (?!style=)[^\s=>]++="[^"]*+")*+ style="([rin\d:;]++)"')
+#: The rules that match, the tag's number, and the important rules that match.
+_STYLE = re.compile(r"([r\d:;]*+)(?:n:(\d++);?)?([i\d:;]*+)")
+#: Elements that are not shown. Those of Office hold its settings.
+_UNSEEN = re.compile(r"(?:head|meta|link|base|style|script|noscript|title|xml|[ow]:\w++)(?![^\s>])")
+_MATCHED = re.compile(
+    rf'<(?!{_UNSEEN.pattern})([^\s>]++)(?: (?!style=)[^\s=>]++="[^"]*+")*+'
+    rf' style="(?!n:\d++;?"){_STYLE.pattern}"'
+)
+_LETTERS = re.compile("[a-zA-Z]++")
 _STYLE_TEST = re.compile(r"\[\s*+style\b", re.I)
 _NOT_FOR_OUTLOOK = re.compile(r"!(?:--)?\[if\s*+(?:!|\(\s*+!)", re.I)
-_UNSEEN = frozenset(["head", "meta", "link", "base", "style", "script", "title"])
 
-
-class Match(NamedTuple):
-    """One element of the parsed document."""
-
-    #: Its index among the document's pieces. None if a parser made it up, as it does `<tbody>`.
-    tag: int | None
-    name: str
-    #: To give to `ranked`. Equal for elements that the same rules apply to.
-    rules: str
-    #: Its parent's index among the matches, if the tree was asked for.
-    parent: int | None = None
+#: One element of the parsed document. There are many, so it is a plain tuple of:
+#: - its index among the document's pieces, or None if a parser made it up, as it does `<tbody>`
+#: - its name
+#: - its rules, to give to `ranked`
+#: - its parent's index among the matches, if the tree was asked for
+Match = tuple[int | None, str, str, int | None]
 
 
 class Matcher:
@@ -53,7 +54,10 @@ class Matcher:
         )
 
     def match(self, tags: Tags, tree: bool, budget: Budget) -> list[Match]:
-        """In document order. The elements that only Outlook sees come after the others."""
+        """The elements that a rule matches, or with `tree` all of them, in document order.
+
+        Those that only Outlook sees come after the others.
+        """
         attributes = tags.attributes
         if self._tests_style:
             attributes = [a and re.sub(r"(?i)\sstyle\b", f" {MARK}", a) for a in attributes]
@@ -61,16 +65,17 @@ class Matcher:
         numbered = enumerate(zip(tags.names, attributes, strict=True))
         pieces = [f"<{name} style=n:{index} {rest}" for index, (name, rest) in numbered]
         for index, text in tags.others.items():
-            name = re.match("[a-zA-Z]*", text)[0]  # type: ignore[index]
-            pieces[index] = f"<{name}></{name}>" if name else ""
+            name = _LETTERS.match(text)
+            pieces[index] = f"<{name[0]}></{name[0]}>" if name else ""
 
-        hidden = {index for comment in tags.for_outlook for index in comment[:-1]}
+        hidden = tags.for_outlook
         matches = self._run(_without(hidden, tags.texts, pieces), tree, 0, budget)
-        if any(re.fullmatch("[a-zA-Z0-9]+", tags.names[index] or "xml:") for index in hidden):
+        names = {tags.names[index] for index in hidden}
+        if any(name and ":" not in name and not _UNSEEN.match(name.lower()) for name in names):
             view = _without(set(_hidden_from_outlook(tags)), tags.texts, pieces)
             more = self._run(view, tree, len(matches), budget)
             # The others are there for what they hand down.
-            matches += (m if m.tag in hidden else m._replace(tag=None, name="") for m in more)
+            matches += (each if each[0] in hidden else (None, "", *each[2:]) for each in more)
         return matches
 
     def _run(self, html: str, tree: bool, offset: int, budget: Budget) -> list[Match]:
@@ -78,7 +83,10 @@ class Matcher:
         answered = self._inliner.inline(html)
         budget.check_time()
         if not tree:
-            return [_match(name, answer) for name, answer in _ANSWER.findall(answered)]
+            return [
+                (int(number) if number else None, name, normal + important, None)
+                for name, normal, number, important in _MATCHED.findall(answered)
+            ]
 
         from selectolax.lexbor import LexborHTMLParser
 
@@ -94,11 +102,10 @@ class Matcher:
 def select(tags: Tags, selectors: Sequence[str], budget: Budget) -> dict[int, list[int]]:
     """For the index of each tag that a browser sees, those of the selectors that match it."""
     styles = Stylesheets([Sheet(f"{each}{{n:{n}}}") for n, each in enumerate(selectors)], budget)
-    hidden = {index for comment in tags.for_outlook for index in comment}
     found = {}
     for tag, _, rules, _ in Matcher(styles).match(tags, False, budget):
         matching = (styles.rules[number] for number, _ in ranked(rules))
-        if rules and tag is not None and tag not in hidden:
+        if tag is not None and tag not in tags.for_outlook:
             found[tag] = sorted({int(r.declarations[0].value) for r in matching if not r.stays})
     return found
 
@@ -108,12 +115,12 @@ def ranked(rules: str) -> list[tuple[int, bool]]:
     return [(int(number), kind == "i") for kind, number in re.findall(r"([ri])(\d+):", rules)]
 
 
-def _match(name: str, answer: str, parent: int | None = None) -> Match:
-    normal, numbered, rest = answer.partition("n:")
-    number, _, important = rest.partition(";")
-    if name in _UNSEEN:
-        return Match(None, "", "", parent)
-    return Match(int(number) if numbered else None, name, normal + important, parent)
+def _match(name: str, style: str, parent: int | None) -> Match:
+    answer = _STYLE.fullmatch(style)
+    if not answer or _UNSEEN.match(name):
+        return None, "", "", parent
+    normal, number, important = answer.groups()
+    return int(number) if number else None, name, normal + important, parent
 
 
 def _numbered(rule: Rule, probe: str) -> str:

@@ -40,6 +40,11 @@ class Declaration(NamedTuple):
     def key(self) -> str:
         return self.name if self.name.startswith("--") else self.name.lower()
 
+    def made_important(self, important: bool = True) -> "Declaration":
+        return (
+            self if important == self.important else Declaration(self.name, self.value, important)
+        )
+
     def __str__(self) -> str:
         text = f"{self.name}: {self.value}" if self.name else self.value
         return f"{text} !important" if self.important else text

@@ -17,6 +17,8 @@ _PIECE = re.compile(
     rf"|([a-z][^\s/>]*+)({IN_TAG}))",
     re.I | re.A,
 )
+#: Of a piece that is a `<style>`: its name, attributes, CSS and end tag.
+STYLE_ELEMENT = re.compile(rf"(style)({IN_TAG})>((?:[^<]++|<(?!/style[\s/>]))*+)(.*)", re.I | re.S)
 _FOR_OUTLOOK = re.compile(r"(!--\[if[^\]>]*+\]>)(.*)<(!\[endif\]\s*+-->)", re.I | re.S)
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""", re.A)
 _HEAD = re.compile(
@@ -35,8 +37,8 @@ class Tags:
 
     def __init__(self, html: str) -> None:
         parts = _PIECE.split(html)
-        #: The pieces that only Outlook sees, with the two ends of their comment.
-        self.for_outlook: list[range] = []
+        #: The pieces that only Outlook sees, with the start of their comment.
+        self.for_outlook: set[int] = set()
         if "<!--[" in html:
             parts = self._with_comments_opened(parts)
         self.texts: list[str] = parts[::4]
@@ -53,21 +55,23 @@ class Tags:
             pieces[index] = text
         return interleave(self.texts, pieces)
 
-    def classes(self) -> set[str]:
+    def classes(self) -> frozenset[str]:
         having = (text for text in set(self.attributes) if text and "class" in text.lower())
-        return {name for text in having for name in read_attributes(text).get("class", "").split()}
+        return frozenset(
+            " ".join(read_attributes(text).get("class", "") for text in having).split()
+        )
 
     def _with_comments_opened(self, parts: list[str | None]) -> list[str | None]:
-        opened = parts[:1]
+        opened: list[str | None] = []
+        done = 0
         for at in range(1, len(parts), 4):
-            if found := _FOR_OUTLOOK.fullmatch(parts[at] or ""):
+            if (other := parts[at]) and (found := _FOR_OUTLOOK.fullmatch(other)):
+                opened += parts[done:at]
                 first = len(opened) // 4
                 opened += (found[1], None, None, *_PIECE.split(found[2]), found[3])
-                self.for_outlook.append(range(first, len(opened) // 4 + 1))
-                opened += parts[at + 1 : at + 4]
-            else:
-                opened += parts[at : at + 4]
-        return opened
+                self.for_outlook.update(range(first, len(opened) // 4))
+                done = at + 1
+        return opened + parts[done:]
 
 
 def with_body(html: str) -> str:
@@ -96,8 +100,7 @@ def with_attributes(text: str, changes: Mapping[str, str | None]) -> str:
         name = found[1].lower()
         return _written(name, pending.pop(name))[1:] if name in pending else found[0]
 
-    lowered = text.lower()
-    if any(name in lowered for name in changes):
+    if any(map(text.lower().__contains__, changes)):
         text = _ATTRIBUTE.sub(change, text)
     added = "".join([_written(name, value) for name, value in pending.items()])
     # After anything but a quote, the end may be inside a value or a provider's tag.

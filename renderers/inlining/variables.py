@@ -38,7 +38,6 @@ class Environment:
     registered: Mapping[str, Registration]
     #: Variables that a stylesheet which is left alone defines. Their uses are left alone too.
     foreign: Collection[str]
-    budget: Budget
 
 
 class Scope:
@@ -49,6 +48,7 @@ class Scope:
         environment: Environment,
         parent: "Scope | None",
         declarations: Iterable[tuple[Declaration, Conditions]],
+        budget: Budget,
         is_root: bool = False,
     ) -> None:
         """`declarations` are all of the element's, the strongest last."""
@@ -65,15 +65,17 @@ class Scope:
         for name, definitions in self.definitions.items():
             for declaration, conditions in definitions:
                 if _VAR.search(declaration.value):
-                    _Scenario(environment, conditions).variable(self, name)
+                    _Scenario(environment, conditions, budget).variable(self, name)
 
-    def variants(self, declaration: Declaration, given: Conditions) -> list[Variant]:
+    def variants(
+        self, declaration: Declaration, given: Conditions, budget: Budget
+    ) -> list[Variant]:
         """Its value when `given` hold, and then each other value. The last that applies wins."""
         variants: list[Variant] = []
         pending, seen = [given], {frozenset(given)}
         for conditions in pending:
-            self.environment.budget.check_time()
-            scenario = _Scenario(self.environment, conditions)
+            budget.check_time()
+            scenario = _Scenario(self.environment, conditions, budget)
             lowered = scenario.lowered(self, declaration)
             applying = (each for each in variants[::-1] if {*each.conditions} <= {*conditions})
             if not variants or next(applying).declarations != lowered:
@@ -96,6 +98,7 @@ class _Scenario:
 
     environment: Environment
     conditions: Conditions
+    budget: Budget
     #: Other conditions, under which the value might differ.
     unmet: dict[str, None] = field(default_factory=dict)
     known: dict[tuple[Scope, str], str | None] = field(default_factory=dict)
@@ -127,7 +130,7 @@ class _Scenario:
             budget.allocate(len(value))
             return value
 
-        budget = self.environment.budget
+        budget = self.budget
         if depth > budget.limits.expression_depth:
             error = budget.limits.exceeded("expression_depth", "CSS variables nest too deeply")
             error.snippet = text
@@ -173,5 +176,5 @@ class _Scenario:
         return TemplateSyntaxError(
             f"CSS variables are defined in a cycle: {chain}. Give one of them a value",
             phase="inline",
-            snippet=self.open[scope, name].value,
+            snippet=f"{name}: {self.open[scope, name].value}",
         )
