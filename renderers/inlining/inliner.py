@@ -125,7 +125,8 @@ def _start_tags(
     size = 0
     for element, indexes in budget.timed(elements.with_tags):
         tag = rewritten(tags.names[indexes[0]], tags.attributes[indexes[0]] or "", element)
-        changed |= dict.fromkeys(indexes, tag)
+        for index in indexes:
+            changed[index] = tag
         size += len(tag) * len(indexes)
         # Tokens are longer than most values, so the caller holds it to the limit itself.
         if size > 2 * budget.limits.output_size:

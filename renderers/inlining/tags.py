@@ -13,7 +13,7 @@ _RAW_TEXT = "|".join(
 )
 _PROVIDER_CODE = r"%[^%]{0,500}+%>|\?php[^?]{0,500}+\?>"
 _PIECE = re.compile(
-    rf"<(?:({BROWSER_COMMENT[1:]}|!\[[^>]*+>|(?=[stx])(?:{_RAW_TEXT})|{_PROVIDER_CODE})"
+    rf"<(?!/)(?:({BROWSER_COMMENT[1:]}|!\[[^>]*+>|(?=[stx])(?:{_RAW_TEXT})|{_PROVIDER_CODE})"
     rf"|([a-z][^\s/>]*+)({IN_TAG}))",
     re.I | re.A,
 )
