@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -177,7 +177,17 @@ class Renderer:
 
     def describe(self, name: str, locale: str | None = None) -> Description:
         """Compile an email with all that it includes, and tell what it needs."""
-        return self._pipeline.describe(name, locale)
+        description = self._pipeline.describe(name, locale)
+        problems = (one for one in description.problems if not self._is_in_context(name, one))
+        return replace(description, problems=tuple(problems))
+
+    def _is_in_context(self, name: str, problem: TemplateError) -> bool:
+        """A function that the context brings is no unknown helper. A Python fixture shows that."""
+        if isinstance(problem, UnknownHelperError) and self.config.fixtures:
+            with suppress(TemplateError):  # Whoever uses the fixture reports that.
+                contexts = (self.read_fixture(f) for f in self.fixtures(name) if f.is_python)
+                return any(callable(context.get(problem.name or "")) for context in contexts)
+        return False
 
     def outline(self, file: str, engine: str) -> Outline:
         """What one file needs by itself, when `engine` reads it."""
@@ -189,11 +199,14 @@ class Renderer:
 
         return list_emails(self.reader(), self.config)
 
-    def fixtures(self, name: str) -> list["Fixture"]:
-        """An email's sample contexts, the default one first. `render` never reads them."""
+    def fixtures(self, name: str, locale: str | None = None) -> list["Fixture"]:
+        """An email's sample contexts, the default one first. `render` never reads them.
+
+        `locale` matters only where variants have a fixture in their source, as React's can.
+        """
         from renderers.inspection.fixtures import find_fixtures
 
-        return find_fixtures(self.reader(), name, self.python_fixtures())
+        return find_fixtures(self.reader(), name, self.python_fixtures(), locale)
 
     def python_fixtures(self) -> Imported | None:
         """What the config's `fixtures` names. It is imported when it is first asked for."""

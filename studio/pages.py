@@ -1,4 +1,4 @@
-"""Telling a folder's emails from the web pages and the build output beside them."""
+"""Telling emails from the web pages and the build output that share their folders."""
 
 import glob
 import re
@@ -6,56 +6,82 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from renderers import Renderer, TemplateError
-from renderers.inspection import EmailEntry, folder_of
+from renderers.inspection import EmailEntry, Reader
 
 _BUILT = re.compile(r"(?:^|/)_?(?:build|build_\w+|dist|out|output|compiled|generated)/", re.I)
-_MAIL_WORD = re.compile(r"(?:^|[/_.-])(?:e-?)?mail(?:s|ers?|ings?)?(?:$|[/_.-])", re.I)
-_MAIL_FOLDER = re.compile(r"(?:^|/)(?:\w+[_-])?(?:e-?)?mail(?:s|ers?|ings?)?(?:[_-]\w+)?/", re.I)
+_MAIL = r"(?:e-?)?mail(?:s|ers?|ings?)?"
+_IN_MAIL_FOLDER = re.compile(rf"(?:^|/){_MAIL}(?:[-_]templates)?/", re.I)
+_NAMED_MAIL = re.compile(rf"[-_]{_MAIL}\b|\b{_MAIL}[-_]|[-_]{_MAIL}_|\b{_MAIL}/", re.I)
+_ONLY_IN_EMAILS = re.compile(r"\A---\n(?:.+\n)*?subject:|<mjml\b|\{%\s*mjml\b", re.I)
 #: No mail client runs or submits these.
-_WEB_ONLY = re.compile(r"<form\b|<script\b(?![^>]*ld\+json)|<input\b|csrf", re.I)
+_ONLY_IN_PAGES = re.compile(r"<form\b|<script\b(?![^>]*ld\+json)|csrf_token|\{\{\s*form\b", re.I)
+_PARENT = re.compile(r"""\{%-?\s*extends\s+["']([^"']*)""")
+#: With this share of web pages, a folder is taken for a site's, in which few files are emails.
+_SHARE_OF_PAGES = 0.2
+
+
+def is_email(reader: Reader, entry: EmailEntry) -> bool:
+    """Whether something shows that it is an email, among templates that are mostly pages."""
+    text = _text_of(reader, entry.files)
+    has_subject_file = len(entry.files) > 1 and any("subject" in f.lower() for f in entry.files)
+    if entry.markup or has_subject_file or _ONLY_IN_EMAILS.search(text):
+        return True
+    if _ONLY_IN_PAGES.search(text):
+        return False
+    if len(entry.files) > len(entry.locales) or _IN_MAIL_FOLDER.search(entry.name):
+        return True
+    if parent := _PARENT.search(text):
+        return bool(_NAMED_MAIL.search(parent[1]))
+    # Django's convention for the notices that a page flashes.
+    return bool(_NAMED_MAIL.search(entry.name)) and "/messages/" not in entry.name
 
 
 def proposed_exclude(renderer: Renderer) -> list[str]:
-    """Patterns for `exclude`: the largest folders that hold no email, and single files."""
-    entries = renderer.emails()
-    built = {e for e in entries if all(_BUILT.search(file) for file in e.files)}
-    rest = [entry for entry in entries if entry not in built] or entries
-    has_mail_folder = any(_MAIL_FOLDER.search(entry.name) for entry in rest)
-    emails = [
-        entry
-        for entry in rest
-        if _is_surely_an_email(renderer, entry)
-        or not (has_mail_folder or _is_page(renderer, entry))
-    ]
-    if not emails:
-        return []
+    """Patterns for `exclude`: what to leave out or, if that is shorter, what to keep."""
+    entries, reader = renderer.emails(), renderer.reader()
+    written = [entry for entry in entries if not all(map(_BUILT.search, entry.files))] or entries
+    sure = [e for e in written if is_email(reader, e) or renderer.fixtures(e.name)]
+    pages = {entry for entry in {*written} - {*sure} if _is_page(renderer, entry)}
+    has_mail_folder = any(_IN_MAIL_FOLDER.search(entry.name) for entry in sure)
+    is_site = sure and pages and (has_mail_folder or len(pages) >= _SHARE_OF_PAGES * len(written))
+    emails = sure if is_site else [entry for entry in written if entry not in pages]
     kept = {file for entry in emails for file in entry.files}
-    folders = {file[: cut + 1] for file in kept for cut, c in enumerate(file) if c == "/"}
-    others = (file for entry in entries for file in entry.files if file not in kept)
+    dropped = {file for entry in entries for file in entry.files} - kept
+    if not kept or not dropped:
+        return []
+    # What only pages include would be listed once they are left out.
+    needed = {file for entry in emails for file in _files_of(renderer, entry)}
+    dropped |= {f for page in {*written} - {*emails} for f in _files_of(renderer, page)} - needed
     # A pattern also matches the last part of a path, unless it starts at the root.
-    return sorted({f"/{glob.escape(_widest(file, folders))}" for file in others})
-
-
-def _is_surely_an_email(renderer: Renderer, entry: EmailEntry) -> bool:
-    in_parts = len(entry.files) > len(entry.locales)
-    if entry.markup or in_parts or _MAIL_FOLDER.search(folder_of(entry.name)):
-        return True
-    with suppress(TemplateError):
-        if renderer.fixtures(entry.name) or "subject" in renderer.describe(entry.name).parts:
-            return True
-    return bool(_MAIL_WORD.search(entry.name)) and not _is_page(renderer, entry)
+    leaving = [f"/{glob.escape(path)}" for path in _widest(dropped, kept)]
+    keeping = ["/*", *(f"!{path}" for path in _widest(kept, dropped))]
+    return keeping if is_site and len(keeping) < len(leaving) else leaving
 
 
 def _is_page(renderer: Renderer, entry: EmailEntry) -> bool:
     """It, or something that it extends or includes, has what only a browser can use."""
-    reader, files = renderer.reader(), entry.files
-    with suppress(TemplateError):
-        files = tuple(renderer.describe(entry.name).outlines) or files
-    with suppress(TemplateError):
-        return any(_WEB_ONLY.search(reader.text(file)) for file in files)
-    return False
+    return bool(_ONLY_IN_PAGES.search(_text_of(renderer.reader(), _files_of(renderer, entry))))
 
 
-def _widest(file: str, kept_folders: Collection[str]) -> str:
-    above = (file[: cut + 1] for cut, character in enumerate(file) if character == "/")
-    return next((folder[:-1] for folder in above if folder not in kept_folders), file)
+def _files_of(renderer: Renderer, entry: EmailEntry) -> set[str]:
+    with suppress(TemplateError):
+        return {*entry.files, *renderer.describe(entry.name).outlines}
+    return set(entry.files)
+
+
+def _text_of(reader: Reader, files: Collection[str]) -> str:
+    with suppress(TemplateError):
+        return "\n".join(map(reader.text, files))
+    return ""
+
+
+def _widest(files: Collection[str], others: Collection[str]) -> list[str]:
+    """The fewest files and folders that cover `files`, and none of `others`."""
+    mixed = {path for file in others for path in _paths_to(file)}
+    return sorted({next(path for path in _paths_to(file) if path not in mixed) for file in files})
+
+
+def _paths_to(file: str) -> list[str]:
+    """`a`, `a/b` and `a/b/c.html`."""
+    segments = file.split("/")
+    return ["/".join(segments[: end + 1]) for end in range(len(segments))]

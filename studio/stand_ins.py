@@ -86,7 +86,9 @@ class Previewer:
                     drafted = drafted or draft(self._renderer, name, self.stubs).context
                     filler = _Filler(error, all_marked)
                     context = filler.fill(context, drafted, ())
-                    values |= {one.name: one for one in filler.stand_ins()}
+                    # What a helper's stand-in lacks is for that helper to supply.
+                    if filler.added or not spared or filler.variable in context:
+                        values |= {one.name: one for one in filler.stand_ins()}
                     if filler.added:
                         continue
                     strict = False  # It is lacking from an object, or from what a helper gave.
@@ -107,6 +109,11 @@ class _Filler:
         self._error = error
         self._keys = re.findall(r"[\w-]+", error.name or "")
         self._all_marked = all_marked
+
+    @property
+    def variable(self) -> str | None:
+        """The top-level name."""
+        return next(iter(self._keys), None)
 
     def fill(self, given: Any, drafted: Any, path: tuple[str, ...]) -> Any:
         if isinstance(given, list) and isinstance(drafted, list):

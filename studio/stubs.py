@@ -1,5 +1,6 @@
 """A copy of a renderer that makes do without the helpers and stylesheets that an email lacks."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -76,6 +77,10 @@ def _helper(name: str, /, *arguments: Any, **keywords: Any) -> Any:
             return [marked(name), *block(this)]
         case (Markup() as content, *_):
             return marked(name) + content
+        case (str() as message,) if keywords and "%(" in message:  # A gettext by another name.
+            return marked(
+                name, re.sub(r"%\((\w+)\)[sd]", lambda m: str(keywords.get(m[1])), message)
+            )
     shown = (value for value in arguments if not isinstance(value, Mapping | list))
     return marked(name, *shown)
 

@@ -5,12 +5,7 @@ from contextlib import suppress
 from renderers.bundle.archive import Bundle, is_image
 from renderers.bundle.manifest import BundleError, Variant, decode_manifest, encode_manifest
 from renderers.engines import ENGINES
-from renderers.errors import (
-    TemplateError,
-    TemplateLoadError,
-    TemplateNotFoundError,
-    UnknownHelperError,
-)
+from renderers.errors import TemplateError, TemplateLoadError, TemplateNotFoundError
 from renderers.files.catalogues import compiled_name, load_catalogue
 from renderers.files.reader import Reader
 from renderers.inspection.emails import is_excluded
@@ -56,16 +51,8 @@ def _describe(
                 problems.append(error)
         else:
             described[locale] = description
-            problems += (p for p in description.problems if not _is_given(renderer, email, p))
+            problems += description.problems
     return described
-
-
-def _is_given(renderer: Renderer, email: EmailEntry, problem: TemplateError) -> bool:
-    """A function that the context brings is no unknown helper. A fixture in Python shows that."""
-    return isinstance(problem, UnknownHelperError) and any(
-        fixture.is_python and callable(renderer.read_fixture(fixture).get(problem.name or ""))
-        for fixture in renderer.fixtures(email.name)
-    )
 
 
 def _variant(description: Description) -> Variant:

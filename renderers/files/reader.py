@@ -32,8 +32,14 @@ class Listing:
         return pair_up(self.by_stem)
 
     def parts_of(self, stem: str) -> list[FileName]:
-        """The files of the email `stem`. One that is paired can still be asked for by itself."""
-        return [*self.by_stem.get(stem, ()), *self._paired_by_stem.get(stem, ())]
+        """The files of the email `stem`. A paired body also answers to its own name."""
+        parts = [*self.by_stem.get(stem, ()), *self._paired_by_stem.get(stem, ())]
+        if any(name.part == "subject" for name in parts):
+            return parts
+        paired = filter(None, (self.paired.get(name.file) for name in parts))
+        emails = {name.stem for name in paired if name.part != "subject"}
+        others = (name for email in emails for name in self._paired_by_stem[email])
+        return [*parts, *(name for name in others if name.part == "subject")]
 
     @cached_property
     def _paired_by_stem(self) -> Mapping[str, list[FileName]]:

@@ -15,6 +15,7 @@ from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of
 from renderers.files.reader import Listing, Reader
 from renderers.helpers import Imported
 from renderers.inspection.emails import email_name
+from renderers.locales import fallbacks, normalize
 
 DEFAULT = "default"
 _NOT_FIXTURES = {"package", "package-lock", "tsconfig"}
@@ -41,7 +42,9 @@ class Fixture:
         return not self.file.lower().endswith(FIXTURE_SUFFIXES)
 
 
-def find_fixtures(reader: Reader, email: str, in_python: Imported | None) -> list[Fixture]:
+def find_fixtures(
+    reader: Reader, email: str, in_python: Imported | None, locale: str | None
+) -> list[Fixture]:
     """An email's fixtures, the default one first."""
     check_name(email)
     # Data beside no email is no fixture. What is wrong with an email is for its render to say.
@@ -65,7 +68,7 @@ def find_fixtures(reader: Reader, email: str, in_python: Imported | None) -> lis
             found[file] = DEFAULT
         elif not _is_taken(reader, stem, email):
             found[file] = stem[len(email) + 1 :]
-    if DEFAULT not in found.values() and (component := _with_sample(reader, email)):
+    if DEFAULT not in found.values() and (component := _with_sample(reader, email, locale)):
         found[component] = DEFAULT
     labels = list(found.values())
     fixtures = [
@@ -126,11 +129,16 @@ def _error(problem: str, file: str, line: int | None = None) -> TemplateSyntaxEr
     )
 
 
-def _with_sample(reader: Reader, email: str) -> str | None:
-    """The email's file that has a fixture embedded in it. One with no locale comes first."""
+def _with_sample(reader: Reader, email: str, locale: str | None) -> str | None:
+    """The email's file that has a fixture embedded in it: the locale's own, or else any."""
+    wanted = (*(fallbacks(normalize(locale)) if locale else ()), None)
+
+    def rank(name: FileName) -> int:
+        return wanted.index(name.locale) if name.locale in wanted else len(wanted)
+
     # What is wrong with the email is for its render to say.
     with suppress(TemplateSyntaxError, TemplateLimitError):
-        for name in sorted(find_variants(reader, email).values(), key=lambda n: n.locale or ""):
+        for name in sorted(find_variants(reader, email).values(), key=rank):
             if name.engine and re.search(
                 ENGINES[name.engine].syntax.sample, reader.text(name.file)
             ):

@@ -67,25 +67,35 @@ def _winner(votes: Mapping[str, list[str]]) -> str:
 
 def missing_search_paths(reader: Reader, config: Config) -> tuple[SearchPath, ...]:
     """Those that would lead to files that are included by a name that finds nothing."""
-    texts = template_texts(reader, config, _SAMPLED)
     by_base: dict[str, list[str]] = {}
     for name in reader.walk():
         if name.suffixes:
             by_base.setdefault(name.file.rpartition("/")[2], []).append(name.file)
     wanted: Counter[SearchPath] = Counter()
-    for mention, name in _unresolved(reader, config, texts).items():
-        ways = [_way_to(file, mention) for file in by_base.get(mention.rpartition("/")[2], ())]
+    for mention, name in _unresolved(reader, config).items():
+        others = (file for file in by_base.get(mention.rpartition("/")[2], ()) if file != name.file)
+        ways = [way for file in others if _is_likely(way := _way_to(file, mention), mention, name)]
         # Of several files with that name, the one whose path agrees most, and then the nearest.
-        ways.sort(key=lambda way: (len(way.prefix), not name.file.startswith(way.folder)))
+        ways.sort(key=lambda way: (_disagreement(way), not name.file.startswith(way.folder)))
         wanted.update(way for way in ways[:1] if way.folder or way.prefix)
     return tuple(way for way, _ in wanted.most_common())
 
 
-def _unresolved(
-    reader: Reader, config: Config, texts: Mapping[FileName, str]
-) -> dict[str, FileName]:
+def _is_likely(way: SearchPath, mention: str, origin: FileName) -> bool:
+    """More than a last name agrees, or `other_package/base.html` would be any `base.html`."""
+    shares_a_folder = "/" in mention.removeprefix(way.prefix)
+    return shares_a_folder or not _disagreement(way)[0] or way.folder == folder_of(origin.file)
+
+
+def _disagreement(way: SearchPath) -> tuple[int, int]:
+    """The prefix's words that are not in the folder's path, and then the other way round."""
+    prefix, folder = set(way.prefix.split("/")), set(way.folder.split("/"))
+    return len(prefix - folder), len(folder - prefix)
+
+
+def _unresolved(reader: Reader, config: Config) -> dict[str, FileName]:
     found: dict[tuple[str, str], FileName] = {}
-    for name, text in texts.items():
+    for name, text in template_texts(reader, config).items():
         for mention in mentions(text, name.engine or config.engine):
             found.setdefault((mention, folder_of(name.file)), name)
     missing = {}

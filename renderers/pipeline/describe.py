@@ -23,6 +23,8 @@ from renderers.suggestions import did_you_mean
 
 #: What a layout is given, besides the context.
 _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
+#: In these, `{% url "home" as url %}` or `{% assign money = 1 %}` defines no helper.
+_CALL_NO_VARIABLES = ("django", "liquid")
 
 
 def describe(
@@ -36,16 +38,17 @@ def describe(
 
     known = {*helpers, *email.provided()}
     assigned = {name for outline in walk.outlines.values() for name in outline.assigned}
+    body = (email.html or email.text)[0]
+    callable_names = known if body.source.engine in _CALL_NO_VARIABLES else known | assigned
     for file, outline in walk.outlines.items():
         for helper in outline.helpers:
-            if helper.name not in known and helper.name not in assigned:
+            if helper.name not in callable_names:
                 message = f"unknown helper {helper.name!r}.{did_you_mean(helper.name, helpers)}"
                 walk.problems.append(
                     UnknownHelperError(message, name=helper.name, file=file, line=helper.line)
                 )
 
     choice, sources = email.choice, email.sources
-    body = (email.html or email.text)[0]
     subject = [email.subject] if email.subject else []
     parts = {"html": email.html, "text": email.text, "subject": subject}
     files = sources.reader.files_read

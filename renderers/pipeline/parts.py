@@ -14,12 +14,14 @@ from renderers.files.variants import SelectedVariant, is_subject
 from renderers.locales import language_of
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
 
-#: The blocks that stand for each part, where one file holds them all.
+#: The blocks or macros that stand for each part, where one file holds them all.
 _BLOCKS: dict[Part, tuple[str, ...]] = {
-    "subject": ("subject",),
+    "subject": ("subject", "get_subject"),
     "html": ("html", "html_body"),
-    "text": ("plain", "text", "text_body", "body"),
+    "text": ("plain", "text", "text_body", "body", "get_body"),
 }
+#: These leave it to the file's suffix whether they are HTML.
+_BODY_BLOCKS = ("body", "get_body")
 _ANY_BLOCK = "|".join(name for names in _BLOCKS.values() for name in names)
 _NOT_READ = r"<(?P<name>style|script|title|mj-head)\b.*?</(?P=name)|<!--.*?-->|<[^<>]*+>|&#?\w++;"
 
@@ -111,7 +113,7 @@ def _blocks(file: CompiledFile, templates: EmailTemplates) -> dict[str, str]:
     found = _named(outline.only_blocks)
     if len(found) < 2:
         return _named(defined & {"subject"})
-    if found.get("text") == "body" and "html" not in found and file.source.html:
+    if found.get("text") in _BODY_BLOCKS and "html" not in found and file.source.html:
         found["html"] = found.pop("text")
     return found
 

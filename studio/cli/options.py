@@ -21,14 +21,19 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def folder_options(required: bool = False) -> Callable[[Command], Command]:
-    """DIR, --engine, --helpers and --config, which reach the command as `project`."""
+    """[DIR], --engine, --helpers and --config, which reach the command as `project`.
+
+    `required` says that a required argument follows, which a single one is then taken for.
+    """
 
     def decorate(command: Command) -> Command:
         @click.argument(
             "root",
-            metavar="DIR" if required else "[DIR]",
+            metavar="[DIR]",
             type=click.Path(exists=True, path_type=Path),
-            required=required,
+            required=False,
+            nargs=-1 if required else 1,
+            callback=_at_most_one if required else None,
         )
         @click.option(
             "--engine",
@@ -55,6 +60,12 @@ def folder_options(required: bool = False) -> Callable[[Command], Command]:
         return with_project
 
     return decorate
+
+
+def _at_most_one(_: click.Context, __: click.Parameter, roots: tuple[Path, ...]) -> Path | None:
+    if len(roots) > 1:
+        raise click.BadParameter("give one folder")
+    return roots[0] if roots else None
 
 
 @contextmanager
@@ -121,7 +132,7 @@ class Sample:
         if self.data:
             content = sys.stdin.buffer.read() if self.data == "-" else Path(self.data).read_bytes()
             return parse_context(self.data, decode(self.data, content))
-        fixtures = renderer.fixtures(self.name)
+        fixtures = renderer.fixtures(self.name, self.locale)
         for fixture in fixtures:
             if self.fixture in (None, fixture.name, fixture.file, Path(fixture.file).name):
                 return renderer.read_fixture(fixture)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from renderers.config import Config, own_config
 from renderers.inspection import EmailEntry, Fixture
 from renderers.locales import catalogue_locale
 from studio.contrib.folders import ApplicationLoader, is_own
-from studio.contrib.pages import is_email
 from studio.contrib.settings import ApplicationSettings
+from studio.pages import is_email
 
 
 class FrameworkApplication(ABC):
@@ -53,7 +54,12 @@ class ApplicationRenderer(Renderer):
 
     def emails(self) -> list[EmailEntry]:
         patterns = self._application.settings.emails
-        return [entry for entry in super().emails() if is_email(self, entry, patterns)]
+        reader = self.reader()
+        return [
+            entry
+            for entry in super().emails()
+            if any(fnmatchcase(entry.name, one) for one in patterns) or is_email(reader, entry)
+        ]
 
     def locales(self) -> list[str]:
         # Installed packages bring dozens of languages that the application may never send in.
@@ -64,9 +70,9 @@ class ApplicationRenderer(Renderer):
         }
         return list(dict.fromkeys((self.config.default_locale, *self.config.locales, *sorted(own))))
 
-    def fixtures(self, name: str) -> list[Fixture]:
+    def fixtures(self, name: str, locale: str | None = None) -> list[Fixture]:
         with self._application.rendering(self.config.default_locale):
-            return super().fixtures(name)
+            return super().fixtures(name, locale)
 
     def read_fixture(self, fixture: Fixture) -> dict[str, Any]:
         with self._application.rendering(self.config.default_locale):

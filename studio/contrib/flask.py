@@ -187,11 +187,16 @@ class PreviewApplication(FlaskApplication):
         self._context = app.app_context()
         Context().run(self._context.push)
         self._lock = RLock()
+        # Flask's own default is localhost, which `check` would report in every link.
+        host = (app.config["TRUSTED_HOSTS"] or ["example.com"])[0].lstrip(".")
+        root = app.config["APPLICATION_ROOT"].lstrip("/")
+        self._base_url = None if app.config["SERVER_NAME"] else f"https://{host}/{root}"
         super().__init__(app, settings, live=True)
 
     @contextmanager
     def _current(self) -> Iterator[ExitStack]:
-        with self._lock, self._context, self.app.test_request_context(), ExitStack() as stack:
+        request = self.app.test_request_context(base_url=self._base_url)
+        with self._lock, self._context, request, ExitStack() as stack:
             yield stack
 
 

@@ -12,15 +12,17 @@ from typing import Any
 
 from renderers import MissingVariableError, Renderer, TemplateError, TemplateRenderError
 from renderers.inspection import EACH, Description, Variable
-from studio.drafts.samples import MOMENT
+from studio.drafts.samples import MOMENT, link_for
 from studio.drafts.shapes import DATETIME, Function, Session, Shape
 from studio.stubs import Stubs
 
 __all__ = ["Draft", "Function", "draft"]
 
-_OTHER_TYPES = (MOMENT, 2, DATETIME, ["First", "Second"], {"First": "One", "Second": "Two"})
+_SCALARS = (MOMENT, 2, DATETIME)
+_COLLECTIONS = (["First", "Second"], {"First": "One", "Second": "Two"})
 _MOST_RENDERS = 40
 _MOST_SUSPECTS = 4
+_URL = re.compile(r"""\b(?:href|src|background)=["']([^"'?#]*)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,11 +91,14 @@ class _Drafter:
         if self._settle(probes_leaves=True):
             self._drop_locals(known)
         self._settle(probes_leaves=False)
+        self._make_links()
 
     def _shape_of(self, variable: Variable) -> Shape:
         shape = self._root
         for key in variable.path:
-            shape = shape.each() if key in (EACH, "0") and shape.path else shape.at(key)
+            if key.isdecimal() and len(key) == 1:
+                shape.length, key = max(shape.length, int(key) + 1), EACH
+            shape = shape.each() if key == EACH and shape.path else shape.at(key)
         shape.printed |= variable.printed
         shape.helper = shape.helper or variable.helper
         return shape
@@ -130,7 +135,8 @@ class _Drafter:
         reached = len(self._touched)
         for shape in self._suspects(error):
             before = shape.value
-            for shape.value in (shape.sample(), *_OTHER_TYPES):  # noqa: B020
+            for value in (shape.sample(), *_SCALARS, *(() if shape.has_text else _COLLECTIONS)):
+                shape.value = value
                 after = self._render(probes_leaves)
                 self._renders_left += 1
                 if not after or len(self._touched) > reached or _is_later(after, error):
@@ -148,6 +154,21 @@ class _Drafter:
         latest = self._touched[::-1]
         shapes = dict.fromkeys((*latest[:1], *on_line, *latest))
         return [shape for shape in shapes if shape.is_leaf][:_MOST_SUSPECTS]
+
+    def _make_links(self) -> None:
+        """A value that a link or an image starts with is a URL, whatever its name."""
+        context = {key: shape.build() for key, shape in self._root.fields.items()}
+        try:
+            html = self._renderer.render(self._name, context, self._locale).html or ""
+        except TemplateError:
+            return
+        urls = set(_URL.findall(html))
+        for shape in self._root.leaves():
+            if shape.path and shape.printed and shape.value is None:
+                sample = str(shape.sample())
+                starts_one = any(url.startswith(sample) and ":" not in url for url in urls)
+                if starts_one and f"//{sample}" not in html:
+                    shape.value = link_for(shape.path[-1])
 
     def _drop_locals(self, known: set[str]) -> None:
         """In the outline of an included file, its caller's loop variable looks like a key."""

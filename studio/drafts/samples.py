@@ -18,6 +18,7 @@ _SAMPLES: dict[str, Any] = {
     "year": 2030,
     "ts epoch": 1_899_711_000,
     "currency": "USD",
+    "lang locale": "en",
     "code token otp pin": "482913",
     "color colour": "#4f46e5",
     "phone": "+1 202 555 0142",
@@ -58,8 +59,8 @@ def is_number(value: object) -> bool:
     return type(value) in (int, float)
 
 
-def is_link(name: str) -> bool:
-    return not _LINKS.isdisjoint(_words(name))
+def link_for(name: str) -> str:
+    return f"https://example.com/{'-'.join(word for word in _words(name) if word not in _LINKS)}"
 
 
 def _by_name(path: Sequence[str], printed: bool) -> Any:
@@ -67,7 +68,9 @@ def _by_name(path: Sequence[str], printed: bool) -> Any:
     if words[0] in _QUESTIONS and not printed:
         return True
     if words[-1] in _LINKS or words[0] == "url":
-        return f"https://example.com/{'-'.join(word for word in words if word not in _LINKS)}"
+        return link_for(path[-1])
+    if words[-2:] == ["language", "code"]:
+        return "en"
     if words[-1] == "name":
         owner = words[:-1] or (_words(path[-2]) if len(path) > 1 else ["user"])
         if not _PEOPLE.isdisjoint(owner):

@@ -1,10 +1,11 @@
 """What is known of each variable, and the probes that learn more when a template runs on them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
+from renderers.inspection import TEXT_KEY
 from studio.drafts.samples import MOMENT, argument_for, is_number, sample_for
 
 DATETIME = datetime.fromisoformat(MOMENT)
@@ -37,6 +38,10 @@ class Shape:
     has_entries: bool = False
     fields: dict[str, "Shape"] = field(default_factory=dict)
     printed: bool = False
+    #: It is printed as a whole, so if it has fields, it stands for an object with a `__str__`.
+    has_text: bool = False
+    #: How many items a list needs.
+    length: int = 2
     measured: bool = False
     helper: str | None = None
 
@@ -62,11 +67,22 @@ class Shape:
         if self.result:
             return Function(self.result.build(session))
         if self.item:
-            items = [self.item.build(session) for _ in range(2)]
-            return dict(zip(("First", "Second"), items, strict=True)) if self.has_entries else items
+            items = [self.item.build(session) for _ in range(self.length)]
+            return (
+                dict(zip(("First", "Second"), items, strict=False)) if self.has_entries else items
+            )
         if session and (self.fields or (session.probes_leaves and not argument_for(self.helper))):
             return Probe(self, session)
-        return {key: one.build() for key, one in self.fields.items()} or self.sample()
+        if not self.fields:
+            return self.sample()
+        text = {TEXT_KEY: str(self.sample())} if self.has_text else {}
+        return text | {key: one.build() for key, one in self.fields.items()}
+
+    def leaves(self) -> Iterator["Shape"]:
+        if self.is_leaf:
+            yield self
+        for inner in filter(None, (self.result, self.item, *self.fields.values())):
+            yield from inner.leaves()
 
 
 @dataclass
@@ -104,7 +120,7 @@ class Probe:
         shape = self._shape
         if isinstance(key, slice):
             return self
-        if isinstance(key, int) and key >= 2:
+        if isinstance(key, int) and key >= shape.length:
             raise IndexError(key)
         inner = shape.each() if isinstance(key, int) else shape.at(str(key))
         self._session.touched.append(inner)
@@ -114,7 +130,7 @@ class Probe:
 
     def __str__(self) -> str:
         shape = self._shape
-        shape.printed = True
+        shape.printed = shape.has_text = True
         return str(shape.sample())
 
     def __bool__(self) -> bool:
@@ -122,7 +138,7 @@ class Probe:
 
     def __len__(self) -> int:
         self._shape.measured = True
-        return 2
+        return self._own.length
 
     def __contains__(self, other: object) -> bool:
         if isinstance(other, str) and not self._shape.is_leaf:

@@ -23,7 +23,7 @@ Scope = Mapping[str, tuple[str, ...] | None]
 _BUILT_IN: Scope = dict.fromkeys(("True", "False", "None", "block", "forloop"))
 _TARGET = re.compile(r"\s(?:as|asvar)\s+(\w+)")
 _UNDERSCORE_CALL = re.compile(r"""\b_\(("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\)""")
-_METHODS_OF_COLLECTIONS = ("all", "items", "keys", "values")
+_METHODS_OF_DICTS = ("items", "keys", "values")
 
 
 def outline(nodes: NodeList, parser: EmailParser, source: Source) -> Outline:
@@ -86,9 +86,7 @@ class _Walk:
         inner: Scope = {**scope, **bound}
         if isinstance(node, tags.ForNode):
             items = _traced(node.sequence.expression.path, scope)
-            if items and items[-1] == "all":
-                items = items[:-1]
-            is_list = items and len(node.loopvars) == 1 and items[-1] not in _METHODS_OF_COLLECTIONS
+            is_list = items and len(node.loopvars) == 1 and items[-1] not in _METHODS_OF_DICTS
             inner = {**scope, **dict.fromkeys(node.loopvars, (*items, EACH) if is_list else None)}  # type: ignore[misc]
         elif isinstance(node, ExtendsNode | IncludeNode):
             self._include(node, line, always)

@@ -91,6 +91,13 @@ class EmailParser(Parser):
         nodes.contains_nontext = parsed.contains_nontext
         return nodes
 
+    def invalid_block_tag(self, token: Token, command: str, parse_until: Any = None) -> Any:
+        """The end of an outer block shows that the inner one was never closed."""
+        if parse_until and any(command == f"end{name}" for name, _ in self.command_stack[:-2]):
+            self.command_stack.pop()  # This end tag itself.
+            self.unclosed_block_tag(parse_until)
+        super().invalid_block_tag(token, command, parse_until)
+
     def next_token(self) -> Token:
         self.token = super().next_token()
         return self.token
@@ -163,7 +170,7 @@ class EmailParser(Parser):
         self.helpers.append(Mention(name, self.token.lineno or 1))
         helpers = self._options.helpers
         known = self.filters if kind == "filter" else self.tags
-        return partial(_call, kind, name, helpers.get(name), (*helpers, *known))
+        return partial(_call, kind, name, helpers.get(name), {*helpers, *known} - {name})
 
 
 def _call(

@@ -116,7 +116,7 @@ def test_review_files_are_drafted_without_a_fixture_and_always_read_as_utf8(tmp_
     write_files(tmp_path, {"f/t.html": '<meta charset="iso-8859-1">Grüße, {{ first_name }}'})
     assert "Wrote 1 render to" in run("export f --format html -o out").output
     page = (tmp_path / "out/t/en/default.html").read_text("utf-8")
-    assert page.startswith("\ufeff") and "Grüße, Ada" in page
+    assert page == '<meta charset="utf-8">Grüße, Ada'
 
 
 def test_review_files_are_not_written_where_they_would_become_emails(folder):

@@ -48,7 +48,8 @@ CONTEXT = {
     "note": "a\nb\n\nsee https://x.test/?a&b",
 }
 FILES = {
-    "base.html": "<h1>{% block title %}T {{ name }}{% endblock %}</h1>{% block body %}{% endblock %}",
+    "base.html": "<h1>{% block title %}T {{ name }}{% endblock %}</h1>"
+    "{% block body %}{% endblock %}",
     "middle.html": "{% extends 'base.html' %}{% block title %}M {{ block.super }}{% endblock %}",
     "part.html": "[{{ name }}]",
     "button.html": '<a href="{{ url }}">{{ label|default:"Go" }}</a>',
@@ -81,7 +82,8 @@ SNIPPETS = [
     "{% include 'part.html' %}{% include 'part.html' with name='<u>' only %}",
     '<a href="{% url "order" "a&b c" %}"><img src="{% static "a b.png" %}"></a>',
     "{% url 'nothing' as link %}{% if link %}x{% endif %}{% url 'order' 1 as link %}{{ link }}",
-    "{{ n|money }} {% greet name word='Yo' %} {% greet name as g %}{{ g }} {% bold_name %}{% yes %}",
+    "{{ n|money }} {% greet name word='Yo' %} {% greet name as g %}{{ g }}",
+    "{% bold_name %}{% yes %}",
     '<p style="{% styles %}">{% button url %}{% button url name %}</p>',
     '<p style="{% cycle "color:red;top:0" "" %}">',
     "{% card name %}<p>{{ name }}{% if yes %}{{ n }}{% endif %}</p>{% endcard %}",
@@ -89,7 +91,8 @@ SNIPPETS = [
     "{% translate 'Yes' %} {% translate '5% <b>' %} {% translate name %} {% trans 'No'|upper %}",
     "{% translate 'May' context 'alt. month' %} {% translate 'Yes' as y %}{{ y }}",
     "{% blocktranslate with a=name|lower %}<b>{{ a }}</b> 5% {{ price }}{% endblocktranslate %}",
-    "{% blocktranslate count size=n %}{{ size }} byte{% plural %}{{ size }} bytes{% endblocktranslate %}",
+    "{% blocktranslate count size=n %}{{ size }} byte"
+    "{% plural %}{{ size }} bytes{% endblocktranslate %}",
     "{% blocktrans trimmed asvar m %}\n a\n {{ name }} {% endblocktrans %}{{ m }}{{ m|length }}",
     "{% language 'fr' %}{% trans 'Yes' %} {{ day }}{% endlanguage %} {% trans 'Yes' %}",
     "{% get_current_language as code %}{{ code }}",
@@ -151,7 +154,8 @@ def test_tags_inside_one_another_give_what_django_gives(project, source):
 
 
 def test_without_strictness_missing_values_and_none_are_as_in_django(project):
-    source = "{{ a.b }}|{{ a|upper }}|{{ none }}|{% for x in a %}x{% endfor %}|{% if a > 1 %}x{% endif %}"
+    source = "{{ a.b }}|{{ a|upper }}|{{ none }}|{% for x in a %}x{% endfor %}|"
+    source += "{% if a > 1 %}x{% endif %}"
     assert both(project, source, context={"none": None}, strict=False) == ("||None||",) * 2
 
 

@@ -184,9 +184,16 @@ msgstr "Falsch %(b)s"
     ]
 
 
+def test_an_unclosed_block_is_reported_where_it_opens():
+    files = {"t.html": "{% for a in b %}\n{% if c %}x\n\n{% endfor %}"}
+    with pytest.raises(TemplateSyntaxError, match=r"t\.html:2: Unclosed tag"):
+        renderer(files).render("t")
+
+
 def test_blocks_are_the_parts_of_one_email():
     files = {
-        "t.html": "{% extends '_base.html' %}{% block subject %}{{ block.super }}{{ x }}{% endblock %}"
+        "t.html": "{% extends '_base.html' %}"
+        "{% block subject %}{{ block.super }}{{ x }}{% endblock %}"
         "{% block html %}<p>{{ x }}</p>{% endblock %}{% block plain %}{{ x }}!{% endblock %}",
         "_base.html": "{% block subject %}[Shop] {% endblock %}"
         "{% block html %}{% endblock %}{% block plain %}{% endblock %}",
@@ -204,7 +211,7 @@ def test_the_outline_follows_loops_and_aliases():
     description = renderer(source).describe("t")
     variables = description.outlines["t.html"].variables
     assert [".".join(v.path) for v in variables] == [
-        "order.lines.all", *["order.lines.[].price"] * 2, "a", "b", "c", "e", "f", "g"
+        "order.lines.all", *["order.lines.all.[].price"] * 2, "a", "b", "c", "e", "f", "g"
     ]  # fmt: skip
     assert [v.path for v in variables if v.raw] == [("e",)]
     assert description.required == {"e"}

@@ -40,4 +40,4 @@ def test_the_commands_find_the_emails_and_leave_the_pages_out(application):
 def test_the_emails_show_in_the_studio(application):
     with application.studio() as get:
         assert "Willkommen ada@example.com" in get("preview/security/email/welcome?locale=de")
-        assert "http://localhost/login" in get("preview/email/news")
+        assert "https://example.com/login" in get("preview/email/news")
