@@ -51,7 +51,7 @@ def command(
     size = _size(file)
     has_bar = size > READ_BYTES and sys.stderr.isatty() and not (as_json and sys.stdout.isatty())
     with (
-        opened_queue(url, bundle, must_exist=False, fallback=fallback) as queue,
+        opened_queue(url, must_exist=False, bundle=bundle, fallback=fallback) as queue,
         click.progressbar(
             length=size, label="Queueing", hidden=not has_bar, file=sys.stderr
         ) as bar,

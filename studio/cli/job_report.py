@@ -13,7 +13,7 @@ import click
 
 from renderers import Renderer, TemplateError
 from renderers.helpers import import_helpers
-from studio.mail import MailError
+from studio.mail import SAMPLE_LINKS, MailError
 from studio.worker import Event, Job, MailQueue, QueueError, Record
 from studio.worker.intake import SUPPLIED
 
@@ -43,9 +43,13 @@ def event_row(record: Record, event: Event, in_full: bool) -> Row:
         "bundle": event.bundle and event.bundle[:12],
         "code": event.code or None,
         "detail": event.detail or None,
-        "provider_id": record.provider_id if event.kind == "sent" else None,
     }
-    return row | {"bundle": event.bundle, "message_id": record.message_id} if in_full else row
+    ids = {
+        "bundle": event.bundle,
+        "message_id": record.message_id,
+        "provider_id": event.provider_id,
+    }
+    return row | ids if in_full else row
 
 
 def describe(queue: MailQueue, job_id: str) -> dict[str, Any]:
@@ -54,8 +58,7 @@ def describe(queue: MailQueue, job_id: str) -> dict[str, Any]:
     report = {
         **failure_row(record),
         "message_id": record.message_id,
-        "transport": record.transport,
-        "provider_id": record.provider_id,
+        "provider_id": record.trail[-1].provider_id,
         "events": [event_row(record, event, in_full=False) for event in record.trail],
     }
     try:
@@ -64,7 +67,7 @@ def describe(queue: MailQueue, job_id: str) -> dict[str, Any]:
         return report | {"note": str(error)}
     stored = queue.keyring.open(record.id, record.body or "")
     with suppress(MailError):
-        everyone = dict.fromkeys(chain.from_iterable(job.recipients_by_field().values()))
+        everyone = job.recipients()
         report["recipients"] = {each: _fate(record, place) for place, each in enumerate(everyone)}
     return report | {"job": _without_data(stored)}
 
@@ -76,12 +79,12 @@ def render(job: Job, templates: Path, helpers: str | None, allow_code: bool) -> 
     functions = import_helpers(helpers) if helpers else None
     renderer = Renderer(templates, helpers=functions, allow_code=allow_code or None)
     supplied = {
-        name: [job.variables] if field == "digest" else f"https://example.com/{name}"
+        name: [job.variables] if field == "digest" else SAMPLE_LINKS[name]
         for field, name in SUPPLIED.items()
-        if getattr(job, field)
+        if getattr(job, field) and not (field == "unsubscribe" and job.unsubscribe is not True)
     }
     try:
-        context = {**supplied, **job.variables}
+        context = {**job.variables, **supplied}
         email = job.content or renderer.render(job.template or "", context, locale=job.locale)
     except TemplateError as error:
         return {"error": str(error)}

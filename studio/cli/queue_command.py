@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -68,16 +68,14 @@ def scope_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened_queue(
-    url: str, bundle: Path | None = None, *, must_exist: bool = True, fallback: str | None = None
-) -> Iterator[MailQueue]:
+def opened_queue(url: str, *, must_exist: bool = True, **options: Any) -> Iterator[MailQueue]:
     """With `must_exist`, a SQLite file that is not there is an error, and is not created."""
     if QUEUE_NAME.fullmatch(url) and "." not in url:
         raise click.UsageError(
             "--queue takes a URL, such as sqlite:///mail.db. For a named queue, see --help."
         )
     try:
-        with MailQueue(url, bundle=bundle, fallback=fallback) as queue:
+        with MailQueue(url, **options) as queue:
             if must_exist:
                 queue.driver.queues()
             yield queue
@@ -98,7 +96,7 @@ def command() -> None:
 def stats(url: str, as_json: bool) -> None:
     """Count the jobs in each state, and say what is paused or resting."""
     with opened_queue(url) as queue:
-        queues, pauses, resting = queue.stats(), queue.paused(), list[Scope]()
+        queues, pauses, resting = queue.stats(), queue.paused(), queue.resting()
     if as_json:
         total = {state: sum(counts[state] for counts in queues.values()) for state in State}
         held = {"paused": list(map(asdict, pauses)), "resting": list(map(asdict, resting))}

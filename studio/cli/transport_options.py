@@ -25,8 +25,8 @@ def mail_type(name: str, check: Callable[[str], object]) -> Callable[[str], str]
     return convert
 
 
-def transport_option(prefix: str, meaning: str, required: bool = False) -> Any:
-    """--transport, which reaches the command as `transport`, a tuple of URLs."""
+def transport_option(name: str, prefix: str, meaning: str, required: bool = False) -> Any:
+    """--transport, which reaches the command as `name`, a tuple of URLs."""
 
     def from_environment() -> list[str] | None:
         # The older variable is one URL, whose password may hold a space.
@@ -36,7 +36,7 @@ def transport_option(prefix: str, meaning: str, required: bool = False) -> Any:
     return click.option(
         "--transport",
         "--smtp",
-        "transport",
+        name,
         type=mail_type("url", _check_url),
         multiple=True,
         required=required,
@@ -51,7 +51,9 @@ def transport_option(prefix: str, meaning: str, required: bool = False) -> Any:
 def testsend_options(command: Command) -> Command:
     """--transport and --mailpit-url: where test emails go."""
     transport = transport_option(
-        "MAILSTUDIO_TEST", "Where test emails go. By default Mailpit, at smtp://localhost:1025."
+        "transport",
+        "MAILSTUDIO_TEST",
+        "Where test emails go. By default Mailpit, at smtp://localhost:1025.",
     )
     mailpit_url = click.option(
         "--mailpit-url",

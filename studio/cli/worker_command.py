@@ -14,32 +14,43 @@ import click
 from renderers import Renderer
 from renderers.helpers import import_helpers
 from studio.cli.queue_command import opened_queue, queue_option
-from studio.mail import MailError, open_transport, parse_address
-from studio.mail.rate import default_rate
+from studio.cli.transport_options import mail_type, transport_option
+from studio.mail import parse_address
 from studio.worker import Code
-from studio.worker.handler import Outcome
+from studio.worker.audit import log
+from studio.worker.handler import Templates
 from studio.worker.job import QUEUE_NAME
-from studio.worker.loop import Worker, WorkerSettings, log
+from studio.worker.loop import Worker
 from studio.worker.policy import RetryPolicy
 from studio.worker.record import RETRYABLE
 from studio.worker.reloading import Reloading
+from studio.worker.run import Run
+from studio.worker.settings import WorkerSettings
 
 DEFAULTS = WorkerSettings()
 
 
 @click.command("worker", context_settings={"show_default": True})
-@click.argument("bundle", type=click.Path(exists=True, path_type=Path))
+@click.argument("bundle", type=click.Path(exists=True, path_type=Path), required=False)
 @queue_option
-@click.option(
-    "--smtp",
-    metavar="URL",
-    envvar="MAILSTUDIO_SMTP",
-    show_envvar=True,
+@transport_option(
+    "transports",
+    "MAILSTUDIO",
+    "Such as smtps://user:password@host or postmark://TOKEN.",
     required=True,
-    help="smtp://user:password@host:587 or smtps://user:password@host:465.",
 )
 @click.option(
-    "--from", "sender", metavar="ADDRESS", help="The sender, unless a job or email has one."
+    "--from",
+    "sender",
+    type=mail_type("address", parse_address),
+    help="The sender, unless a job or email has one.",
+)
+@click.option(
+    "--pages-url",
+    metavar="URL",
+    envvar="MAILSTUDIO_PAGES_URL",
+    show_envvar=True,
+    help="Where the recipient pages are served.",
 )
 @click.option("--helpers", metavar="MODULE:ATTR", help="The helpers that the templates use.")
 @click.option("--allow-code", is_flag=True, help="Run the JavaScript templates in the bundle.")
@@ -52,13 +63,13 @@ DEFAULTS = WorkerSettings()
     "--concurrency",
     type=click.IntRange(1, 256),
     default=DEFAULTS.concurrency,
-    help="Emails in flight, each on its own SMTP connection.",
+    help="Emails in flight, each on a connection of its own.",
 )
 @click.option(
     "--rate",
     type=click.FloatRange(0),
-    help="Sends per second, across all workers; 0 for no limit."
-    "  [default: 14 for Amazon SES, 2 for Resend]",
+    help="Sends per second to each transport, across all workers; 0 for no limit."
+    "  [default: 14 for Amazon SES, 10 for Resend]",
 )
 @click.option("--burst", is_flag=True, help="Exit when no job is due or running.")
 @click.option(
@@ -81,10 +92,11 @@ DEFAULTS = WorkerSettings()
 )
 @click.option("--quiet", "-q", is_flag=True, help="Log only what went wrong.")
 def command(
-    bundle: Path,
+    bundle: Path | None,
     url: str,
-    smtp: str,
+    transports: tuple[str, ...],
     sender: str | None,
+    pages_url: str | None,
     helpers: str | None,
     allow_code: bool,
     queues: str | None,
@@ -96,17 +108,13 @@ def command(
     lease: float,
     quiet: bool,
 ) -> None:
-    """Render queued emails from BUNDLE and deliver them by SMTP.
+    """Render queued emails from BUNDLE and deliver them.
+
+    Jobs that carry their content need no bundle.
 
     A new bundle at the same path is picked up without a restart. SIGTERM or Ctrl-C finishes the
     emails in flight; a second one exits at once.
     """
-    try:
-        server = open_transport(smtp).name
-        if sender is not None:
-            parse_address(sender)
-    except MailError as error:
-        raise click.UsageError(str(error)) from error
     names = (queues or "").replace(",", " ").split()
     if not all(map(QUEUE_NAME.fullmatch, names)):
         raise click.UsageError("--queues takes names, such as urgent,default. A URL is --queue.")
@@ -116,40 +124,57 @@ def command(
         lease=lease,
         burst=burst,
         sender=sender,
-        rate=default_rate(server).per_second if rate is None else rate,
-        server=server,
+        rate=rate,
         policy=RetryPolicy(max_attempts=max_attempts, first_delay=retry_delay),
     )
-    # A console script, unlike `python -m`, does not import from the working directory.
-    sys.path.append(str(Path.cwd()))
-    functions = import_helpers(helpers) if helpers else None
-    renderer = Reloading(
-        bundle, lambda path: Renderer(path, helpers=functions, allow_code=allow_code or None)
-    )
+    templates = _templates(bundle, helpers, allow_code)
     tally = Tally()
-    with opened_queue(url) as queue, _logging(quiet):
-        worker = Worker(queue, renderer, lambda: open_transport(smtp), settings, tally.add)
+    with opened_queue(url, must_exist=False, pages_url=pages_url) as queue, _logging(quiet):
+        worker = Worker(queue, templates, transports, settings, tally.add)
+        routes = (
+            f"{name} ({rate.per_second:g} a second)" if rate.per_second else name
+            for name, rate in worker.courier.rates.items()
+        )
         with _stopped_by_signals(worker):
-            pace = f", {settings.rate:g} a second" if settings.rate else ""
-            log.info("Delivering %s to %s%s.", bundle, server, pace)
+            log.info("Delivering %s to %s.", bundle or "finished emails", ", then ".join(routes))
             worker.run()
         log.info("Stopped: %s.", tally)
-    if burst and tally.went_wrong:
+    if burst and tally.in_trouble:
         raise click.exceptions.Exit(1)
 
 
+def _templates(bundle: Path | None, helpers: str | None, allow_code: bool) -> Templates:
+    # A console script, unlike `python -m`, does not import from the working directory.
+    sys.path.append(str(Path.cwd()))
+    functions = import_helpers(helpers) if helpers else None
+    if bundle is None:
+        return lambda: None
+    return Reloading(
+        bundle, lambda path: Renderer(path, helpers=functions, allow_code=allow_code or None)
+    )
+
+
 class Tally:
+    """What a worker's runs came to."""
+
+    #: A job with one of these waits, but for something that only the operator can give it.
+    NEEDS_OPERATOR = (Code.TEMPLATE_NOT_FOUND, Code.NO_PAGES, Code.SMTP_SETUP)
+
     def __init__(self) -> None:
-        self.went_wrong = False
+        #: The ids of the jobs whose last run failed, or met a resting transport.
+        self.in_trouble: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def add(self, outcome: Outcome) -> None:
-        event = outcome.record.trail[-1]
+    def add(self, run: Run) -> None:
+        record, error = run.record, run.error
+        is_held_up = error and (error.is_rest or error.code in self.NEEDS_OPERATOR)
         with self._lock:
-            self._counts[event.kind] += 1
-        if outcome.record.state in RETRYABLE or event.code == Code.SMTP_SETUP:
-            self.went_wrong = True
+            self._counts[record.trail[-1].kind] += 1
+            if is_held_up or record.state in RETRYABLE:
+                self.in_trouble.add(record.id)
+            else:
+                self.in_trouble.discard(record.id)
 
     def __str__(self) -> str:
         return ", ".join(f"{count} {kind}" for kind, count in self._counts.items()) or "no jobs run"

@@ -182,12 +182,12 @@ def unsubscribe_headers(url: str) -> dict[str, str]:
         raise InvalidMessageError(
             "One-click unsubscribe needs one URL that starts with https:// and has no spaces."
         )
-    headers = {
-        "List-Unsubscribe": f"<{url}>",
-        "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
-    }
-    check_headers(headers)
+    check_headers(headers := one_click_headers(url))
     return headers
+
+
+def one_click_headers(url: str) -> dict[str, str]:
+    return {"List-Unsubscribe": f"<{url}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,9 @@
-"""How fast a server may be sent to, and whose turn it is."""
+"""How fast a server may be sent to."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from studio.mail.transports.urls import split_rate
 
 _SES = r"ses://.*|smtps?://email-smtp(-fips)?\.[a-z0-9-]+\.(amazonaws\.com(\.cn)?|api\.aws)\.?:\d+"
 _RESEND = r"resend://.*|smtps?://smtp\.resend\.com\.?:\d+"
@@ -27,11 +29,8 @@ def default_rate(transport: str) -> Rate:
     return Rate(10) if re.fullmatch(_RESEND, transport) else Rate()
 
 
-def take_turn(turn: float, now: float, interval: float, patience: float) -> tuple[float, float]:
-    """The wait for the turn at `turn`, and when the next free turn is afterwards.
-
-    A wait over `patience` leaves the turn free. Idle time earns no burst. A turn that is further
-    off than this rate could have put it was left by another rate or clock, and is ignored.
-    """
-    wait = max(turn - now, 0.0)
-    return wait, (turn if wait > patience else now + wait + interval)
+def rate_of(transport: str, url: str, general: float | None) -> Rate:
+    """The rate in the transport's URL, or else the one for all transports, or else the default."""
+    default, own = default_rate(transport.partition("#")[0]), split_rate(url)[1]
+    given = general if own is None else own
+    return default if given is None else replace(default, per_second=given)

@@ -1,7 +1,10 @@
 """A job's trail of events. It is stored with the job, so one write changes both."""
 
+import logging
 from dataclasses import dataclass
 from typing import Literal
+
+log = logging.getLogger("mailstudio.worker")
 
 Kind = Literal[
     "queued",
@@ -26,10 +29,26 @@ class Event:
     at: float
     #: A value of `studio.worker.Code`, or empty when nothing went wrong.
     code: str = ""
-    #: Reply codes, class names and template lines. Never an address or a value.
+    #: The server's words, class names and template lines. Never an address or a value.
     detail: str = ""
     #: The id of the bundle that the worker had.
     bundle: str | None = None
+
+    @property
+    def provider_id(self) -> str | None:
+        """For `sent`: the id under which the transport's own log has the message."""
+        return self.detail.partition(" as ")[2] or None if self.kind == "sent" else None
+
+
+def receipt(transport: str, provider_id: str) -> str:
+    """The detail of `sent`. It is text, since release 0.1.0 can read no new field in a record."""
+    return f"taken by {transport} as {provider_id}" if provider_id else f"taken by {transport}"
+
+
+def log_outcome(job_id: str, template: str | None, event: Event, is_stored: bool) -> None:
+    level = logging.WARNING if event.code or not is_stored else logging.INFO
+    words = [job_id, template, event.kind, event.code, event.detail]
+    log.log(level, "%s%s", " ".join(filter(None, words)), "" if is_stored else " (not recorded)")
 
 
 def extended(trail: tuple[Event, ...], event: Event) -> tuple[Event, ...]:

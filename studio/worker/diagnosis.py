@@ -1,19 +1,21 @@
 """From an exception to a code and a detail that are safe to store.
 
-An exception's message may quote an address or a value, so only its class and place are kept.
+An exception's message may quote an address or a value, so only its class and place are kept,
+with the names that a template spells out and a server's words less any address.
 """
 
 import traceback
-from collections.abc import Sequence
 from pathlib import Path
 
 from renderers import (
+    MissingVariableError,
     TemplateError,
     TemplateLimitError,
     TemplateLoadError,
     TemplateNotFoundError,
+    UnknownHelperError,
 )
-from studio.mail import DeliveryError, Failure, MailError, Refusal
+from studio.mail import DeliveryError, Failure, MailError, RestingError
 from studio.worker.errors import (
     Code,
     InvalidJobError,
@@ -37,14 +39,11 @@ def diagnose(cause: Exception, marked: bool) -> RunError:
         return cause
     error = RunError(*_code_and_detail(cause, marked))
     error.__cause__ = cause
+    if isinstance(cause, RestingError):
+        error.is_rest = True
+        # When all mail stops the worker waits instead, and the job stays free for other workers.
+        error.wait = 0.0 if cause.is_total else cause.retry_after
     return error
-
-
-def diagnose_refusal(refused: Sequence[Refusal], recipients: int) -> RunError:
-    """For recipients who were turned away for now, while others were taken."""
-    detail = f"{len(refused)} of {recipients} recipients were refused ({refused[0].reason[:3]})"
-    throttled = all(each.failure is Failure.THROTTLED for each in refused)
-    return RunError(Code.THROTTLED if throttled else Code.TEMPORARY, detail)
 
 
 def _code_and_detail(cause: Exception, marked: bool) -> tuple[Code, str]:
@@ -59,7 +58,9 @@ def _code_and_detail(cause: Exception, marked: bool) -> tuple[Code, str]:
             return Code.INVALID_MESSAGE, cause.summary
         case TemplateError():
             place = ":".join(str(part) for part in (cause.file, cause.line) if part)
-            return _template_code(cause), type(cause).__name__ + (place and f" at {place}")
+            is_named = isinstance(cause, MissingVariableError | UnknownHelperError) and cause.name
+            what = type(cause).__name__ + (f" ({cause.name})" if is_named else "")
+            return _template_code(cause), what + (place and f" at {place}")
         case NewerFormatError():
             return Code.NEWER_VERSION, str(cause)
         case KeyConflictError():

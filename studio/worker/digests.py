@@ -22,8 +22,8 @@ from studio.worker.sealing import Keyring
 SHARED = ("digest", "template", "to", "cc", "bcc", "locale", "tenant", "queue")
 #: How a run leaves each of them.
 OUTCOME = (
-    *("state", "at", "message_id", "transport", "provider_id", "submitted", "attempts"),
-    *("deferrals", "redeliveries", "unreadable_since", "delivered", "refused", "suppressed"),
+    *("state", "at", "message_id", "submitted", "attempts", "deferrals", "redeliveries"),
+    *("unreadable_since", "delivered", "refused", "suppressed"),
 )
 
 

@@ -3,14 +3,18 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from math import inf
 
+from studio.mail import Message
 from studio.worker import cancelling, digests, pausing
+from studio.worker.audit import Event
 from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS, is_extended
 from studio.worker.errors import Code, RunError
-from studio.worker.job import Job
+from studio.worker.job import Job, moment
 from studio.worker.record import Lease, Record, State
+from studio.worker.run import Run
 from studio.worker.store import QueueStore
 
 #: A worker claims nothing more while the large jobs that it holds add up to this.
@@ -71,20 +75,46 @@ class Dispatcher:
         answers = iter(self._driver.write([each for part in parts for each in part], seconds))
         return self._weigh(leases, [all(list(islice(answers, len(p)))) for p in parts], seconds)
 
-    def job(self, lease: Lease) -> Job:
-        return digests.job_of(lease, self._queue.keyring)
+    def admit(self, run: Run) -> Job | None:
+        """The job to render. None: it is not to be sent, and the run's record says why.
 
-    def screen(self, record: Record, job: Job, recipients: Sequence[str]) -> Record:
-        """The last check before sending. It raises `RunError` if the job must wait.
-
-        The record comes back with its suppressed recipients, or finished if it must not be sent.
+        It raises `RunError` if the job must wait, or has expired.
         """
+        job = run.job = digests.job_of(run.lease, self._queue.keyring)
+        _check_time(job)
+        if job.key is not None and run.record.fingerprint is None:
+            run.record = self._hand_on(run.record, job)
+        else:
+            run.record = self._screened(run.record, job)
+        return None if run.record.state.finished else self._queue.links.added_to(job, run.record)
+
+    def publish(self, run: Run, job: Job, message: Message) -> None:
+        self._queue.links.keep_page(job, run.record, message)
+
+    def check(self, run: Run) -> None:
+        """The last look before sending, since a run may have waited long for its turn."""
+        assert run.job is not None
+        _check_time(run.job)
+        has_waited = time.time() - run.started > CONTROLS_SECONDS
+        if has_waited and self._screened(run.record, run.job) != run.record:
+            raise RunError(Code.INTERRUPTED, "it was cancelled or suppressed while it ran")
+
+    def _screened(self, record: Record, job: Job) -> Record:
         controls = self._read_controls(since=self._claimed_at)
         if cancelling.was_cancelled(controls, record):
             return cancelling.cancelled(record)
         if any(scope.covers(record.queue, job.tenant) for scope in pausing.paused(controls)):
             raise RunError(Code.PAUSED, wait=CONTROLS_SECONDS)
-        return self._queue.suppressions.applied(controls, record, recipients)
+        return self._queue.suppressions.applied(controls, record, job)
+
+    def _hand_on(self, record: Record, job: Job) -> Record:
+        """Another program put this job in the store, so its key has not been looked at yet."""
+        again = replace(job, queue=record.queue, priority=record.priority)
+        [result] = self._queue.enqueue_many([again])
+        if result.error:
+            raise result.error
+        detail = f"{'a duplicate of' if result.duplicate else 'continues as'} {result.id}"
+        return record.finished(State.CANCELLED, Event("cancelled", time.time(), detail=detail))
 
     def _list(self) -> Sequence[str]:
         if len(self._names) == 1:
@@ -128,3 +158,10 @@ class Dispatcher:
             if until < time.monotonic():
                 self._large.pop(job_id, None)
         return sum(size for size, _ in self._large.copy().values()) >= HELD_BYTES
+
+
+def _check_time(job: Job) -> None:
+    if job.expires_at and moment("expires_at", job.expires_at).timestamp() <= time.time():
+        raise RunError(Code.EXPIRED)
+    if job.send_at and (early := moment("send_at", job.send_at).timestamp() - time.time()) > 0:
+        raise RunError(Code.NOT_DUE, wait=early)

@@ -52,11 +52,11 @@ class Code(StrEnum):
     FORGED = "forged"
     UNSEALED = "unsealed"
     EXPIRED = "expired"
-    TEMPLATE_NOT_FOUND = "template_not_found"
     RENDER_ERROR = "render_error"
     INVALID_MESSAGE = "invalid_message"
     REJECTED = "rejected"
     CRASHED = "crashed"
+    HUNG = "hung"
 
     RENDER_TIMEOUT = "render_timeout"
     LOADER_UNAVAILABLE = "loader_unavailable"
@@ -69,6 +69,8 @@ class Code(StrEnum):
 
     NEWER_VERSION = "newer_version"
     UNKNOWN_KEY = "unknown_key"
+    TEMPLATE_NOT_FOUND = "template_not_found"
+    NO_PAGES = "no_pages"
 
     SMTP_SETUP = "smtp_setup"
     INTERRUPTED = "interrupted"
@@ -83,9 +85,13 @@ class Code(StrEnum):
 class RunError(Exception):
     """Ends a run. `detail` is stored and logged, so it must quote nothing from the job."""
 
-    def __init__(self, code: Code, detail: str = "", wait: float = 0.0) -> None:
+    def __init__(
+        self, code: Code, detail: str = "", wait: float = 0.0, *, is_rest: bool = False
+    ) -> None:
         super().__init__(f"{code}: {detail}" if detail else code)
         self.code = code
         self.detail = detail
         #: Seconds before which another run is pointless.
         self.wait = wait
+        #: The transport is resting, so whatever the code, the job is not to blame.
+        self.is_rest = is_rest

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, fields
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import Any, ClassVar, Protocol, Self, TypedDict
 
 from renderers import RenderedEmail, TemplateError, check_name, plain_data
@@ -127,6 +128,10 @@ class Job:
         lists = {name: parse_addresses(getattr(self, name)) for name in ("to", "cc", "bcc")}
         return {name: [each.email for each in addresses] for name, addresses in lists.items()}
 
+    def recipients(self) -> list[str]:
+        """The bare addresses, each once, in the order by which a record numbers them."""
+        return list(dict.fromkeys(chain.from_iterable(self.recipients_by_field().values())))
+
     @classmethod
     def from_fields(cls, given: Mapping[str, Any]) -> Self:
         job_parts.only_known("A job", typed("A job", given, Mapping), _FIELDS)
@@ -217,6 +222,8 @@ class Job:
             raise InvalidJobError("A digest's job takes a template, and no attachments or content.")
         if self.view_in_browser is not None and self.view_in_browser <= timedelta(0):
             raise InvalidJobError("view_in_browser is how long the page is kept, such as 30 days.")
+        if self.view_in_browser and self.content:
+            raise InvalidJobError("view_in_browser needs a template, to put its link into.")
         check_queue_name(self.queue)
         if typed("priority", self.priority, int) not in PRIORITIES:
             raise InvalidJobError(f"priority must be from {PRIORITIES[0]} to {PRIORITIES[-1]}.")
@@ -245,6 +252,11 @@ class Job:
             unsubscribe_headers(self.unsubscribe)
         elif self.unsubscribe and count > 1:
             raise InvalidJobError("An unsubscribe link is one person's, so it needs one recipient.")
+        elif self.unsubscribe and self.queue == "default":
+            raise InvalidJobError(
+                "An unsubscribe link stops all mail of its job's named queue, and `default` has"
+                ' the password resets too. Give the list a queue of its own: queue="newsletter".'
+            )
         for name, text in (self.shown or {}).items():
             job_parts.only_known("shown", [name], ["To", "Cc"])
             typed(f"shown's {name}", text, str)

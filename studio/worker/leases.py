@@ -1,21 +1,18 @@
 """The leases that one worker holds: kept alive, written under, and given back."""
 
-import logging
 import threading
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from studio.worker.drivers import Driver
+from studio.worker.audit import log
+from studio.worker.dispatcher import Dispatcher
 from studio.worker.errors import QueueUnavailableError
 from studio.worker.record import Lease, State
-
-log = logging.getLogger("mailstudio.worker")
 
 RECONNECT_SECONDS = 0.5
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Write:
     lease: Lease
     #: None until the store has answered.
@@ -23,37 +20,40 @@ class _Write:
 
 
 class Leases:
-    def __init__(self, driver: Driver, seconds: float) -> None:
+    """Rides out the store's outages, and lets threads that write together share one commit."""
+
+    def __init__(self, dispatcher: Dispatcher, seconds: float) -> None:
         self.seconds = seconds
-        self._driver = driver
+        self.has_reached_store = False
+        self._dispatcher = dispatcher
         self._held: dict[tuple[str, str], Lease] = {}
         self._unwritten: list[_Write] = []
         self._writing = threading.Lock()
         self._down = False
-        self._grace_until = 0.0
+        self._grace_until = self._renewed = 0.0
 
-    def claim(self, queues: Sequence[str], limit: int) -> list[Lease]:
-        """Up to `limit` jobs from the first of the queues that has any."""
+    def claim(self, limit: int) -> list[Lease]:
         if self._down:
-            self._driver.renew([], self.seconds)
+            self._dispatcher.renew([], self.seconds)
             self._store_answered()
         if time.monotonic() < self._grace_until:
             return []
-        for queue in queues:
-            if leases := self._driver.claim(queue, limit, self.seconds):
-                self._held.update({_name(lease): lease for lease in leases})
-                return leases
-        return []
+        leases = self._dispatcher.claim(limit, self.seconds)
+        self._held.update({_name(lease): lease for lease in leases})
+        self.has_reached_store = True
+        return leases
 
     def holds(self, lease: Lease) -> bool:
         return _name(lease) in self._held
 
-    def renew(self) -> None:
+    def renew_if_due(self) -> None:
+        if time.monotonic() - self._renewed < self.seconds / 4:
+            return
         # Under the lock, so that a lease that has just ended is not taken for a lost one.
         with self._writing:
-            leases = list(self._held.copy().values())
+            leases, self._renewed = list(self._held.copy().values()), time.monotonic()
             try:
-                kept = self._driver.renew(leases, self.seconds) if leases else []
+                kept = self._dispatcher.renew(leases, self.seconds) if leases else []
             except QueueUnavailableError as error:
                 self.store_failed(error)
                 return
@@ -62,23 +62,21 @@ class Leases:
                     log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
                     self.let_go(lease)
 
-    def write(self, lease: Lease, patience: float) -> bool:
-        """Store the lease's record durably, trying for `patience` seconds while the store is down.
-
-        False: the write was fenced off. Threads that write at the same time share one commit.
-        """
+    def write(self, lease: Lease, patience: float) -> bool | None:
+        """False: it was fenced off. None: the store stayed down for `patience` seconds."""
         deadline = time.monotonic() + patience
         while True:
-            write = _Write(lease)
-            self._unwritten.append(write)
+            self._unwritten.append(write := _Write(lease))
             with self._writing:
-                if any(each is write for each in self._unwritten):
+                if write in self._unwritten:
                     self._commit()
-            if write.stored is not None:
+            if write.stored is not None or time.monotonic() >= deadline:
                 return write.stored
-            if time.monotonic() >= deadline:
-                raise QueueUnavailableError("The queue's store is unavailable.")
             time.sleep(RECONNECT_SECONDS)
+
+    def give_back(self, lease: Lease) -> None:
+        self.write(lease.holding(replace(lease.record, state=State.WAITING)), patience=0)
+        self.let_go(lease)
 
     def let_go(self, lease: Lease) -> None:
         """Stop renewing. Unless the job is finished or put back, it will be lent again."""
@@ -100,7 +98,7 @@ class Leases:
         writes = self._unwritten[:]
         del self._unwritten[: len(writes)]
         try:
-            stored = self._driver.write([write.lease for write in writes], self.seconds)
+            stored = self._dispatcher.write([write.lease for write in writes], self.seconds)
         except QueueUnavailableError as error:
             self.store_failed(error)
             return

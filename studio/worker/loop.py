@@ -1,97 +1,70 @@
 """The worker: threads that take jobs, run them and store what came of it."""
 
-import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from contextlib import closing, suppress
 
-from studio.mail import Transport
+from studio.mail import TransportSource
 from studio.worker import telemetry
-from studio.worker.errors import Code, QueueUnavailableError
-from studio.worker.handler import Handler, Outcome
+from studio.worker.audit import log_outcome
+from studio.worker.courier import Courier
+from studio.worker.dispatcher import Dispatcher
+from studio.worker.errors import QueueUnavailableError
+from studio.worker.handler import Handler, Templates
 from studio.worker.leases import RECONNECT_SECONDS, Leases
-from studio.worker.policy import HOUR, RetryPolicy
-from studio.worker.record import Lease, State
+from studio.worker.policy import HOUR
+from studio.worker.run import Run
+from studio.worker.settings import WorkerSettings
 from studio.worker.store import QueueStore
+from studio.worker.watchdog import AbandonedThread, Watchdog
 
-if TYPE_CHECKING:
-    from renderers import Renderer
-
-log = logging.getLogger("mailstudio.worker")
-
-POLL_SECONDS = 0.1
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class WorkerSettings:
-    """What the options of `mailstudio worker` set."""
-
-    #: Served in this order. Empty: every queue, `default` first and the rest by name.
-    queues: Sequence[str] = ()
-    concurrency: int = 8
-    lease: float = 30.0
-    #: Stop when no job is due or running.
-    burst: bool = False
-    sender: str | None = None
-    #: Sends per second, shared with every worker on the store that has the same `server`.
-    rate: float | None = None
-    server: str = ""
-    policy: RetryPolicy = field(default_factory=RetryPolicy)
-
-
-Settings = WorkerSettings
+#: How soon an idle worker notices a stop, the end of a pause, or a delayed job that is due.
+IDLE_SECONDS = 0.4
+#: How often it looks whether the other runs have ended, in a burst or for a job that runs alone.
+GLANCE_SECONDS = 0.01
 
 
 class Worker:
-    """`renderer` is called for each job, `connect` once per thread, `observe` after each run."""
+    """`templates` is asked for a renderer before each job, and `observe` is told of each run."""
 
     def __init__(
         self,
         queue: QueueStore,
-        renderer: Callable[[], "Renderer"],
-        connect: Callable[[], Transport],
+        templates: Templates,
+        transports: Sequence[TransportSource],
         settings: WorkerSettings,
-        observe: Callable[[Outcome], object] = lambda outcome: None,
+        observe: Callable[[Run], object] = lambda run: None,
     ) -> None:
         self._queue = queue
-        self._connect = connect
         self._settings = settings
-        self._observers = (
-            [telemetry.Telemetry().observe, observe] if telemetry.in_use() else [observe]
-        )
         self._stopping = threading.Event()
-        self._leases = Leases(queue.driver, settings.lease)
+        self.courier = Courier(queue, transports, settings, self._stopping)
+        self._observers = [self.courier.rests.review, *telemetry.observers(), observe]
+        self._dispatcher = Dispatcher(queue, settings.queues)
+        self._leases = Leases(self._dispatcher, settings.lease)
+        self._watchdog = Watchdog(self._stopping)
         self._handler = Handler(
-            self._leases,
-            queue.keyring,
-            renderer,
-            settings.policy,
-            settings.sender,
-            self._take_turn,
-            queue.enqueue_many,
-            self._stopping,
+            self._leases, self._dispatcher, self.courier, self._watchdog, templates, settings
         )
         #: Claimed in one batch, and not started yet.
-        self._claimed: deque[Lease] = deque()
+        self._claimed: deque[Run] = deque()
+        self._running: set[Run] = set()
         self._taking = threading.Lock()
-        #: One per thread, held while it runs a job.
-        self._desks = [threading.Lock() for _ in range(settings.concurrency)]
-        self._reached_store = False
         self._crash: BaseException | None = None
 
     def run(self) -> None:
         """Work until stopped, then finish the jobs that were started and give back the rest."""
         sweeper = self._start(self._sweep)
-        threads = [self._start(self._work, desk) for desk in self._desks]
-        try:
-            self._renew_while_alive(threads)
-        finally:
-            self.stop()
-            self._renew_while_alive(threads)
-            self._give_back()
+        threads = {self._start(self._work) for _ in range(self._settings.concurrency)}
+        with closing(self.courier):
+            try:
+                self._supervise(threads)
+            finally:
+                self.stop()
+                self._supervise(threads)
+                self._give_back()
         sweeper.join(None if self._settings.burst else 1)
         if self._crash:
             raise self._crash
@@ -99,10 +72,11 @@ class Worker:
     def stop(self) -> None:
         self._stopping.set()
 
-    def _start(self, task: Callable[..., None], *arguments: object) -> threading.Thread:
+    def _start(self, task: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
             try:
-                task(*arguments)
+                with suppress(AbandonedThread):
+                    task()
             except BaseException as error:
                 self._crash = self._crash or error
                 self.stop()
@@ -111,11 +85,14 @@ class Worker:
         thread.start()
         return thread
 
-    def _renew_while_alive(self, threads: Sequence[threading.Thread]) -> None:
-        for thread in threads:
-            while thread.is_alive():
-                self._leases.renew()
-                thread.join(self._settings.lease / 3)
+    def _supervise(self, threads: set[threading.Thread]) -> None:
+        while alive := [thread for thread in threads if thread.is_alive()]:
+            alive[0].join(min(self._settings.lease / 6, IDLE_SECONDS))
+            self._leases.renew_if_due()
+            for hung, run, error in self._watchdog.overdue():
+                threads ^= {hung, self._start(self._work)}
+                self._handler.fail(run, error)
+                self._settle(run)
 
     def _sweep(self) -> None:
         while True:
@@ -124,92 +101,59 @@ class Worker:
             if self._stopping.wait(HOUR):
                 return
 
-    def _work(self, desk: threading.Lock) -> None:
-        with closing(self._connect()) as transport:
-            while True:
-                with ExitStack() as seated:
-                    with self._taking:
-                        if (lease := self._next()) is None:
-                            return
-                        # A job that was there when two workers died runs alone, so that it
-                        # neither takes others down with it nor is blamed for what they do.
-                        suspect = lease.redelivered and lease.record.redeliveries > 0
-                        for each in self._desks if suspect else [desk]:
-                            seated.enter_context(each)
-                    outcome = self._handler.run(lease, transport)
-                    self._settle(outcome)
-                self._rest_after(outcome)
+    def _work(self) -> None:
+        while run := self._take():
+            self._handler.run(run)
+            self._settle(run)
 
-    def _next(self) -> Lease | None:
-        while not self._stopping.is_set():
-            with suppress(IndexError):
-                if self._leases.holds(lease := self._claimed.popleft()):
-                    return lease
-                continue
-            try:
-                self._claim()
-                self._reached_store = True
-            except QueueUnavailableError as error:
-                # A scheduled job or a test that has a wrong URL must end, and not pile up.
-                if self._settings.burst and not self._reached_store:
-                    self.stop()
-                    raise
-                self._leases.store_failed(error)
-                self._stopping.wait(RECONNECT_SECONDS)
+    def _take(self) -> Run | None:
+        with self._taking:
+            while not self._stopping.is_set():
+                if pause := self.courier.pause():
+                    self._give_back()
+                    if self._settings.burst and self.courier.is_stuck():
+                        self.stop()
+                    self._stopping.wait(pause)
+                elif not self._claimed:
+                    self._claim()
+                elif self._running and any(
+                    run.must_be_alone for run in (self._claimed[0], *self._running.copy())
+                ):
+                    time.sleep(GLANCE_SECONDS)
+                elif self._leases.holds((run := self._claimed.popleft()).lease):
+                    self._running.add(run)
+                    return run
         return None
 
     def _claim(self) -> None:
-        driver = self._queue.driver
-        queues = self._settings.queues or sorted(driver.queues(), key=lambda q: (q != "default", q))
-        leases = self._leases.claim(queues, self._settings.concurrency)
-        if leases:
-            self._claimed += leases
-        elif self._settings.burst and not any(map(driver.busy, queues)):
-            self.stop()
-        else:
-            # In a burst, the last few runs are usually about to end.
-            self._stopping.wait(POLL_SECONDS / 10 if self._settings.burst else POLL_SECONDS)
-
-    def _take_turn(self) -> float:
-        settings = self._settings
-        if not settings.rate:
-            return 0.0
-        interval = 1 / settings.rate
-        return self._queue.driver.reserve(settings.server, interval, settings.policy.patience)
-
-    def _settle(self, outcome: Outcome) -> None:
-        """Store an outcome, however long the store is away. A stop leaves it one more lease."""
-        lease, record = outcome.lease, outcome.record
-        stored, last_try = None, False
+        burst = self._settings.burst
         try:
-            while stored is None and not last_try:
-                last_try = self._stopping.is_set()
-                with suppress(QueueUnavailableError):
-                    stored = self._leases.write(lease.holding(record), self._settings.lease)
-        finally:
-            self._leases.let_go(lease)
-        event = record.trail[-1]
-        level = logging.WARNING if event.code or not stored else logging.INFO
-        words = [record.id, record.template, event.kind, event.code, event.detail]
-        log.log(level, "%s%s", " ".join(filter(None, words)), "" if stored else " (not recorded)")
-        for observe in self._observers:
-            observe(outcome)
+            if leases := self._leases.claim(self._settings.concurrency):
+                self._claimed += (Run(lease, lease.record) for lease in leases)
+            elif burst and not (self._running or self._dispatcher.busy()):
+                self.stop()
+            else:
+                self._dispatcher.wait(GLANCE_SECONDS if burst else IDLE_SECONDS)
+        except QueueUnavailableError as error:
+            # A scheduled job or a test that has a wrong URL must end, and not pile up.
+            if burst and not self._leases.has_reached_store:
+                self.stop()
+                raise
+            self._leases.store_failed(error)
+            self._stopping.wait(RECONNECT_SECONDS)
 
-    def _rest_after(self, outcome: Outcome) -> None:
-        if (error := outcome.error) is None:
-            return
-        if self._settings.burst and error.code is Code.SMTP_SETUP:
-            self.stop()
-        elif self._settings.burst and error.code is Code.RATE_LIMITED:
-            return
-        elif rest := self._settings.policy.rest(error):
-            self._give_back()
-            self._stopping.wait(rest)
+    def _settle(self, run: Run) -> None:
+        """Store an outcome, however long the store is away. A stop leaves it one more lease."""
+        stored, last_try = None, False
+        while stored is None and not last_try:
+            last_try = self._stopping.is_set()
+            stored = self._leases.write(run.lease.holding(run.record), self._settings.lease)
+        self._leases.let_go(run.lease)
+        log_outcome(run.record.id, run.record.template, run.record.trail[-1], bool(stored))
+        for observe in self._observers:
+            observe(run)
+        self._running.remove(run)
 
     def _give_back(self) -> None:
-        with suppress(IndexError):
-            while lease := self._claimed.popleft():
-                waiting = replace(lease.record, state=State.WAITING)
-                with suppress(QueueUnavailableError):
-                    self._leases.write(lease.holding(waiting), patience=0)
-                self._leases.let_go(lease)
+        while self._claimed:
+            self._leases.give_back(self._claimed.popleft().lease)

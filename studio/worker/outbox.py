@@ -6,8 +6,10 @@ from typing import Any
 
 from renderers import Renderer
 from studio.mail import Delivery, Message, build_mime
-from studio.worker.handler import Outcome
-from studio.worker.loop import Worker, WorkerSettings
+from studio.worker.errors import Code, QueueConfigError
+from studio.worker.loop import Worker
+from studio.worker.run import Run
+from studio.worker.settings import WorkerSettings
 from studio.worker.store import QueueStore
 
 
@@ -39,16 +41,20 @@ class Outbox:
 
 def drain(
     queue: QueueStore,
-    templates: str | os.PathLike[str] | Renderer,
+    templates: str | os.PathLike[str] | Renderer | None,
     sender: str | None,
     options: Mapping[str, Any],
 ) -> list[Message]:
-    renderer = templates if isinstance(templates, Renderer) else Renderer(templates, **options)
+    renderer = (
+        templates if isinstance(templates, Renderer | None) else Renderer(templates, **options)
+    )
     outbox = Outbox()
-    outcomes: list[Outcome] = []
+    runs: list[Run] = []
     settings = WorkerSettings(concurrency=1, burst=True, sender=sender)
-    Worker(queue, lambda: renderer, lambda: outbox, settings, outcomes.append).run()
-    for outcome in outcomes:
-        if outcome.error and outcome.error.__cause__:
-            raise outcome.error.__cause__
+    Worker(queue, lambda: renderer, [lambda: outbox], settings, runs.append).run()
+    for error in filter(None, (run.error for run in runs)):
+        if error.code is Code.NO_PAGES:
+            raise QueueConfigError("A job asks for recipient pages. Give the queue `pages_url`.")
+        if error.__cause__:
+            raise error.__cause__
     return outbox.messages

@@ -23,7 +23,7 @@ class Remedy(Enum):
     RETRY = auto()
     #: Spends one of the job's deferrals, and attempts once those are gone.
     DEFER = auto()
-    #: Waits for a worker that can read the job.
+    #: Waits for a worker that has what the job needs.
     HOLD = auto()
     #: Nothing is wrong with the job, so it spends nothing.
     PUT_BACK = auto()
@@ -36,21 +36,23 @@ REMEDIES = {
     Code.FORGED: Remedy.FAIL,
     Code.UNSEALED: Remedy.FAIL,
     Code.EXPIRED: Remedy.FAIL,
-    Code.TEMPLATE_NOT_FOUND: Remedy.FAIL,
     Code.RENDER_ERROR: Remedy.FAIL,
     Code.INVALID_MESSAGE: Remedy.FAIL,
     Code.REJECTED: Remedy.FAIL,
     Code.CRASHED: Remedy.FAIL,
+    Code.HUNG: Remedy.FAIL,
     Code.RENDER_TIMEOUT: Remedy.RETRY,
     Code.LOADER_UNAVAILABLE: Remedy.RETRY,
     Code.TEMPORARY: Remedy.RETRY,
     Code.CONNECTION: Remedy.RETRY,
     Code.INTERNAL: Remedy.RETRY,
-    Code.RATE_LIMITED: Remedy.DEFER,
+    Code.SMTP_SETUP: Remedy.DEFER,
     Code.THROTTLED: Remedy.DEFER,
     Code.NEWER_VERSION: Remedy.HOLD,
     Code.UNKNOWN_KEY: Remedy.HOLD,
-    Code.SMTP_SETUP: Remedy.PUT_BACK,
+    Code.TEMPLATE_NOT_FOUND: Remedy.HOLD,
+    Code.NO_PAGES: Remedy.HOLD,
+    Code.RATE_LIMITED: Remedy.PUT_BACK,
     Code.INTERRUPTED: Remedy.PUT_BACK,
     Code.NOT_DUE: Remedy.PUT_BACK,
     Code.PAUSED: Remedy.PUT_BACK,
@@ -71,8 +73,6 @@ class RetryPolicy:
     max_redeliveries: int = 3
     #: The longest that a run waits for its turn to send.
     patience: float = 30.0
-    #: How long a thread sends nothing after the SMTP server refused its login or TLS.
-    setup_rest: float = 30.0
     hold_delay: float = 60.0
     max_hold: float = DAY
 
@@ -81,16 +81,10 @@ class RetryPolicy:
         delay = min(self.first_delay * 2.0 ** min(tries - 1, 64), self.max_delay)
         return delay * random.uniform(0.75, 1.25)
 
-    def rest(self, error: RunError) -> float:
-        """How long a thread takes no job after `error`, since the next would fare no better."""
-        match error.code:
-            case Code.SMTP_SETUP:
-                return self.setup_rest
-            case Code.RATE_LIMITED:
-                return error.wait
-            case Code.THROTTLED:
-                return min(self.first_delay, 1.0)
-        return 0.0
+    @property
+    def first_rest(self) -> float:
+        """The first pause of a transport that rests."""
+        return min(max(self.first_delay, 0.05), 1.0)
 
     def settle(self, record: Record, error: RunError, now: float, bundle: str | None) -> Record:
         """The record to store after a run that ended in `error`."""
@@ -101,7 +95,7 @@ class RetryPolicy:
             return record.after(deferred, state=State.WAITING, at=at, submitted=False, **spent)
 
         attempts = record.attempts + 1
-        match REMEDIES[error.code]:
+        match Remedy.PUT_BACK if error.is_rest else REMEDIES[error.code]:
             case Remedy.ASK:
                 unknown = Event("delivery_unknown", now, error.code, error.detail, bundle)
                 return record.finished(State.DELIVERY_UNKNOWN, unknown, attempts=attempts)

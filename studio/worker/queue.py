@@ -16,6 +16,7 @@ from studio.worker.job import Context, Job, JobFields
 from studio.worker.keys import Enqueued
 from studio.worker.pausing import Scope
 from studio.worker.record import RETRYABLE, Record, State
+from studio.worker.rests import Resting, resting
 from studio.worker.store import QueueStore
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ class MailQueue(QueueStore):
 
     With `bundle`, each job is checked against that bundle's emails. `keys` and `id_secret`
     default to MAILSTUDIO_KEYS and MAILSTUDIO_ID_SECRET. `fallback` is the URL of a SQLite file
-    that takes jobs while the store is down.
+    that takes jobs while the store is down. `pages_url` is where the recipient pages are served,
+    by default MAILSTUDIO_PAGES_URL.
     """
 
     def enqueue(
@@ -135,6 +137,10 @@ class MailQueue(QueueStore):
     def paused(self) -> list[Scope]:
         return pausing.paused(self.notes.all(CONTROLS))
 
+    def resting(self) -> list[Resting]:
+        """The transports that workers have found to take no mail just now, and why."""
+        return resting(self.notes)
+
     def suppress(self, address: str | Address, queue: str | None = None, reason: str = "") -> None:
         """Send this address nothing more, or nothing from one named queue."""
         self.suppressions.add_hashes([self.suppressions.hash(address)], queue, reason)
@@ -178,7 +184,7 @@ class MailQueue(QueueStore):
 
     def drain(
         self,
-        templates: "str | os.PathLike[str] | Renderer",
+        templates: "str | os.PathLike[str] | Renderer | None" = None,
         *,
         sender: str | None = None,
         **options: Any,

@@ -15,7 +15,7 @@ PAGE_SIZE = 4 * 1024 * 1024
 
 RECORD_VERSION = 2
 #: A record that has none of these is written as version 1.
-SINCE_VERSION_2 = frozenset({"digest", "suppressed", "transport", "provider_id"})
+SINCE_VERSION_2 = frozenset({"digest", "suppressed"})
 
 
 class State(StrEnum):
@@ -57,9 +57,6 @@ class Record:
     #: Tells a repeat of a keyed job from another message under the same key.
     fingerprint: str | None = None
     message_id: str | None = None
-    #: The transport that took the message, and the id that its provider gave it.
-    transport: str | None = None
-    provider_id: str | None = None
     #: The transport may have the message, and its answer is not recorded yet.
     submitted: bool = False
     attempts: int = 0

@@ -1,13 +1,12 @@
 """Something read from a file, and read again when the file is replaced."""
 
-import logging
 import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-log = logging.getLogger("mailstudio.worker")
+from studio.worker.audit import log
 
 T = TypeVar("T")
 

@@ -30,6 +30,7 @@ class Keyring:
         if id_secret is None:
             id_secret = os.environ.get("MAILSTUDIO_ID_SECRET", "")
         self._id_secret = id_secret.encode()
+        self.has_id_secret = bool(id_secret)
         self._keys = [_read_key(key, place) for place, key in enumerate(keys, 1)]
         self._ciphers = {_derive(key, b"name").hex()[:8]: _cipher(key) for key in self._keys}
 

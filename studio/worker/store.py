@@ -13,6 +13,7 @@ from studio.worker.errors import NoQueueError, QueueUnavailableError
 from studio.worker.intake import Intake
 from studio.worker.job import Job
 from studio.worker.keys import CheckedJob, Enqueued
+from studio.worker.links import RecipientLinks
 from studio.worker.notes import Notes
 from studio.worker.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.record import RETRYABLE, Record
@@ -33,12 +34,14 @@ class QueueStore:
         keys: str | Sequence[str] | None = None,
         id_secret: str | None = None,
         fallback: str | None = None,
+        pages_url: str | None = None,
     ) -> None:
         # A path, or a variable that is not set, gets the error that shows a right URL.
         self.driver = open_driver(str(url)) if isinstance(url, str | os.PathLike | None) else url
         self.keyring = Keyring(keys, id_secret)
         self.notes = Notes(self.driver)
         self.suppressions = Suppressions(self.notes, self.keyring)
+        self.links = RecipientLinks(pages_url, self.notes, self.keyring, self.suppressions)
         self._intake = Intake(self.driver, self.keyring, bundle)
         self._spool = None
         if fallback:

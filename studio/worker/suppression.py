@@ -10,7 +10,7 @@ from studio.mail import Address, InvalidMessageError, parse_address
 from studio.worker.audit import Event
 from studio.worker.drivers.protocol import CONTROLS
 from studio.worker.errors import Code, InvalidJobError, RunError
-from studio.worker.job import check_queue_name, check_text
+from studio.worker.job import Job, check_queue_name, check_text
 from studio.worker.notes import Notes
 from studio.worker.record import Record, State
 from studio.worker.sealing import Keyring
@@ -66,15 +66,14 @@ class Suppressions:
         found = self._notes.all(KIND, [key for _, key in places])
         return {place: found[key] for place, key in places if key in found}
 
-    def applied(
-        self, controls: Mapping[str, str], record: Record, recipients: Sequence[str]
-    ) -> Record:
+    def applied(self, controls: Mapping[str, str], record: Record, job: Job) -> Record:
         """The record with its suppressed recipients noted, and finished if nobody is left."""
         in_use = {key for key in controls if key.startswith(IN_USE)}
-        if in_use.difference(self._controls()):
+        if in_use and in_use.difference(self._controls()):
             problem = "the suppression list was hashed with another MAILSTUDIO_ID_SECRET"
             raise RunError(Code.UNKNOWN_KEY, problem)
-        reasons = self.reasons(recipients, record.queue) if in_use else {}
+        recipients = job.recipients() if in_use else []
+        reasons = self.reasons(recipients, record.queue) if recipients else {}
         places = tuple(sorted(reasons.keys() - {*record.delivered, *record.refused}))
         if not places:
             return replace(record, suppressed=()) if record.suppressed else record

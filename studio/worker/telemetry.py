@@ -5,18 +5,18 @@ Like the audit, they hold no address or context value.
 
 import sys
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-if TYPE_CHECKING:
-    from studio.worker.handler import Outcome
+from studio.worker.run import Run
 
 #: Histogram buckets. The default ones are meant for milliseconds.
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
 
 
-def in_use() -> bool:
+def observers() -> list[Callable[[Run], None]]:
     """Whoever sets a provider has imported the API, and nobody else should pay to."""
-    return "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
+    in_use = "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
+    return [Telemetry().observe] if in_use else []
 
 
 class Telemetry:
@@ -37,30 +37,31 @@ class Telemetry:
             ]
         )
 
-    def observe(self, outcome: "Outcome") -> None:
-        record, event = outcome.record, outcome.record.trail[-1]
+    def observe(self, run: Run) -> None:
+        record, event = run.record, run.record.trail[-1]
         queue = {"messaging.destination.name": record.queue}
         labels = queue | {"mailstudio.outcome": event.kind}
-        if outcome.error:
-            labels["error.type"] = str(outcome.error.code)
+        if run.error:
+            labels["error.type"] = str(run.error.code)
         self._jobs.add(1, labels)
-        self._duration.record(max(time.time() - outcome.started, 0), labels)
-        self._lag.record(max(outcome.started - outcome.lease.record.at, 0), queue)
-        if outcome.lease.redelivered:
+        self._duration.record(max(time.time() - run.started, 0), labels)
+        self._lag.record(max(run.started - run.lease.record.at, 0), queue)
+        if run.lease.redelivered:
             self._redeliveries.add(1, queue)
-        self._span(outcome, labels)
+        self._span(run, labels)
 
-    def _span(self, outcome: "Outcome", labels: dict[str, str]) -> None:
+    def _span(self, run: Run, labels: dict[str, str]) -> None:
         from opentelemetry import trace
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-        record = outcome.record
-        given = (outcome.job and outcome.job.trace) or {}
+        record = run.record
+        given = (run.job and run.job.trace) or {}
         headers = {name: value for name, value in given.items() if isinstance(value, str)}
         context = TraceContextTextMapPropagator().extract(headers)
         origin = trace.get_current_span(context).get_span_context()
         details: dict[str, str | int | None] = {
             "messaging.system": "mailstudio",
+            "messaging.operation.name": "process",
             "messaging.operation.type": "process",
             "messaging.message.id": record.id,
             "mailstudio.template": record.template,
@@ -74,8 +75,8 @@ class Telemetry:
             kind=trace.SpanKind.CONSUMER,
             attributes={k: v for k, v in (details | labels).items() if v is not None},
             links=[trace.Link(origin)] if origin.is_valid else [],
-            start_time=int(outcome.started * 1e9),
+            start_time=int(run.started * 1e9),
         )
-        if outcome.error:
-            span.set_status(trace.StatusCode.ERROR, str(outcome.error))
+        if run.error:
+            span.set_status(trace.StatusCode.ERROR, str(run.error))
         span.end()

@@ -1,13 +1,25 @@
 """A worker for tests that are about something else, such as a store."""
 
-from studio.mail import open_transport
-from studio.worker.loop import Worker, WorkerSettings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from studio.worker.loop import Worker
+from studio.worker.settings import WorkerSettings
 
 
 def worker(queue, transport, renderer=None, **settings):
-    """`transport` is a URL, or an object such as an `Outbox`."""
+    """`transport` is a URL, a list of them, or an object such as an `Outbox`."""
+    given = transport if isinstance(transport, list) else [transport]
+    sources = [each if isinstance(each, str) else lambda each=each: each for each in given]
+    return Worker(queue, lambda: renderer, sources, WorkerSettings(**settings))
 
-    def connect():
-        return open_transport(transport) if isinstance(transport, str) else transport
 
-    return Worker(queue, lambda: renderer, connect, WorkerSettings(**settings))
+@contextmanager
+def running(worker):
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(worker.run)
+        try:
+            yield worker
+        finally:
+            worker.stop()
+            done.result()

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from studio.mail.delivery import Delivery, DeliveryError, Failure, Transport, envelope
 from studio.mail.errors import TransportUrlError
 from studio.mail.message import Message
-from studio.mail.transports.health import Health, Rest, Run
+from studio.mail.transports.health import Health, RefusalRun, Rest
 from studio.mail.transports.pool import Pool
 from studio.mail.transports.table import open_transport
 
@@ -63,7 +63,7 @@ class Failover:
         for number, pool in enumerate(pools, 1):
             self.names.append(f"{pool.name}#{number}" if pool.name in self.names else pool.name)
         self.name = ", ".join(self.names)
-        self._runs = WeakKeyDictionary[BaseException, Run]()
+        self._runs = WeakKeyDictionary[DeliveryError, RefusalRun]()
         self._routes = [
             (name, pool, Health(first_pause, partial(on_rest, name)))
             for name, pool in zip(self.names, pools, strict=True)
@@ -103,7 +103,7 @@ class Failover:
                 errors.append(rest.error)
             except DeliveryError as error:
                 verdict = health.failed(message, error)
-                if isinstance(verdict, Run):
+                if isinstance(verdict, RefusalRun):
                     self._runs[error] = verdict
                 if not isinstance(verdict, Rest) or error.failure is Failure.UNKNOWN:
                     raise
@@ -115,7 +115,7 @@ class Failover:
             waits.append(rest.remaining)
         raise RestingError(errors, min(waits), self.standstill() is not None)
 
-    def run_of(self, error: BaseException) -> Run | None:
+    def run_of(self, error: DeliveryError) -> RefusalRun | None:
         """The run of like refusals that an error of `send` is in. It may yet end in a rest."""
         return self._runs.get(error)
 

@@ -26,8 +26,8 @@ LONGEST_PAUSE = 300.0
 _NUMBERED_WORD = re.compile(r"\S*\d\S*")
 
 
-@dataclass(slots=True)
-class Run:
+@dataclass(eq=False)
+class RefusalRun:
     """Refusals in the same words, with no success since the first. Times are `time.monotonic`."""
 
     since: float
@@ -66,7 +66,7 @@ class Health:
         self.rests: dict[str, Rest] = {}
         self._first_pause = first_pause
         self._changed = changed
-        self._runs: dict[tuple[Failure, str, str], Run] = {}
+        self._runs: dict[tuple[Failure, str, str], RefusalRun] = {}
         self._former_suspects: deque[str] = deque(maxlen=10_000)
         self._lock = threading.Lock()
 
@@ -87,7 +87,7 @@ class Health:
         for rest in ended:
             self._changed(rest, False)
 
-    def failed(self, message: Message, error: DeliveryError) -> Rest | Run | None:
+    def failed(self, message: Message, error: DeliveryError) -> Rest | RefusalRun | None:
         """The rest that the error belongs to, or else the run that may yet lead to one."""
         if error.about in (About.RECIPIENT, About.MESSAGE, About.BATCH):
             return None
@@ -117,11 +117,11 @@ class Health:
 
     def _extend_run(
         self, message: Message, error: DeliveryError, is_to_blame: bool, now: float
-    ) -> Run:
+    ) -> RefusalRun:
         # The codes come first. Later numbers are ids and times, which differ from reply to reply.
         words = _NUMBERED_WORD.sub("", masked(error.reason))
         key = error.failure, error.reason[:3], words
-        run = self._runs.setdefault(key, Run(now))
+        run = self._runs.setdefault(key, RefusalRun(now))
         run.messages.add(message.message_id)
         if not is_to_blame:
             run.recipients.add(message.recipients)

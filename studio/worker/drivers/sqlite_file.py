@@ -108,6 +108,9 @@ class SqliteFile:
             yield
 
     def _connect(self, create: bool) -> sqlite3.Connection:
+        # A folder that was there before may be coming back, as a volume does.
+        if self._file is None and not self.path.parent.is_dir():
+            raise QueueConfigError(f"The queue's folder {self.path.parent} does not exist.")
         if create:
             self._create()
         if (file := _identity(self.path)) is None:
@@ -140,8 +143,6 @@ class SqliteFile:
         return connection
 
     def _create(self) -> None:
-        if not self.path.parent.is_dir():
-            raise QueueConfigError(f"The queue's folder {self.path.parent} does not exist.")
         orphans = [log for log in self._logs() if log.exists()]
         with suppress(FileExistsError):
             # SQLite gives its log files the permissions of this one.

@@ -1,18 +1,14 @@
 """The worker and its handler, against a real SMTP server."""
 
 import json
-import logging
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from renderers import MemoryLoader, Renderer, TemplateLimitError, TemplateLoadError
-from studio.mail import SmtpConnection
+from renderers import MemoryLoader, RenderedEmail, Renderer, TemplateLimitError, TemplateLoadError
 from studio.worker import (
     Event,
     JobStateError,
@@ -22,79 +18,12 @@ from studio.worker import (
     State,
     generate_key,
     leases,
+    watchdog,
 )
-from studio.worker.loop import Worker, WorkerSettings
 from studio.worker.policy import RetryPolicy
-from tests.support.servers import closed_port, wait_for
-from tests.support.smtp import DROP, Stall, smtp_server
-
-ADA, BO, CY = "ada@example.com", "bo@example.com", "cy@example.com"
-SECRET = "s3cret"
-FILES = {
-    "hi.txt": "---\nsubject: Hi\n---\nHi {{ name | hook }}",
-    "broken.txt": "\n{{ name | explode }}",
-}
-AT_ONCE = RetryPolicy(first_delay=0, max_attempts=3)
-
-
-class Rig:
-    def __init__(self, queue, server):
-        self.queue = queue
-        self.server = server
-        self.url = server.url
-        #: Called in the middle of each render.
-        self.hook = lambda name: None
-        helpers = {"hook": lambda name: self.hook(name) or name, "explode": int}
-        self.renderer = Renderer(MemoryLoader(FILES), helpers=helpers)
-
-    def add(self, template="hi", name=SECRET, to=ADA, **fields):
-        return self.queue.enqueue(template, {"name": name}, to=to, **fields).id
-
-    def worker(self, **settings):
-        defaults = {"burst": True, "concurrency": 1, "sender": "shop@example.org"}
-        return Worker(
-            self.queue,
-            lambda: self.renderer,
-            lambda: SmtpConnection(self.url),
-            WorkerSettings(**defaults | settings),
-        )
-
-    def run(self, **settings):
-        self.worker(**settings).run()
-
-    @contextmanager
-    def running(self, **settings):
-        worker = self.worker(burst=False, **settings)
-        with ThreadPoolExecutor(1) as pool:
-            done = pool.submit(worker.run)
-            try:
-                yield worker
-            finally:
-                worker.stop()
-                done.result()
-
-    def story(self, job_id):
-        return [f"{event.kind} {event.code}".strip() for event in self.queue.audit(job_id)[1:]]
-
-    def abandon(self, **changes):
-        """Leave the next job as a worker that died would."""
-        [lease] = self.queue.driver.claim("default", 1, 60)
-        self.queue.driver.write([lease.holding(replace(lease.record, **changes))], -1)
-
-    def texts(self):
-        return [message.parsed.get_content().strip() for message in self.server.messages]
-
-
-@pytest.fixture
-def rig(queue, caplog, monkeypatch):
-    """Every test also proves that no address, value or password is logged or audited."""
-    caplog.set_level(logging.INFO, "mailstudio.worker")
-    monkeypatch.setattr(leases, "RECONNECT_SECONDS", 0.01)
-    with smtp_server() as server:
-        yield Rig(queue, server)
-    logged = [r.getMessage() for r in caplog.get_records("call") if r.name == "mailstudio.worker"]
-    stored = [record.to_json() for state in State for record in queue.driver.records(state)]
-    assert not [text for text in logged + stored if SECRET in text or "@example.com" in text]
+from tests.support.rig import ADA, AT_ONCE, BO, CY, SECRET
+from tests.support.servers import wait_for
+from tests.support.smtp import DROP, Stall
 
 
 def test_a_sent_job_loses_its_content_and_names_its_bundle(rig):
@@ -137,24 +66,13 @@ def test_each_answer_of_the_server_has_its_outcome(rig, step, answer, story):
     assert len(rig.server.messages) == (story[-1] != "failed rejected")
 
 
-def test_a_retry_waits_and_throttling_spends_no_attempt(rig):
-    jobs = rig.add(), rig.add()
-    rig.server.next("MAIL", "451 Later", "450 4.7.0 Slow down")
-    rig.run()
-    records = list(map(rig.queue.get, jobs))
-    assert [(record.state, record.attempts) for record in records] == [
-        ("waiting", 1),
-        ("waiting", 0),
-    ]
-    assert all(record.at > record.trail[-1].at + 20 for record in records)
-
-
-def test_an_unreachable_server_is_retried_until_attempts_run_out(rig):
+def test_a_retry_waits_and_spends_an_attempt(rig):
     job = rig.add()
-    with closed_port() as port:
-        rig.url = f"smtp://127.0.0.1:{port}"
-        rig.run(policy=AT_ONCE)
-    assert rig.story(job) == ["deferred connection"] * 2 + ["failed connection"]
+    rig.server.next("MAIL", "451 Later")
+    rig.run()
+    record = rig.queue.get(job)
+    assert (record.state, record.attempts) == ("waiting", 1)
+    assert record.at > record.trail[-1].at + 20
 
 
 def test_an_unknown_delivery_is_repeated_only_on_request_with_its_message_id(rig):
@@ -174,14 +92,54 @@ def test_only_recipients_refused_for_now_are_retried(rig):
     rig.server.next("RCPT", None, "550 No", "451 Later")
     rig.run(policy=AT_ONCE)
     assert [message.recipients for message in rig.server.messages] == [[ADA], [CY]]
-    assert rig.story(job) == ["submitted", "deferred temporary", "submitted", "sent rejected"]
+    assert rig.story(job) == ["submitted", "deferred temporary", "submitted", "failed rejected"]
 
 
-def test_a_job_is_sent_when_the_rest_of_its_recipients_never_will_have_it(rig):
-    job = rig.add(to=[ADA, BO])
-    rig.server.next("RCPT", None, "451 Later", "550 No")
+@pytest.mark.parametrize("answers", [["550 5.1.1 No"], ["451 Later", None, "550 5.1.1 No"]])
+def test_a_refusal_is_listed_and_can_be_retried_though_a_copy_went_out(rig, answers):
+    job = rig.add(to=ADA, cc=BO)
+    rig.server.next("RCPT", *answers)
     rig.run(policy=AT_ONCE)
-    assert rig.story(job)[-1] == "sent rejected"
+    [failed] = rig.queue.failed()
+    assert "550 5.1.1 No" in failed.trail[-1].detail
+    rig.queue.retry(job)
+    rig.run()
+    assert [message.recipients for message in rig.server.messages] == [[BO], [ADA]]
+    assert rig.counts() == {"sent": 1}
+
+
+def test_recipients_past_the_servers_limit_follow_at_once(rig):
+    everyone, taken = [f"{n}@example.com" for n in range(250)], []
+
+    def at_most_100(step, value):
+        if step == "MAIL":
+            taken.clear()
+        if step == "RCPT" and (taken.append(value) or len(taken) > 100):
+            return "452 4.5.3 Too many recipients"
+        return None
+
+    job, rig.server.script = rig.add(to=everyone), at_most_100
+    rig.run()
+    assert [to for message in rig.server.messages for to in message.recipients] == everyone
+    record = rig.queue.get(job)
+    assert (record.state, record.attempts, record.trail[-1].provider_id) == ("sent", 1, "1, 2, 3")
+
+
+def test_the_servers_words_are_kept_without_the_address(rig):
+    job = rig.add()
+    rig.server.next("RCPT", f"550 5.1.1 <{ADA}>: User unknown in virtual mailbox table")
+    rig.run()
+    assert "<[address]>: User unknown in virtual" in rig.queue.audit(job)[-1].detail
+
+
+def test_a_job_gives_its_subject_and_return_path_and_needs_no_bundle(rig):
+    content = RenderedEmail("", None, "As it is")
+    rig.queue.enqueue(content=content, to=ADA, subject="Own", return_path="bounces@example.org")
+    held, rig.renderer = rig.add(), None
+    rig.run()
+    [message] = rig.server.messages
+    assert (message.parsed["Subject"], message.sender) == ("Own", "bounces@example.org")
+    assert rig.story(held) == ["deferred template_not_found"]
 
 
 def test_a_retry_on_request_leaves_out_those_who_have_the_email(rig):
@@ -193,29 +151,55 @@ def test_a_retry_on_request_leaves_out_those_who_have_the_email(rig):
     assert [message.recipients for message in rig.server.messages] == [[ADA], [BO]]
 
 
-@pytest.mark.parametrize("burst", [True, False])
-def test_a_wrong_password_waits_for_the_operator(rig, burst):
-    jobs = [rig.add() for _ in range(20)]
-    with smtp_server(login=("user", "right")) as server:
-        rig.url = server.url.replace("//", f"//user:{SECRET}@")
-        if burst:
-            rig.run(concurrency=2)
-        else:
-            with rig.running(concurrency=2):
-                wait_for(lambda: sum(map(bool, map(rig.story, jobs))) == 2)
-                wait_for(lambda: rig.queue.stats()["default"]["waiting"] == 20)
-        assert 1 <= len(server.logins) <= 2
-        assert {(r.state, r.attempts) for r in map(rig.queue.get, jobs)} == {("waiting", 0)}
-        rig.url = server.url.replace("//", "//user:right@")
-        rig.run()
-        assert len(server.messages) == 20
-
-
 def test_a_bad_template_fails_at_once_and_says_where(rig):
-    jobs = rig.add("missing"), rig.add("broken")
+    jobs = rig.add("broken"), rig.queue.enqueue("hi", {"nmae": SECRET}, to=ADA).id
     rig.run(policy=AT_ONCE)
-    assert list(map(rig.story, jobs)) == [["failed template_not_found"], ["failed render_error"]]
-    assert rig.queue.audit(jobs[1])[-1].detail == "TemplateRenderError at broken.txt:2"
+    assert list(map(rig.story, jobs)) == [["failed render_error"]] * 2
+    assert [rig.queue.audit(job)[-1].detail for job in jobs] == [
+        "TemplateRenderError at broken.txt:2",
+        "MissingVariableError (name) at hi.txt:4",
+    ]
+
+
+def test_a_job_whose_email_is_not_in_the_bundle_yet_is_held(rig):
+    job = rig.add("new")
+    with rig.running(policy=RetryPolicy(hold_delay=0.05)):
+        wait_for(lambda: rig.story(job))
+        rig.renderer = Renderer(MemoryLoader({"new.txt": "---\nsubject: New\n---\nHi"}))
+        wait_for(lambda: rig.counts() == {"sent": 1})
+    assert (rig.story(job)[0], rig.queue.get(job).attempts) == ("deferred template_not_found", 1)
+
+
+@pytest.fixture
+def hanging(rig):
+    """The helper hangs for a job called `hang`, until the test ends."""
+    release = threading.Event()
+    rig.hook = lambda name: name == "hang" and not release.wait()
+    yield release
+    release.set()
+
+
+def test_jobs_whose_helper_hangs_are_given_up_and_the_rest_go_on(rig, hanging, monkeypatch, caplog):
+    monkeypatch.setattr(watchdog, "HUNG_FACTOR", 0.4)
+    hung = [rig.add(name="hang") for _ in range(4)]
+    rig.add(name="fine")
+    with rig.running(concurrency=4):
+        wait_for(lambda: rig.counts() == {"failed": 4, "sent": 1})
+        hanging.set()
+        rig.add(name="later")
+        wait_for(lambda: rig.counts() == {"failed": 4, "sent": 2})
+    assert list(map(rig.story, hung)) == [["failed hung"]] * 4
+    assert rig.texts() == ["Hi fine", "Hi later"]
+    assert "hung for" in caplog.text
+
+
+def test_a_stop_does_not_wait_for_a_helper_that_hangs(rig, hanging, monkeypatch):
+    monkeypatch.setattr(watchdog, "STOPPING_SECONDS", 0.1)
+    job, entered = rig.add(), threading.Event()
+    rig.hook = lambda _: entered.set() or hanging.wait()
+    with rig.running():
+        entered.wait()
+    assert rig.story(job) == ["deferred interrupted"]
 
 
 def test_an_email_with_no_sender_fails_at_once(rig):
@@ -371,7 +355,7 @@ def test_a_success_that_is_never_recorded_is_not_sent_twice(rig, caplog):
     rig.run()
     assert rig.story(job) == ["submitted", "delivery_unknown worker_lost"]
     assert len(rig.server.messages) == 1
-    assert "sent (not recorded)" in caplog.text
+    assert "as 1 (not recorded)" in caplog.text
 
 
 def test_a_worker_outlives_its_store_and_records_what_it_sent(rig, caplog, monkeypatch):
@@ -459,6 +443,6 @@ def test_the_rate_is_shared_between_workers(rig):
 def test_a_long_wait_for_a_turn_defers_without_an_attempt(rig):
     _, second = rig.add(), rig.add()
     rig.run(rate=0.001)
-    record = rig.queue.get(second)
-    assert (rig.story(second), record.attempts) == (["deferred rate_limited"], 0)
-    assert record.at > time.time() + 800
+    assert (rig.story(second), rig.queue.get(second).attempts) == (["deferred rate_limited"], 0)
+    rig.run(rate=50)
+    assert rig.counts() == {"sent": 2}

@@ -11,11 +11,11 @@ from tests.support.needs import REPOSITORY
 POLICY = RetryPolicy()
 
 
-def history(code, most=5000):
+def history(code, most=5000, **facts):
     """The record after each run of a job that always ends the same way."""
     records = [Record("a", "{}", trail=(Event("queued", 0),))]
     while not records[-1].state.finished and len(records) <= most:
-        records.append(POLICY.settle(records[-1], RunError(code), records[-1].at, None))
+        records.append(POLICY.settle(records[-1], RunError(code, **facts), records[-1].at, None))
     return records[1:]
 
 
@@ -38,18 +38,18 @@ def test_retries_end_with_the_content_kept():
     assert (records[-1].state, records[-1].body) == (State.FAILED, "{}")
 
 
-@pytest.mark.parametrize("code", [Code.THROTTLED, Code.RATE_LIMITED])
+@pytest.mark.parametrize("code", [Code.THROTTLED, Code.SMTP_SETUP])
 def test_deferrals_are_free_a_bounded_number_of_times(code):
     assert [record.attempts for record in history(code)] == [0] * 30 + list(range(1, 13))
 
 
-@pytest.mark.parametrize("code", [Code.NEWER_VERSION, Code.UNKNOWN_KEY])
+@pytest.mark.parametrize("code", [Code.NEWER_VERSION, Code.UNKNOWN_KEY, Code.TEMPLATE_NOT_FOUND])
 def test_an_unreadable_job_waits_a_day_and_spends_nothing(code):
     last = history(code)[-1]
     assert (last.state, last.at, last.attempts) == (State.FAILED, DAY, 0)
 
 
 def test_waiting_for_the_operator_has_no_end_but_the_trail_does():
-    last = history(Code.SMTP_SETUP, most=500)[-1]
+    last = history(Code.SMTP_SETUP, most=500, is_rest=True)[-1]
     assert (last.state, last.attempts, last.deferrals) == (State.WAITING, 0, 0)
     assert (len(last.trail), last.trail[0].kind) == (MAX_EVENTS, "queued")

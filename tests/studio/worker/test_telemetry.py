@@ -11,7 +11,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from renderers import MemoryLoader, Renderer, TemplateError
 from studio.worker.drivers.contract import waiting
 
-EMAILS = Renderer(MemoryLoader({"hi.txt": "Hi {{ name }}"}))
+EMAILS = Renderer(MemoryLoader({"hi.txt": "---\nsubject: Hi\n---\nHi {{ name }}"}))
 HI = {"template": "hi", "context": {"name": "s3cret"}, "to": "ada@example.com"}
 
 
@@ -53,6 +53,7 @@ def test_a_run_is_a_span_linked_to_the_trace_that_enqueued_it(queue, spans):
     assert link.context.span_id == request.context.span_id
     assert (run.name, run.kind) == ("process default", trace.SpanKind.CONSUMER)
     assert run.attributes["messaging.message.id"] == job.id
+    assert run.attributes["messaging.operation.name"] == "process"
     assert run.attributes["mailstudio.outcome"] == "sent"
     assert run.start_time / 1e9 <= queue.audit(job.id)[1].at <= run.end_time / 1e9
 
@@ -81,7 +82,7 @@ def test_metrics_count_outcomes_lag_duration_and_redeliveries(queue, points):
     drain(queue)
     found = points()
     jobs = {each.attributes["mailstudio.outcome"]: each.value for each in found["mailstudio.jobs"]}
-    assert jobs == {"sent": 2, "failed": 2}
+    assert jobs == {"sent": 2, "deferred": 2}
     assert [each.value for each in found["mailstudio.job.redeliveries"]] == [1]
     assert sum(each.count for each in found["mailstudio.job.duration"]) == 4
     [lag] = found["mailstudio.job.lag"]
