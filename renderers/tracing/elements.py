@@ -81,24 +81,24 @@ def label_of(node: "LexborNode", inherit: bool) -> int | None:
     return label_of(node.parent, inherit) if inherit and node.parent else None
 
 
-def holes_by_element(output: Output) -> dict[int, list[int]]:
-    """By the offset of a start tag, the values in that tag and in its element's own text."""
-    holes: dict[int, list[int]] = {}
+def start_tag_at(text: str, offset: int) -> str:
+    tag = _TAG.match(text, offset)
+    return tag[0] if tag else ""
+
+
+def own_stretches(text: str) -> dict[int, list[range]]:
+    """By the offset of a start tag: that tag, and its element's text outside any child."""
+    stretches: dict[int, list[range]] = {}
     nest: list[tuple[str, int]] = []
     done = 0
-
-    def assign_until(offset: int, owner: int) -> int:
-        end = bisect_left(output.value_starts, offset)
-        holes.setdefault(owner, []).extend(range(done, end))
-        return end
-
-    for tag in _TAG.finditer(output.text):
-        done = assign_until(tag.start() + 1, nest[-1][1] if nest else -1)
-        done = assign_until(tag.end(), tag.start())
-        name = (tag["name"] or "").lower()
+    for tag in _TAG.finditer(text):
+        if nest:
+            stretches[nest[-1][1]].append(range(done, tag.start() + 1))
+        done, name = tag.end(), (tag["name"] or "").lower()
+        stretches[tag.start()] = [range(tag.start() + 1, tag.end())]
         if tag["end"]:
             opened = (depth for depth in reversed(range(len(nest))) if nest[depth][0] == name)
             del nest[next(opened, len(nest)) :]
         elif name and not _VOID.fullmatch(name) and not tag[0].endswith("/>"):
             nest.append((name, tag.start()))
-    return holes
+    return stretches

@@ -1,7 +1,6 @@
 """What the source map answers with."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +25,21 @@ class PrintedValue:
 
 
 @dataclass(frozen=True, slots=True)
+class Style:
+    """One declaration of a rule, as it is written."""
+
+    name: str
+    value: str
+    origin: Origin | None
+
+
+@dataclass(frozen=True, slots=True)
 class StyleRule:
-    """A rule of a stylesheet that is inlined."""
+    """A rule of a stylesheet that is inlined. A nested rule's selector includes its parents'."""
 
     selector: str
-    declarations: str
+    styles: tuple[Style, ...]
     origin: Origin | None
-    #: Where each property is set, by its name in lower case.
-    properties: Mapping[str, Origin | None] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +48,12 @@ class Element:
 
     tag: str
     origin: Origin | None = None
+    #: The start tag that the engine wrote for it, which may be an MJML component's.
+    written: str = ""
     #: The values in its attributes and in its own text.
     values: tuple[PrintedValue, ...] = ()
+    #: The lines of catalogues that its own text comes from.
+    translations: tuple[Origin, ...] = ()
     rules: tuple[StyleRule, ...] = ()
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect, bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, chain
@@ -17,6 +17,7 @@ from renderers.tracing.rerun import Converted, Rerun, unmarked
 from renderers.tracing.translations import translated_in
 
 _NO_MARKUP = str.maketrans({"<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
+_WORDS = re.compile(r"[^\W\d_]++(?: [^\W\d_]++)*+")
 
 _Marked = tuple[MarkedSource, Mark]
 
@@ -100,6 +101,22 @@ class Output:
         first = self._hole_at(start)
         first = bisect_left(self.value_starts, start) if first is None else first
         return list(map(self.value, range(first, bisect(self.value_starts, end))))
+
+    def values_in(self, stretch: range) -> list[PrintedValue]:
+        """The values that start in a stretch of `text`."""
+        ends = (bisect_left(self.value_starts, at) for at in (stretch.start, stretch.stop))
+        return list(map(self.value, range(*ends)))
+
+    def translations_in(self, stretch: range) -> Iterator[Origin]:
+        """The lines of catalogues that wrote the words in a stretch of `text`."""
+        first, last = (bisect(self.text_starts, at) for at in (stretch.start, stretch.stop))
+        for index in range(first - 1, last):
+            start = self.text_starts[index]
+            end = min(start + len(self.texts[index]), stretch.stop)
+            for words in _WORDS.finditer(self.text, max(start, stretch.start), end):
+                origin = self.origin(words.start(), len(words[0]))
+                if origin and origin.file.lower().endswith(".po"):
+                    yield replace(origin, calls=())
 
     def value(self, hole: int) -> PrintedValue:
         origin = None

@@ -1,6 +1,5 @@
 """One render, and where each part of it came from."""
 
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -11,10 +10,11 @@ from renderers.pipeline.records import Trace
 from renderers.skeleton import HOLE, Skeleton
 from renderers.tracing.elements import (
     NUMBER_ATTRIBUTE,
-    holes_by_element,
     label_of,
     labelled,
     number_elements,
+    own_stretches,
+    start_tag_at,
 )
 from renderers.tracing.origins import Coverage, Element, Origin, StyleRule
 from renderers.tracing.output import Output, agrees
@@ -28,7 +28,8 @@ Reruns = Callable[[], Iterable[Rerun]]
 
 #: Inlining moves or drops these, depending on classes that labels can change.
 _UNPAIRED = frozenset({"style", "link", "meta"})
-_START_TAG = re.compile(r"<[^<>]*+>?")
+#: By file and line, and then by the offset of a start tag, the number of its element.
+_ByLine = dict[tuple[str, int], dict[int, int]]
 
 
 class SourceMap:
@@ -73,31 +74,41 @@ class SourceMap:
         node = self._nodes.get(number)
         if node is None:
             return Element("")
-        offset = self._offsets.get(number)
-        values = map(self.html.value, self._holes.get(offset, ()) if offset is not None else ())
-        rules = self._rules_by_element.get(number, ())
-        return Element(node.tag or "", self._origin(number), tuple(values), tuple(rules))
+        rules = tuple(self._rules_by_element.get(number, ()))
+        if (offset := self._offsets.get(number)) is None:
+            return Element(node.tag or "", rules=rules)
+        html, stretches = self.html, self._stretches.get(offset, ())
+        written = start_tag_at(html.text, offset)
+        return Element(
+            node.tag or "",
+            html.origin(offset, html.until_value(offset, offset + len(written))),
+            written,
+            tuple(value for stretch in stretches for value in html.values_in(stretch)),
+            tuple(dict.fromkeys(at for each in stretches[1:] for at in html.translations_in(each))),
+            rules,
+        )
 
     def elements_at(self, file: str, line: int) -> list[int]:
         """The elements that a line wrote, filled or styled. Failing those, the ones it called."""
-        direct: dict[int | None, int] = {}
-        called: dict[int | None, int] = {}
+        direct, called = self._elements_by_line
+        return list((direct.get((file, line)) or called.get((file, line), {})).values())
+
+    @cached_property
+    def _elements_by_line(self) -> tuple[_ByLine, _ByLine]:
+        direct: _ByLine = {}
+        called: _ByLine = {}
         for number in self._nodes:
             element = self.element(number)
             origins = [element.origin, *(value.origin for value in element.values)]
             callers = [call for origin in origins if origin for call in origin.calls]
-            origins += (at for rule in element.rules for at in rule.properties.values())
+            origins += element.translations
+            origins += (style.origin for rule in element.rules for style in rule.styles)
             for found, places in ((direct, origins), (called, callers)):
-                if any(at and (at.file, at.line) == (file, line) for at in places):
+                for at in filter(None, places):
                     # Of the elements that one MJML component makes, the outermost.
-                    found.setdefault(self._offsets.get(number, -1 - number), number)
-        return list((direct or called).values())
-
-    def _origin(self, number: int) -> Origin | None:
-        if (offset := self._offsets.get(number)) is None:
-            return None
-        tag = _START_TAG.match(self.html.text, offset)
-        return self.html.origin(offset, self.html.until_value(offset, tag.end() if tag else offset))
+                    written_at = self._offsets.get(number, -1 - number)
+                    found.setdefault((at.file, at.line), {}).setdefault(written_at, number)
+        return direct, called
 
     @cached_property
     def _real(self) -> Skeleton:
@@ -154,19 +165,23 @@ class SourceMap:
         }
 
     @cached_property
-    def _holes(self) -> dict[int, list[int]]:
-        return holes_by_element(self.html)
+    def _stretches(self) -> dict[int, list[range]]:
+        return own_stretches(self.html.text)
 
     @cached_property
     def _rules_by_element(self) -> dict[int, list[StyleRule]]:
         from selectolax.lexbor import SelectolaxError
 
+        from renderers.tracing.styles import finished_selectors
+
         rules: dict[int, list[StyleRule]] = {}
         for rule in self.rules:
-            with suppress(SelectolaxError):
-                styled = (n for n in self._document.css(rule.selector) if "style" in n.attributes)
-                for number in dict.fromkeys(map(_number, styled)):
-                    rules.setdefault(number, []).append(rule)
+            nodes = []
+            for selector in finished_selectors(rule):
+                with suppress(SelectolaxError):
+                    nodes += self._document.css(selector)
+            for number in {_number(node) for node in nodes if "style" in node.attributes}:
+                rules.setdefault(number, []).append(rule)
         return rules
 
 

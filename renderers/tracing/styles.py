@@ -1,27 +1,41 @@
 """The rules of an email's stylesheets, each with the place where it is written."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Any
-
-import tinycss2
+from dataclasses import dataclass
 
 from renderers.errors import TemplateError
+from renderers.inlining.lowering import supported
+from renderers.inlining.selectors import (
+    Selector,
+    escaped_classes,
+    read_selectors,
+    renamed,
+    safe_names,
+)
+from renderers.inlining.syntax import Node, parse_blocks, read_declaration, split_list
 from renderers.markup.patterns import COMMENT, IN_TAG
 from renderers.pipeline.templates import EmailTemplates
-from renderers.tracing.origins import Origin, StyleRule
+from renderers.tracing.origins import Origin, Style, StyleRule
 from renderers.tracing.output import Output
-
-#: From a line and a column of a stylesheet to where that is written.
-_Locate = Callable[[int, int], Origin | None]
 
 _SHEET = re.compile(
     rf"{COMMENT}|<(style|mj-style)\b({IN_TAG})>(.*?)(?:</\1|\Z)|<link\b({IN_TAG})>", re.S | re.I
 )
 _NOT_INLINED = re.compile(r"""data-embed|=["']?ignore|media=["']?+(?!all|screen["'])""", re.I)
 _LOCAL_SHEET = re.compile(r"""(?:\A|["'(=])/?([\w.][^\s"'():=]*\.css)\b""", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class _Sheet:
+    """A stylesheet that is being read."""
+
+    templates: EmailTemplates
+    #: From an offset in its text to where that is written.
+    locate: Callable[[int], Origin | None]
+    #: The files that led to it by `@import`, and then its own.
+    files: tuple[str, ...] = ()
 
 
 def inlined_rules(output: Output, templates: EmailTemplates) -> Iterator[StyleRule]:
@@ -33,42 +47,56 @@ def inlined_rules(output: Output, templates: EmailTemplates) -> Iterator[StyleRu
         if link:
             yield from _of_file(link, templates, ())
         elif name.lower() == "style" or "inline" in attributes:
-            locate = partial(_in_output, output, found.start(3), css.split("\n"))
-            yield from _of_sheet(css, locate, templates, ())
+            yield from _of_element(css, found.start(3), output, templates)
 
 
-def _in_output(output: Output, start: int, lines: list[str], line: int, at: int) -> Origin | None:
-    return output.origin(start + sum(map(len, lines[: line - 1])) + line + at - 2)
+def finished_selectors(rule: StyleRule) -> Iterator[str]:
+    """Each of its selectors. The inliner gives a class such as `w-1/2` a plainer name."""
+    for selector in split_list(rule.selector):
+        yield selector
+        if classes := escaped_classes(selector):
+            yield renamed(selector, safe_names(classes, ()))
+
+
+def _of_element(
+    css: str, start: int, output: Output, templates: EmailTemplates
+) -> Iterator[StyleRule]:
+    return _rules(parse_blocks(css), _Sheet(templates, lambda at: output.origin(start + at)))
 
 
 def _of_file(
     reference: str, templates: EmailTemplates, importers: tuple[str, ...]
 ) -> Iterator[StyleRule]:
+    def locate(at: int) -> Origin:
+        return Origin(file, css.count("\n", 0, at) + 1, at - css.rfind("\n", 0, at))
+
     with suppress(TemplateError):
         if name := _LOCAL_SHEET.search(reference):
             file = templates.find_asset(name[1], importers[-1] if importers else None)
             if file not in importers:
                 css = templates.reader.text(file)
-                yield from _of_sheet(css, partial(Origin, file), templates, (*importers, file))
+                yield from _rules(parse_blocks(css), _Sheet(templates, locate, (*importers, file)))
 
 
-def _of_sheet(
-    css: Any, locate: _Locate, templates: EmailTemplates, importers: tuple[str, ...]
+def _rules(
+    nodes: Sequence[Node], sheet: _Sheet, parents: Sequence[Selector] = ()
 ) -> Iterator[StyleRule]:
-    for rule in tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True):
-        if rule.type == "qualified-rule":
-            properties = {
-                each.lower_name: locate(each.source_line, each.source_column)
-                for each in tinycss2.parse_blocks_contents(rule.content)
-                if each.type == "declaration"
-            }
-            origin = locate(rule.source_line, rule.source_column)
-            yield StyleRule(_text(rule.prelude), _text(rule.content), origin, properties)
-        elif rule.type == "at-rule" and rule.lower_at_keyword == "layer":
-            yield from _of_sheet(rule.content or "", locate, templates, importers)
-        elif rule.type == "at-rule" and rule.lower_at_keyword == "import":
-            yield from _of_file(_text(rule.prelude), templates, importers)
+    for node in nodes:
+        head = node.head.lower()
+        if head.startswith("@import"):
+            yield from _of_file(node.head, sheet.templates, sheet.files)
+        elif node.children and not head.startswith("@"):
+            selectors = list(read_selectors(node.head, parents))
+            if styles := tuple(_styles(node.children, sheet)):
+                selector = " ".join(", ".join(each.text for each in selectors).split())
+                yield StyleRule(selector, styles, sheet.locate(node.start))
+            yield from _rules(node.children, sheet, selectors)
+        elif node.children and (head.startswith("@layer") or supported(node.head)):
+            yield from _rules(node.children, sheet, parents)
 
 
-def _text(tokens: list[Any]) -> str:
-    return " ".join(tinycss2.serialize(t for t in tokens if t.type != "error").split())
+def _styles(nodes: Sequence[Node], sheet: _Sheet) -> Iterator[Style]:
+    for node in nodes:
+        if node.children is None and (found := read_declaration(node.head)) and found.name:
+            value = " ".join(found.value.split()) + " !important" * found.important
+            yield Style(found.key, value, sheet.locate(node.start))

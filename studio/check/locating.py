@@ -86,9 +86,8 @@ class Locator:
         return WrittenUrl(self._origin(start, end), value)
 
     def _url_of_stylesheet(self, url: str) -> WrittenUrl | None:
-        rules = (rule for rule in self._map.rules if url in rule.declarations)
-        places = (at for r in rules for name, at in r.properties.items() if "background" in name)
-        return next(map(WrittenUrl, places), None)
+        styles = (style for rule in self._map.rules for style in rule.styles)
+        return next((WrittenUrl(style.origin) for style in styles if url in style.value), None)
 
     def _origin(self, start: int, end: int) -> Origin | None:
         return self._map.html.origin(start, self._map.html.until_value(start, end))

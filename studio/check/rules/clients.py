@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
+from renderers.inspection import NUMBER_ATTRIBUTE, number_elements, unescape
 from studio.check import features
 from studio.check.caniemail import clients_without
 from studio.check.css import Block, read_rules, read_style
 from studio.check.features import Feature, Matcher
 from studio.check.gmail import GMAIL_STYLE_BYTES
-from studio.check.markup import Audience, Tag
+from studio.check.markup import Audience, Tag, read_markup
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 from studio.check.source_files import Spot
@@ -29,6 +30,9 @@ _PAINT = re.compile(r"(?:url|[\w-]*gradient)\((?:[^()]|\([^()]*\))*\)", re.I)
 _COLOUR = re.compile(r"#[0-9a-f]{3}|rgb\(|hsl\(|\b(?:white|black|gr[ae]y|navy|blue|red|green)\b")
 _INTERACTIVE = re.compile(r":(?:hover|focus|active|checked|visited|target)")
 _PSEUDO_ELEMENT = re.compile(r"::?(?:before|after)\b|::[\w-]+")
+_STYLE_ATTRIBUTE = re.compile(r"""=(?<=\s(?i:style)=)\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
+#: After its start tag. An empty cell is as good as hidden.
+_EMPTY = re.compile(r"(?:\s|&nbsp;)*+</")
 _STYLE = re.compile(r"<!--(?!>|<!).*?(?:-->|\Z)|<style\b[^>]*+>(.*?)(?:</style|\Z)", re.S | re.I)
 
 
@@ -48,14 +52,18 @@ def unsupported_html(view: View) -> Iterator[Fault]:
 
 @rule("unsupported-css", "warning", View, "Use something that these clients apply.", per_file=True)
 def unsupported_css(view: View) -> Iterator[Fault]:
-    for tag in view.markup.elements:
-        if style := tag.attributes.get("style"):
-            for feature, _ in _risks(read_style(style)):
-                message = _unsupported(view, feature, tag)
-                if message and not _has_fallback(tag.name, tag.attributes, feature):
-                    yield Fault(message, view.spot_of(tag), feature.slug, feature.advice)
-        if tag.name.endswith("style") and tag.attributes.get("media", "all") in ("all", "screen"):
-            yield from _in_stylesheet(view, tag)
+    """It judges what is sent, since inlining rewrites variables, `rem` and much modern CSS."""
+    html = view.trace.email.html or ""
+    if any(map(_is_risky, set(_STYLE_ATTRIBUTE.findall(html)))):
+        numbered = number_elements(html)
+        for tag in read_markup(numbered).elements:
+            yield from _in_attribute(view, tag, numbered)
+    sheets = _STYLE.findall(html)
+    if kept := {(feature, name) for css in sheets for _, feature, name in _risky_rules(css)}:
+        # By way of the author's own rules, since MJML adds some with fallbacks of their own.
+        for tag in view.markup.named("style", "mj-style"):
+            if tag.attributes.get("media", "all") in ("all", "screen"):
+                yield from _in_stylesheet(view, tag, kept)
 
 
 @rule("gmail-style-size", "warning", View, "Remove the rules that this email does not need.")
@@ -71,14 +79,48 @@ def gmail_style_size(view: View) -> Iterator[Fault]:
             )
 
 
-def _in_stylesheet(view: View, tag: Tag) -> Iterator[Fault]:
+@lru_cache(maxsize=4096)
+def _is_risky(quoted_style: str) -> bool:
+    return bool(_risks(read_style(unescape(quoted_style.strip(quoted_style[0])))))
+
+
+def _in_attribute(view: View, tag: Tag, html: str) -> Iterator[Fault]:
+    """`tag` is in `html`, which is the finished HTML with its elements numbered."""
+    for feature, name in _risks(read_style(tag.attributes.get("style", ""))):
+        message = _unsupported(view, feature, tag)
+        if not message or _has_fallback(tag.name, tag.attributes, feature):
+            continue
+        if feature.slug == "css-visibility" and _EMPTY.match(html, tag.start + len(tag.text)):
+            continue
+        element = view.source_map.element(int(tag.attributes.get(NUMBER_ATTRIBUTE, -1)))
+        own = next(iter(read_markup(element.written).tags), None)
+        is_own = own and name in dict(read_style(own.attributes.get("style", "")).declarations)
+        styles = [style for rule in element.rules for style in rule.styles if style.name == name]
+        if styles and not is_own:
+            telling = [each for each in styles if _DECLARATIONS.find(f"{name}:{each.value}")]
+            origin = (telling or styles)[-1].origin
+        elif is_own or not view.trace.mjml:
+            origin = element.origin
+        else:  # MJML has written it, with a fallback of its own.
+            continue
+        yield Fault(message, Spot.of(origin), feature.slug, feature.advice)
+
+
+def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) -> Iterator[Fault]:
     for block, feature, name in _risky_rules(tag.content):
-        if (message := _unsupported(view, feature, tag)) and _applies(view, block, feature):
-            selector = " ".join(block.selector.split())
-            rules = (each for each in view.source_map.rules if each.selector == selector)
-            origins = [each.properties[name] for each in rules if name in each.properties]
+        message = (feature, name) in kept and _unsupported(view, feature, tag)
+        if message and _applies(view, block, feature):
+            selector = _compact(block.selector)
+            rules = (rule for rule in view.source_map.rules if _compact(rule.selector) == selector)
+            origins = [
+                style.origin for rule in rules for style in rule.styles if style.name == name
+            ]
             spot = Spot.of(origins[-1]) if origins else view.spot_of(tag)
             yield Fault(message, spot, feature.slug, feature.advice)
+
+
+def _compact(selector: str) -> str:
+    return "".join(selector.split())
 
 
 @lru_cache(maxsize=64)
@@ -127,8 +169,6 @@ def _applies(view: View, block: Block, feature: Feature) -> bool:
         nodes = view.document.css(_PSEUDO_ELEMENT.sub("", block.selector) or "*")
     except SelectolaxError:
         return False
-    if feature.slug == "css-visibility":  # An empty cell is as good as hidden.
-        nodes = [node for node in nodes if node.text().strip() or node.css_first("img")]
     return any(not _has_fallback(node.tag or "", node.attributes, feature) for node in nodes)
 
 

@@ -68,9 +68,36 @@ def test_an_element_has_the_rules_that_are_inlined_on_it():
     rules = [(r.selector, *chain(r.origin)) for r in element(source_map, "a").rules]
     assert rules == [("a", "t.css:2"), (".b", "s.css:3")]
     [rule] = element(source_map, "p").rules
-    assert (rule.declarations, rule.origin.line, rule.properties["margin"].line) == (
-        "margin: 0", 3, 4
-    )  # fmt: skip
+    [style] = rule.styles
+    assert (rule.origin.line, style.name, style.value, style.origin.line) == (3, "margin", "0", 4)
+
+
+@pytest.mark.parametrize("config", ["", "minify = true"])
+def test_nested_layered_and_escaped_rules_are_known_as_the_inliner_reads_them(config):
+    css = """.k { padding: 4px; &:hover { color: red }
+  b { top: 0 } }
+@layer utilities { .w-1\\/2 { width: 50% } }
+@supports (color: red) { b::before, b { left: 0 } }
+@supports (display: grid) { b { right: 0 } }"""
+    html = '<link rel="stylesheet" href="s.css"><p class="k w-1/2"><b>x</b></p>'
+    source_map = mapped({"a.html": html, "s.css": css, "mailstudio.toml": config})
+    found = {
+        tag: [(s.name, s.origin.line) for r in element(source_map, tag).rules for s in r.styles]
+        for tag in ("p", "b")
+    }
+    assert found == {"p": [("padding", 1), ("width", 3)], "b": [("top", 2), ("left", 4)]}
+
+
+def test_an_elements_words_lead_to_their_translation():
+    files = {
+        "a.j2": '<p>{{ _("%(n)s, hello", n=n) }} <b>{{ _("Bye") }}</b> <i>Hallo</i></p>',
+        "_locales/de.po": catalogue(
+            'msgid "Bye"\nmsgstr "Hallo"', 'msgid "%(n)s, hello"\nmsgstr "%(n)s, Hallo"'
+        ),
+    }
+    source_map = mapped(files, {"n": "Ada"}, "de")
+    lines = {tag: [at.line for at in element(source_map, tag).translations] for tag in "pbi"}
+    assert lines == {"p": [8], "b": [5], "i": []}
 
 
 @pytest.mark.parametrize(("file", "line"), [("_ui.j2", 4), ("a.j2", 7), ("s.css", 3)])

@@ -15,7 +15,7 @@ EXPECTED = {
     "saleor": {"leftover-tag", "never-shown"},
     "sendgrid": {"empty-url", "leftover-tag", "raw-value", "relative-url"},
     "shopify-ink": {"never-shown", "unused-partial"},
-    "synapse": {"never-shown", "unsupported-css"},
+    "synapse": {"never-shown"},
     "unleash": {
         "leftover-tag",
         "never-shown",

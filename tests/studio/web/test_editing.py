@@ -208,7 +208,7 @@ def test_a_clicked_finding_marks_its_own_line_and_not_the_first_errors(visit, fo
     [
         ("welcome.vip.yaml", "Grace", "Grace: Hopper", "name: Grace: Hopper", "fixture=vip"),
         ("_locales/de.po", "Hallo", "Hallo %(who)s", "", "locale=de"),
-        ("mailstudio.toml", "Acme <hello@example.com>", "nobody", 'from = "nobody"', ""),
+        ("mailstudio.toml", "Acme <hello@example.com>", "nobody", 'from = "nobody"', "toml"),
     ],
 )
 def test_a_finding_leads_to_its_fixture_catalogue_or_config(

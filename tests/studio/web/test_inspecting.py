@@ -18,6 +18,7 @@ def test_pointing_tells_the_line_the_variable_and_the_css_and_a_click_opens_the_
     expect(details.locator("h3")).to_contain_text("welcome.html:6")
     expect(details.locator("li", has_text="{{ name }}")).to_contain_text("Ada")
     expect(details.locator("li", has_text="rgb(1, 1, 1)")).to_contain_text("email.css:1")
+    expect(details.get_by_role("link", name="_locales/de.po:5")).to_be_visible()
     expect(shown(page, "h1")).to_have_css("outline-style", "solid")
 
     shown(page, "h2").click()
@@ -103,7 +104,7 @@ def test_a_dead_link_is_listed_beside_a_missing_variable(visit, folder):
 
 @pytest.mark.parametrize(("width", "theme"), [(1366, "light"), (390, "dark")])
 def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
-    extra = '{% if overdue %}Pay{% endif %}<a href="/a">{{ absent }}</a>'
+    extra = '{% if overdue %}Pay{% endif %}<a href="/a">Go</a>'
     folder.edit("welcome.html", "<h2>", f"{extra}<h2>")
     folder.write("broken.html", "{% if %}")
     page = visit(color_scheme=theme)
@@ -135,4 +136,7 @@ def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
         page.locator("#stand-ins").evaluate_all("all => all.forEach((each) => each.open = true)")
         faults += [(appears, *fault) for fault in accessibility_faults(page)]
         assert page.evaluate("document.documentElement.scrollWidth") == width
+        if appears == ".branch":  # No branch is shaded while a fixture lacks a value.
+            folder.edit("welcome.html", "Go", "{{ absent }}")
+            expect(page.locator("#stand-ins")).to_be_visible()
     assert faults == []

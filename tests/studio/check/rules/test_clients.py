@@ -13,7 +13,9 @@ def with_css(css, body='<p class="a">x</p>'):
     "css",
     [
         ".a { position: absolute }",
-        ".a { COLOR: VAR(--ink) }",
+        ".a { DISPLAY: VAR(--how, grid) }",
+        "@layer utilities { .a { display: flex } }",
+        "p { &.a { display: flex } } p.a { color: red } * { display: block }",
         ".a { background: linear-gradient(red, blue) }",
         ".a { width: calc(100% - 2px) !important }",
         ".a::before { content: 'Note' }",
@@ -35,12 +37,29 @@ def test_css_that_an_email_relies_on_is_reported_at_its_line(css):
         ".a:hover { transform: scale(2) }",
         ".a::after { content: ''; display: grid }",
         "@media (max-width: 600px) { .a { display: flex } }",
+        ":root { --ink: #123 } .a { color: var(--ink); font-size: 1.5rem }",
+        ".a { color: oklch(50% 0.1 200); padding-inline: 4px; width: calc(2px * 3) }",
+        ".a { display: flex } p.a { display: block }",
         ".unused { display: grid }",
         "/* .a { display: grid } */",
     ],
 )
 def test_enhancements_fallbacks_and_unused_rules_do_not_count(css):
     assert check(with_css(css)) == []
+
+
+def test_an_elements_own_style_is_blamed_before_a_rule():
+    finding = only(with_css("p { display: block }", "<p>x</p>\n<p STYLE='display:grid'>x</p>"))
+    assert (finding.file, finding.line) == ("a.html", 6)
+
+
+def test_css_that_stays_in_the_head_is_judged_as_it_is_written():
+    head = "<style data-embed>p { color: var(--ink) }</style>"
+    assert "var()" in only(email("<p>x</p>", head=head)).message
+
+
+def test_an_authors_style_inside_mjml_counts():
+    assert only(mjml_email('<mj-text>\n<p style="display:grid">x</p></mj-text>')).line == 6
 
 
 def test_the_boilerplate_of_mjml_does_not_count():
