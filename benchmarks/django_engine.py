@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 
 from django.template import Context, Engine
+from html2text import html2text
+from premailer import Premailer
 
 from benchmarks.render import peers, samples
 from benchmarks.render.cases import SIZES, ours
@@ -34,11 +36,22 @@ def row(case: str, body: str, contexts: list[Any]) -> list[str]:
     kilobytes = len(mine(contexts[0]).html or "") / 1000
     engine = Engine(libraries={"i18n": "django.templatetags.i18n"})
     subject, page = engine.from_string(samples.SUBJECT), engine.from_string(body)
-    theirs = peers.after(lambda c: subject.render(Context(c)) and page.render(Context(c)), False)
-    own, peer = seconds_each(
-        {"ours": mine, "peer": theirs["css-inline + html2text"]}, contexts
-    ).values()
-    return [f"{case} ({kilobytes:.0f} KB)", micros(own), micros(peer), f"{peer / own:.0f}×"]
+
+    def django(context: Any) -> str:
+        return subject.render(Context(context)) and page.render(Context(context))
+
+    # premailer keeps its parsed CSS between calls, and is silent and offline here.
+    inliner = Premailer(
+        allow_network=False, disable_validation=True, cssutils_logging_level="FATAL"
+    )
+    ways = {
+        "ours": mine,
+        "css-inline": peers.after(django, mjml=False)["css-inline + html2text"],
+        "premailer": lambda c: html2text(inliner.transform(django(c)), bodywidth=0),
+    }
+    own, *theirs = seconds_each(ways, contexts).values()
+    ratios = (f"{micros(peer)} ({peer / own:.0f}×)" for peer in theirs)
+    return [f"{case} ({kilobytes:.0f} KB)", micros(own), *ratios]
 
 
 def main() -> None:
@@ -50,7 +63,8 @@ def main() -> None:
     body = formatted_by_django(samples.html_source("jinja", notices))
     contexts = [with_numbers(samples.context(n, lines)) for n in range(200)]
     rows.append(row("usual, with 17 `floatformat`, a date and a translation", body, contexts))
-    print_table("Django", ["receipt", "ours", "Django + css-inline + html2text", "ratio"], rows)
+    peer_names = (f"Django + {inliner} + html2text" for inliner in ("css-inline", "premailer"))
+    print_table("Django", ["receipt", "ours", *peer_names], rows)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks.render import cases, footprint
+from benchmarks.render import authoring, cases, footprint
 
 
 def corpus() -> None:
@@ -17,6 +17,8 @@ PARTS = {
     "other": cases.other_cases,
     "sources": cases.sources,
     "corpus": corpus,
+    "examples": authoring.examples,
+    "maizzle": authoring.maizzle,
     "start": footprint.first_render,
     "memory": footprint.memory,
 }

@@ -1,10 +1,10 @@
 """Real templates that nothing was tuned to, against their own engine glued to the same steps."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import chevron
@@ -13,8 +13,10 @@ import jinja2
 import liquid
 
 from benchmarks.render import peers
-from benchmarks.render.timing import print_table, seconds_each
+from benchmarks.render.timing import print_table, renewed, seconds_each
 from renderers import Renderer
+from renderers.bundle import write_bundle
+from renderers.bundle.packing import pack
 from renderers.limits import Budget
 from renderers.mjml import compile_mjml
 from tests.support.corpus import CORPUS, HELPERS, ROWS, context_of, renderer_for
@@ -23,26 +25,37 @@ Render = Callable[[Any], str]
 
 
 def corpus() -> None:
-    ratios: dict[str, list[float]] = {}
-    by_kind: dict[str, list[float]] = {}
+    ratios: dict[str, list[tuple[float, float]]] = {}
+    by_kind: dict[str, list[tuple[float, float]]] = {}
     for row in {(row["root"], row["name"]): row for row in reversed(ROWS)}.values():
         renderer = renderer_for(row)
-        contexts = [_renewed(context_of(row), n) for n in range(50)]
-        ours = partial(renderer.render, row["name"])
-        times = seconds_each({"ours": ours, **_peers(row, renderer, contexts[0])}, contexts)
-        own = times.pop("ours")
-        ratio = min(times.values()) / own
+        contexts = [renewed(context_of(row), n) for n in range(50)]
+        ours = {"folder": renderer, "bundle": _bundled(renderer)}
+        ways = {source: partial(one.render, row["name"]) for source, one in ours.items()}
+        times = seconds_each(ways | _peers(row, renderer, contexts[0]), contexts)
+        folder, bundle = times.pop("folder"), times.pop("bundle")
+        ratio = min(times.values()) / folder, min(times.values()) / bundle
         kind = "written" if "written text" in times else "derived"
         ratios.setdefault(f"{row['root']} ({row['engine']})", []).append(ratio)
         by_kind.setdefault(f"all with a {kind} text part", []).append(ratio)
     everything = [ratio for found in ratios.values() for ratio in found]
     ratios = dict(sorted(ratios.items())) | by_kind | {"all": everything}
     rows = [
-        [name, str(len(found)), f"{geometric_mean(found):.0f}×", f"{min(found):.1f}×"]
+        [name, str(len(found)), *(f for each in zip(*found, strict=True) for f in _figures(each))]
         for name, found in ratios.items()
     ]
-    heading = ["source", "emails", "geometric mean", "worst"]
-    print_table("Real templates, from a folder", heading, rows)
+    heading = ["source", "emails", "from a folder", "worst", "from a bundle", "worst"]
+    print_table("Real templates", heading, rows)
+
+
+def _figures(ratios: tuple[float, ...]) -> tuple[str, str]:
+    return f"{geometric_mean(ratios):.1f}×", f"{min(ratios):.1f}×"
+
+
+def _bundled(renderer: Renderer) -> Renderer:
+    with TemporaryDirectory() as folder:
+        write_bundle(pack(renderer), bundle := Path(folder, "mail.bundle"))
+        return Renderer(bundle, helpers=HELPERS)
 
 
 def _peers(row: Mapping[str, str], renderer: Renderer, context: Any) -> dict[str, peers.Pipeline]:
@@ -85,14 +98,3 @@ def _mustache(root: Path, file: str) -> Render:
 
 
 _COMPILERS = {"jinja": _jinja, "liquid": _liquid, "mustache": _mustache}
-
-
-def _renewed(value: Any, n: int) -> Any:
-    """With other words and links, and the same codes and flags, so that branches stay put."""
-    if isinstance(value, dict):
-        return {key: _renewed(item, n) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_renewed(item, n) for item in value]
-    return (
-        f"{value}{n}" if isinstance(value, str) and re.search(r"\w [A-Za-z]|://", value) else value
-    )

@@ -1,5 +1,6 @@
 """Timing several ways of doing one job, in turns, so that all meet the same machine."""
 
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
@@ -23,6 +24,17 @@ def seconds_each(
                 count += 1
             best[name] = min(best[name], elapsed / count)
     return best
+
+
+def renewed(value: Any, n: int) -> Any:
+    """With other words and links, and the same codes and flags, so that branches stay put."""
+    if isinstance(value, dict):
+        return {key: renewed(item, n) for key, item in value.items()}
+    if isinstance(value, list):
+        return [renewed(item, n) for item in value]
+    return (
+        f"{value}{n}" if isinstance(value, str) and re.search(r"\w [A-Za-z]|://", value) else value
+    )
 
 
 def micros(seconds: float) -> str:
