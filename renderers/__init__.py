@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from renderers.email import Image, RenderedEmail, check_name
 from renderers.engines.pybars_helper import pybars_helper
 from renderers.engines.runtime.plain import plain_data
+from renderers.engines.runtime.stand_ins import StandIn, Traits, Unreadable
 from renderers.errors import (
     MissingExtraError,
     MissingVariableError,
@@ -32,13 +33,16 @@ __all__ = [
     "MissingVariableError",
     "RenderedEmail",
     "Renderer",
+    "StandIn",
     "TemplateError",
     "TemplateLimitError",
     "TemplateLoadError",
     "TemplateNotFoundError",
     "TemplateRenderError",
     "TemplateSyntaxError",
+    "Traits",
     "UnknownHelperError",
+    "Unreadable",
     "check_name",
     "plain_data",
     "pybars_helper",

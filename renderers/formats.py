@@ -1,11 +1,12 @@
 """Numbers, dates and messages in the email's language. Babel is imported when first needed."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation, localcontext
 from typing import TYPE_CHECKING, Any
 
-from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.kinds import by_value
 from renderers.engines.runtime.run import CURRENT_RUN, Language
 from renderers.errors import TemplateRenderError
 from renderers.locales import babel_locale
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 #: Babel's work grows with both, and no real amount or pattern comes near.
 _MAX_DIGITS = 100
 _MAX_PATTERN = 200
+_STRFTIME = re.compile(r"%-?[A-Za-z]")
 #: Receipts round a half up, where Python would round it to the even digit.
 _ARITHMETIC = Context(prec=_MAX_DIGITS + _MAX_PATTERN, rounding=ROUND_HALF_UP)
 
@@ -31,7 +33,11 @@ def format_currency(
         raise TemplateRenderError("expected a currency such as EUR, but it is empty")
     code = str(by_value(currency)).upper()
     with localcontext(_ARITHMETIC):
-        return numbers.format_currency(_number(amount), code, _pattern(format), _locale(locale))
+        number = _number(amount)
+        # What rounds to nothing is not "-$0.00".
+        if format is None and not round(number, numbers.get_currency_precision(code)):
+            number = abs(number)
+        return numbers.format_currency(number, code, _pattern(format), _locale(locale))
 
 
 def format_number(number: Any, format: str | None = None, locale: str | None = None) -> str:
@@ -50,7 +56,7 @@ def format_date(
 
     if _is_absent(value):
         return ""
-    return dates.format_date(_moment(value, tzinfo), _pattern(format) or "medium", _locale(locale))
+    return dates.format_date(_moment(value, tzinfo), _date_pattern(format), _locale(locale))
 
 
 def format_datetime(
@@ -61,7 +67,7 @@ def format_datetime(
     if _is_absent(value):
         return ""
     moment = _moment(value, tzinfo)
-    return dates.format_datetime(moment, _pattern(format) or "medium", locale=_locale(locale))
+    return dates.format_datetime(moment, _date_pattern(format), locale=_locale(locale))
 
 
 FORMAT_HELPERS = {
@@ -101,6 +107,12 @@ def _pattern(pattern: str | None) -> str | None:
     if pattern is not None and len(pattern) > _MAX_PATTERN:
         raise TemplateRenderError(f"a format has at most {_MAX_PATTERN} characters")
     return pattern and str(pattern)
+
+
+def _date_pattern(pattern: str | None) -> str:
+    if _STRFTIME.search(pattern := _pattern(pattern) or "medium"):
+        raise TemplateRenderError("expected a pattern such as dd.MM.yyyy, and not strftime's %d")
+    return pattern
 
 
 def _number(value: Any) -> Decimal:

@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import EnumType
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from renderers.engines.runtime.kinds import proxy_reader
 from renderers.errors import TemplateError, TemplateSyntaxError
 
 
@@ -18,6 +20,12 @@ class Imported:
 
     table: dict[str, Any]
     file: str
+
+
+def is_global(helper: object) -> bool:
+    """Whether templates read it as a value. Enums and proxies are callable, but are values too."""
+    is_proxy = proxy_reader(type(helper)) is not None  # type: ignore[arg-type]
+    return is_proxy or isinstance(helper, EnumType) or not callable(helper)
 
 
 def helpers_file(reference: str, folder: Path | None = None) -> Path | None:

@@ -25,7 +25,13 @@ from renderers.files.lookup import find_catalogues, find_variants
 from renderers.files.names import folder_of
 from renderers.files.reader import Listing, Reader
 from renderers.files.variants import SelectedVariant, choose
-from renderers.helpers import Imported, import_helpers, import_table, raised_by_application
+from renderers.helpers import (
+    Imported,
+    import_helpers,
+    import_table,
+    raised_by_application,
+    is_global,
+)
 from renderers.limits import Limits
 from renderers.pipeline.application import Application
 from renderers.pipeline.core import Pipeline, PipelineOptions
@@ -130,7 +136,7 @@ class Renderer:
         self._listings: Cache[tuple[Hashable, Listing]] = Cache(400_000)
         self._python_fixtures: Imported | None = None
         functions = {name: value for name, value in self.helpers.items() if callable(value)}
-        values = {name: value for name, value in self.helpers.items() if name not in functions}
+        values = {name: value for name, value in self.helpers.items() if is_global(value)}
         config = replace(self.config, globals={**values, **self.config.globals})
         self._pipeline: Pipeline | IsolatedPipeline
         if self._options.untrusted:

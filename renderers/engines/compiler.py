@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import chain
 
 from renderers.cache import Cache
 from renderers.engines import ENGINES
@@ -12,6 +13,9 @@ from renderers.limits import MIB
 
 #: In characters of source. Compiled, a template takes some ten times that.
 CACHE_SIZE = 16 * MIB
+
+_BEFORE_A_TAG = re.compile(r"(?<!\{)(?=\{[{%])|(?<=\{{3})(?=\{)")
+_ENOUGH_TO_GUESS = 200_000
 
 
 class TemplateCompiler:
@@ -78,11 +82,14 @@ def located(error: TemplateError, source: Source) -> TemplateError:
 def likely_engine(text: str, besides: Collection[str] = ()) -> str | None:
     """The first engine whose telltales are among the tags in `text`."""
     tags: dict[str, str] = {}
+    # In one piece, each tag that is never closed would be followed through all the others.
+    pieces = _BEFORE_A_TAG.split(text[:_ENOUGH_TO_GUESS])
     for engine, entry in ENGINES.known.items():
         if engine not in besides and not entry.runs_code:
             tag = entry.syntax.tag
             if tag not in tags:
-                tags[tag] = "".join(re.findall(tag, text, re.S))
+                found = map(re.compile(tag, re.S).findall, pieces)
+                tags[tag] = "".join(chain.from_iterable(found))
             if re.search(entry.syntax.telltale, tags[tag]):
                 return engine
     return None

@@ -7,8 +7,8 @@ from hashlib import blake2b
 from renderers.cache import shared, size_of
 from renderers.errors import TemplateError
 from renderers.finishing.escaping import Escape, check_url, escape_at
-from renderers.finishing.places import Kind, Place, Url, scan
-from renderers.finishing.urls import check_filled, encode_parameters, urls_in_text
+from renderers.finishing.places import Kind, Place, Url, scan, urls_in_text
+from renderers.finishing.urls import check_filled, encode_parameters
 from renderers.limits import Budget
 from renderers.skeleton import HOLE, interleave
 from renderers.text import ATTRIBUTES_READ
@@ -100,7 +100,7 @@ class Document:
                 check_filled(self.urls, self.places, values)
             except TemplateError as error:
                 raise located(error, self.text, error.occurrence or 0) from None
-        return encode_parameters(values, self.parameters) if self.parameters else values
+        return encode_parameters(values, self.parameters, self.texts) if self.parameters else values
 
     def escape(
         self, values: list[str], marked: list[int], escape: Escape, budget: Budget

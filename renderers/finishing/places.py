@@ -103,6 +103,9 @@ _URL_ATTRIBUTE = _compile(
 )
 _URL_LISTS = {"srcset", "imagesrcset", "ping"}
 _SETTLED_SCHEME = _compile(r"https?:|mailto:|tel:|cid:|[/#?]")
+#: Chinese and Japanese put no space after a URL.
+_AROUND_A_URL = re.compile(r'[\s<>"()|\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]++|&nbsp;')
+_IN_TEXT = re.compile(r"[a-z]++://.*|\0[^\0]*?[?&][\w-]++=.*", re.I)
 #: What ends a parameter's value. A name and `=` may follow, which start the next one.
 _PARAMETER = _compile(r"[?&#](?:amp;)?(?:([^?&#=␣]*+)=)?|[␣]")
 
@@ -130,6 +133,22 @@ def parameter_names(texts: list[str]) -> list[str | None]:
     return names + [name] * url.count(HOLE, position)
 
 
+def urls_in_text(text: str) -> tuple[list[Url], list[Place]]:
+    """The URLs with values in a stretch of text, and the place of each hole."""
+    urls = []
+    places = [Place(Kind.TEXT)] * text.count(HOLE)
+    passed = 0
+    for word in _AROUND_A_URL.split(text):
+        count = word.count(HOLE)
+        if count and (found := _IN_TEXT.search(word[:2000])) and HOLE in found[0]:
+            first, texts = passed + word.count(HOLE, 0, found.start()), found[0].split(HOLE)
+            urls.append(Url(first, texts))
+            names = parameter_names(texts)
+            places[first : first + len(names)] = (Place(Kind.URL, parameter=n) for n in names)
+        passed += count
+    return urls, places
+
+
 class _Scanner:
     def __init__(self, check_time: Callable[[], None]) -> None:
         self.check_time = check_time
@@ -142,13 +161,23 @@ class _Scanner:
         if count := text.count(HOLE):
             self.places += [Place(kind, element, attribute, self.conditional)] * count
 
+    def text(self, text: str) -> None:
+        """A link that is spelt out for the reader to copy needs the same care as its `href`."""
+        first = len(self.places)
+        self.add(text, Kind.TEXT)
+        if HOLE not in text or self.conditional:
+            return
+        urls, places = urls_in_text(text)
+        self.places[first:] = (Place(Kind.TEXT, parameter=place.parameter) for place in places)
+        self.urls += (Url(first + url.first_hole, url.texts) for url in urls)
+
     def markup(self, text: str) -> str:
         out = []
         position, last_hole = 0, text.rfind(HOLE)
         while position <= last_hole:
             start = _UNEVENTFUL.match(text, position).end()  # type: ignore[union-attr]
             out.append(text[position:start])
-            self.add(out[-1], Kind.TEXT)
+            self.text(out[-1])
             if found := _TAG.match(text, start):
                 position = found.end()
                 out.append(self.tag(found) if HOLE in found[0] else found[0])

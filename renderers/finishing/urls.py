@@ -2,39 +2,30 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from urllib.parse import quote, unquote
-
-from markupsafe import Markup
 
 from renderers.errors import TemplateRenderError
-from renderers.finishing.places import Kind, Place, Url, parameter_names
-from renderers.markup.entities import unescape_attribute
-from renderers.skeleton import HOLE, Raw, Unfilled, UrlEncoded, well_formed
+from renderers.finishing.places import Place, Url, parameter_names
+from renderers.markup.query import NEEDS_NO_ENCODING, as_parameter
+from renderers.skeleton import Unfilled
 
-#: These mean nothing special in a query, so an address or a path stays readable.
-_SAFE = ":/@,"
-_NEEDS_NO_ENCODING = re.compile(rf"[\w.~{_SAFE}-]*+", re.A)
-_ENCODED = re.compile(r"(?=[^%]*+%)(?:[\w.~+/*!'()-]++|%[0-9A-Fa-f]{2})++", re.A)
+_FURTHER_PARAMETERS = re.compile(r"(?:&(?:amp;)?[\w.\[\]-]++=[^&#\s]*+)++|#[\w/-]++")
 #: Other parameters, such as a search or a campaign, may well be empty.
 _IDENTIFIES = re.compile(
     r"(?i:token|key|secret|sig|hash|otp|uid|\A(?:t|code)\Z|(?<![a-z])id\Z)|Id\Z"
 )
 _LEADS_SOMEWHERE = ("href", "xlink:href", "src", "srcset", "background", "poster", "action")
-_SEGMENT = re.compile(r"(?://[^/]++|\A)[^?#]*[^/]/\Z|\A(?:mailto|tel|sms):\Z|//\Z", re.I)
-_IN_TEXT = re.compile(r"[a-z]++://.*|\0[^\0]*?[?&][\w-]++=.*", re.I)
+_SEGMENT = re.compile(r"(?://[^/]++/|\A(?!.*//))[^?#]*[^/]/\Z|\A(?:mailto|tel|sms):\Z|//\Z", re.I)
 
 
-def encode_parameters(values: list[str], holes: Sequence[int]) -> list[str]:
-    """`values`, with those in `holes` percent-encoded where they need it."""
-    if _NEEDS_NO_ENCODING.fullmatch("".join([values[hole] for hole in holes])):
+def encode_parameters(values: list[str], holes: Sequence[int], texts: Sequence[str]) -> list[str]:
+    """`values`, with those in `holes` percent-encoded where they need it. `texts` surround them."""
+    if NEEDS_NO_ENCODING.fullmatch("".join([values[hole] for hole in holes])):
         return values
     values = values.copy()
     for hole in holes:
-        value = values[hole]
-        if not isinstance(value, Raw | UrlEncoded | Unfilled):
-            text = unescape_attribute(str(value)) if isinstance(value, Markup) else value
-            if not _ENCODED.fullmatch(text) or "\ufffd" in unquote(text):
-                values[hole] = quote(well_formed(text), _SAFE)
+        # In `?id=7{{ tracking }}`, the value adds parameters because it is meant to.
+        if texts[hole].endswith("=") or not _FURTHER_PARAMETERS.fullmatch(values[hole]):
+            values[hole] = as_parameter(values[hole])
     return values
 
 
@@ -56,22 +47,6 @@ def check_filled(urls: Iterable[Url], places: Sequence[Place], values: list[str]
         )
 
 
-def urls_in_text(text: str) -> tuple[list[Url], list[Place]]:
-    """The URLs with values in a written text part, and the place of each hole."""
-    urls = []
-    places = [Place(Kind.TEXT)] * text.count(HOLE)
-    passed = 0
-    for word in re.split(r'[\s<>"]++', text):
-        count = word.count(HOLE)
-        if count and (found := _IN_TEXT.search(word[:2000])) and HOLE in found[0]:
-            first, texts = passed + word.count(HOLE, 0, found.start()), found[0].split(HOLE)
-            urls.append(Url(first, texts))
-            names = parameter_names(texts)
-            places[first : first + len(names)] = (Place(Kind.URL, parameter=n) for n in names)
-        passed += count
-    return urls, places
-
-
 def _may_be_empty(place: Place) -> bool:
     """MJML leaves out an image's link and a background that have no URL."""
     if place.element.startswith("mj-") and place.attribute != "src":
@@ -87,7 +62,8 @@ def _gap(texts: list[str], values: list[str]) -> tuple[int, str] | None:
     for index, value in enumerate(values):
         before, after = texts[index], texts[index + 1]
         # What only follows a whole URL, as a query or an anchor does, is optional.
-        is_extra = before.endswith(("?", "&", "&amp;", "#")) or (index > 0 and not before)
+        follows_url = index > 0 and not before and not values[index - 1].endswith("=")
+        is_extra = follows_url or before.endswith(("?", "&", "&amp;", "#"))
         if type(value) is Unfilled and (value or not is_extra):
             return index, "a value is None"
         if value.strip() or not (after[:1] in "/?&#" if after else index == len(values) - 1):

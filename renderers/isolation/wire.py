@@ -17,7 +17,8 @@ from renderers import errors
 from renderers.config import Config
 from renderers.email import Image, RenderedEmail
 from renderers.engines.outline import Include, Mention, Outline, Variable
-from renderers.engines.runtime.plain import lazy_text, read_once
+from renderers.engines.runtime.kinds import lazy_text, read_once
+from renderers.engines.runtime.stand_ins import StandIn, Unreadable
 from renderers.files.front_matter import FrontMatter
 from renderers.files.names import SearchPath
 from renderers.finishing.places import Kind, Landing, Place
@@ -61,6 +62,10 @@ class _Pickler(pickle.Pickler):
             return Markup, (str(value),)
         if (value if isinstance(value, type) else type(value)) in self.allowed:
             return NotImplemented
+        if isinstance(value, StandIn):
+            return _itself, (value._data,)
+        if isinstance(value, Unreadable):
+            raise errors.TemplateRenderError(repr(value))
         if isinstance(value, Enum):
             return _itself, (value.value,)
         if isinstance(value, Iterator):

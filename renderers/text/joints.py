@@ -7,8 +7,11 @@ text holds one.
 import re
 from collections.abc import Callable
 from itertools import pairwise
+from unicodedata import category
 
-#: The edge of raised or lowered text. It is a space between two digits, and else nothing.
+_Test = Callable[[str], bool]
+
+#: The edge of raised or lowered text. It is a space between two numbers, and else nothing.
 SHIFT = "\x1f"
 #: A line break in the source. It is a space, except in scripts that are written without any.
 WRAP = "\x1e"
@@ -29,9 +32,9 @@ _EMPTIED_WORD = re.compile(rf"{BARE} ++| {{0,2}}{BARE}")
 def settle(text: str, token: str = "") -> str:
     """Make each choice, but for those that depend on what stands between two of `token`."""
     if WRAP in text:
-        text = _join(text, WRAP, _is_unspaced, token, both="", otherwise=" ")
+        text = _join(text, WRAP, (_is_unspaced, _is_unspaced), token, both="", otherwise=" ")
     if SHIFT in text:
-        text = _join(text, SHIFT, str.isdigit, token, both=" ", otherwise="")
+        text = _join(text, SHIFT, (str.isdigit, _starts_amount), token, both=" ", otherwise="")
     if BARE in text and not (token and token in text):
         text = _without_repeats(text.split(BARE))
     return text
@@ -46,14 +49,18 @@ def _is_unspaced(letter: str) -> bool:
     return letter >= "\u2e80" and any(span[0] <= letter <= span[1] for span in _UNSPACED)
 
 
+def _starts_amount(letter: str) -> bool:
+    return letter.isdigit() or (letter != "" and category(letter) == "Sc")
+
+
 def _join(
-    text: str, joint: str, matters: Callable[[str], bool], token: str, both: str, otherwise: str
+    text: str, joint: str, matters: tuple[_Test, _Test], token: str, both: str, otherwise: str
 ) -> str:
     """Each joint becomes `both` if the letters on both its sides matter."""
     pieces = text.split(joint)
     parts = pieces[:1]
     for before, after in pairwise(pieces):
-        left, right = matters(before[-1:]), matters(after[:1])
+        left, right = matters[0](before[-1:]), matters[1](after[:1])
         if left and right:
             parts.append(both)
         elif token and (left or before.endswith(token)) and (right or after.startswith(token)):

@@ -172,6 +172,7 @@ class Job:
         if self.subject is not None:
             data["subject"] = typed("subject", plain_data(self.subject), str)
         is_first = SINCE_VERSION_2.isdisjoint(data) and self.unsubscribe is not True
+        is_first = is_first and not values.has_newer_tags(data.get("context"))
         return {"version": 1 if is_first else 2} | data
 
     @classmethod

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from renderers import StandIn, Traits, Unreadable
 from studio.worker.errors import InvalidJobError
+
+_NEWER_TAGS = frozenset({"$object", "$unreadable", "$zoned"})
 
 
 def encode(value: object, where: str = "context") -> Any:
@@ -19,6 +22,10 @@ def encode(value: object, where: str = "context") -> Any:
                 f"{where} is Markup, which a queue does not carry. Pass a plain string, and print"
                 " it unescaped in the template."
             )
+        case StandIn():
+            return {"$object": _encode_stand_in(value, where)}
+        case Unreadable():
+            return {"$unreadable": repr(value)}
         case int() if value.bit_length() > 10_000:
             raise InvalidJobError(f"{where} has more digits than JSON readers accept.")
         case None | str() | int():
@@ -32,8 +39,7 @@ def encode(value: object, where: str = "context") -> Any:
         case Mapping():
             return _encode_mapping(value, where)
         case datetime():
-            zone = getattr(value.tzinfo, "key", None)
-            return {"$datetime": value.isoformat() + (f"[{zone}]" if zone else "")}
+            return _encode_datetime(value)
         case date():
             return {"$date": value.isoformat()}
         case time():
@@ -48,6 +54,13 @@ def encode(value: object, where: str = "context") -> Any:
         f"{where} is of type {type(value).__name__}, which a queue cannot store. Pass dicts, lists,"
         " text, numbers, dates, times, decimals, UUIDs, enums, dataclasses or pydantic models."
     )
+
+
+def has_newer_tags(encoded: Any) -> bool:
+    """Whether it holds a tag that version 1 of the job format lacks."""
+    if isinstance(encoded, dict):
+        return not _NEWER_TAGS.isdisjoint(encoded) or any(map(has_newer_tags, encoded.values()))
+    return isinstance(encoded, list) and any(map(has_newer_tags, encoded))
 
 
 def decode(value: Any) -> Any:
@@ -66,11 +79,38 @@ def decode(value: Any) -> Any:
 def _encode_mapping(value: Mapping[Any, Any], where: str) -> dict[str, Any]:
     items = {key: encode(item, f"{where}.{key}") for key, item in value.items()}
     looks_tagged = len(items) == 1 and next(iter(items)) in _READERS
-    if not looks_tagged and all(isinstance(key, str) for key in items):
+    if not looks_tagged and all(
+        isinstance(key, str) and not isinstance(key, StandIn) for key in items
+    ):
         return items
     if any(isinstance(key, tuple) for key in items):
         raise InvalidJobError(f"{where} has a tuple as a key, which a queue cannot store.")
     return {"$pairs": [[encode(key, f"A key of {where}"), item] for key, item in items.items()]}
+
+
+def _encode_stand_in(value: StandIn, where: str) -> dict[str, Any]:
+    traits = {name: getattr(value._traits, name) for name in Traits.__slots__}
+    unusual = {name: trait for name, trait in traits.items() if trait != getattr(Traits(), name)}
+    return {"data": encode(value._data, where), **encode(unusual, where)}
+
+
+def _encode_datetime(value: datetime) -> dict[str, Any]:
+    # zoneinfo has a zone's name in `key`, and pytz in `zone`. Others know only "CEST".
+    zone = getattr(value.tzinfo, "key", None) or getattr(value.tzinfo, "zone", None)
+    offset, name = value.utcoffset(), value.tzname()
+    if not zone and offset is not None and name and name != timezone(offset).tzname(None):
+        return {"$zoned": [value.isoformat(), name]}
+    return {"$datetime": value.isoformat() + (f"[{zone}]" if zone else "")}
+
+
+def _read_stand_in(parts: dict[str, Any]) -> StandIn:
+    given = {name: decode(part) for name, part in parts.items()}
+    return StandIn._make(given.pop("data"), Traits(**given))
+
+
+def _read_zoned(parts: list[str]) -> datetime:
+    moment, name = datetime.fromisoformat(parts[0]), parts[1]
+    return moment.replace(tzinfo=timezone(moment.utcoffset(), name))  # type: ignore[arg-type]
 
 
 def _read_datetime(text: str) -> datetime:
@@ -95,5 +135,8 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "$duration": _read_duration,
     "$decimal": lambda number: Decimal(str(number)),
     "$uuid": UUID,
+    "$object": _read_stand_in,
+    "$unreadable": lambda reason: Unreadable(str(reason)),
+    "$zoned": _read_zoned,
     "$pairs": lambda pairs: {decode(key): decode(item) for key, item in pairs},
 }

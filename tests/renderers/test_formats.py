@@ -10,7 +10,12 @@ from renderers.formats import format_currency, format_datetime, format_number, g
 
 @pytest.mark.parametrize(
     ("amount", "currency", "expected"),
-    [(0.125, "USD", "$0.13"), (Decimal("-2.665"), "USD", "-$2.67"), ("2.5", "JPY", "¥3")],
+    [
+        (0.125, "USD", "$0.13"),
+        (Decimal("-2.665"), "USD", "-$2.67"),
+        ("2.5", "JPY", "¥3"),
+        (-0.001, "USD", "$0.00"),
+    ],
 )
 def test_half_a_unit_of_money_rounds_away_from_zero(amount, currency, expected):
     assert format_currency(amount, currency, locale="en") == expected
@@ -23,6 +28,11 @@ def test_half_of_any_number_does_too():
 @pytest.mark.parametrize("zone", ["America/New_York", SimpleNamespace(zone="America/New_York")])
 def test_summer_time_goes_on_after_the_tables_of_pytz_end(zone):
     assert format_datetime(datetime(2040, 7, 1, 16, tzinfo=UTC), "HH:mm", zone, "en") == "12:00"
+
+
+def test_a_pattern_for_strftime_is_refused():
+    with pytest.raises(TemplateRenderError, match="strftime"):
+        format_datetime("2030-01-31", "%d.%m.%Y", locale="en")
 
 
 def test_a_helper_translates_into_the_emails_language():

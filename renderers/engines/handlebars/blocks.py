@@ -11,7 +11,7 @@ from renderers.engines.handlebars.syntax import Branch, Constant, Path
 from renderers.engines.handlebars.values import is_list
 from renderers.engines.runtime import access
 from renderers.engines.runtime.access import ABSENT, SETTLED, no_items
-from renderers.engines.runtime.plain import in_order
+from renderers.engines.runtime.kinds import in_order
 from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateSyntaxError
 

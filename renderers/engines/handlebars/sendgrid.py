@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from renderers.engines.handlebars.values import show
-from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.kinds import by_value
 from renderers.errors import TemplateRenderError
 
 _DATE_TOKEN = re.compile(r"YYYY|YY|M{1,4}|DD?|dddd?|hh?|HH?|mm?|ss?|A|ZZ?")

@@ -8,8 +8,8 @@ from typing import Any
 from renderers.engines.runtime import access
 from renderers.engines.runtime.access import ABSENT
 from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.kinds import by_value, has_own_text, in_order, is_named_tuple
 from renderers.engines.runtime.methods import Method, accepts
-from renderers.engines.runtime.plain import by_value, has_own_text, in_order, is_named_tuple
 from renderers.engines.runtime.printing import printable, weigh
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.errors import TemplateError

@@ -6,8 +6,10 @@ from enum import Enum
 from time import monotonic
 from typing import Any, TypeVar
 
-from renderers.engines.runtime.plain import has_own_text, in_order
-from renderers.engines.runtime.printing import no_text, weigh
+from renderers.engines.runtime.access import settled
+from renderers.engines.runtime.failures import no_text
+from renderers.engines.runtime.kinds import has_own_text, in_order
+from renderers.engines.runtime.printing import weigh
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.limits import MOST_DIGITS, Budget, too_many_digits
 
@@ -105,7 +107,7 @@ def clocked(items: Iterable[T]) -> Iterator[T]:
 
 def own_list(items: Iterable[Any]) -> OwnList:
     budget = current_budget()
-    if isinstance(items, Sized):
+    if isinstance(items := settled(items), Sized):
         budget.allocate(SLOT * len(items))
         return OwnList(in_order(items))
     made = OwnList(budget.each(items))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -13,8 +14,9 @@ from renderers.engines.jinja.environment import Environment, unknown
 from renderers.engines.jinja.i18n import Gettext, written_message
 from renderers.engines.jinja.scopes import Scope, written_path
 from renderers.engines.jinja.undefined import NOTHING, lenient
-from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.kinds import by_value
 from renderers.engines.runtime.printing import printable
+from renderers.markup.query import opens_parameter
 from renderers.skeleton import HOLE, Captured, Skeleton
 
 _GUARDED: dict[str, Callable[..., Any]] = {
@@ -148,6 +150,9 @@ class ExpressionCompiler:
                 return self._apply_named("test", self.environment.tests, node, value(node.node))
             case nodes.Call():
                 return f"invoke({self.call(node)})"
+            case nodes.Add() if _is_parameter(node.left, node.right):
+                right = self.apply(strings.parameter, value(node.right))
+                return self.apply(operators.add, value(node.left), right)
             case nodes.BinExpr() if node.operator in _GUARDED:
                 return self.apply(_GUARDED[node.operator], value(node.left), value(node.right))
             case nodes.BinExpr():
@@ -162,9 +167,7 @@ class ExpressionCompiler:
                 otherwise = value(node.expr2) if node.expr2 else self.code.constant(NOTHING)
                 return f"({value(node.expr1)} if {self.condition(node.test)} else {otherwise})"
             case nodes.Concat():
-                join = strings.join_markup if self.environment.html else strings.join_plain
-                parts = [self.apply(printable, self._operand(part)) for part in node.nodes]
-                return self.apply(join, f"({', '.join(parts)})")
+                return self._concat(node)
             case nodes.Tuple():
                 items = "".join(f"{value(item)}, " for item in node.items)
                 return self.apply(costs.paid_for_items, f"({items})")
@@ -182,6 +185,14 @@ class ExpressionCompiler:
                 return self.apply(Context, self.code.constant(self.environment), "names, None, {}")
             case _:
                 return self.fail(f"a {type(node).__name__.lower()} cannot be used here")
+
+    def _concat(self, node: nodes.Concat) -> str:
+        join = strings.join_markup if self.environment.html else strings.join_plain
+        parts = [self.apply(printable, self._operand(part)) for part in node.nodes]
+        for index, (before, part) in enumerate(pairwise(node.nodes), 1):
+            if _is_parameter(before, part):
+                parts[index] = self.apply(strings.parameter, parts[index])
+        return self.apply(join, f"({', '.join(parts)})")
 
     def _operand(self, node: nodes.Node) -> str:
         """A value that is about to be worked on, which in a condition may be missing."""
@@ -278,6 +289,16 @@ class ExpressionCompiler:
         if isinstance(function, Gettext):
             function = Gettext(node.name, written_message(call))
         return f"choose({held}, {self.code.constant(function)})"
+
+
+def _is_parameter(before: nodes.Node, node: nodes.Node) -> bool:
+    """Whether `node` is a value that is joined to the author's own `?key=`."""
+    match before:
+        case nodes.Add():
+            return _is_parameter(before.right, node)
+        case nodes.Const(value=str(text)):
+            return opens_parameter(text) and not isinstance(node, nodes.Const)
+    return False
 
 
 def _with_its_values(node: nodes.Filter | nodes.Mod) -> nodes.Call | None:

@@ -26,8 +26,8 @@ from renderers.engines.jinja.costs import (
     paid,
 )
 from renderers.engines.jinja.undefined import refuse
+from renderers.engines.runtime.kinds import by_value
 from renderers.engines.runtime.methods import Method
-from renderers.engines.runtime.plain import by_value
 from renderers.limits import STRFTIME_GROWTH
 
 #: Takes the object, then the method's own arguments.
@@ -146,6 +146,9 @@ _MAPPING: dict[str, Guarded] = {
     "get": _get,
     **_table("items keys values getlist"),
 }
+_SET_METHODS = (
+    "copy difference intersection isdisjoint issubset issuperset symmetric_difference union"
+)
 _MOMENT = {
     **_table(
         "astimezone combine ctime date dst fromisoformat fromordinal fromtimestamp isocalendar "
@@ -184,13 +187,14 @@ _METHODS: tuple[tuple[Any, dict[str, Guarded]], ...] = (
     (Mapping, _MAPPING),
     (bytes, {**_table("hex"), **_table("decode", _usual_encoding)}),
     (Sequence, _SEQUENCE),
-    (Set, _table("difference intersection isdisjoint issubset issuperset union", afford_hashing)),
+    (Set, _table(_SET_METHODS, afford_hashing)),
     ((date, time, timedelta, tzinfo), _MOMENT),
     (
         Number,
         _table(
-            "bit_length conjugate copy_abs is_finite is_integer is_nan is_signed is_zero "
-            "normalize quantize to_eng_string to_integral to_integral_value"
+            "adjusted as_tuple bit_length compare conjugate copy_abs copy_negate "
+            "is_finite is_integer is_nan is_signed is_zero max min normalize quantize scaleb "
+            "to_eng_string to_integral to_integral_exact to_integral_value"
         ),
     ),
     (LoopContext, {**_table("changed"), "cycle": LoopContext.cycle}),

@@ -11,7 +11,7 @@ from jinja2 import Undefined
 from jinja2.runtime import LoopContext
 
 from renderers.engines.jinja.costs import SLOT, OwnDict
-from renderers.engines.runtime.plain import in_order
+from renderers.engines.runtime.kinds import in_order
 from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
 from renderers.skeleton import Skeleton

@@ -364,7 +364,7 @@ class StatementCompiler(ExpressionCompiler):
         else:
             self.fail(
                 "{% autoescape %} cannot turn escaping off. Mark single values with |safe, "
-                "or pass allow_unescaped=True to the Renderer"
+                "or put allow_unescaped = true in mailstudio.toml"
             )
         self._body(node.body)
         self._escaping = outer

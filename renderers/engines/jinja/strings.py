@@ -9,10 +9,11 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers.engines.jinja.costs import SLOT, afford, allocate, bounded, own_list, paid
-from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.kinds import by_value
 from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.limits import STRFTIME_GROWTH
+from renderers.markup.query import as_parameter, opens_parameter
 from renderers.skeleton import HOLE, NONE, TEXT_TYPES, Captured, Raw, Skeleton, joined
 
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*+(?:\*|\d*+)(?:\.(?:\*|\d*+))?[hlL]?.?)", re.S)
@@ -42,6 +43,15 @@ def join_markup(parts: Sequence[str]) -> str:
             chunks.append(HOLE)
             values.append(part)
     return CURRENT_RUN.get().capture(Skeleton(tuple(chunks), values), True)
+
+
+def parameter(value: Any) -> Any:
+    """A value that the template joins to `?key=`. Once joined, it could not be told apart."""
+    return paid(as_parameter(by_value(value))) if isinstance(value, str) and is_strict() else value
+
+
+def _placed(before: str, value: str) -> str:
+    return parameter(value) if opens_parameter(before) else value  # type: ignore[no-any-return]
 
 
 def separated(separator: str, items: Iterable[Any]) -> list[str]:
@@ -96,7 +106,7 @@ def _is_modest(pattern: str, values: tuple[Any, ...]) -> bool:
     """Whether Python can be left to do it in one step, as with `"%.2f" % price`."""
     if type(pattern) is not str or len(pattern) > 40 or _LARGE_WIDTH.search(pattern):
         return False
-    return _SCALARS.issuperset(map(type, values))
+    return "=" not in pattern and _SCALARS.issuperset(map(type, values))
 
 
 def percent_format(pattern: str, given: Any) -> str:
@@ -121,7 +131,7 @@ def percent_format(pattern: str, given: Any) -> str:
         _afford_widths(f"{specification} {bounded(taken[:-1])}" if taken[1:] else specification)
         taken = [bounded(by_value(value)) for value in taken]
         if specification[-1:] == "s" and taken:
-            taken[-1] = printable(taken[-1])
+            taken[-1] = _placed(parts[-1], printable(taken[-1]))
         is_plain = specification == "s" and taken
         parts.append(paid(taken[0] if is_plain else f"%{specification}" % tuple(taken)))
     if positional and not isinstance(given, Mapping):
@@ -162,7 +172,7 @@ class BraceFormatter(Formatter):
                 _afford_widths(specification)
                 allocate(STRFTIME_GROWTH * len(specification))
                 value = format(value, specification)
-            parts.append(paid(printable(value)))
+            parts.append(paid(_placed(text, printable(value))))
         return parts
 
 

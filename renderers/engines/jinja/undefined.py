@@ -32,7 +32,10 @@ class Missing(Undefined):
             name=self._undefined_name,
         )
 
-    _fail_with_undefined_error = __abs__ = __round__ = __index__ = fail
+    _fail_with_undefined_error = __abs__ = __round__ = __index__ = __int__ = __float__ = fail
+    __lt__ = __le__ = __gt__ = __ge__ = __neg__ = __pos__ = fail
+    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = fail
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = fail
 
 
 class StrictMissing(Missing):

@@ -5,8 +5,8 @@ from typing import Any
 
 from renderers.engines.runtime import access
 from renderers.engines.runtime.access import ABSENT, is_list, settled
+from renderers.engines.runtime.kinds import in_order
 from renderers.engines.runtime.methods import Method
-from renderers.engines.runtime.plain import in_order
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 
 

@@ -9,7 +9,7 @@ from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Frame, Interrupt, Statement
 from renderers.engines.liquid.values import Missing, lenient
 from renderers.engines.runtime.access import is_list, no_items
-from renderers.engines.runtime.plain import in_order
+from renderers.engines.runtime.kinds import in_order
 from renderers.errors import TemplateRenderError
 
 

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from renderers.engines.liquid.library import Blank, Empty, TokenStream, Undefined, logical
 from renderers.engines.liquid.markup import AUTHORS, ITEM_SIZE, concatenate
-from renderers.engines.runtime.access import is_list
-from renderers.engines.runtime.plain import (
+from renderers.engines.runtime.access import SETTLED, is_list, settled
+from renderers.engines.runtime.kinds import (
     SCALARS,
     by_value,
     has_own_text,
@@ -85,7 +85,8 @@ def flatten(value: Any) -> Iterator[Any]:
 
 
 def _leaves(items: Iterable[Any]) -> Iterator[Any]:
-    for item in items:
+    for given in items:
+        item = given if type(given) in SETTLED else settled(given)
         # A named tuple is a record.
         if isinstance(item, list) or type(item) is tuple:
             yield from _leaves(item)

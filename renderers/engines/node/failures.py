@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from renderers.engines.node.child import ChildDiedError
 from renderers.engines.node.sources import ProgramSources
-from renderers.engines.runtime.failures import unknown_helper
-from renderers.engines.runtime.printing import no_text
+from renderers.engines.runtime.failures import no_text, unknown_helper
 from renderers.errors import (
     MissingVariableError,
     TemplateError,

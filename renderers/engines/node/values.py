@@ -13,8 +13,9 @@ from uuid import UUID
 from markupsafe import Markup
 
 from renderers.engines.runtime.access import is_list, settled
+from renderers.engines.runtime.kinds import by_value, in_order, is_named_tuple
 from renderers.engines.runtime.methods import Method, is_function
-from renderers.engines.runtime.plain import by_value, in_order
+from renderers.engines.runtime.stand_ins import StandIn
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
 
@@ -84,6 +85,8 @@ class ValueCodec:
         return self._unusual(value, path)
 
     def _unusual(self, value: Any, path: Path) -> Any:
+        if (ready := settled(value)) is not value:
+            return self._plain(ready, path)
         if hasattr(type(value), "__html__"):
             markup = value if isinstance(value, Markup) else Markup(value)
             # An object is true even when it is empty, so "" and 0 cross as themselves.
@@ -92,7 +95,7 @@ class ValueCodec:
             case Enum():
                 return self._plain(value.value, path)
             case str():
-                return str.__str__(str(value))
+                return str.__str__(value)
             case int() if abs(value) >= _EXACT:
                 return self._extra(path, "integer", value, str(Decimal(value)))
             case int():
@@ -105,14 +108,14 @@ class ValueCodec:
                 return 0 if value.is_zero() else self._extra(path, "decimal", value, str(value))
             case date():
                 return self._extra(path, "date", value, _milliseconds(value))
+            case StandIn() if isinstance(value, dict):
+                return self._extra(path, "object", value, list(value))
             case Mapping():
                 return self._plain(dict(value), path)
-            case tuple() if hasattr(value, "_asdict"):
-                return self._plain(value._asdict(), path)
+            case _ if is_named_tuple(value):
+                return self._plain(dict(zip(value._fields, value, strict=True)), path)
             case Method():
                 return self._extra(path, "function", value, None)
-        if (ready := settled(value)) is not value:
-            return self._plain(ready, path)
         if isinstance(value, _AS_TEXT):
             return str(value)
         if isinstance(value, Sized) and is_list(value):

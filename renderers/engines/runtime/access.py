@@ -7,9 +7,18 @@ from functools import lru_cache, partial
 from typing import Any, Final
 
 from renderers.engines.runtime.failures import raised_by
+from renderers.engines.runtime.kinds import (
+    SCALARS,
+    by_value,
+    is_model,
+    lazy_text,
+    proxy_reader,
+    read_once,
+    unproxied,
+)
 from renderers.engines.runtime.methods import Method
-from renderers.engines.runtime.plain import SCALARS, by_value, is_model, lazy_text, read_once
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
+from renderers.engines.runtime.stand_ins import Unreadable
 from renderers.errors import TemplateRenderError
 
 #: Values of these types need no `settled`.
@@ -37,7 +46,7 @@ ABSENT: Final[Any] = _Absent()
 
 def read(owner: Any, key: Any) -> Any:
     """A mapping's key, or else a public attribute, or else an item. `ABSENT` if there is none."""
-    # `isinstance` sees through lazy proxies, such as Django's for a user.
+    owner = owner if type(owner) is dict else unproxied(owner)
     if type(owner) is dict or isinstance(owner, Mapping):
         # Asking first keeps a defaultdict from growing.
         if (type(key) is str or isinstance(key, Hashable)) and key in owner:
@@ -98,9 +107,14 @@ def item(owner: Any, key: Any) -> Any:
 
 
 def settled(value: Any) -> Any:
-    """The value as it can be used any number of times: an iterator's items, a lazy text's text."""
+    """The value as it can be used again and again: an iterator's items, or a proxy's target."""
     if not _may_be_lazy(type(value)):  # type: ignore[arg-type]
         return value
+    if (target := unproxied(value)) is not value:
+        return settled(target)
+    if type(value) is Unreadable:
+        value._refuse()
+        return None
     if issubclass(value.__class__, Iterator):
         return _items_of(value)
     text = lazy_text(value)
@@ -109,6 +123,8 @@ def settled(value: Any) -> Any:
 
 @lru_cache(maxsize=512)
 def _may_be_lazy(kind: type) -> bool:
+    if kind is Unreadable or proxy_reader(kind):
+        return True
     if not issubclass(kind, Sized):
         return issubclass(kind, Iterator)
     return hasattr(kind, "__add__") and not issubclass(kind, str | bytes | list | tuple | Mapping)

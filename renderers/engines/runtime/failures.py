@@ -16,6 +16,14 @@ def raised_by(culprit: str, error: Exception, advice: str = "") -> TemplateRende
     return failure
 
 
+def no_text(kind: str) -> TemplateRenderError:
+    """Python's description of a value is no text for a reader, and may show secrets."""
+    return TemplateRenderError(
+        f"a value of type {kind} has no text of its own to print. Print a part of it, join its "
+        "items, or give its class a __str__"
+    )
+
+
 def unknown_helper(kind: str, name: str, known: Iterable[str]) -> UnknownHelperError:
     """`kind` is the language's word for it, such as "filter"."""
     return UnknownHelperError(

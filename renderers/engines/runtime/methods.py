@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from types import CoroutineType, FunctionType, MethodType
 from typing import Any, NoReturn
 
+from renderers.engines.runtime.kinds import unproxied
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.errors import TemplateRenderError
 
@@ -35,7 +36,9 @@ class Method:
 
     @property
     def is_built_in(self) -> bool:
-        """Whether it comes with Python's text, numbers or containers, as `title` and `count` do."""
+        """Whether Python or pydantic put it there, as with `title`, `count` and `copy`."""
+        if getattr(self.function, "__module__", None) == "pydantic.main":
+            return True
         return any(isinstance(self.owner, k) and hasattr(k, self.name) for k in _CONTAINERS)
 
     def refusal(self) -> str | None:
@@ -78,10 +81,10 @@ def is_unsafe(function: object) -> bool:
 
 def is_function(value: Any) -> bool:
     """Whether an engine without calls takes it for its result. Django's managers opt out."""
-    kind = value.__class__
-    if not callable(value) or issubclass(kind, type):
+    # A proxy is callable whatever it stands for.
+    if not callable(value) or not callable(value := unproxied(value)) or isinstance(value, type):
         return False
-    return getattr(kind, "do_not_call_in_templates", False) is not True
+    return getattr(type(value), "do_not_call_in_templates", False) is not True
 
 
 def accepts(function: Callable[..., Any], count: int) -> bool:
@@ -91,6 +94,8 @@ def accepts(function: Callable[..., Any], count: int) -> bool:
     if type(function) is FunctionType and not function.__dict__:
         # inspect.signature takes longer than the rest of a render.
         code = function.__code__
+        if code.co_kwonlyargcount > len(function.__kwdefaults__ or ()):
+            return False
         least = code.co_argcount - len(function.__defaults__ or ())
         return least <= count and (count <= code.co_argcount or bool(code.co_flags & CO_VARARGS))
     try:

@@ -6,9 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from renderers.engines.runtime.plain import SCALARS, TEXT_KEY, has_own_text
+from renderers.engines.runtime.failures import no_text
+from renderers.engines.runtime.kinds import SCALARS, has_own_text, is_description, unproxied
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
-from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
 from renderers.skeleton import NONE, TEXT_TYPES
 
@@ -23,26 +23,21 @@ def printable(value: Any) -> str:
         return NONE if is_strict() else ""
     if type(value) in SCALARS:
         return str(value)
+    if (target := unproxied(value)) is not value:
+        return printable(target)
     if isinstance(value, Enum):
         return printable(value.value)
     kind = value.__class__
     if hasattr(kind, "__html__"):
         return Markup(value)
-    if kind is dict and TEXT_KEY in value:
-        return printable(value[TEXT_KEY])
     run = CURRENT_RUN.get()
     run.budget.allocate(weigh(value, run.budget))
     if run.strict and not has_own_text(kind):
         raise no_text(kind.__name__)
-    return str.__str__(str(value))
-
-
-def no_text(kind: str) -> TemplateRenderError:
-    """Python's description of a value is no text for a reader, and may show secrets."""
-    return TemplateRenderError(
-        f"a value of type {kind} has no text of its own to print. Print a part of it, join its "
-        "items, or give its class a __str__"
-    )
+    text = str.__str__(str(value))
+    if run.strict and not isinstance(value, str) and is_description(text, kind):
+        raise no_text(kind.__name__)
+    return text
 
 
 def keeping_none(given: Any, result: Any) -> Any:

@@ -1,6 +1,9 @@
 """Mistakes that take each language's own syntax to make."""
 
+import re
 from enum import Enum
+from html import unescape
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -63,6 +66,7 @@ def test_a_tag_that_is_never_closed_is_reported_where_it_opens(suffix, source):
         ("hbs", '<a href="URL{{{t}}}">'),
         ("ejs", '<a href="<%= base + t %>">'),
         ("pug", "a(href=t) Reset"),
+        ("j2", '<a href="{{ base }}{{ t }}">'),
     ],
 )
 def test_none_is_followed_into_a_link(suffix, source):
@@ -70,6 +74,67 @@ def test_none_is_followed_into_a_link(suffix, source):
     with pytest.raises(TemplateRenderError, match="href"):
         render(suffix, source, {"t": None, "base": URL})
     assert "abc" in render(suffix, source, {"t": "abc", "base": URL}).html
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [
+        ("j2", """<a href="{{ 'URL' ~ t }}">"""),
+        ("j2", """<a href="{{ 'URL' + t }}">"""),
+        ("j2", """<a href="{{ 'URL%s' % t }}">"""),
+        ("j2", """<a href="{{ 'URL{}'.format(t) }}">"""),
+        ("j2", """<a href="{{ 'URL' ~ t|urlencode }}">"""),
+        ("j2", """<a href="https://example.com/?a=1{{ '&t=' ~ t }}">"""),
+        ("j2", """{% macro b(u) %}<a href="{{ u }}">{% endmacro %}{{ b('URL' ~ t) }}"""),
+        ("j2", "<p>Or copy URL{{ t }}</p>"),
+        ("j2", "<p>URL{{ t }}。{{ t }}</p>"),
+        ("liquid", '{% assign url = "URL" | append: t %}<a href="{{ url }}">'),
+        ("md.j2", "[Reset](URL{{ t }})"),
+        (
+            "mjml.j2",
+            "<mjml><mj-body><mj-section><mj-column><mj-button href='URL{{ t }}'>a</mj-button>"
+            "</mj-column></mj-section></mj-body></mjml>",
+        ),
+    ],
+)
+def test_a_value_stays_one_parameter_however_the_url_is_built(suffix, source):
+    value = "a+b@example.com&admin=1#"
+    email = render(suffix, source.replace("URL", URL), {"t": value})
+    url = re.search(r"https://example\.com/[^\s\"'<。]*", email.html)[0]
+    assert parse_qs(urlsplit(unescape(url)).query)["t"] == [value]
+
+
+@pytest.mark.parametrize(
+    ("url", "value", "expected"),
+    [
+        ("https://example.com/?id=7{{ x }}", "&utm_source=a", "?id=7&amp;utm_source=a"),
+        ("https://example.com/?id=7{{ x }}", "#top", "?id=7#top"),
+        ("https://example.com/{{ x }}", "", ""),
+    ],
+)
+def test_a_value_may_add_to_a_url_that_is_complete(url, value, expected):
+    assert f'/{expected}"' in render("j2", f'<a href="{url}">', {"x": value}).html
+
+
+def test_an_enum_among_the_helpers_is_a_global_too():
+    status = Enum("Status", {"PAID": "paid"})
+    source = "{{ 'yes' if s == Status.PAID and Status('paid') == s }}"
+    assert render("j2", source, {"s": status.PAID}, helpers={"Status": status}).text == "yes"
+
+
+@pytest.mark.parametrize("test", ["totl > 0", "1 + totl", "totl|int"])
+def test_a_missing_operand_is_named(test):
+    with pytest.raises(MissingVariableError) as raised:
+        render("j2", f"{{% if {test} %}}{{% endif %}}")
+    assert raised.value.name == "totl"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [("j2", "{{ rows|map('join')|join }}"), ("liquid", "{{ rows | join: '' }}")],
+)
+def test_an_iterator_inside_a_list_is_not_used_up(suffix, source):
+    assert render(suffix, source * 2, {"rows": [iter("ab")]}).text == "abab"
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, IntEnum
 from functools import cached_property
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import pydantic
 import pytest
-from django.utils.functional import SimpleLazyObject, lazystr
+from babel.support import LazyProxy
+from django.utils.functional import SimpleLazyObject, lazy, lazystr
+from sqlalchemy import literal_column, select
+from werkzeug.local import LocalProxy
 
 from renderers import Limits, MissingVariableError, TemplateRenderError
 from renderers.engines.runtime.plain import plain_data
@@ -57,6 +60,13 @@ class Money:
         return f"€{self.euros}"
 
 
+class Described:
+    def __repr__(self):
+        return "<Described secret>"
+
+    __str__ = __repr__
+
+
 class User:
     deleted = False
 
@@ -96,6 +106,11 @@ def calling(dialect, path):
         SimpleNamespace(password_hash="secret"),
         namedtuple("Row", "password_hash")("secret"),
         object(),
+        MappingProxyType({"password_hash": "secret"}),
+        lazy(lambda: {"password_hash": "secret"}, dict)(),
+        LocalProxy(Account),
+        Described(),
+        select(literal_column("secret")),
         b"secret",
     ],
     ids=lambda value: type(value).__name__,
@@ -113,6 +128,10 @@ def test_printing_a_value_with_no_text_of_its_own_is_an_error(dialect, value):
         ("x", Size.LARGE, "large"),
         ("x", Level.HIGH, "3"),
         ("x", lazystr("a < b"), "a < b"),
+        ("x", LazyProxy(lambda: "a"), "a"),
+        ("x", LocalProxy(lambda: "a"), "a"),
+        ("x", SimpleLazyObject(lambda: Status.PAID), "paid"),
+        ("x.cents", LocalProxy(lambda: Money(150)), "150"),
         ("x", Money(150), "€1.5"),
         ("x.euros", Money(150), "1.5"),
         ("x.password_hash", Model(), "secret"),
@@ -183,6 +202,24 @@ def test_an_attribute_that_is_simply_not_there_is_false(dialect):
 
     source = "".join(dialect.write("when", f"p.{name}", "?") for name in ("unset", "profile", "x"))
     assert text(dialect, source + "none", {"p": Person()}) == "none"
+
+
+def test_a_proxy_is_as_true_as_what_it_stands_for(dialect):
+    source = dialect.write("when", "user", "Ada") + "!"
+    for proxy in (LocalProxy, SimpleLazyObject):
+        assert text(dialect, source, {"user": proxy(User)}) == "Ada!"
+        assert text(dialect, source, {"user": proxy(lambda: None)}) == "!"
+
+
+def test_a_failing_property_of_the_context_itself_is_not_taken_for_false(dialect):
+    @dataclass
+    class Reminder:
+        @property
+        def overdue(self):
+            return self.due_dtae
+
+    with pytest.raises(TemplateRenderError, match=r"Reminder\.overdue raised AttributeError"):
+        text(dialect, dialect.write("when", "overdue", "Pay"), Reminder())
 
 
 def test_a_method_is_called_unless_it_alters_data(dialect):

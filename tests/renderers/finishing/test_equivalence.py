@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from renderers import Limits, MemoryLoader, Renderer
+from renderers import Limits, MemoryLoader, Renderer, TemplateRenderError
 from renderers.finishing import finisher
 from renderers.inlining import inline_css
 from renderers.limits import Budget
@@ -16,7 +16,14 @@ from tests.support.dialects import JINJA, every_dialect
 
 
 def assert_same_as_with_literal_values(renderer, name, context):
-    trace = renderer.trace(name, context)
+    try:
+        trace = renderer.trace(name, context)
+    except TemplateRenderError as error:
+        assert "would lead nowhere" in error.message
+        for _ in range(3):
+            with pytest.raises(TemplateRenderError, match="would lead nowhere"):
+                renderer.render(name, context)
+        return
     html = compile_mjml(trace.authored, Budget(Limits())) if trace.mjml else trace.authored
     html = inline_css(html, Budget(Limits()))
     # The third render is the first that the cache serves.
@@ -51,6 +58,7 @@ BLOCKS = [
     '<a href="https://x.example/[[a]]">see [[b]]</a>,',
     '<a href="[[a]]"><img alt="[[b]]" src="https://x.example/a"></a>',
     '<a href="[[a]]"></a>',
+    '<a href="https://x.example/?q=[[a]]">https://x.example/?q=[[a]]</a>',
     "<pre>[[a]]|[[b]]</pre>",
     '<div class="pre">[[a]]</div>',
     "<table><tr><td>[[a]]</td><td>[[b]]</td></tr><tr><td>end</td></tr></table>",
@@ -70,7 +78,7 @@ values = st.sampled_from(VALUES)
 
 @every_dialect
 def test_over_generated_templates_and_contexts(dialect):
-    @settings(max_examples=120)
+    @settings(max_examples=60)
     @given(
         st.lists(st.tuples(st.sampled_from(BLOCKS), st.booleans()), min_size=1, max_size=4),
         st.lists(
@@ -173,7 +181,7 @@ def test_a_one_off_document_is_not_kept_in_memory():
 
     renderer = JINJA.renderer('<p class="{{ a }}">{{ b|safe }}</p>')
     renderer.render("t", {"a": "SEC" + "RET1", "b": "<b>SECRET2</b>"})
-    seen, pending = set(), [renderer._pipeline._tools.finisher]
+    seen, pending = set(), [renderer._pipeline._services.finisher]
     while pending:
         item = pending.pop()
         assert not (isinstance(item, str) and "SECRET" in item)

@@ -28,3 +28,7 @@ def test_printable_words_with_single_spaces_are_unchanged(words):
 
 def test_blanks_lists_exactly_the_characters_that_vanish():
     assert {each for each in map(chr, range(0x10000)) if not tidy(each)} == set(BLANKS)
+
+
+def test_a_struck_price_is_kept_apart_from_the_new_one():
+    assert derive_text("<s>$20</s><b>$12</b> <sup>$</sup>5") == "$20 $12 $5"

@@ -22,7 +22,8 @@ from renderers.engines.jinja.costs import (
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.jinja.undefined import MissingKeyError
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.plain import in_order
+from renderers.engines.runtime.access import settled
+from renderers.engines.runtime.kinds import in_order
 from renderers.engines.runtime.printing import printable
 from renderers.engines.runtime.run import is_strict
 
@@ -98,6 +99,10 @@ def _dictsort(
     return own_list(stock.do_dictsort(value, case_sensitive, by, reverse))
 
 
+def _length(value: Any) -> int:
+    return len(value if type(value) is list else settled(value))
+
+
 def _items(value: Any) -> OwnList:
     return own_list(stock.do_items(value))
 
@@ -120,14 +125,14 @@ def list_filters(sandbox: Sandbox) -> dict[str, Helper]:
 
     return {
         "batch": _on_items(_batch),
-        "count": len,
+        "count": _length,
         "dictsort": _dictsort,
         "first": _picking(sandbox, stock.sync_do_first),
         "groupby": _comparing(sandbox, stock.sync_do_groupby, 0),
         "items": _items,
         "join": join,
         "last": _picking(sandbox, stock.do_last),
-        "length": len,
+        "length": _length,
         "list": own_list,
         "map": _selecting(stock.sync_do_map),
         "max": _comparing(sandbox, stock.do_max, 1),

@@ -24,6 +24,7 @@ from renderers.engines.protocol import Helper
 from renderers.engines.runtime.access import is_list, settled
 from renderers.engines.runtime.plain import plain_data
 from renderers.engines.runtime.printing import printable
+from renderers.engines.runtime.stand_ins import Unreadable
 from renderers.skeleton import NONE, Unfilled, UrlEncoded
 
 
@@ -47,6 +48,8 @@ def _pprint(value: Any) -> str:
 def _as_json(value: Any) -> Any:
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
+    if isinstance(value, Unreadable):
+        return None
     if (plain := plain_data(settled(value))) is not value:
         return plain
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")

@@ -10,7 +10,7 @@ from renderers.engines.liquid.filters.numbers import result_of, to_number
 from renderers.engines.liquid.library import FilterArgumentError, array
 from renderers.engines.liquid.values import Missing, flatten, is_true, lenient
 from renderers.engines.runtime.access import ABSENT, is_list, settled
-from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.kinds import by_value
 from renderers.engines.runtime.printing import weigh
 from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.errors import MissingVariableError
@@ -55,7 +55,7 @@ def _search(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _require_field(items: list[Any], key: Any) -> None:
     """A field that no item has is a misspelling, which would quietly give 0 or nothing."""
-    records = [item for item in items if not isinstance(item, _NATIVE)]
+    records = [item for item in items if item is not None]
     if records and is_strict() and all(read(item, key) is ABSENT for item in records):
         raise MissingVariableError(f"no item of the list has {key!r}", name=str(key))
 

@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
 from numbers import Real
 from typing import Any
 
-from renderers.engines.runtime.plain import by_value
+from renderers.engines.runtime.kinds import by_value
 from renderers.limits import MOST_DIGITS, too_many_digits
 
 _MOST_BITS = int(MOST_DIGITS * 3.32)

@@ -103,7 +103,7 @@ def test_a_value_that_is_trimmed_to_nothing_stays_in_its_attribute(html):
 @pytest.mark.parametrize("name", sorted(BUILT_IN - {"safe", "raw"}))
 def test_no_filter_makes_markup_of_data(html, name):
     evil = ["<img>", "&lt;img&gt;", "%3Cimg%3E", "PGltZz4=", "<<b>img>", ["<img>"], {"a": "<img>"}]
-    shapes = ["", ": v", ": 1", ": v, v", ": 'a', v", ": 0, 9", ": 9, v", ": '<br>'"]
+    shapes = ["", ": v", ": 1", ": 'size'", ": v, v", ": 'a', v", ": 0, 9", ": 9, v", ": '<br>'"]
     source = "{% capture c %}<p>a{{ v }}</p>{% endcapture %}{{ LEFT | NAME }}"
     outputs = []
     for left in ("v", "c", "v | escape", "'a'", "list"):

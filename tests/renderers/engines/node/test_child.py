@@ -67,7 +67,7 @@ def test_one_child_serves_every_renderer_and_engine(render):
 )
 def test_a_runaway_is_killed_and_the_next_render_works(render, files):
     before = int(render(PID).text)
-    with pytest.raises(TemplateLimitError, match=r"^t\.\w+: .*timeout"):
+    with pytest.raises(TemplateLimitError, match=r"^t\.\w+:.*timeout"):
         render(files, limits=Limits(timeout=0.3))
     assert not psutil.pid_exists(before)
     assert render({"t.ejs": "<%= 6 * 7 %>"}).html == "42"

@@ -22,7 +22,7 @@ from renderers.bundle import write_bundle
 from renderers.bundle.packing import pack
 from renderers.finishing import finisher
 from renderers.inspection.fixtures import parse_context
-from studio.web.contexts import read_sample
+from studio.web.contexts import as_yaml
 from tests.support import node
 
 CONTEXT = {"name": "O'Leary & Co", "url": "https://x.example/?a&b", "since": date(2031, 1, 2)}
@@ -146,7 +146,7 @@ def test_preview_props_are_the_default_fixture_until_a_file_is(folder):
     context = renderer.read_fixture(fixture)
     assert (fixture.name, fixture.is_embedded) == ("default", True)
     assert (context["name"], context["since"]) == ("Sample Sam", datetime(2030, 3, 14, tzinfo=UTC))
-    assert parse_context("a.yaml", read_sample(renderer, "welcome", "en", None).text) == context
+    assert parse_context("a.yaml", as_yaml(context)) == context
 
     (folder / "welcome.json").write_text("{}")
     assert [f.file for f in Renderer(folder).fixtures("welcome")] == ["welcome.json"]

@@ -81,7 +81,20 @@ function generate(source, program) {
     }
   }
 
-  const reader = new parser.Parser(program.require("nunjucks").lexer.lex(source.text, {}));
+  class Parser extends parser.Parser {
+    // A tag that is never closed is reported where it opens, and not at the end of the file.
+    parseStatement() {
+      const line = this.peekToken()?.lineno;
+      try {
+        return super.parseStatement();
+      } catch (error) {
+        if (/end of file/.test(error.message)) error.lineno ??= line + 1;
+        throw error;
+      }
+    }
+  }
+
+  const reader = new Parser(program.require("nunjucks").lexer.lex(source.text, {}));
   try {
     const writer = new Compiler(source.file, false);
     writer.compile(transform(reader.parseAsRoot(), [], source.file));
