@@ -119,3 +119,29 @@ def test_an_email_that_does_not_compile_has_no_draft():
 def test_the_draft_of_each_example_renders_in_each_locale(name):
     context = draft(EXAMPLES, name).context
     assert all(EXAMPLES.render(name, context, locale).text for locale in EXAMPLES.locales())
+
+
+def test_an_object_that_is_printed_and_read_gets_a_text():
+    assert drafted({"a.txt": "{{ shop }} {{ shop.id }}"}) == {
+        "shop": {"__str__": "Shop", "id": 1042}
+    }
+
+
+def test_what_a_link_or_an_image_starts_with_is_a_url():
+    source = '<a href="{{ site }}/a?b={{ ref }}"><img src="{{ logo }}" alt="{{ alt }}"></a>'
+    assert drafted({"a.html": source + '<a href="{{ protocol }}://{{ domain }}">x</a>'}) == {
+        "site": "https://example.com/site",
+        "ref": "Ref",
+        "logo": "https://example.com/logo",
+        "alt": "Alt",
+        "protocol": "https",
+        "domain": "example.com",
+    }
+
+
+def test_djangos_related_managers_and_indexes_are_drafted():
+    source = "{% for line in order.lines.all %}{{ line.id }}{% endfor %}{{ row.2 }}"
+    assert drafted({"a.dtl": source}) == {
+        "order": {"lines": {"all": [{"id": 1042}] * 2}},
+        "row": ["Row"] * 3,
+    }

@@ -76,3 +76,19 @@ def test_a_missing_stylesheet_is_left_out(href):
 def test_a_syntax_error_is_not_hidden():
     with pytest.raises(TemplateSyntaxError):
         preview({"a.txt": "{{ x|money }}{% if %}"}, {})
+
+
+def test_a_gettext_by_another_name_shows_its_message_filled_in():
+    email, _ = preview({"a.txt": "{{ say('Hi %(name)s', name=n) }}"}, {"n": "Ada"})
+    assert email.text == "⟦say Hi Ada⟧"
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("a.dtl", "{% load shop %}{% settings as settings %}{{ settings.name }}"),
+        ("a.liquid", "{% assign settings = 1 | settings %}{{ settings.name }}"),
+    ],
+)
+def test_what_a_missing_helper_would_give_is_no_missing_variable(file, source):
+    assert preview({file: source}, {})[1] == [("helper", "settings", 1)]

@@ -61,3 +61,11 @@ def test_an_unreadable_fixture_says_why(file, text, problem):
 
 def test_data_beside_no_email_is_no_fixture():
     assert in_memory({"secrets.yaml": "a: 1"}).fixtures("secrets") == []
+
+
+@pytest.mark.parametrize(
+    ("locale", "file"), [(None, "a.tsx"), ("de_AT", "a.de.tsx"), ("fr", "a.tsx"), ("it", "a.tsx")]
+)
+def test_a_variants_own_preview_props_are_its_fixture(locale, file):
+    files = dict.fromkeys(("a.tsx", "a.de.tsx"), "A.PreviewProps = {}") | {"a.fr.tsx": ""}
+    assert [fixture.file for fixture in in_memory(files).fixtures("a", locale)] == [file]
