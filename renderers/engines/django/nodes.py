@@ -6,6 +6,7 @@ their parent calls, `render_annotated`, is replaced.
 
 from collections.abc import Callable
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 from django.template import Context, Node, NodeList, VariableDoesNotExist
@@ -149,12 +150,34 @@ def _variable(node: Any) -> Callable[[Context], str]:
         raw = safe or not context.autoescape
         if type(value) is not str and not safe:
             value = out.localized(value, context)
-        if type(value) is str and out.values is not None and not (raw and out.html):
-            out.values.append(value)
-            return HOLE
         return out.print(value, raw, by_django)
 
-    return render
+    is_plain = expression.path and not (filters or safe or expression.var.translate)
+    return _with_shortcut(render, expression.path) if is_plain else render
+
+
+def _with_shortcut(
+    render: Callable[[Context], str], path: tuple[str, ...]
+) -> Callable[[Context], str]:
+    """Most values are text in plain dicts. Django takes five calls to find one."""
+    first, rest = path[0], path[1:]
+
+    def render_text(context: Any) -> str:
+        innermost = context.dicts[-1]
+        value = innermost[first] if first in innermost else context.get(first)
+        for key in rest:
+            value = value.get(key) if type(value) is dict else None
+        out = OUTPUT.get()
+        if type(value) is not str:
+            if type(value) is not int or out.groups_digits:
+                return render(context)
+            value = str(value)
+        if out.values is None or (not context.autoescape and out.html):
+            return render(context)
+        out.values.append(value)
+        return HOLE
+
+    return render_text
 
 
 def _any_tag(node: Any, context: Context) -> str:
@@ -195,7 +218,7 @@ def _spaceless(node: Any, context: Context) -> str:
 
 #: These print only the template's own text, and that of their children unchanged and in order.
 _PASS_ON = {
-    TextNode, MjmlNode, l10n.LocalizeNode, tz.LocalTimeNode, tz.TimezoneNode,
+    MjmlNode, l10n.LocalizeNode, tz.LocalTimeNode, tz.TimezoneNode,
     tags.CommentNode, tags.IfNode, tags.LoadNode,
     tags.TemplateTagNode, tags.VerbatimNode, tags.WithNode,
 }  # fmt: skip
@@ -221,6 +244,8 @@ def adapt(node: Any, expressions: list[Expression], strict: bool) -> None:
             expression.required = True
     if kind is VariableNode:
         node.render_annotated = _variable(node)
+    elif kind is TextNode:
+        node.render_annotated = partial(next, repeat(node.s))  # A constant, with no Python call.
     elif kind is tags.AutoEscapeControlNode:
         node.setting = node.setting and node.origin.source.html
     elif kind is BlockNode:

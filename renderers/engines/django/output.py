@@ -41,13 +41,12 @@ class Rendered(SafeString):
 class Output:
     """The values of one render, in the order of their holes."""
 
-    __slots__ = ("html", "not_found", "run", "source", "strict", "swallowed", "values")
-
     def __init__(self, source: Source, run: Run, strict: bool) -> None:
         self.source = source
         self.html = source.html
         self.run = run
         self.strict = strict
+        self.groups_digits = settings.USE_THOUSAND_SEPARATOR
         #: None inside a node that must be given real HTML.
         self.values: list[str] | None = []
         #: Errors that Django drops on their way out: of an include, and of a condition.
@@ -74,7 +73,7 @@ class Output:
 
     def localized(self, value: Any, context: Context) -> Any:
         """A number, date or time as the language and the time zone have it."""
-        if type(value) is int and not settings.USE_THOUSAND_SEPARATOR:
+        if type(value) is int and not self.groups_digits:
             return str(value)
         if isinstance(value, int | float | Decimal | date | time) and not isinstance(value, Enum):
             return localize(template_localtime(value, context.use_tz), context.use_l10n)

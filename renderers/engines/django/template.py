@@ -38,6 +38,13 @@ class ParsedTemplate(Template):
         with OUTPUT.get().run.budget:
             return super().render(context)
 
+    def chunks(self, context: Any) -> tuple[str, ...]:
+        """Render on a new context. The template's own text, left unjoined, keeps its hash."""
+        context.template = context.render_context.template = self
+        context.template_name = self.name
+        context.render_context.dicts.append({})
+        return tuple(map(str.__str__, [node.render_annotated(context) for node in self.nodelist]))
+
 
 class DjangoTemplate:
     """Renders Django's tree of nodes to a skeleton."""
@@ -62,12 +69,13 @@ class DjangoTemplate:
         outer = OUTPUT.set(out)
         try:
             with Translations(run.language):
-                text = Template.render(self.django, scope)
+                chunks = self.django.chunks(scope)
+            run.budget.allocate(sum(map(len, chunks)))
         except Exception as error:
             fail_to_render(error, out)
         finally:
             OUTPUT.reset(outer)
-        return Skeleton((str.__str__(text),), out.values or [])
+        return Skeleton(chunks, out.values or [])
 
     def outline(self) -> Outline:
         from renderers.engines.django.outlining import outline
