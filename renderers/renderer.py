@@ -29,8 +29,8 @@ from renderers.helpers import (
     Imported,
     import_helpers,
     import_table,
-    raised_by_application,
     is_global,
+    raised_by_application,
 )
 from renderers.limits import Limits
 from renderers.pipeline.application import Application

@@ -1,4 +1,4 @@
-"""MJML as npm's mjml reads it, rendered by mjml-python."""
+"""MJML, compiled to the same HTML as npm's mjml 5 gives."""
 
 from renderers.mjml.compiler import compile_mjml
 from renderers.mjml.components import COPIED_ATTRIBUTES

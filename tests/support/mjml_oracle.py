@@ -187,7 +187,8 @@ class Generator:
             attributes += ' href="/a"'
         if not inside and self.chance(0.5):
             return f"<{name}{attributes} />"
-        return f"<{name}{attributes}>{inside}</{name}>"
+        end = self.random.choice([">", ">", "\n  >"])  # Prettier breaks a line inside a tag.
+        return f"<{name}{attributes}{end}{inside}</{name}{end}"
 
     def attributes(self, name):
         kinds = {**self.components[name]["attributes"], "css-class": "string"}

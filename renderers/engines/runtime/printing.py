@@ -12,6 +12,8 @@ from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.limits import Budget
 from renderers.skeleton import NONE, TEXT_TYPES
 
+#: The key under which a dict that stands for an object, as in a fixture, has its text.
+TEXT_KEY = "__str__"
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 
 
@@ -30,6 +32,8 @@ def printable(value: Any) -> str:
     kind = value.__class__
     if hasattr(kind, "__html__"):
         return Markup(value)
+    if kind is dict and TEXT_KEY in value:
+        return printable(value[TEXT_KEY])
     run = CURRENT_RUN.get()
     run.budget.allocate(weigh(value, run.budget))
     if run.strict and not has_own_text(kind):

@@ -127,9 +127,9 @@ def _outlook_cell_in_group(child: Node) -> str:
 
 
 def _width(node: Node) -> Length:
-    """As it is written, or else an equal share."""
-    written = node.attributes.get("width")
-    return length(written) if written else Length(100 / node.sharers, "%")
+    """As it is written, or else an equal share. `auto` is no width, and must not count as 0."""
+    written = node.attributes.get("width") or ""
+    return length(written) if any(map(str.isdigit, written)) else Length(100 / node.sharers, "%")
 
 
 def _outlook_width(node: Node) -> str:

@@ -133,12 +133,13 @@ def test_printing_a_value_with_no_text_of_its_own_is_an_error(dialect, value):
         ("x", SimpleLazyObject(lambda: Status.PAID), "paid"),
         ("x.cents", LocalProxy(lambda: Money(150)), "150"),
         ("x", Money(150), "€1.5"),
+        ("x", {"__str__": "a", "id": 1}, "a"),
         ("x.euros", Money(150), "1.5"),
         ("x.password_hash", Model(), "secret"),
     ],
 )
 def test_a_value_prints_as_its_plain_data_does(dialect, path, value, expected):
-    if dialect.engine == "react" and isinstance(value, Money) and path == "x":
+    if dialect.engine == "react" and isinstance(value, Money | dict) and path == "x":
         pytest.skip("React prints no object")
     renderer = dialect.renderer(f"[[{path}]]")
     texts = [renderer.render("t", {"x": one}).text for one in (value, plain_data(value))]

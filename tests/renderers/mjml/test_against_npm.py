@@ -66,6 +66,8 @@ def test_the_validator_reports_the_same():
     sources = [Generator(seed, wrong=0.3).document() for seed in SEEDS[: len(SEEDS) // 2]]
     total = 0
     for source, theirs in zip(sources, npm(sources), strict=True):
+        if "crash" in theirs:
+            continue
         expected = Counter()
         for error in theirs["errors"]:
             about = re.match(r"Attributes? (.*?) (?:is illegal|are illegal|has)", error["message"])

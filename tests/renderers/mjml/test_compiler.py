@@ -261,3 +261,9 @@ def test_a_copied_attribute_changes_nothing_but_its_own_text(attribute):
             for value in ("none", "#abc", "0", "50%", "https://example.com/é?a=1&amp;b=(2) 3"):
                 assert html(name, value) == with_token.replace("q7token", value)
     assert copies
+
+
+def test_a_column_whose_width_is_no_number_gets_its_share():
+    columns = '<mj-column width="auto" /><mj-column />'
+    source = f"<mjml><mj-body><mj-section>{columns}</mj-section></mj-body></mjml>"
+    assert compile_mjml(source, Budget(Limits())).count('class="mj-column-per-50 ') == 2

@@ -97,7 +97,7 @@ class Render {
       if (value instanceof String && handles.has(value)) {
         return this.hole(["handle", handles.get(value)]);
       }
-      value = String(value);
+      value = Object.hasOwn(Object(value), "__str__") ? String(value.__str__) : String(value);
     }
     if (!this.html) return this.hole(value);
     if (!kind) return this.hole(this.#holdsTranslation(value) ? unescape(value) : value);

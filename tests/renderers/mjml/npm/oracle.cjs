@@ -5,8 +5,12 @@ const mjml = require("mjml");
 const { components, dependencies } = require("mjml-preset-core");
 
 async function compile(source) {
-  const { html, errors } = await mjml(source, { fonts: {} });
-  return { html, errors };
+  try {
+    const { html, errors } = await mjml(source, { fonts: {} });
+    return { html, errors };
+  } catch (error) {
+    return { crash: error.message }; // As it does on some wrong values, such as an empty height.
+  }
 }
 
 function describe({ componentName: name, allowedAttributes = {} }) {
