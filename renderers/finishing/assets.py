@@ -14,6 +14,7 @@ from renderers.email import Image
 from renderers.errors import TemplateError, TemplateNotFoundError
 from renderers.files.names import IMAGE_TYPES
 from renderers.files.reader import Reader
+from renderers.inlining.syntax import closed
 from renderers.limits import Budget
 from renderers.markup.entities import unescape
 from renderers.markup.patterns import CSS_COMMENT
@@ -26,10 +27,13 @@ _PLAIN_COMMENT = r"<!--(?!\[if|>|<!).*?(?:-->|\Z)"
 _LINK = re.compile(rf"{_PLAIN_COMMENT}|<link\b([^<>]*+)>", re.S | re.I)
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|\S+?(?=/?(?:\s|\Z)))""")
 _IMPORT = re.compile(
-    rf"""{CSS_COMMENT}|@import\s*+(?:url\(\s*+["']?|["'])"""
-    r"""([^"'()\s;]++)["']?\s*+\)?([^;{}@]*+);""",
+    rf"""{CSS_COMMENT}|@import\s*+(?:url\(\s*+["']?|["'])(?P<name>[^"'()\n;]++)["']?\s*+\)?\s*+"""
+    r"(?P<layer>layer\b(?:\((?P<layer_name>[^()]*+)\))?)?\s*+"
+    r"(?:supports(?P<supports>\((?:[^()]++|\([^()]*+\))*+\)))?(?P<media>[^;{}@]*+)(?:;|\Z)",
     re.S | re.I,
 )
+_STYLE = re.compile(rf"{_PLAIN_COMMENT}|(<style\b[^<>]*+>)((?:[^<]++|<(?!/style))*+)", re.S | re.I)
+_CHARSET = re.compile(r'\A\ufeff?(?:@charset "[^"]*+";)?', re.I)
 _IMAGE_SUFFIX = rf"\.(?:{'|'.join(IMAGE_TYPES)})"
 _ANY_IMAGE = re.compile(_IMAGE_SUFFIX, re.I)
 _IMAGE = re.compile(
@@ -45,17 +49,33 @@ _REMOTE = re.compile(r"\s*+(?:[\w+.-]++:|//)")
 class Assets:
     """The stylesheets and images of one email in one locale."""
 
-    def __init__(self, reader: Reader, find: Find, base_url: str | None) -> None:
+    def __init__(
+        self, reader: Reader, find: Find, base_url: str | None, inlines: bool = True
+    ) -> None:
+        """If the renderer `inlines` no CSS, a link to a stylesheet that it lacks is no error."""
+        self._inlines = inlines
         self._reader = reader
         self._find = find
         self._base_url = base_url and base_url.rstrip("/")
         self._images: dict[str, Image] = {}
+        #: Each stylesheet that was read, with its imports put in.
+        self._stylesheets: dict[str, str] = {}
 
     def resolve(self, text: str, budget: Budget) -> tuple[str, tuple[Image, ...]]:
         """`text` with linked stylesheets put in and images given URLs, and the images to embed."""
         text = _LINK.sub(lambda link: self._embed(link, budget), self._name_images(text, None))
+        if "@import" in text:
+            text = _STYLE.sub(lambda style: self._embed_imports(style, budget), text)
         images = (image for _, image in sorted(self._images.items()))
         return text, tuple(image for image in images if f"cid:{image.content_id}" in text)
+
+    def locate(self, error: TemplateError) -> None:
+        """Give an error of the inliner its file and line, if its CSS is in a linked stylesheet."""
+        for file in self._stylesheets if error.snippet and not error.line else ():
+            before, found, _ = self._reader.text(file).partition(error.snippet or "")
+            if found:
+                error.file, error.line = file, before.count("\n") + 1
+                return
 
     def _embed(self, link: re.Match[str], budget: Budget) -> str:
         found = _ATTRIBUTE.findall(link[1] or "")
@@ -67,6 +87,8 @@ class Assets:
         try:
             css = self._stylesheet(unescape(href), None, budget)
         except TemplateError as error:
+            if isinstance(error, TemplateNotFoundError) and not self._inlines:
+                return link[0]
             error.snippet = link[0]
             raise
         kept = "".join(
@@ -76,25 +98,46 @@ class Assets:
         )
         return f"<style{kept}>{css}</style>"
 
-    def _stylesheet(self, reference: str, origin: str | None, budget: Budget) -> str:
-        def imported(rule: re.Match[str]) -> str:
-            if not rule[1] or _REMOTE.match(rule[1]):
-                return rule[0]
-            try:
-                inner = self._stylesheet(rule[1], file, budget)
-            except TemplateError as error:
-                raise error.at(file, css.count("\n", 0, rule.start()) + 1) from None
-            return f"@media {rule[2].strip()} {{{inner}}}" if rule[2].strip() else inner
+    def _embed_imports(self, style: re.Match[str], budget: Budget) -> str:
+        try:
+            return style[1] + self._with_imports(style[2], None, budget) if style[1] else style[0]
+        except TemplateNotFoundError:
+            return style[0]  # Not one of ours, and what is beside it is still of use.
 
+    def _stylesheet(self, reference: str, origin: str | None, budget: Budget) -> str:
         name = _name(reference)
         if not name.lower().endswith(".css"):
             raise TemplateNotFoundError(f"a linked stylesheet must be a .css file, not {name!r}")
         file = self._find(name, origin)
-        css = self._name_images(self._reader.text(file), file).replace("</", "<\\/")
-        with budget:
-            whole = _IMPORT.sub(imported, css)
-        budget.allocate(len(whole))
-        return whole
+        if file not in self._stylesheets:
+            css = _CHARSET.sub("", self._reader.text(file), 1)
+            css = self._name_images(css, file).replace("</", "<\\/")
+            with budget:
+                self._stylesheets[file] = self._with_imports(css, file, budget)
+        budget.allocate(len(self._stylesheets[file]))
+        return self._stylesheets[file]
+
+    def _with_imports(self, css: str, file: str | None, budget: Budget) -> str:
+        def imported(rule: re.Match[str]) -> str:
+            if not rule["name"] or HOLE in rule[0] or _REMOTE.match(rule["name"]):
+                return rule[0]
+            try:
+                # A file's end closes what it leaves open.
+                inner = closed(self._stylesheet(rule["name"], file, budget))
+            except TemplateError as error:
+                raise error.at(
+                    file, css.count("\n", 0, rule.start()) + 1 if file else None
+                ) from None
+            wrappers = (
+                rule["layer"] and f"@layer {rule['layer_name'] or ''}",
+                rule["supports"] and f"@supports {rule['supports']}",
+                rule["media"].strip() and f"@media {rule['media'].strip()}",
+            )
+            for wrapper in filter(None, wrappers):
+                inner = f"{wrapper} {{{inner}}}"
+            return inner
+
+        return _IMPORT.sub(imported, css)
 
     def _name_images(self, text: str, origin: str | None) -> str:
         def named(found: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from renderers.inlining.cascade import Entry, Strengths
 from renderers.inlining.elements import Element, Elements, Styler
 from renderers.inlining.lowering import is_modern, join_media
 from renderers.inlining.properties import longhands
-from renderers.inlining.selectors import digest, is_unused, renamed
+from renderers.inlining.selectors import digest, is_for_a_client, is_unused, renamed
 from renderers.inlining.stylesheet import Block, Rule, Statement
 from renderers.inlining.syntax import MARK, Declaration
 from renderers.inlining.variables import Conditions, Scope
@@ -50,8 +50,10 @@ def write_head(
     inlined = {number for number in matched if not styles.rules[number].stays}
     remaining = matched - (inlined - elements.without_tag)
     for rule in unmatched:
-        # A layer is a framework's, and so holds no rules for mail clients' own markup.
-        if not rule.layer and (used is None or not is_unused(rule.selector.text, used)):
+        selector = rule.selector.text
+        # Out of its layer, a framework's rule that is of no use here could only do harm.
+        is_wanted = not rule.layer or is_for_a_client(selector)
+        if is_wanted and (used is None or not is_unused(selector, used)):
             remaining.add(rule.number)
     stylings = [styling for each in elements.distinct for _, styling in each.boxes]
     strengths = Strengths(stylings, styles.rules)

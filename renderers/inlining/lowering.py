@@ -30,6 +30,7 @@ _LOGICAL = re.compile(
     r"|inset\Z|border-(?:start|end)-"
 )
 _REM = re.compile(rf"{OPAQUE}|(?<![\w.#])(\d*+\.?\d++|\d++)(?i:rem)\b", re.S)
+_SRGB = re.compile(r"color: color\(srgb ([\d.e-]++) ([\d.e-]++) ([\d.e-]++)([^()]*+)\);")
 _NEGATED_BOUND = re.compile(
     r"(\()?not \((min|max)-([\w-]*(?:width|height)): ([\d.]+)(\w*)\)(?(1)\))"
 )
@@ -136,14 +137,23 @@ def _both(outer: str, inner: str) -> str | None:
 
 def _lower_call(call: str) -> str:
     # `line-height` takes numbers, lengths and percentages alike.
-    name = "line-height" if re.match(_MATH, call, re.I) else "color"
+    css = f"line-height:{call}" if re.match(_MATH, call, re.I) else f"color:{_in_srgb(call)}"
     # The first declaration is the fallback for old clients.
-    found = re.search(rf"{name}: ([^;]*+);", _lightning(f"a{{{name}:{call}}}"))
+    found = re.search(r": ([^;]*+);", _lightning(f"a{{{css}}}"))
     if not found or _CALL.search(found[1]):
         return call
     value = re.sub(r"3\.40282e38", _LONGEST, found[1])
     # Inside another call, a length of nothing still needs its unit.
     return "0px" if value == "0" and "px" in call else value
+
+
+def _in_srgb(color: str) -> str:
+    """Browsers clip a colour that sRGB lacks, where Lightning CSS would make it duller."""
+    exact = _SRGB.search(_lightning(f"a{{color:color(from {color} srgb r g b / alpha)}}"))
+    if not exact:
+        return color
+    channels = (round(255 * min(max(float(each), 0), 1)) for each in exact.groups()[:3])
+    return f"rgb({' '.join(map(str, channels))}{exact[4]})"
 
 
 def _lightning(css: str) -> str:

@@ -27,6 +27,12 @@ _OF_A_CLIENT = re.compile(
     r"|yahoo.*|yshortcuts|ymail.*|aol.*|moz-.*|ox-.*|bloop_container|mail-message.*",
     re.I,
 )
+#: The other marks of a rule that is meant for what a client adds.
+_FOR_A_CLIENT = re.compile(
+    r"#(?:outlook|Message\w+|converted-body)|\[(?:x-apple|data-ogs|data-outlook|owa|style|class)"
+    r"|(?<![\w.#-])u\s*+[+~]",
+    re.I,
+)
 
 
 class Selector(NamedTuple):
@@ -100,6 +106,12 @@ def is_unused(selector: str, used: Collection[str]) -> bool:
     start, end = masked.find("("), masked.rfind(")")
     needed = classes_in(selector[:start] + selector[end:] if 0 <= start < end else selector)
     return any(name not in used and not _OF_A_CLIENT.fullmatch(name) for name in needed)
+
+
+def is_for_a_client(selector: str) -> bool:
+    """Whether it looks for markup that a mail client adds to a message."""
+    has_class = any(map(_OF_A_CLIENT.fullmatch, classes_in(selector)))
+    return has_class or bool(_FOR_A_CLIENT.search(selector))
 
 
 def safe_names(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:

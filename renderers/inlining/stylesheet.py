@@ -163,9 +163,7 @@ class Stylesheets:
             return replace(inner, parents=tuple(parents))
         if keyword == "@property":
             self._is_rewritten = True
-            said = {each.key: each.value for each in _declarations(node.children)}
-            inherits = said.get("inherits", "").lower() != "false"
-            self.registered[rest] = Registration(inherits, said.get("initial-value"))
+            self.registered[rest] = _registration(_declarations(node.children))
             return None
         if keyword == "@supports" and (answer := supported(node.head)) is not None:
             self._is_rewritten = True
@@ -191,6 +189,15 @@ class Stylesheets:
                 Rule(number, selector, declarations, *where, pseudo_element, state, stays)
             )
         return Block(tuple(self.rules[first:]), context.wrappers, text)
+
+
+def _registration(declarations: Sequence[Declaration]) -> Registration:
+    said = {each.key: each.value for each in declarations}
+    initial = said.get("initial-value")
+    # Once it is put into a `calc()`, nothing else says that it is a length.
+    if initial == "0" and "<length" in said.get("syntax", ""):
+        initial = "0px"
+    return Registration(said.get("inherits", "").lower() != "false", initial)
 
 
 def _declarations(nodes: list[Node]) -> tuple[Declaration, ...]:

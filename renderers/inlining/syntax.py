@@ -16,6 +16,7 @@ ESCAPE = r"\\(?:[0-9a-fA-F]{1,6}+\s?|.)"
 OPAQUE = (
     rf"""{ESCAPE}|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
     r"""|(?i:url)\((?!\s*+["'])(?:[^)\\]++|\\.)*+\)|\{\{[^{}\n]*+\}\}|\{%[^{}\n]*%\}"""
+    r"|<%[^%\n]{0,500}+%>"
 )
 _MASKED = re.compile(
     rf"""(?=[/<\\"'uU{{-])(?:({CSS_COMMENT}|<!--|-->)|({OPAQUE})"""
@@ -131,6 +132,14 @@ def read_declarations(style: str) -> list[Declaration]:
 def is_closed(masked: str) -> bool:
     count = masked.count
     return "\0" not in masked and count("(") == count(")") and count("[") == count("]")
+
+
+def closed(css: str) -> str:
+    """With the comment and the blocks that it leaves open closed."""
+    if mask(css + "x").endswith(" "):
+        css += "*/"
+    masked = mask(css)
+    return css + "}" * (masked.count("{") - masked.count("}"))
 
 
 def split_list(text: str) -> list[str]:

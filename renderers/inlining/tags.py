@@ -21,6 +21,7 @@ _PIECE = re.compile(
 STYLE_ELEMENT = re.compile(rf"(style)({IN_TAG})>((?:[^<]++|<(?!/style[\s/>]))*+)(.*)", re.I | re.S)
 _FOR_OUTLOOK = re.compile(r"(!--\[if[^\]>]*+\]>)(.*)<(!\[endif\]\s*+-->)", re.I | re.S)
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""", re.A)
+_STARTS_ENTITY = re.compile(r"&(?=[#\w])")
 _HEAD = re.compile(
     rf"(?P<doctype>\s*+<!doctype[^>]*+>)?(?P<head>(?:(?:\s++|{BROWSER_COMMENT})*+"
     rf"<(?:(?=style|script|title)(?:{_RAW_TEXT})|/?(?:meta|link|base|html|head)\b{IN_TAG}>))*+)",
@@ -111,6 +112,6 @@ def with_attributes(text: str, changes: Mapping[str, str | None]) -> str:
 def _written(name: str, value: str | None) -> str:
     if value is None:
         return ""
-    value = value.replace("&", "&amp;").replace('"', "&quot;")
+    value = _STARTS_ENTITY.sub("&amp;", value).replace('"', "&quot;")
     # The tag may be in a conditional comment.
     return f' {name}="{value.replace("-->", "--&gt;").replace("--!>", "--!&gt;")}"'

@@ -80,7 +80,8 @@ class Scope:
             applying = (each for each in variants[::-1] if {*each.conditions} <= {*conditions})
             if not variants or next(applying).declarations != lowered:
                 variants.append(Variant(conditions, lowered))
-            for more in scenario.unmet:
+            # The weakest first, so that fewer combinations need a value of their own.
+            for more in reversed(scenario.unmet):
                 wider = (*conditions, more)
                 if frozenset(wider) not in seen and sum(each[0] != "@" for each in wider) < 2:
                     seen.add(frozenset(wider))

@@ -25,6 +25,31 @@ def test_a_link_to_anything_but_a_stylesheet_in_the_root_is_an_error_with_its_li
         in_memory(files | {"mailstudio.toml": ""}).render("t")
 
 
+@pytest.mark.parametrize(
+    ("rule", "imported", "expected"),
+    [
+        ('@import "my b.css";', "p{left:0}", '"left: 0;top: 0;"'),
+        ("@import url( 'my b.css' )", "", '"top: 0;"'),
+        ('@import "my b.css" layer(base);', "body p{top:1px;left:0}", '"left: 0;top: 0;"'),
+        ('@import "my b.css" print;', "p{left:0}", "@media print {p{left:0}}"),
+        ('@import "my b.css" supports(gap:0);', "p{left:0}", "@supports (gap:0) {p{left:0}}"),
+        ('@import "my b.css";', "p{left:0 /* never closed", '"left: 0;top: 0;"'),
+        ('@import "my b.css";', '\ufeff@charset "utf-8";\r\np{left:0}', '"left: 0;top: 0;"'),
+    ],
+)
+@pytest.mark.parametrize("home", ["<style>{}</style>", LINK.format("a.css")])
+def test_an_import_means_what_it_does_in_a_browser(home, rule, imported, expected):
+    css = rule + "p{top:0}" if rule.endswith(";") else "p{top:0}" + rule
+    files = {"t.html": home.format(css) + "<p>x", "a.css": css, "my b.css": imported}
+    html = in_memory(files).render("t").html
+    assert expected in html and "@import" not in html
+
+
+def test_with_no_inlining_a_link_to_a_stylesheet_that_is_elsewhere_stays():
+    source = LINK.format("/assets/s.css") + "<p>x"
+    assert in_memory({"t.html": source}, inline_css=False).render("t").html == source
+
+
 def test_a_link_in_a_comment_is_not_followed():
     assert in_memory({"t.html": f"<!-- {LINK.format('absent.css')} -->x"}).render("t").text == "x"
 

@@ -32,6 +32,7 @@ READ_STYLES = """(names) => {
     };
     const colors = /(?:rgba?|oklch|oklab|lab|lch|color)\\([^()]*\\)/g;
     const read = (style) => names.map((name) => style.getPropertyValue(name)).join("|")
+        .replaceAll(" in oklab", "")  // A gradient of modern colours leaves this unsaid.
         .replace(colors, (color) => known[color] ??= painted(color));
     const rows = [];
     for (const element of document.querySelectorAll("body, body *:not(style)")) {
@@ -43,6 +44,8 @@ READ_STYLES = """(names) => {
     rows.push("the text", document.body.innerText.replaceAll("|", ""));
     return JSON.stringify(rows);
 }"""
+#: Not in a class name such as `dark:hover:underline`.
+HOVER = re.compile(r":hover(?!\\|:\w)")
 NUMBER = re.compile(r"(-?[\d.]*\d(?:e[+-]?\d+)?)")
 
 
@@ -52,7 +55,7 @@ class Judge:
 
     def styles(self, html):
         # An attribute has the specificity of a pseudo-class, and can be on many elements at once.
-        self.page.set_content(html.replace(":hover", "[data-hover]"), wait_until="domcontentloaded")
+        self.page.set_content(HOVER.sub("[data-hover]", html), wait_until="domcontentloaded")
         self.page.add_style_tag(content="*{transition:none!important;animation:none!important}")
         for width in (375, 800):
             self.page.set_viewport_size({"width": width, "height": 600})

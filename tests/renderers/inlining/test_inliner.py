@@ -1,22 +1,10 @@
 import pytest
-from selectolax.lexbor import LexborHTMLParser
 
 from renderers import Limits
-from renderers.inlining import MARK, inline_css, keep_styles
+from renderers.inlining import inline_css, keep_styles
 from renderers.limits import Budget
-
-
-def inline(css, body="<p>x</p>", head=""):
-    html = inline_css(
-        f"<html><head><style>{css}</style>{head}</head><body>{body}", Budget(Limits())
-    )
-    assert MARK not in html
-    return html
-
-
-def style_of(html, selector="p"):
-    style = LexborHTMLParser(html).css_first(selector).attributes.get("style") or ""
-    return [each.replace(": ", ":").strip() for each in style.split(";") if each.strip()]
+from tests.renderers.inlining.documents import head_of, inline, style_of
+from tests.support.folders import in_memory
 
 
 @pytest.mark.parametrize(
@@ -120,3 +108,106 @@ def test_a_rule_for_everything_leaves_the_head_alone():
 def test_a_document_with_nothing_to_inline_keeps_its_spelling():
     html = "<style>p{top:0}</style><!-- <style> --><P a=b>&copy;<br/>"
     assert inline_css(keep_styles(html), Budget(Limits())) == html
+
+
+PHONE = "@media(max-width:500px)"
+
+
+@pytest.mark.parametrize(
+    ("css", "own", "importance"),
+    [
+        (f"p{{top:0}} {PHONE}{{p{{top:1px}}}}", "", "!important;"),
+        (f"p{{inset:0}} {PHONE}{{p{{top:1px}}}}", "", "!important;"),
+        (f"{PHONE}{{p{{top:1px}}}} p{{top:0}}", "", ""),
+        (f"body p{{top:0}} {PHONE}{{p{{top:1px}}}}", "", ""),
+        (f"p{{top:0}} {PHONE}{{p{{top:1px}}}}", "top:2px", ""),
+        (f"p{{left:0}} {PHONE}{{p{{top:1px}}}}", "", ""),
+    ],
+)
+def test_a_media_query_beats_what_was_inlined_only_where_it_did_before(css, own, importance):
+    assert head_of(inline(css, f'<p style="{own}">')) == f"{PHONE}{{p{{top:1px{importance}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("css", "tag", "added"),
+    [
+        ("table{width:600px}", "<table>", 'width="600"'),
+        ("table{width:100%}", "<table>", 'width="100%"'),
+        ("td{background-color:#eee}", "<td>", 'bgcolor="#eeeeee"'),
+        ("td{background:rgb(1,2,3)}", "<td>", 'bgcolor="#010203"'),
+        ("td{text-align:right;vertical-align:top}", "<td>", 'align="right" valign="top"'),
+        ("img{width:6.25rem;height:auto}", "<img>", 'width="100"'),
+        ("img{width:100%}", "<img>", ""),
+        ("td{background-color:transparent}", "<td>", ""),
+        ("td{background:#eee}", '<td BGCOLOR="red">', ""),
+        ("td{width:9px}", '<td style="width:auto">', ""),
+        ("div{width:9px;background:red}", "<div>", ""),
+    ],
+)
+def test_outlook_gets_attributes_where_there_are_none(css, tag, added):
+    html = inline(css, f"<table><tr>{tag}" if "td" in tag else tag)
+    written = html[html.rindex("<") : -1].partition(" style=")[0]
+    assert written == f"{tag[:-1].partition(' style=')[0]} {added}".strip()
+
+
+def test_markup_for_outlook_is_styled_too():
+    link = '<a class="cta">x</a>'
+    html = inline(
+        "td .cta{color:teal}",
+        f"<!--[if mso]><table><tr><td>{link}</td></tr></table><![endif]-->"
+        f"<!--[if !mso]><!--><table><tr><td>{link}</td></tr></table><!--<![endif]-->{link}",
+    )
+    assert html.count('<a class="cta" style="color: teal;">') == 2 and html.endswith(link)
+
+
+def test_offices_settings_are_not_styled():
+    settings = "<!--[if mso]><xml><o:PixelsPerInch>96</o:PixelsPerInch></xml><![endif]-->"
+    assert settings in inline("*{top:0}", "<!--[if mso]><p><![endif]-->", head=settings)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("*|IF:VIP|*", "*|END:IF|*"),
+        ("{{#each rows}}", "{{/each}}"),
+        ("{% if a < b %}", "{% endif %}"),
+        ("<% if (a > 1 && b) { %>", "<% } %>"),
+    ],
+)
+def test_a_providers_tags_come_out_as_and_where_they_were_written(opening, closing):
+    def table(style):
+        cell = f'<td style="{style}{opening}top: 0;{closing}">'
+        return f"<table>{opening}<tr>{cell}</tr>{closing}</table>"
+
+    assert inline("td{left:0}", table("")).endswith(table("left: 0;"))
+
+
+@pytest.mark.parametrize("mark", ["amp4email", "⚡4email"])
+def test_an_amp_document_is_left_alone(mark):
+    html = f"<html {mark}><style amp4email-boilerplate>body{{visibility:hidden}}</style><body>x"
+    assert inline_css(html, Budget(Limits())) == html
+
+
+@pytest.mark.parametrize(
+    "meta",
+    ['<meta charset="{}">', '<meta http-equiv=content-type content="text/html; charset={}">'],
+)
+def test_the_meta_says_utf_8(meta):
+    html = in_memory({"t.html": meta.format("iso-8859-1") + "£"}).render("t").html
+    assert html == meta.format("utf-8") + "£"
+
+
+UNUSED = ".unused{top:0}"
+WANTED = (
+    ".ExternalClass{top:0}u+.body{top:0}#outlook{top:0}.used:hover{top:0}p:not(.a):hover{top:0}"
+)
+BODY = '<body class="body"><p class="used">{{ text }}</p>'
+
+
+@pytest.mark.parametrize(
+    ("rules", "letters", "kept"), [(100, 100, True), (2000, 100, False), (100, 110_000, False)]
+)
+def test_unused_rules_are_dropped_when_gmail_would_cut_the_css_or_the_email(rules, letters, kept):
+    renderer = in_memory({"t.html": f"<style>{UNUSED * rules}{WANTED}</style>{BODY}"})
+    html = renderer.render("t", {"text": "x" * letters}).html
+    assert head_of(html) == UNUSED * rules * kept + WANTED
