@@ -16,7 +16,7 @@ from renderers.markdown.theme import label_color
 #: Put before HTML that holds blocks, which cannot be inside `<p>`. It is not a character.
 HOLDS_BLOCKS = "\ufde0"
 
-_BUTTON = "{.button}"
+_BUTTON = re.compile(r"\{:?\s*+\.button\s*+\}")
 #: Outlook ignores a link's padding, but draws its borders.
 _BUTTON_STYLE = (
     "display:inline-block;margin:4px 0;background-color:{color};border:solid {color};"
@@ -31,6 +31,7 @@ _PANEL_START = (
     '<blockquote style="margin:0">'
 )
 _PANEL_END = "</blockquote></td></tr></table>"
+_MIRRORED = {"left": "right", "right": "left"}
 _CELL_STYLE = "border-bottom:1px solid #d1d5db;vertical-align:top;padding:8px"
 
 _WHOLE_DOCUMENT = re.compile(r"\s*+(<(?:!doctype|html|mjml)\b[^<>\n]*+>?)", re.I)
@@ -67,8 +68,9 @@ def compile_markdown(source: str, color: str, direction: str, budget: Budget) ->
             case "table_open":
                 token.attrs |= {"class": "table", **_TABLE, "style": "margin:0 0 16px"}
             case "th_open" | "td_open":
-                start = "text-align:right" if direction == "rtl" else "text-align:left"
-                token.attrs["style"] = f"{token.attrs.get('style', start)};{_CELL_STYLE}"
+                side = str(token.attrs.get("style", "left")).removeprefix("text-align:")
+                side = _MIRRORED.get(side, side) if direction == "rtl" else side
+                token.attrs["style"] = f"text-align:{side};{_CELL_STYLE}"
     return to_html(tokens).replace(HOLDS_BLOCKS, "")
 
 
@@ -79,13 +81,13 @@ def _make_buttons(tokens: list[Token], color: str) -> None:
         if token.type == "link_open":
             link = token
         elif link and token.type == "link_close" and _is_button_mark(following):
-            following.content = following.content.removeprefix(_BUTTON)
+            following.content = _BUTTON.sub("", following.content, 1)
             style = _BUTTON_STYLE.format(color=color, label=label_color(color))
             link.attrs |= {"class": "button", "style": style}
 
 
 def _is_button_mark(token: Token) -> bool:
-    return token.type == "text" and token.content.startswith(_BUTTON)
+    return token.type == "text" and bool(_BUTTON.match(token.content))
 
 
 def _tighten(item: list[Token]) -> None:

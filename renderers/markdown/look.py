@@ -49,6 +49,9 @@ code { font-family: Menlo, Consolas, monospace; font-size: 90% }
 pre { padding: 12px 16px; background-color: #f3f4f6; border-radius: 6px; white-space: pre-wrap;
   direction: ltr; text-align: left }
 th { color: #111827 }
+div > blockquote { margin: 0 0 16px; padding-$start: 16px; border-$start: 3px solid #9ca3af }
+div > table { margin: 0 0 16px }
+div > table th, div > table td { padding: 4px 8px }
 .footer { padding: 24px 16px 0; color: #4b5563; font-size: 13px; line-height: 1.5 }
 .footer p { margin: 0 0 8px }
 .footer a { color: #4b5563 }

@@ -1,8 +1,9 @@
 """Merging the emails' messages into one catalogue, which may hold an application's too."""
 
 import posixpath
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from babel.messages import Message
 
@@ -10,6 +11,7 @@ from renderers.inspection import parse_file_name
 from studio.extract.messages import Key, Usage
 from studio.extract.po_file import Entry, PoFile
 
+DEDICATED_FOLDER = "_locales"
 #: Tells translators, and a later run, when the email's file may be gone.
 _NOTE = "In an email."
 
@@ -24,14 +26,16 @@ class Merge:
     """Changes `file`, and lists the ids that are new or changed, and those that are obsolete."""
 
     file: PoFile
+    path: Path
     #: The templates that the emails are made of.
     templates: Collection[str]
-    #: The catalogue is for emails alone, so a message that names no source is theirs.
-    is_dedicated: bool
-    #: Whether a reference still leads to a file.
-    exists: Callable[[str], bool]
     added: list[str] = field(default_factory=list)
     obsolete: list[str] = field(default_factory=list)
+
+    @property
+    def is_dedicated(self) -> bool:
+        """The catalogue is for emails alone, so a message that names no source is theirs."""
+        return DEDICATED_FOLDER in self.path.parts[-4:]
 
     def update(self, used: Mapping[Key, Usage], missing: Mapping[Key, Usage]) -> None:
         """`used` has each message under all its spellings. Those `missing` are added."""
@@ -49,11 +53,9 @@ class Merge:
                 Message(message, context=context)
             )
             entry.obsolete = False
-            self.added.append(message)
-            self._refresh(entry, usage, is_exact=True)
-            self.file.write(entry)
+            self._refresh(entry, usage, is_exact=True, is_new=True)
 
-    def _refresh(self, entry: Entry, usage: Usage, is_exact: bool) -> None:
+    def _refresh(self, entry: Entry, usage: Usage, is_exact: bool, is_new: bool = False) -> None:
         message = entry.message
         ids = [message.id] if isinstance(message.id, str) else list(message.id)
         before = (ids, sorted(message.locations, key=str))
@@ -65,14 +67,15 @@ class Merge:
                 message.flags.add("fuzzy")
             message.id = tuple(ids := [ids[0], usage.plural])
             message.string = tuple(forms + [""] * (self.file.plural_forms - len(forms)))
-            if ids[0] not in self.added[-1:]:
-                self.added.append(ids[0])
+            is_new = True
+        if is_new:
+            self.added.append(ids[0])
         # Where the application's own tool keeps the references, they are left to it.
-        if self.is_dedicated or _NOTE in message.auto_comments or ids[0] in self.added[-1:]:
+        if self.is_dedicated or _NOTE in message.auto_comments or is_new:
             message.locations = [*self._foreign(message), *sorted(usage.locations)]
             if not self.is_dedicated and _NOTE not in message.auto_comments:
                 message.auto_comments.append(_NOTE)
-        if before != (ids, sorted(message.locations, key=str)):
+        if is_new or before != (ids, sorted(message.locations, key=str)):
             self.file.write(entry)
 
     def _retire(self, entry: Entry) -> None:
@@ -97,4 +100,5 @@ class Merge:
         return any("/".join(parts[start:]) in self.templates for start in range(len(parts)))
 
     def _was_email(self, reference: str) -> bool:
-        return parse_file_name(reference).is_template and not self.exists(reference)
+        exists = any((home / reference).exists() for home in self.path.absolute().parents)
+        return parse_file_name(reference).is_template and not exists

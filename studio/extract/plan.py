@@ -8,12 +8,11 @@ from pathlib import Path
 from renderers import Renderer
 from renderers.inspection import CONTEXT_SEPARATOR, decode, load_catalogue
 from renderers.locales import language_of
-from studio.extract.merging import Merge, key_of
+from studio.extract.merging import DEDICATED_FOLDER, Merge, key_of
 from studio.extract.messages import Key, email_outlines, usages
 from studio.extract.po_file import PoFile
 from studio.project import Project
 
-_DEDICATED = "_locales"
 _MAIN_DOMAINS = ("messages.po", "django.po")
 
 
@@ -54,14 +53,7 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
         if not files and (missing or locales):
             files[_new_path(project, catalogues, locale)] = PoFile.new(locale)
         for path in sorted(files, key=lambda path: path.name not in _MAIN_DOMAINS):
-            merge = Merge(
-                files[path],
-                own,
-                _DEDICATED in path.parts[-4:],
-                lambda file, path=path: any(
-                    (home / file).exists() for home in path.absolute().parents
-                ),  # type: ignore[misc]
-            )
+            merge = Merge(files[path], path, own)
             merge.update(used, missing)
             updates.append(
                 Update(path, _as_saved(path, merge.file.text), merge.added, merge.obsolete)
@@ -109,7 +101,11 @@ def _new_path(project: Project, catalogues: dict[str, list[str]], locale: str) -
     other = min(paths, key=lambda path: path.name not in _MAIN_DOMAINS, default=None)
     if other and other.parent.name == "LC_MESSAGES":
         return other.parents[2] / locale.replace("-", "_") / "LC_MESSAGES" / f"{other.stem}.po"
-    return other.with_name(f"{locale}.po") if other else project.path(f"{_DEDICATED}/{locale}.po")
+    return (
+        other.with_name(f"{locale}.po")
+        if other
+        else project.path(f"{DEDICATED_FOLDER}/{locale}.po")
+    )
 
 
 def _as_saved(path: Path, text: str) -> bytes:

@@ -16,6 +16,8 @@ from renderers.locales import babel_locale
 _ENTRY_END = re.compile(
     r'^[ \t]*+(?:#~[ \t]*+)?msgstr.*+\n(?:\s*+(?:#~[ \t]*+)?(?:"|msgstr).*+\n)*+', re.M
 )
+_GUESSED_FLAGS = ("python-format", "python-brace-format")
+_PLACEHOLDER = re.compile(r"%\(\w++\)[sd]")
 _MARKS = re.compile(r"^#~?\|.*\n", re.M)
 
 
@@ -72,6 +74,7 @@ class PoFile:
         return Entry(message, False, len(self._texts) - 1)
 
     def write(self, entry: Entry) -> None:
+        _correct_format_flags(entry.message, self._texts[entry.index])
         alone = Catalog()
         alone.mime_headers = [("Plural-Forms", self._catalog.plural_forms)]
         if entry.obsolete:
@@ -88,3 +91,12 @@ class PoFile:
         if entry.obsolete and entry.message.fuzzy and "#, " not in text:
             text = re.sub(r"(?m)^(?=#~)", "#, fuzzy\n", text, count=1)
         self._texts[entry.index] = f"\n{text}\n"
+
+
+def _correct_format_flags(message: Message, as_written: str) -> None:
+    """Babel takes "100% sure" for a format, and `msgfmt` would then refuse its translation."""
+    message.flags -= {flag for flag in _GUESSED_FLAGS if f", {flag}" not in as_written}
+    ids = message.id if isinstance(message.id, str) else "".join(message.id)
+    rest, placeholders = _PLACEHOLDER.subn("", ids.replace("%%", ""))
+    if not as_written and placeholders and "%" not in rest:
+        message.flags.add("python-format")

@@ -6,8 +6,9 @@ import random
 import pytest
 
 from renderers import Limits
+from renderers.cache import RepeatCache
 from renderers.finishing.minify import minify
-from renderers.inlining import inline_css
+from renderers.inlining import inline, inline_css
 from renderers.limits import Budget
 from renderers.mjml import compile_mjml
 from tests.support.corpus import ROWS, context_of, renderer_for, row_id
@@ -134,6 +135,18 @@ def test_over_generated_stylesheets(judge, modern, seed):
     assert not [word for word in ("var(", "@layer", "@property", "&", "\\") if word in result]
     # An element's own style is lowered only where it has a variable.
     assert "oklch" not in result or "oklch" in original.partition("<body>")[2]
+
+
+@pytest.mark.parametrize("modern", [False, True], ids=["plain", "modern"])
+def test_what_is_remembered_from_other_documents_changes_nothing(modern):
+    cache = RepeatCache(10**8)
+    for seed in range(CASES // 3):
+        generator = Generator(seed, modern)
+        head = generator.document().partition("<body>")[0]
+        documents = [f"{head}<body>{generator.document().partition('<body>')[2]}" for _ in range(3)]
+        expected = list(map(inlined, documents))
+        for _ in range(3):
+            assert [inline(each, Budget(Limits()), cache).html for each in documents] == expected
 
 
 @pytest.mark.parametrize("row", {(r["root"], r["name"]): r for r in ROWS}.values(), ids=row_id)

@@ -36,9 +36,7 @@ SOURCES = {
     "no preflight": '@import "tailwindcss/theme.css" layer(theme);'
     '@import "tailwindcss/utilities.css" layer(utilities);',
 }
-MODERN = (
-    r"var\(|--\w|okl\w+\(|color-mix|\drem|@layer|@property|-inline|-block[:-]|&|\\|width [<>]"
-)
+MODERN = r"var\(|--\w|okl\w+\(|color-mix|\drem|@layer|@property|-inline|-block[:-]|&|\\|width [<>]"
 
 
 def build(folder, source, output, *options):

@@ -212,3 +212,14 @@ def test_nesting_past_the_limit_is_an_error_with_its_line(deep):
 
 def test_the_deepest_nesting_allowed_loses_nothing():
     assert render(">" * 41 + " words").text.endswith("words")
+
+
+@pytest.mark.parametrize("mark", ["{.button}", "{ .button }", "{: .button}"])
+def test_a_button_may_be_marked_as_other_dialects_do(mark):
+    assert page(f"[Go]({U}){mark}!").css_first("p:has(a.button)").text() == "Go!"
+
+
+def test_a_tables_alignment_is_mirrored_from_right_to_left():
+    table = page("|a|b|c|d|\n|-|:-|:-:|-:|", name="t.ar.md", locale="ar")
+    sides = [re.search(r"text-align: ?(\w+)", th.attributes["style"])[1] for th in table.css("th")]
+    assert sides == ["right", "right", "center", "left"]

@@ -139,3 +139,11 @@ def test_a_broken_file_stops_it_before_anything_is_written(extract, tmp_path, fi
     catalogue = 'msgid "A"\nmsgstr "Ä"\n'
     assert words in extract(files | {"_locales/de.po": catalogue}, status=1)
     assert (tmp_path / "_locales/de.po").read_text("utf-8") == catalogue
+
+
+def test_only_a_message_with_placeholders_is_flagged_as_a_format(extract, tmp_path):
+    source = '{{ _("100% sure {of it}") }}{{ ngettext("One", "%(num)s many", n) }}'
+    for moved in ("", "\n"):
+        extract({"a.txt": moved + source}, "--locale=de")
+        text = (tmp_path / "_locales/de.po").read_text("utf-8")
+        assert text.count("format") == 1 and '#, python-format\nmsgid "One"' in text
