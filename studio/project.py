@@ -105,7 +105,7 @@ class Project:
             sys.path.append("")
         helpers = {}
         if config and self.config_file:
-            config = replace(config, **{key: self._located(config, key) for key in _OPENED[:2]})
+            config = with_modules_in(self.config_file.parent, with_modules_in(self.root, config))
         if reference:
             helpers = import_helpers(reference, self._home_of(reference))
         # Whoever names a bundle here trusts it as they would a folder, whose programs are run too.
@@ -118,17 +118,19 @@ class Project:
             return parse_config(file, decode(file, self.config_file.read_bytes()), problems)
         return own_config(FolderLoader(self.root), problems) if self.root.is_dir() else None
 
-    def _located(self, config: Config, key: str) -> Any:
-        """A module that stands beside a config outside the folder, named by its file."""
-        reference = getattr(config, key)
-        home = reference and self._home_of(reference)
-        if not home or home == self.root:
-            return reference
-        return f"{helpers_file(reference, home)}:{reference.rpartition(':')[2]}"
-
     def _home_of(self, reference: str) -> Path | None:
         homes = (self.root, self.config_file and self.config_file.parent, Path.cwd())
         return next((home for home in homes if home and helpers_file(reference, home)), None)
+
+
+def with_modules_in(folder: Path, config: Config) -> Config:
+    """`config`, with its helpers and fixtures named by their files if those are in `folder`."""
+
+    def located(reference: str | None) -> str | None:
+        file = reference and helpers_file(reference, folder)
+        return f"{file}:{reference.rpartition(':')[2]}" if reference and file else reference
+
+    return replace(config, helpers=located(config.helpers), fixtures=located(config.fixtures))
 
 
 def _guess(

@@ -63,6 +63,9 @@ def stub_for(error: TemplateError) -> tuple[str, str] | None:
     """The kind and the name of the stub that would spare this error, if there is one."""
     if isinstance(error, UnknownHelperError) and error.name:
         return "helper", error.name
+    # No route has that name, or a drafted value does not fit it. Django is not imported for this.
+    if type(error.__cause__).__name__ == "NoReverseMatch":
+        return "helper", "url"
     if isinstance(error, TemplateNotFoundError):
         if error.tried and error.tried[0].lower().endswith(".css"):
             return "file", error.tried[0]

@@ -2,6 +2,7 @@
 
 from renderers.engines import ENGINES
 from renderers.engines.outline import EACH, Mention, Outline, Variable
+from renderers.engines.runtime.printing import TEXT_KEY
 from renderers.files.catalogues import (
     COMPILED_SUFFIX,
     CONTEXT_SEPARATOR,

@@ -26,15 +26,22 @@ def command(project: Project) -> None:
                 with path.open("x", encoding="utf-8", newline="\n") as stream:
                     stream.write(text)
                 click.echo(f"Wrote {path}")
-        if not project.has_config:
+        if plan.settings and not project.has_config:
             click.echo(f"Wrote {project.write_down(plan.settings)}:{_indented(plan.settings)}")
         elif plan.settings:
             left = [f"Add this at the top of {CONFIG_FILE}:{_indented(plan.settings)}", *left]
     except OSError as error:
         raise click.ClickException(f"cannot write {error.filename}: {error.strerror}") from error
     click.echo("\nLeft to do:")
-    for step in (*left, f'Run: mailstudio check "{project.root}"'):
+    for step in (*left, f"Run: {_check_command(project)}"):
         click.echo(f"- {step}")
+
+
+def _check_command(project: Project) -> str:
+    program = click.get_current_context().find_root()
+    # An application's own command knows its folders.
+    folder = "" if program.obj else f' "{project.root}"'
+    return f"{program.info_name} check{folder}"
 
 
 def _indented(lines: list[str]) -> str:

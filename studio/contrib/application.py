@@ -11,10 +11,11 @@ from typing import Any
 from renderers import Renderer
 from renderers.config import Config, own_config
 from renderers.inspection import EmailEntry, Fixture
-from renderers.locales import catalogue_locale
+from renderers.locales import catalogue_locale, language_of
 from studio.contrib.folders import ApplicationLoader, is_own
 from studio.contrib.settings import ApplicationSettings
 from studio.pages import is_email
+from studio.project import with_modules_in
 
 
 class FrameworkApplication(ABC):
@@ -39,7 +40,8 @@ class FrameworkApplication(ABC):
         defaults = {key: value for key, value in self.defaults.items() if key not in keys}
         # The framework has settled these two, so that no tool guesses them.
         lines = {"engine": None, "search_paths": None, **written.lines}
-        return replace(written, **{**defaults, **self.settings.config}, lines=lines)
+        config = replace(written, **{**defaults, **self.settings.config}, lines=lines)
+        return with_modules_in(self.loader.own_folder, config)
 
     def renderer(self, **options: Any) -> "ApplicationRenderer":
         options = {"allow_code": True, **options}
@@ -65,10 +67,18 @@ class ApplicationRenderer(Renderer):
         # Installed packages bring dozens of languages that the application may never send in.
         own = {
             locale
-            for locale, files in self.catalogues().items()
+            for locale, files in super().catalogues().items()
             if any(is_own(self._application.loader.path(file)) for file in files)
         }
         return list(dict.fromkeys((self.config.default_locale, *self.config.locales, *sorted(own))))
+
+    def catalogues(self) -> dict[str, list[str]]:
+        languages = set(map(language_of, self.locales()))
+        return {
+            tag: files
+            for tag, files in super().catalogues().items()
+            if language_of(tag) in languages
+        }
 
     def fixtures(self, name: str, locale: str | None = None) -> list[Fixture]:
         with self._application.rendering(self.config.default_locale):

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
+from renderers.inspection import TEXT_KEY
 from studio.drafts.samples import MOMENT, argument_for, is_number, sample_for
 
 DATETIME = datetime.fromisoformat(MOMENT)
 _ENTRIES = ("items", "values", "keys")
-#: A mapping with this key prints as its value.
-TEXT_KEY = "__str__"
 
 
 @dataclass(frozen=True, slots=True)

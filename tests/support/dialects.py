@@ -156,6 +156,7 @@ DIALECTS = [
         translate="{% load i18n %}{% blocktranslate %}Hello {{ $a }}{% endblocktranslate %}",
         syntax_error="{% endif %}",
         helper="{{ $b|$a }}",
+        captured="{% filter default:'' %}$a{% endfilter %}",
     ),
     Dialect(
         "ejs",

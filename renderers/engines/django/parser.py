@@ -63,8 +63,8 @@ class EmailParser(Parser):
         for token in tokens:
             token.lineno = (token.lineno or 1) + source.first_line - 1
         libraries = {**engine.template_libraries, "mjml": _MJML}
-        super().__init__(tokens, libraries, engine.template_builtins, SourceOrigin(source))
         self._options = options
+        super().__init__(tokens, libraries, engine.template_builtins, SourceOrigin(source))
         self._commands = {
             token.contents.partition(" ")[0]
             for token in tokens
@@ -113,9 +113,10 @@ class EmailParser(Parser):
 
     def add_library(self, lib: Library) -> None:
         super().add_library(lib)
-        # With no project to answer them, these are left to helpers of the same names.
+        # These are left to helpers of the same names, if there are any or no project answers them.
         for tag, setting in (("url", "ROOT_URLCONF"), ("static", "STATIC_URL")):
-            if tag in lib.tags and not getattr(settings, setting, None):
+            is_helper = tag in self._options.helpers or not getattr(settings, setting, None)
+            if tag in lib.tags and is_helper:
                 self.tags[tag] = self._parse_helper
 
     def find_filter(self, filter_name: str) -> Any:

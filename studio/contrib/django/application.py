@@ -14,6 +14,7 @@ from django.core.signals import setting_changed
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.template import Engine
+from django.urls import get_resolver
 from django.utils import translation
 
 from renderers import Renderer
@@ -34,8 +35,10 @@ class DjangoApplication(FrameworkApplication):
         self.environment = engine = Engine.get_default()
         loaders = [one for one in engine.template_loaders if hasattr(one, "get_dirs")]
         folders = [Path(folder).absolute() for one in loaders for folder in one.get_dirs()]
-        if not any(map(is_own, folders)):  # Fixtures need a place.
-            folders.append(Path(getattr(settings, "BASE_DIR", ""), "templates").absolute())
+        # Fixtures need a place, and keep it when the project gains templates of its own.
+        spare = Path(getattr(settings, "BASE_DIR", ""), "templates").absolute()
+        if spare.is_dir() or not any(map(is_own, folders)):
+            folders.append(spare)
 
         homes = [
             *settings.LOCALE_PATHS,
@@ -58,6 +61,13 @@ class DjangoApplication(FrameworkApplication):
             "locales": tuple(tag for tag in own if not default.startswith(f"{tag}-")),
             "sender": str(settings.DEFAULT_FROM_EMAIL),
         }
+
+    def leave_out_unused(self) -> None:
+        """The admin brings a password reset email, whose link only some projects route."""
+        file = "registration/password_reset_email.html"
+        routes = get_resolver().reverse_dict if getattr(settings, "ROOT_URLCONF", None) else ()
+        if "password_reset_confirm" not in routes and not is_own(self.loader.path(file)):
+            self.defaults = {**self.defaults, "exclude": (f"/{file}",)}
 
     @contextmanager
     def rendering(self, locale: str) -> Iterator[Mapping[str, Any]]:

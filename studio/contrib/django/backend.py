@@ -9,7 +9,7 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.db import connections
 
 if TYPE_CHECKING:
-    from studio.worker import Enqueued, Job
+    from studio.worker import Enqueued, Job, MailQueue
 
 logger = logging.getLogger("mailstudio")
 
@@ -46,11 +46,16 @@ class QueueBackend(BaseEmailBackend):
         return sent
 
 
-def enqueue(job: "Job", transaction: object = None, robust: bool = False) -> "Enqueued | None":
-    """Add a job so that a rollback sends nothing. Gives None if it waits for the commit."""
+def mail_queue() -> "MailQueue":
+    """The queue that the `MAILSTUDIO` setting names."""
     from studio.contrib.django.conf import mail_settings
 
-    queue = mail_settings().queue
+    return mail_settings().queue
+
+
+def enqueue(job: "Job", transaction: object = None, robust: bool = False) -> "Enqueued | None":
+    """Add a job so that a rollback sends nothing. Gives None if it waits for the commit."""
+    queue = mail_queue()
 
     def add(transaction: object = None) -> "Enqueued":
         [result] = queue.enqueue_many([job], transaction=transaction)

@@ -63,6 +63,24 @@ def test_a_bundle_stored_in_format_1_opens_whole():
     assert (email.text, email.sender) == ("ADA hallo 2020", "a@example.com")
 
 
+def test_format_2_holds_the_settings_that_format_1_lacked(tmp_path):
+    files = {
+        "mailstudio.toml": 'layout = "frame"\nsearch_paths = [{ path = "web", prefix = "shop" }]\n'
+        'fixtures = "nowhere:FIXTURES"\n[jinja]\ntrim_blocks = true',
+        "web/sign.html": "{{ site.name }}",
+        "frame.html": "<div>{{ content }}</div>",
+        "t_subject.txt": "Hi",
+        "t_body.html": "{% if true %}\n{% include 'shop/sign.html' %}{% endif %}",
+    }
+    helpers = {"site": {"name": "Shop"}}
+    path = export(in_memory(files, helpers=helpers), tmp_path / "mail.bundle")
+    email = Renderer(path, helpers=helpers).render("t")
+    assert (email.subject, email.html) == ("Hi", "<div>Shop</div>")
+    manifest = json.loads(read_manifest(path).encoded)
+    assert (manifest["version"], manifest["helpers"]) == (2, ["site"])
+    assert "fixtures" not in manifest["settings"]
+
+
 def test_it_holds_no_fixture_code_config_or_stray_file(bundle):
     packed = {"manifest.json", "files/t.html", "files/parts/_a.html", "files/_locales/de.catalogue"}
     assert set(zipfile.ZipFile(bundle).namelist()) == packed

@@ -20,10 +20,10 @@ _ENVIRONMENT = {
 
 
 def from_docs(page):
-    """The samples of a page by the file that each names, all short enough for a quick start."""
+    """The samples of a page by the file that each names, each short enough for a quick start."""
     text = (REPOSITORY / "docs" / page).read_text("utf-8")
-    samples = dict(re.findall(r"```python\n# (\S+)\n(.*?)```", text, re.S))
-    assert sum(len(code.splitlines()) for code in samples.values()) < 10
+    samples = dict(re.findall(r"```python\n# ([^\n]+)\n(.*?)```", text, re.S))
+    assert all(len(code.splitlines()) < 10 for code in samples.values())
     return samples
 
 

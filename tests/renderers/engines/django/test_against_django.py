@@ -15,7 +15,8 @@ from django.utils.safestring import mark_safe
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from renderers import MemoryLoader, Renderer
+from renderers import MemoryLoader, Renderer, TemplateRenderError
+from studio.stand_ins import Previewer
 
 
 class User:
@@ -175,6 +176,13 @@ def test_the_projects_own_loaders_find_what_the_folder_lacks(project):
     project({"sign.tpl": "-- {{ name }}"})
     ours, expected = both(project, "{% include 'sign.tpl' %}")
     assert ours == expected
+
+
+def test_a_url_that_no_pattern_matches_is_an_error_and_in_a_preview_a_stand_in(project):
+    renderer = Renderer(MemoryLoader({"t.dtl": "{% url 'nope' %}"}))
+    with pytest.raises(TemplateRenderError, match="no URL pattern"):
+        renderer.render("t")
+    assert Previewer(renderer).preview("t", {}, None).email.text == "https://stand-in.invalid/url"
 
 
 def test_djangos_password_reset_is_a_text_email():

@@ -1,6 +1,7 @@
 """The backend against Django's own SMTP backend, and Anymail's webhooks, in this process."""
 
 import json
+from email import message_from_bytes, policy
 from email.message import MIMEPart
 from email.mime.image import MIMEImage
 from importlib import import_module
@@ -72,7 +73,7 @@ def for_a_list():
 
 
 def as_read(received):
-    parsed = received.parsed
+    parsed = message_from_bytes(received.data, policy=policy.default)
     names = ("From", "To", "Cc", "Bcc", "Reply-To", "Subject", "X-Tag", "References")
     parts = {}
     for part in parsed.walk():

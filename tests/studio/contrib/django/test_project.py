@@ -8,6 +8,7 @@ import pytest
 
 from studio.worker import MailQueue
 from tests.studio.contrib.applications import from_docs
+from tests.studio.contrib.django.conftest import Project
 from tests.support.folders import write_files
 from tests.support.servers import mailpit, wait_for
 
@@ -86,7 +87,7 @@ with transaction.atomic():
 """
     printed = project.shell(IMPORTS + code, f"MAILSTUDIO['QUEUE'] = 'sqlite:///{file}'")
     assert [message.subject for message in queued(project, file)] == ["kept"]
-    assert ("None" in printed) == (file == "mail.db")
+    assert printed.startswith("None") == (file == "mail.db")
     assert "refused at once" in printed
 
 
@@ -153,6 +154,31 @@ def test_the_emails_show_in_the_studio_and_follow_the_disk(project):
         assert "On its way" in get("preview/orders/shipped")
         write_files(project.root, {"templates/orders/shipped_subject.txt": "Edited"})
         wait_for(lambda: "Edited" in get("preview/orders/shipped"))
+
+
+def test_a_new_project_takes_the_quick_start_and_passes_after_adopt(tmp_path):
+    project = Project(tmp_path, ("manage.py", "mailstudio"))
+    project.python("-m", "django", "startproject", "new", ".")
+    settings, samples = tmp_path / "new/settings.py", from_docs("django.md")
+    lines = samples["settings.py"].splitlines()
+    if "MAILERS" in settings.read_text():
+        lines[-1] = samples["settings.py, with MAILERS"]
+    settings.write_text("\n".join([settings.read_text(), *lines]))
+    write_files(tmp_path, {"templates/email/hi.txt": "{{ user }} {{ user.pk }}"})
+
+    project.python("manage.py", "sendtestemail", "a@shop.test")
+    assert len(queued(project)) == 1
+    assert "Run: manage.py mailstudio check\n" in project.mailstudio("adopt")
+    assert "1 warning in 1 email" in project.mailstudio("check")  # It has no subject.
+
+
+def test_an_unsubscribe_link_goes_in_the_context_and_in_the_header(project):
+    write_files(
+        project.root, {"templates/news.txt": "---\nsubject: News\n---\n{{ unsubscribe_url }}"}
+    )
+    code = f"{IMPORTS}user = order\n{from_docs('django.md')['news.py']}"
+    code += "assert (m := mail_queue().drain()[0]).text in m.headers['List-Unsubscribe']"
+    project.shell(code, MAILSTUDIO_PAGES_URL="https://shop.test/m", MAILSTUDIO_ID_SECRET="s" * 32)
 
 
 def test_a_wrong_setting_is_a_system_check(project):

@@ -30,9 +30,9 @@ def delivered(address, word):
 
 util = app.extensions["security"].mail_util
 with patch.object(util, "send_mail", wraps=util.send_mail) as send_mail:
-    for language, hello, password in (
-        ("en", "Welcome", "password"),
-        ("de", "Willkommen", "Passwort"),
+    for language, hello, link in (
+        ("en", "Welcome", "This link"),
+        ("de", "Willkommen", "Dieser Link"),
     ):
         client, address = app.test_client(), f"o'{language}@example.com"
         client.environ_base["HTTP_ACCEPT_LANGUAGE"] = language
@@ -41,8 +41,8 @@ with patch.object(util, "send_mail", wraps=util.send_mail) as send_mail:
         client.get(delivered(address, hello))
 
         client.post("/reset", data={"email": address})
-        client.post(delivered(address, password), data=dict.fromkeys(secret, "second-secret"))
-        delivered(address, password)
+        client.post(delivered(address, link), data=dict.fromkeys(secret, "second-secret"))
+        delivered(address, "password")  # Flask-Security has no German for this one.
         with app.app_context():
             user = datastore.find_user(email=address)
             assert user.confirmed_at

@@ -37,6 +37,14 @@ def test_the_commands_find_the_emails_and_leave_the_pages_out(application):
     assert "unknown-helper" not in application.mailstudio("check")
 
 
+def test_what_adopt_writes_beside_the_templates_is_imported(application):
+    write_files(application.root, {"templates/email/paid.txt": "{{ order.label()|euro }}"})
+    source = (application.root / "app.py").read_text()
+    write_files(application.root, {"app.py": source + "del app.config['MAILSTUDIO_FIXTURES']"})
+    assert "mail_previews.py" in application.mailstudio("adopt")
+    assert "⟦euro Label⟧" in application.mailstudio("render", "email/paid")
+
+
 def test_the_emails_show_in_the_studio(application):
     with application.studio() as get:
         assert "Willkommen ada@example.com" in get("preview/security/email/welcome?locale=de")

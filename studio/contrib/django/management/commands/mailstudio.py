@@ -29,10 +29,10 @@ class Command(BaseCommand):
 
     def handle(self, *arguments: str, **_: Any) -> None:
         given = getattr(self, "_arguments", arguments)
+        application = DjangoApplication(live=True)
+        application.leave_out_unused()
         try:
-            run_command(
-                DjangoApplication(live=True), given, "manage.py mailstudio", django_transports()
-            )
+            run_command(application, given, "manage.py mailstudio", django_transports())
         except SystemExit as end:
             if end.code:
                 raise
