@@ -25,7 +25,9 @@ def mail_type(name: str, check: Callable[[str], object]) -> Callable[[str], str]
     return convert
 
 
-def transport_option(name: str, prefix: str, meaning: str, required: bool = False) -> Any:
+def transport_option(
+    name: str, prefix: str, meaning: str, required: bool = False
+) -> Callable[[Command], Command]:
     """--transport, which reaches the command as `name`, a tuple of URLs."""
 
     def from_environment() -> list[str] | None:
@@ -62,8 +64,7 @@ def testsend_options(command: Command) -> Command:
         show_envvar=True,
         help="Mailpit's web address, if it is not port 8025 of the SMTP host.",
     )
-    decorated: Command = transport(mailpit_url(command))
-    return decorated
+    return transport(mailpit_url(command))
 
 
 def _check_url(url: str) -> None:

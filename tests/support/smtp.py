@@ -6,7 +6,7 @@
         send(server.url)
         assert server.messages[0].recipients == ["ada@example.com"]
 
-The steps are CONNECT, EHLO, MAIL, RCPT, DATA (the command) and DOT (the message's end). The
+The steps are CONNECT, EHLO, AUTH, MAIL, RCPT, DATA (the command) and DOT (the message's end). The
 answer to one is a reply, `DROP`, a `Stall`, or None to behave. For more than a fixed list of
 answers, pass `script(step, value)`: the value is the address at MAIL and RCPT, and the `Received`
 at DOT. At DOT, the message is kept unless the answer is a refusal.
@@ -133,7 +133,9 @@ class ScriptedServer:
 
     def _authenticate(self, server, session, envelope, mechanism, offered):
         self.logins.append((offered.login.decode(), offered.password.decode()))
-        return AuthResult(success=self.logins[-1] == self._login, handled=False)
+        refusal = self._answer("AUTH", None)
+        success = not refusal and self.logins[-1] == self._login
+        return AuthResult(success=success, handled=False, message=refusal)
 
     async def _hang_up(self, farewell):
         for connection in list(self._open):
@@ -205,7 +207,7 @@ def smtp_server(
         context = None
         if tls:
             server.ca_file = Path(folder, "server.pem")
-            server.ca_file.write_bytes(_self_signed(certified))
+            server.ca_file.write_bytes(self_signed(certified))
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             context.load_cert_chain(server.ca_file)
         settings = {
@@ -237,7 +239,7 @@ def smtp_server(
             loop.close()
 
 
-def _self_signed(address):
+def self_signed(address):
     """A key and its certificate, as PEM."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=smtp.test")

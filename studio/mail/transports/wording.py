@@ -33,7 +33,8 @@ _MEANINGS = [
         r"|(no such|unknown|invalid|inactive|unrouteable) (local )?(user|mailbox|recipient|address)"
         r"|(user|mailbox|recipient|address) (\S+ )?(is )?(unknown|unavailable|full|not found"
         r"|over quota|does not exist|doesn't exist)|no mailbox|suppression list"
-        r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address",
+        r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address"
+        r"|personalizations\.\d+\.(to|cc|bcc)\.",
     ),
     (
         About.MESSAGE,

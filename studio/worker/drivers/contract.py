@@ -114,6 +114,8 @@ class DriverContract:
         driver.add([waiting(f"job-{n}") for n in range(100)])
         with ThreadPoolExecutor(8) as pool:
             batches = list(pool.map(lambda _: driver.claim("default", 3, LONG), range(50)))
+        # A claim that loses a race may lend fewer than it could have.
+        batches.append(driver.claim("default", 100, LONG))
         lent = [lease.record.id for batch in batches for lease in batch]
         assert sorted(lent) == sorted(f"job-{n}" for n in range(100))
 

@@ -127,4 +127,6 @@ class ProviderTransport:
                 refused=(*refused, *rest),
             )
         ids = (each.message_id for each in statuses.values() if each.message_id)
-        return Delivery(tuple(accepted), (*refused, *rest), next(map(str, ids), None))
+        return Delivery(
+            tuple(accepted), (*refused, *rest), answer.message_id or next(map(str, ids), None)
+        )

@@ -39,6 +39,8 @@ class Answer:
     #: The status and the body, without secrets.
     words: str
     retry_after: float
+    #: SendGrid gives its id for a message only as a header, which Anymail does not read.
+    message_id: str | None
 
     @classmethod
     def of(cls, response: Any, secrets: Sequence[str]) -> Self:
@@ -48,7 +50,8 @@ class Answer:
             body = f"{error.get('Code', '')}: {error.get('Message', '')}"
         else:
             status, headers, body = response.status_code, response.headers, response.text
-        return cls(status, one_line(f"{status} {body}", secrets), _seconds(headers))
+        words = one_line(f"{status} {body}", secrets)
+        return cls(status, words, _seconds(headers), headers.get("x-message-id"))
 
     @property
     def is_positive(self) -> bool:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from renderers import MemoryLoader, Renderer, TemplateNotFoundError
+from renderers import MemoryLoader, MissingVariableError, Renderer
 from studio.worker import KeyConflictError, MailQueue, State, generate_key
 from tests.support import needs
 from tests.support.stores import BULLMQ
 
 PRODUCER = Path(__file__).parents[1] / "node_producer"
-EMAILS = Renderer(MemoryLoader({"hi.txt": "Hi {{ name }}"}))
+EMAILS = Renderer(MemoryLoader({"hi.txt": "---\nsubject: Hi\n---\nHi {{ name }}"}))
 
 
 @pytest.fixture(params=BULLMQ)
@@ -111,10 +111,10 @@ def test_a_job_from_node_can_be_cancelled_or_fail_and_be_retried(node, queue):
     node({"job": hi("Ada"), "options": {"delay": 3600_000}}, {"job": hi("Bo")}, {"job": ["?"]})
     assert queue.get("default:1").at == pytest.approx(time.time() + 3600, abs=300)
     queue.cancel("default:1")
-    with pytest.raises(TemplateNotFoundError):
-        queue.drain(Renderer(MemoryLoader({"other.txt": ""})))
+    with pytest.raises(MissingVariableError):
+        queue.drain(Renderer(MemoryLoader({"hi.txt": "{{ other }}"})))
     assert {record.id: record.trail[-1].code for record in queue.failed()} == {
-        "default:2": "template_not_found",
+        "default:2": "render_error",
         "default:3": "invalid_job",
     }
     queue.retry("default:2")

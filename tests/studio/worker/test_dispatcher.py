@@ -1,0 +1,140 @@
+"""Tenants, pauses, suppression and digests, as a worker obeys them."""
+
+import re
+import threading
+import time
+from datetime import timedelta
+
+import pytest
+
+from renderers import MemoryLoader, Renderer
+from studio.worker import MailQueue, QueueConfigError, State
+from studio.worker.drivers import Driver
+from studio.worker.drivers.memory import MemoryDriver
+from tests.support.rig import ADA, BO, CY
+from tests.support.servers import wait_for
+from tests.support.smtp import Stall
+
+COMMENTS = "---\nsubject: On {{ name }}\n---\n{{ digest | map(attribute='name') | join(' ') }}"
+
+
+def test_a_tenant_does_not_wait_behind_anothers_backlog(rig):
+    for _ in range(30):
+        rig.add(name="news", tenant="big")
+    rig.add(name="reset", tenant="small")
+    rig.run(concurrency=1)
+    assert "Hi reset" in rig.texts()[:2]
+
+
+@pytest.mark.parametrize("scope", [{"queue": "bulk"}, {"tenant": "acme"}])
+def test_a_pause_holds_only_its_jobs_until_it_is_ended(rig, scope):
+    rig.add(name="held", queue="bulk", tenant="acme")
+    rig.add(name="other")
+    rig.queue.pause(**scope)
+    rig.run()
+    assert rig.texts() == ["Hi other"]
+    with rig.running():
+        rig.queue.resume(**scope)
+        wait_for(lambda: rig.texts() == ["Hi other", "Hi held"])
+
+
+@pytest.mark.parametrize(
+    ("action", "state"),
+    [
+        (lambda queue: queue.pause(queue="bulk"), "waiting"),
+        (lambda queue: queue.cancel_all(queue="bulk"), "cancelled"),
+        (lambda queue: queue.suppress(ADA), "cancelled"),
+    ],
+)
+def test_a_job_that_a_worker_holds_already_is_stopped_too(rig, action, state):
+    rig.add(queue="bulk")
+    entered, go_on = threading.Event(), threading.Event()
+    rig.hook = lambda _: entered.set() or not go_on.wait()
+    with rig.running():
+        entered.wait()
+        action(rig.queue)
+        time.sleep(0.3)
+        go_on.set()
+        wait_for(lambda: rig.counts("bulk") == {state: 1})
+    assert not rig.server.messages
+
+
+def test_leaving_a_newsletter_does_not_block_a_password_reset(rig):
+    news, _ = rig.add(name="news", queue="bulk"), rig.add(name="reset")
+    rig.queue.suppress("Ada <ADA@Example.COM>", queue="bulk", reason="asked")
+    rig.run()
+    assert (rig.texts(), rig.story(news)) == (["Hi reset"], ["suppressed suppressed"])
+    assert rig.queue.audit(news)[-1].detail == "1 of 1 recipients (asked)"
+    [stored] = rig.queue.notes.all("suppressed")
+    assert re.fullmatch("[0-9a-f]{32} bulk", stored)
+
+
+def test_only_the_suppressed_recipient_is_left_out(rig):
+    job = rig.add(to=ADA, cc=BO, bcc=CY)
+    rig.queue.suppress(BO)
+    rig.run()
+    assert [message.recipients for message in rig.server.messages] == [[ADA, CY]]
+    assert rig.story(job) == ["suppressed suppressed", "submitted", "sent"]
+    assert rig.queue.unsuppress(BO) and not rig.queue.is_suppressed(BO)
+
+
+def test_a_worker_that_could_not_read_the_suppression_list_sends_nothing(rig):
+    job = rig.add()
+    MailQueue(rig.queue.driver, id_secret="elsewhere").suppress(ADA)
+    rig.run()
+    assert rig.story(job) == ["deferred unknown_key"]
+
+
+def test_a_digest_is_one_email_for_each_recipient(rig):
+    rig.renderer = Renderer(MemoryLoader({"hi.txt": COMMENTS}))
+    rig.add(name="a1", digest="post")
+    rig.add(name="b1", digest="post", to=BO)
+    rig.add(name="a2", digest="post", send_at=timedelta(minutes=10))
+    rig.add(name="a3", digest="other")
+    rig.add(name="a4", digest="post", tenant="acme")
+    rig.run(concurrency=4)
+    got = {(m.recipients[0], t) for m, t in zip(rig.server.messages, rig.texts(), strict=True)}
+    assert got == {(ADA, "a1 a2"), (BO, "b1"), (ADA, "a3"), (ADA, "a4")}
+    assert rig.counts() == {"sent": 5}
+    assert not any(record.body for record in rig.queue.driver.records(State.SENT))
+
+
+def test_a_job_that_arrives_while_its_digest_is_sent_goes_out_once_afterwards(rig):
+    rig.renderer = Renderer(MemoryLoader({"hi.txt": COMMENTS}))
+    rig.add(name="one", digest="post")
+    rig.add(name="two", digest="post")
+    rig.server.next("DOT", Stall(0.3))
+    with rig.running(concurrency=2):
+        wait_for(lambda: rig.server.messages)
+        rig.add(name="late", digest="post")
+        wait_for(lambda: rig.counts() == {"sent": 3})
+    assert rig.texts() == ["one two", "late"]
+
+
+class FirstProtocol:
+    """A driver with only the methods that release 0.1.0 asked for."""
+
+    def __init__(self):
+        self._real = MemoryDriver()
+
+    def __getattr__(self, name):
+        if name not in vars(Driver):
+            raise AttributeError(name)
+        return getattr(self._real, name)
+
+    def claim(self, queue, limit, seconds):
+        return self._real.claim(queue, limit, seconds)
+
+    def busy(self, queue):
+        return self._real.busy(queue)
+
+
+def test_a_driver_of_the_first_protocol_delivers_and_refuses_what_it_cannot_do(rig):
+    rig.queue = MailQueue(FirstProtocol())
+    rig.server.next("MAIL", "454 Throttling failure")
+    with rig.running():
+        rig.add()
+        wait_for(lambda: rig.counts() == {"sent": 1})
+    for feature in rig.queue.pause, lambda: rig.queue.suppress(ADA), lambda: rig.add(digest="d"):
+        with pytest.raises(QueueConfigError, match="does not support"):
+            feature()

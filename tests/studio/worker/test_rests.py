@@ -1,0 +1,213 @@
+"""How much stops when a server refuses, and what that costs the jobs."""
+
+import json
+import time
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from studio.cli import main
+from studio.worker import MailQueue, State, courier
+from studio.worker.policy import RetryPolicy
+from tests.support.providers import provider
+from tests.support.rig import ADA, SECRET
+from tests.support.servers import closed_port, wait_for
+from tests.support.smtp import DROP, Stall, smtp_server
+
+#: Its rests start at 50 ms.
+BRISK = RetryPolicy(first_delay=0)
+
+
+@pytest.fixture(autouse=True)
+def short_bursts(monkeypatch):
+    monkeypatch.setattr(courier, "BURST_REST_SECONDS", 0.3)
+
+
+def backlog(rig, count=30, **fields):
+    return [rig.add(to=f"{number}@example.com", **fields) for number in range(count)]
+
+
+def spent(rig):
+    records = [record for state in State for record in rig.queue.driver.records(state)]
+    return sum(each.attempts - (each.state is State.SENT) + each.deferrals for each in records)
+
+
+def always(at, answer):
+    return lambda step, value: answer if step == at else None
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"),
+    [
+        ("DATA", "550 5.4.5 Daily user sending limit exceeded."),
+        ("DOT", "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException"),
+        ("DOT", "550 5.2.252 Sender throttled due to continuous mailbox full errors"),
+        ("RCPT", "554 5.7.1 Relay access denied"),
+        ("DOT", "554 Transaction failed: Sending paused for this account."),
+        ("RCPT", "450 4.2.1 Peak SMTP relay limit exceeded for customer."),
+        ("CONNECT", "421 4.7.0 Too many connections"),
+        # Words that nobody has seen.
+        ("DOT", "554 5.0.0 Konto gesperrt"),
+        ("RCPT", "550 Computer says no"),
+        ("MAIL", "451 4.3.0 Prova més tard"),
+    ],
+)
+def test_a_refusal_of_everything_rests_the_transport_and_costs_nothing(rig, step, answer, caplog):
+    backlog(rig)
+    rig.server.script = always(step, answer)
+    rig.run(concurrency=4, policy=BRISK)
+    assert (rig.counts(), spent(rig)) == ({"waiting": 30}, 0)
+    [rest] = rig.queue.resting()
+    assert answer in rest.reason
+    assert f"{rig.server.url} is resting" in caplog.text
+
+    rig.server.script = None
+    rig.run(concurrency=4)
+    assert (len(rig.server.messages), spent(rig), rig.queue.resting()) == (30, 0, [])
+
+
+def test_a_running_worker_probes_with_back_off_and_then_goes_on(rig, caplog):
+    backlog(rig)
+    probes = []
+
+    def quota(step, _):
+        if step == "MAIL" and len(probes) < 5:
+            probes.append(time.monotonic())
+            return "550 5.4.5 Daily sending quota exceeded"
+        return None
+
+    rig.server.script = quota
+    with rig.running(policy=BRISK):
+        wait_for(lambda: rig.counts() == {"sent": 30})
+    assert probes[-1] - probes[0] >= 0.05 * 2**3
+    assert (spent(rig), rig.queue.resting()) == (0, [])
+    assert "takes mail again" in caplog.text
+
+
+def test_queue_stats_says_what_is_resting_and_why(rig, tmp_path):
+    url = f"sqlite:///{tmp_path}/mail.db"
+    rig.server.script = always("DATA", "550 5.4.5 Daily limit")
+    with MailQueue(url) as rig.queue:
+        rig.add()
+        rig.run()
+    text, data = (
+        CliRunner().invoke(main, ["queue", "stats", "--queue", url, *options]).stdout
+        for options in ([], ["--json"])
+    )
+    assert "is resting" in text and "550 5.4.5 Daily limit" in text
+    assert json.loads(data)["resting"][0]["transport"] == rig.server.url
+
+
+def test_a_list_of_dead_addresses_rests_nothing(rig):
+    backlog(rig)
+    rig.server.script = always("RCPT", "550 5.1.1 Whatever the words")
+    rig.run(concurrency=4)
+    assert (rig.counts(), rig.queue.resting()) == ({"failed": 30}, [])
+
+
+def test_messages_that_are_still_refused_once_others_go_through_fail(rig):
+    backlog(rig, 6, name="spam")
+    rig.server.script = lambda step, got: (
+        "554 No" if step == "DOT" and b"spam" in got.data else None
+    )
+    with rig.running(policy=BRISK):
+        wait_for(rig.queue.resting)
+        rig.add(name="ham")
+        wait_for(lambda: rig.counts() == {"sent": 1, "failed": 6})
+
+
+def test_a_sender_that_is_not_verified_waits_while_others_go_on(rig):
+    backlog(rig, 10, sender="new@example.net")
+    backlog(rig, 10)
+    words = "554 Message rejected: Email address is not verified: new@example.net"
+    rig.server.script = lambda step, got: words if step == "DOT" and "new" in got.sender else None
+    rig.run(concurrency=4)
+    assert (rig.counts(), spent(rig)) == ({"waiting": 10, "sent": 10}, 0)
+    assert [rest.sender_domain for rest in rig.queue.resting()] == ["example.net"]
+
+
+def test_a_few_lost_replies_lead_to_a_rest(rig):
+    backlog(rig, 100)
+    rig.server.script = always("DOT", DROP)
+    rig.run(concurrency=4)
+    assert 3 <= rig.counts()["delivery_unknown"] == 100 - rig.counts()["waiting"] <= 6
+
+
+def test_a_limit_on_connections_is_kept_to_at_no_cost(rig):
+    backlog(rig, 60)
+
+    def three_at_most(step, _):
+        if step == "MAIL" and len(rig.server._open) > 3:
+            return "432 4.3.2 Concurrent connections limit exceeded."
+        return Stall(0.005) if step == "DATA" else None
+
+    rig.server.script = three_at_most
+    with rig.running(concurrency=8, policy=BRISK):
+        wait_for(lambda: rig.counts() == {"sent": 60})
+    assert spent(rig) == 0
+    assert 3 < rig.server.connections < 30
+
+
+@pytest.mark.parametrize(
+    "answer", ["451 Authentication failed: Maximum credits exceeded", "454 4.7.0 Later", "535 No"]
+)
+def test_a_refused_login_is_not_hammered(rig, answer):
+    backlog(rig)
+    with smtp_server(login=("user", SECRET)) as server:
+        rig.urls = [server.url.replace("//", f"//user:{SECRET}@")]
+        server.script = always("AUTH", answer)
+        rig.run(concurrency=2)
+        assert 1 <= len(server.logins) <= 2
+        assert (rig.counts(), spent(rig)) == ({"waiting": 30}, 0)
+
+
+@pytest.mark.parametrize("answer", ["530 5.7.0 Authentication required", "554 Relay access denied"])
+def test_what_is_said_of_one_recipient_holds_up_only_that_job(rig, answer):
+    odd = rig.add(to=ADA)
+    backlog(rig)
+    rig.server.script = lambda step, to: answer if (step, to) == ("RCPT", ADA) else None
+    rig.run(policy=RetryPolicy(first_delay=0.2))
+    assert rig.counts() == {"waiting": 1, "sent": 30}
+    assert rig.queue.get(odd).attempts == 0
+
+
+def test_the_next_transport_takes_over_while_one_is_down_or_resting(rig):
+    jobs = backlog(rig)
+    rig.server.next("DOT", *[None] * 10, "550 5.4.5 Daily limit")
+    with closed_port() as port, provider("postmark") as api:
+        rig.urls = [f"smtp://127.0.0.1:{port}", rig.server.url, api.url]
+        rig.run()
+    arrived = [each.recipients[0] for each in (*rig.server.messages, *api.messages)]
+    assert sorted(arrived) == sorted(f"{number}@example.com" for number in range(30))
+    assert (rig.counts(), spent(rig)) == ({"sent": 30}, 0)
+    assert rig.queue.audit(jobs[10])[-1].detail == "taken by postmark:// as id-1"
+
+
+def test_a_message_whose_fate_is_unknown_goes_to_no_other_transport(rig):
+    backlog(rig, 10)
+    rig.server.script = always("DOT", DROP)
+    with smtp_server() as spare:
+        rig.urls.append(spare.url)
+        rig.run()
+    arrived = [each.recipients[0] for each in (*rig.server.messages, *spare.messages)]
+    assert len(set(arrived)) == len(arrived) == 10
+    assert rig.counts()["delivery_unknown"] == len(rig.server.messages) < 10
+
+
+def test_retry_after_is_honoured_and_the_jobs_id_is_the_idempotency_key(rig):
+    job, times = rig.add(), []
+    with provider("resend") as api:
+        later = iter([replace(api.REPLIES["throttled"], headers={"Retry-After": 1})])
+        api.script = lambda _: times.append(time.monotonic()) or next(later, None)
+        rig.urls = [api.url]
+        with rig.running(policy=BRISK):
+            wait_for(lambda: api.messages)
+    assert times[1] - times[0] >= 1
+    assert [each["Idempotency-Key"] for each in api.requests] == [job, job]
+
+
+def test_each_transport_has_its_own_rate(rig):
+    rig.urls = ["smtp://127.0.0.1:1?rate=3", "smtp://127.0.0.1:2", "resend://a", "resend://b"]
+    rates = (rig.worker(rate=rate).courier.rates.values() for rate in (None, 5))
+    assert [[rate.per_second for rate in each] for each in rates] == [[3, 0, 10, 10], [3, 5, 5, 5]]
