@@ -21,8 +21,8 @@ export function handleKey(event) {
   } else if (key === "Escape") {
     document.querySelector(".menu[open] summary")?.focus();
     document.querySelector(".menu[open]")?.removeAttribute("open");
-  } else if (target.matches("input, textarea")) {
-    return;
+  } else if (target.matches("input, textarea") && !target.closest("dialog")) {
+    return; // A field in a dialog does not count: it keeps the focus briefly after that closes.
   } else if (key in STEPS) {
     step(STEPS[key]);
   } else {

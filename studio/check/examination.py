@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from renderers import (
@@ -99,36 +100,33 @@ class Examination:
         try:
             files = find_variants(run.reader, self.name)
             selected = run.renderer.variants(self.name)
-            fixtures = self._fixtures(runner)
+            fixtures = {locale: self._fixtures(runner, locale) for locale in selected}
         except TemplateError as error:
             self._fail(runner, error)
             return
         if not files:
             self.compile(config.default_locale)  # It tells what was looked for.
             return
-        contexts = self._contexts(fixtures, runner)
-        drafted = None if fixtures else self._draft()
-        variants, absent = {}, []
-        for locale, variant_files in selected.items():
-            if not variant_files:
-                absent.append(locale)
-            elif variant := self.compile(locale):
-                variants[locale] = variant
-                # A fallback is the default locale's email over again.
-                if not variant.description.fallback:
-                    for fixture, context in contexts.items():
-                        self.render(variant, context, fixture)
-                    if drafted is not None:
-                        self.render(
-                            variant, drafted, None, drafted=bool(drafted) or variant.is_opaque
-                        )
+        contexts = self._contexts(dict.fromkeys(chain(*fixtures.values())), runner)
+        drafted = None if all(fixtures.values()) else self._draft()
+        variants = {}
+        for locale in filter(selected.get, selected):
+            if not (variant := self.compile(locale)):
+                continue
+            variants[locale] = variant
+            if variant.description.fallback:  # It is the default locale's email over again.
+                continue
+            for fixture in filter(contexts.__contains__, fixtures[locale]):
+                self.render(variant, contexts[fixture], fixture.name)
+            if drafted is not None and not fixtures[locale]:
+                self.render(variant, drafted, None, drafted=bool(drafted) or variant.is_opaque)
         email = Email(
             self.name,
             variants,
-            absent,
+            [locale for locale, variant in selected.items() if not variant],
             config.default_locale,
             config.locales,
-            bool(fixtures),
+            any(fixtures.values()),
             self._rendered,
         )
         bodies = [*(v.body for v in variants.values()), *(name.file for name in files.values())]
@@ -245,22 +243,22 @@ class Examination:
             for scope in self.run.viewer(view, runner.fixture):
                 self.findings += runner.findings(scope)
 
-    def _fixtures(self, runner: RuleRunner) -> list[Fixture]:
+    def _fixtures(self, runner: RuleRunner, locale: str) -> list[Fixture]:
         renderer = self.run.renderer
         try:
-            return renderer.fixtures(self.name)
+            return renderer.fixtures(self.name, locale)
         except TemplateError as error:  # The module of fixtures is broken, but files may be fine.
             in_files = renderer.copy(config=replace(renderer.config, fixtures=None))
-            fixtures = in_files.fixtures(self.name)
+            fixtures = in_files.fixtures(self.name, locale)
             self.findings += runner.findings(CaughtError(error, "fixture"))
             self._coverage = None
             return fixtures
 
-    def _contexts(self, fixtures: list[Fixture], runner: RuleRunner) -> dict[str, Context]:
-        contexts: dict[str, Context] = {}
+    def _contexts(self, fixtures: Iterable[Fixture], runner: RuleRunner) -> dict[Fixture, Context]:
+        contexts: dict[Fixture, Context] = {}
         for fixture in fixtures:
             try:
-                contexts[fixture.name] = self.run.renderer.read_fixture(fixture)
+                contexts[fixture] = self.run.renderer.read_fixture(fixture)
             except TemplateError as error:
                 at = runner.at(fixture=fixture.name, file=fixture.file)
                 self.findings += at.findings(CaughtError(error, "fixture"))

@@ -95,6 +95,6 @@ def _samples(
 def _render(renderer: Renderer, sample: Sample) -> RenderedEmail:
     """As the studio would show it: with a draft, if it has no fixture."""
     locale = sample.locale or opening_locale(renderer, sample.name, None)
-    if sample.fixture or renderer.fixtures(sample.name):
+    if sample.fixture or renderer.fixtures(sample.name, locale):
         return replace(sample, locale=locale).render(renderer)
     return renderer.render(sample.name, draft(renderer, sample.name).context, locale)

@@ -42,7 +42,7 @@ def render_all(renderer: Renderer) -> list[Render]:
         try:
             renders.append(Render(case, _render(renderer, case, renderer)))
         except TemplateError as error:
-            has_fixtures = renderer.fixtures(case.name)
+            has_fixtures = renderer.fixtures(case.name, case.locale)
             source = f"fixture {case.fixture}" if has_fixtures else "which has no fixture"
             problems[f"\n  {error} ({case.name}, {source})"] = None
     if problems:
@@ -62,7 +62,7 @@ def compare_all(renders: list[Render], renderer: Renderer, old: Renderer) -> lis
             compared.append(Render(case, after, change="added"))
             continue
         # A bundle has no fixtures, and two drafts would differ by more than the templates do.
-        has_own = case in old_cases and old.fixtures(case.name)
+        has_own = case in old_cases and old.fixtures(case.name, case.locale)
         before, problem = _earlier(old, case, [old] if has_own else [renderer, old])
         compared.append(
             Render(case, after, before, None if before == after else "changed", problem)
@@ -75,8 +75,8 @@ def compare_all(renders: list[Render], renderer: Renderer, old: Renderer) -> lis
 
 def _cases(renderer: Renderer) -> Iterator[Case]:
     for entry in renderer.emails():
-        fixtures = [fixture.name for fixture in renderer.fixtures(entry.name)] or [DEFAULT]
         for locale, variant in renderer.variants(entry.name).items():
+            fixtures = [each.name for each in renderer.fixtures(entry.name, locale)] or [DEFAULT]
             yield from (Case(entry.name, locale, fixture) for fixture in fixtures if variant)
 
 
@@ -94,6 +94,8 @@ def _earlier(
 
 
 def _render(renderer: Renderer, case: Case, source: Renderer) -> RenderedEmail:
-    fixtures = sorted(source.fixtures(case.name), key=lambda each: each.name != case.fixture)
+    fixtures = sorted(
+        source.fixtures(case.name, case.locale), key=lambda each: each.name != case.fixture
+    )
     context = source.read_fixture(fixtures[0]) if fixtures else draft(source, case.name).context
     return renderer.render(case.name, context, case.locale)

@@ -46,10 +46,10 @@ def refuse_to_write(error: OSError) -> ResponseReturnValue:
 def save(name: str) -> Response:
     """Write the editor's text to its fixture or, given a label, to a new one."""
     workspace, view = current_studio().workspace, View.from_query(name, request.args)
-    sample = read_sample(workspace.opened(), name, view.fixture, unsaved_edits())
+    sample = read_sample(workspace.opened(), view, unsaved_edits())
     fixture, label = sample.fixture, request.form.get("label")
     if sample.objects is not None:
-        raise SaveError("This fixture is written in Python. Change it there.")
+        raise SaveError("This fixture is written in code. Change it there.")
     if sample.is_gone and label is None:
         raise SaveError(f"{sample.file} is no longer on disk. Save under a new name.")
     if fixture and sample.has_own_file and label is None:

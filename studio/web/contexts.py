@@ -5,6 +5,7 @@ import reprlib
 import secrets
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import count
@@ -17,6 +18,7 @@ from renderers import TemplateError
 from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
 from studio.drafts import draft
 from studio.web.files import is_visible
+from studio.web.view import View
 from studio.web.workspace import Opened, Workspace
 
 DRAFT = "draft"
@@ -50,7 +52,7 @@ class SampleText:
     edit: Edit | None = None
     #: It was deleted or renamed, and only the edit is left.
     is_gone: bool = False
-    #: The context of a Python fixture, whose text is only for reading.
+    #: The context of a fixture that holds live objects or JSX, whose text is only for reading.
     objects: dict[str, Any] | None = None
 
     @property
@@ -81,10 +83,10 @@ def digest_of(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def read_sample(opened: Opened, name: str, wanted: str | None, edits: Sequence[Edit]) -> SampleText:
-    """The sample whose name or file is `wanted`, or else the first fixture, or else a draft."""
-    renderer = opened.look.renderer
-    fixtures = {file_of(fixture): fixture for fixture in renderer.fixtures(name)}
+def read_sample(opened: Opened, view: View, edits: Sequence[Edit]) -> SampleText:
+    """The sample whose name or file the view has, or else the first fixture, or else a draft."""
+    renderer, name, wanted = opened.look.renderer, view.name, view.fixture
+    fixtures = {file_of(fixture): fixture for fixture in renderer.fixtures(name, view.locale)}
     files = [edit.file for edit in edits if wanted in (edit.name, edit.file)]
     files += [file for file, fixture in fixtures.items() if wanted in (file, fixture.name)]
     files += [*fixtures, *(edit.file for edit in edits if edit.name == DRAFT)]
@@ -96,13 +98,14 @@ def read_sample(opened: Opened, name: str, wanted: str | None, edits: Sequence[E
     sample = SampleText(fixture := fixtures.get(files[0]), files[0], edit=edit)
     if fixture is None:
         return replace(sample, is_gone=bool(fixtures) or sample.name != DRAFT)
-    if fixture.is_python:
-        objects = renderer.read_fixture(fixture)
-        return replace(sample, saved=_described(objects), objects=objects)
     try:
-        if fixture.is_embedded:
-            return replace(sample, saved=as_yaml(renderer.read_fixture(fixture)))
-        return replace(sample, saved=renderer.reader().text(fixture.file))
+        if not fixture.is_embedded:
+            return replace(sample, saved=renderer.reader().text(fixture.file))
+        objects = renderer.read_fixture(fixture)
+        if not fixture.is_python:
+            with suppress(yaml.YAMLError):  # YAML has no way to write JSX.
+                return replace(sample, saved=as_yaml(objects))
+        return replace(sample, saved=_described(objects), objects=objects)
     except TemplateError:
         if edit is None:
             raise
@@ -179,7 +182,7 @@ def create_for_condition(
     try:
         return create_fixture(workspace, name, label, ".yaml", as_yaml(context))
     except yaml.YAMLError as error:
-        raise SaveError("This context holds Python objects. Add the fixture in Python.") from error
+        raise SaveError("This context holds objects that YAML cannot. Add the fixture in code.") from error
 
 
 def _writable(workspace: Workspace, file: str) -> Path:

@@ -137,9 +137,9 @@ class Previews:
                 known,
                 locale=locale,
                 locales=_locale_options(renderer, view.name, locale),
-                fixtures=renderer.fixtures(view.name),
+                fixtures=renderer.fixtures(view.name, view.locale),
             )
-            sample = read_sample(opened, view.name, view.fixture, edits)
+            sample = read_sample(opened, view, edits)
             known = replace(known, sample=sample, mistyped=sample.edit is not None)
             known = replace(known, context=sample.parse(), mistyped=False)
             shown = opened.previewer.preview(view.name, known.context or {}, locale)

@@ -39,8 +39,9 @@ class Workspace:
         self._opened: Opened | None = None
         #: The application's own modules that the helpers and fixtures brought in, by name.
         self._modules: dict[str, Path] = {}
+        self._imported: set[str] = set()
         self._settings: list[Path] = []
-        self._seen: Hashable = None
+        self._seen: tuple[Hashable, ...] = ()
 
     def opened(self) -> Opened:
         """Raises `TemplateError` for as long as no email at all can be shown."""
@@ -49,6 +50,8 @@ class Workspace:
                 self._opened = None
                 look = self._open()
                 self._opened = Opened(look, Previewer(look.renderer))
+            elif len(sys.modules) != len(self._imported):
+                self._follow_late_imports()
             return self._opened
 
     def renderer(self) -> Renderer:
@@ -56,7 +59,7 @@ class Workspace:
 
     def guess_again(self) -> None:
         """Open the folder afresh when it is next needed."""
-        self._seen = None
+        self._seen = ()
 
     def reader(self) -> Reader:
         """The folder's files, even while it cannot be opened."""
@@ -84,7 +87,7 @@ class Workspace:
         self._remember(self._config_files())
         homes = (self.root, *self.root.parents)
         self._remember(home / file for home in homes for file in _PACKAGE_RECORDS)
-        self._seen = before = self.settings_version()
+        self._seen = self.settings_version()
         known = set(sys.modules)
         # Cached bytecode would litter the folder, and hides a second save within one second.
         wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
@@ -97,10 +100,21 @@ class Workspace:
             raise TemplateError(f"cannot read {error.filename}: {error.strerror}") from error
         finally:
             sys.dont_write_bytecode = wrote_bytecode
-            self._modules = _own_modules(set(sys.modules) - known) | self._modules
-            self._remember(self._modules.values())
-            # Versions from before the import, where known: a save during it is then a change.
-            self._seen = before + self.settings_version()[len(before) :]
+            self._imported = set(sys.modules)
+            self._follow(_own_modules(self._imported - known))
+
+    def _follow_late_imports(self) -> None:
+        """A helper or a fixture may import a module only when it is called."""
+        known, self._imported = self._imported, set(sys.modules)
+        homes = {path.parent for path in self._modules.values()}
+        late = _own_modules(self._imported - known).items()
+        self._follow({name: path for name, path in late if not homes.isdisjoint(path.parents)})
+
+    def _follow(self, modules: dict[str, Path]) -> None:
+        self._modules |= modules
+        self._remember(self._modules.values())
+        # Versions from before the import, where known: a save during it is then a change.
+        self._seen += self.settings_version()[len(self._seen) :]
 
     def _config_files(self) -> list[Path]:
         given = [self.project.config_file] if self.project.config_file else []

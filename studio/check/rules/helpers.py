@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import lru_cache, wraps
-from inspect import isroutine
+from functools import lru_cache, update_wrapper
+from inspect import isclass
 from typing import Any
 
 from renderers import Renderer, TemplateError
@@ -38,8 +38,8 @@ def double_escaped(view: View) -> Iterator[Fault]:
         again = watching.source_map(variant.description.name, view.context, variant.locale)
         for name, text, html in dict.fromkeys(returned):
             # A template that marks the result raw has it come out as it is meant.
-            values = enumerate(again.html.values)
-            holes = [hole for hole, value in values if type(value) is str and text in value]
+            escaped = ((n, v) for n, v in enumerate(again.html.values) if type(v) is str)
+            holes = [hole for hole, value in escaped if text.lower() in value.lower()]
             origins = [again.html.value(hole).origin for hole in holes[:100]]
             calls = (at for o in origins if o for at in (o, *o.calls) if name in at.code)
             if holes:
@@ -49,26 +49,33 @@ def double_escaped(view: View) -> Iterator[Fault]:
 
 @lru_cache(maxsize=1)
 def _watching(renderer: Renderer) -> Renderer:
-    functions = {name: each for name, each in renderer.helpers.items() if isroutine(each)}
-    return renderer.copy(helpers={name: _watched(name, each) for name, each in functions.items()})
+    helpers = renderer.helpers.items()
+    watched = {name: _Watched(name, h) for name, h in helpers if callable(h) and not isclass(h)}
+    return renderer.copy(helpers=watched)
 
 
-def _watched(name: str, helper: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(helper)
-    def watched(*arguments: Any, **named: Any) -> Any:
-        result = helper(*arguments, **named)
+class _Watched:
+    """Stands for a helper, and notes the HTML that it returns as plain text."""
+
+    def __init__(self, name: str, helper: Callable[..., Any]) -> None:
+        update_wrapper(self, helper, updated=())
+        self._name, self._helper = name, helper
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._helper, name)
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        result = self._helper(*arguments, **named)
         if type(result) is str and result:
             html = _added_html(result, arguments)
             if not html and any(type(each) is str for each in arguments):
                 # The fixture may have nothing that the helper would escape, as a real name does.
                 harder = [f"{each}'&" if type(each) is str else each for each in arguments]
                 with suppress(Exception):
-                    html = _added_html(helper(*harder, **named), harder)
+                    html = _added_html(self._helper(*harder, **named), harder)
             if html:
-                _RETURNED.get().append((name, result, html))
+                _RETURNED.get().append((self._name, result, html))
         return result
-
-    return watched
 
 
 def _added_html(result: Any, arguments: Any) -> str | None:

@@ -18,7 +18,10 @@ def no_emails(folder: Folder) -> Iterator[Fault]:
 def no_fixture(email: Email) -> Iterator[Fault]:
     if not email.has_fixture:
         done = "only made-up values were tried" if email.rendered else "its output was not checked"
-        advice = f"Save a sample context as {email.name}.json, or {{}} if it needs no values."
+        advice = (
+            f"Save a sample context as {email.name}.json, or {{}} if it needs no values. "
+            "`mailstudio adopt` drafts one for each email."
+        )
         yield Fault(f"{email.name} has no fixture, so {done}", advice=advice)
 
 

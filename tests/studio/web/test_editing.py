@@ -220,3 +220,31 @@ def test_a_finding_leads_to_its_fixture_catalogue_or_config(
     expect(page.locator("#files [aria-current=true]")).to_have_attribute("title", file)
     expect(page.locator("#reader .marked")).to_contain_text(line or re.compile("Hello|Hallo"))
     expect(page).to_have_url(re.compile(chosen))
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "at_fault"),
+    [
+        ("a.j2", '{% from "_ui" import button %}\n<p>\n{{ button("/pay") }}\n</p>', "/pay"),
+        ("a.j2", '<p>\n{{ _("Pay") }}</p>', "/zahlen"),
+        ("a.j2", "<p>\n{% if late %}\n{% if vip %}x{% endif %}\n</p>", "if late"),
+        ("a.liquid", "<p>\n{{ first\n\n{{ second }}</p>", "first"),
+        ("a.html", "<style>\np { color: red\nb { color: blue }\n</style><p>x</p>", "red"),
+        (
+            "a.mjml",
+            '<mjml><mj-body>\n<mj-section padding="1px">\n<mj-column></mj-column>\n'
+            "<mj-section></mj-section>\n</mj-body></mjml>",
+            "1px",
+        ),
+    ],
+)
+def test_a_finding_leads_to_where_its_fault_was_written(visit, folder, file, text, at_fault):
+    folder.write("_ui.j2", '{% macro button(to) %}<a href="{{ to }}">Go</a>{% endmacro %}')
+    entry = '\nmsgid "Pay"\nmsgstr "<a href=\\"/zahlen\\">Zahlen</a>"\n'
+    folder.write("_locales/de.po", (folder / "_locales/de.po").read_text() + entry)
+    folder.write(file, text)
+    folder.write("a.json", "{}")
+    page = visit("/preview/a?panel=findings")
+    about = re.compile("is relative|never closed")
+    page.locator(".finding", has_text=about).locator("footer a").first.click()
+    expect(page.locator("#reader .marked")).to_contain_text(at_fault)

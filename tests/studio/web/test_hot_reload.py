@@ -217,3 +217,14 @@ def test_a_stylesheet_that_a_build_tool_writes_is_followed_from_before_it_exists
     for shade in (3, 4):
         folder.write("dist/out.css", f".ink {{ color: rgb({shade}, 0, 0) }}")
         expect(shown(page, "h1")).to_have_css("color", f"rgb({shade}, 0, 0)")
+
+
+def test_a_helper_imports_the_file_beside_it_and_follows_its_saves(visit, folder):
+    folder.write("tone.py", "MARK = '!'\n")
+    folder.write("tools.py", "HELPERS = {'shout': lambda text: text + __import__('tone').MARK}\n")
+    page = visit()
+    expect(shown(page, "h2")).to_have_text("Acme!")
+    folder.write("tools.py", "import tone\nHELPERS = {'shout': lambda t: t.upper() + tone.MARK}\n")
+    expect(shown(page, "h2")).to_have_text("ACME!")
+    folder.write("tone.py", "MARK = '?'\n")
+    expect(shown(page, "h2")).to_have_text("ACME?")

@@ -130,7 +130,7 @@ def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
     for keys, appears in steps:
         for key in keys.split():
             page.keyboard.press(key)
-        expect(page.locator(appears).first).to_be_visible()
+        expect(page.locator(appears).first, appears).to_be_visible()
         if "iframe" in appears:
             expect(shown(page, "h1[data-mailstudio]")).to_be_visible()
         page.locator("#stand-ins").evaluate_all("all => all.forEach((each) => each.open = true)")
@@ -139,4 +139,4 @@ def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
         if appears == ".branch":  # No branch is shaded while a fixture lacks a value.
             folder.edit("welcome.html", "Go", "{{ absent }}")
             expect(page.locator("#stand-ins")).to_be_visible()
-    assert faults == []
+    assert not faults, faults
