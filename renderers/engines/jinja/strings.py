@@ -51,7 +51,7 @@ def parameter(value: Any) -> Any:
 
 
 def _placed(before: str, value: str) -> str:
-    return parameter(value) if opens_parameter(before) else value  # type: ignore[no-any-return]
+    return parameter(value) if opens_parameter(before) else value
 
 
 def separated(separator: str, items: Iterable[Any]) -> list[str]:

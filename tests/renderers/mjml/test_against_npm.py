@@ -1,4 +1,7 @@
-"""Set MJML_DOCUMENTS to try more documents than CI does."""
+"""Set MJML_DOCUMENTS to try more documents than CI does.
+
+A few of those have so much CSS that the inliner drops unused rules, which shows as a difference.
+"""
 
 import os
 import re

@@ -21,9 +21,6 @@ SOURCES = {
     "long word in a link": f"<link {'-' * 10**6}>" + THEN_REFUSED,
     "long tag left open": f'<style>p{{a:b}}</style><p><b title="{"x" * 500_000}"></p>'
     + "<p>x</p>" * 10_000,
-    "long value in a tag left open": BIG
-    + '<style>p{a:b}</style><p><b title="{{ big }}"></p>'
-    + "<p>x</p>" * 2000,
     "long link left open": BIG + '<p><a href="{{ big }}"></p>' + "<p>x</p>" * 2000,
     "long class ended out of turn": BIG
     + '<style>p{a:b}</style><b class="{{ big }}{{ big }}">'

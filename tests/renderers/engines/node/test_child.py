@@ -57,7 +57,6 @@ def test_one_child_serves_every_renderer_and_engine(render):
         {"t.ejs": "<% while (true) {} %>"},
         {"t.ejs": "<% await new Promise(() => {}) %>"},
         {"t.ejs": "<% while (true) console.log('again') %>"},
-        {"t.ejs": "<% while (true) format_number(1) %>"},
         {"t.eta": "<%= /(a+)+$/.test('a'.repeat(80) + '!') %>"},
         {"t.pug": "- while (true) {}"},
         {"t.njk": "{% for a in range(9999) %}{% for b in range(999999) %}{% endfor %}{% endfor %}"},
@@ -70,6 +69,12 @@ def test_a_runaway_is_killed_and_the_next_render_works(render, files):
     with pytest.raises(TemplateLimitError, match=r"^t\.\w+:.*timeout"):
         render(files, limits=Limits(timeout=0.3))
     assert not psutil.pid_exists(before)
+    assert render({"t.ejs": "<%= 6 * 7 %>"}).html == "42"
+
+
+def test_a_runaway_that_calls_a_helper_is_stopped_by_whichever_side_notices(render):
+    with pytest.raises(TemplateLimitError, match="timeout"):
+        render({"t.ejs": "<% while (true) format_number(1) %>"}, limits=Limits(timeout=0.3))
     assert render({"t.ejs": "<%= 6 * 7 %>"}).html == "42"
 
 
