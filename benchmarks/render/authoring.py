@@ -24,7 +24,7 @@ def examples() -> None:
     receipts = [samples.context(n, lines) for n in range(200)]
     renderer = Renderer(EXAMPLES)
     rows = []
-    for kind, name in (("Markdown", "back-in-stock"), ("Tailwind", "TAILWIND")):
+    for kind, name in (("Markdown", "back-in-stock"), ("Tailwind", "workshop")):
         context = renderer.read_fixture(renderer.fixtures(name)[0])
         pairs = [(renewed(context, n), receipts[n]) for n in range(200)]
         ways = {

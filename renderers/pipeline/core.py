@@ -134,6 +134,8 @@ class Pipeline:
 
             if at := locate(error, partial(self._reruns, name, context, locale)):
                 error.file, error.line, error.column = at.file, at.line, at.column
+        if error.phase == "inline":
+            self._prepared(name, locale).assets.locate(error)
 
     def _reruns(
         self, name: str, context: Mapping[str, Any], locale: str | None

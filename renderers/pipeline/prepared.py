@@ -87,7 +87,9 @@ class PreparedEmail:
             self.look = look.MarkdownLook(
                 Theme(**config.markdown), choice.locale, direction(choice.locale)
             )
-        self.assets = Assets(sources.reader, sources.find_asset, config.asset_base_url)
+        self.assets = Assets(
+            sources.reader, sources.find_asset, config.asset_base_url, inlines=services.inline_css
+        )
         self.recipe = Recipe(
             key=object(),
             assets=self.assets,

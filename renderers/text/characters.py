@@ -27,7 +27,9 @@ def visible(text: str) -> str:
 
 def is_plain(text: str) -> bool:
     """Whether each character shows as it is, or is an ordinary space."""
-    return text.isprintable() and not any(map(text.__contains__, _PRINTABLE_FILLERS))
+    return text.isprintable() and (
+        text.isascii() or not any(map(text.__contains__, _PRINTABLE_FILLERS))
+    )
 
 
 def tidy(text: str) -> str:

@@ -182,7 +182,9 @@ def create_for_condition(
     try:
         return create_fixture(workspace, name, label, ".yaml", as_yaml(context))
     except yaml.YAMLError as error:
-        raise SaveError("This context holds objects that YAML cannot. Add the fixture in code.") from error
+        raise SaveError(
+            "This context holds objects that YAML cannot. Add the fixture in code."
+        ) from error
 
 
 def _writable(workspace: Workspace, file: str) -> Path:
