@@ -1,3 +1,4 @@
+import gc
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -94,6 +95,8 @@ def command(
 
 
 def _open_checker(project: Project, config: SourceFile | None = None) -> Checker:
+    # Nearly all that a run makes is kept in caches, where looking for garbage finds none.
+    gc.set_threshold(50_000)
     return Checker(project.open(), config)
 
 

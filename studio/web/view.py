@@ -1,7 +1,7 @@
 """What a page shows, as its URL holds it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
@@ -18,7 +18,7 @@ _CHOICES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class View:
     """The email, and the way of looking at it, that a URL names."""
 
@@ -58,12 +58,14 @@ class View:
 
     def url(self, **changes: Any) -> str:
         """A link to this view with some fields changed. Defaults are left out."""
-        view = replace(self, **changes)
-        if view.tab != "source":
-            view = replace(view, file=None, line=None)
-        chosen = ((field, getattr(view, field.name)) for field in fields(view)[1:])
-        query = urlencode({field.name: value for field, value in chosen if value != field.default})
-        return f"/preview/{quote(view.name)}{query and '?'}{query}"
+        values = vars(self) | changes
+        if values["tab"] != "source":
+            values |= {"file": None, "line": None}
+        query = urlencode({k: values[k] for k, usual in _DEFAULTS.items() if values[k] != usual})
+        return f"/preview/{quote(self.name)}{query and '?'}{query}"
+
+
+_DEFAULTS = {field.name: field.default for field in fields(View)[1:]}
 
 
 def _number(text: str) -> int | None:

@@ -11,14 +11,15 @@ from studio.check.source_files import Spot
 
 _NAME = r"[a-zA-Z_][\w.]{1,80}+"
 LEFT_TAG = re.compile(
-    r"(?=[{<$%*\[#])(?:"
-    + MERGE_TAG.pattern
+    MERGE_TAG.pattern
     + r"|\{\{[^{}<>;]{0,2}[>\w][^{};\n]{0,120}\}\}+|\{%[-+]?\s*+[a-z][^{}\n]{0,120}%\}"
     r"|<%[-=_]?\s*+\w[^%\n]{0,120}%>|%\(\w{1,80}\)[sd]|\$\{\s*+[a-zA-Z_][\w.]{0,80}\s*+\}"
-    r"|\{\d\}|\[[A-Z]{2,20}(?:_[A-Z]{2,20}){1,3}\]"
+    r"|\{0\}|\[[A-Z]{2,20}(?:_[A-Z]{2,20}){1,3}\]"
     rf"|#?\{{ ?{_NAME}(?:[ -]\w++)? ?\}}|\[\[\s*+{_NAME}(?: \w++){{0,2}}\s*+\]\]|%%{_NAME}%%"
-    r"|(?<![\w%])%(?![0-9A-Fa-f]{2}[%\d])[A-Za-z][A-Za-z_]{3,40}%(?![0-9A-F]{2}))"
+    r"|(?<![\w%])%(?![0-9A-Fa-f]{2}[%\d])[A-Za-z][A-Za-z_]{3,40}%(?![0-9A-F]{2})"
 )
+#: Each of those has one of these as its first or second character. Searching for them is quicker.
+_SIGN = re.compile(r"[{%|\[]")
 #: Braces are at home in samples of code, and nobody sees a comment.
 _EXEMPT = re.compile(r"<(code|pre)\b.*?(?:</\1|\Z)|<!--(?!\[if|>|<!).*?(?:-->|\Z)", re.S | re.I)
 
@@ -38,17 +39,28 @@ def leftover_tag(view: View) -> Iterator[Fault]:
         "text": "" if view.trace.derived_text else email.text,
     }
     for part, output in parts.items():
-        found = list(LEFT_TAG.finditer(output))
+        found = _left_tags(output)
         if found and part == "HTML":
-            found = list(LEFT_TAG.finditer(_EXEMPT.sub(lambda m: " " * len(m[0]), html)))
+            found = _left_tags(_EXEMPT.sub(lambda m: " " * len(m[0]), html))
         elif found and part == "text":
-            found = list(LEFT_TAG.finditer(view.source_map.text.text))
+            found = _left_tags(view.source_map.text.text)
         # A recipient may well call themselves {{name}}.
         values = "\0".join(view.printed_data) if found else ""
         for tag in found:
             is_data = unescape(tag[0]) in values or tag[0] in values
             if not is_data and not view.variant.settings.expects(tag[0]):
                 yield _fault(part, tag[0], _spot(view, part, tag))
+
+
+def _left_tags(text: str) -> list[re.Match[str]]:
+    tags: list[re.Match[str]] = []
+    position = 0
+    while sign := _SIGN.search(text, position):
+        before = max(sign.start() - 1, position)
+        tag = LEFT_TAG.match(text, before) or LEFT_TAG.match(text, sign.start())
+        tags += filter(None, [tag])
+        position = (tag or sign).end()
+    return tags
 
 
 def _fault(part: str, tag: str, spot: Spot) -> Fault:

@@ -55,15 +55,16 @@ def unbalanced_comment(view: View) -> Iterator[Fault]:
 
 @rule("unclosed-brace", "warning", View, "Add its }: clients drop the rules that follow.")
 def unclosed_brace(view: View) -> Iterator[Fault]:
+    message = "a block of CSS is never closed"
     if any(_open_brace(tag.content) is not None for tag in view.markup.named(*_STYLES)):
-        html, message = view.source_map.html, "a block of CSS is never closed"
         for tag in view.locator.written.named(*_STYLES):
             if (at := _open_brace(tag.content)) is not None:
-                yield Fault(message, Spot.of(html.origin(tag.start + len(tag.text) + at)))
-        for file in view.trace.files:
-            source = view.variant.files.get(file) if file.lower().endswith(".css") else None
-            if source and (at := _open_brace(source.text)) is not None:
-                yield Fault(message, Spot(file, source.line_at(at)))
+                origin = view.source_map.html.origin(tag.start + len(tag.text) + at)
+                yield Fault(message, Spot.of(origin))
+    for file in view.trace.files:
+        source = view.variant.files.get(file) if file.lower().endswith(".css") else None
+        if source and (at := _open_brace(source.text)) is not None:
+            yield Fault(message, Spot(file, source.line_at(at)))
 
 
 @rule("mjml-structure", "error", View, "Move the element to where MJML expects it.")

@@ -92,6 +92,13 @@ def test_github_annotations_are_escaped_and_name_the_file_from_the_repository(ch
     )
 
 
+def test_github_paths_start_at_the_repository_from_any_folder(check, tmp_path, monkeypatch):
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path / "emails")
+    assert check(FAILS, ".", "--format=github").stdout.startswith("::error file=emails/a.html,")
+
+
 @pytest.mark.parametrize(("options", "failures"), [([], ["a"]), (["--strict"], ["a", "b"])])
 def test_junit_has_a_case_for_each_email(check, options, failures):
     files = {

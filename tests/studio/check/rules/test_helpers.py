@@ -1,6 +1,7 @@
 """`double-escaped`"""
 
 import html
+from functools import cache, partial
 
 import pytest
 from markupsafe import Markup, escape
@@ -9,6 +10,8 @@ from tests.support.checking import check, email, only
 
 HELPERS = {
     "tidy": html.escape,
+    "quoted": partial(html.escape, quote=True),
+    "kept": cache(html.escape),
     "lines": lambda text: text.replace("\n", "<br>"),
     "loud": lambda text: text.upper(),
     "bold": lambda text: Markup("<b>{}</b>").format(text),
@@ -21,6 +24,9 @@ HELPERS = {
     [
         ("{{ name|tidy }}", "O'Brien", "tidy"),
         ("{{ tidy(name)|loud }}", "ADA", "tidy"),
+        ("{{ name|tidy|upper }}", "Ada", "tidy"),
+        ("{{ name|quoted }}", "Ada", "quoted"),
+        ("{{ kept(name) }}", "Ada", "kept"),
         ("{{ name|loud|lines }}", "a\nb", "lines"),
     ],
 )

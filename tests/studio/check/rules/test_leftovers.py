@@ -10,7 +10,7 @@ from tests.support.checking import check, checker_of, email, only
 @pytest.mark.parametrize(
     "tag",
     ["{firstname}", "{user.first_name}", "[[FirstName]]", "[[ First Name ]]", "%%name%%",
-     "%FIRSTNAME%", "#{name}"],
+     "%FIRSTNAME%", "#{name}", "{first name}", "{first-name}", "{0}", "[FIRST_NAME]"],
 )  # fmt: skip
 def test_a_placeholder_is_found_on_its_line(tag):
     finding = only(email(f"<code>{tag}</code>\nHi {tag},"))
@@ -20,7 +20,8 @@ def test_a_placeholder_is_found_on_its_line(tag):
 
 @pytest.mark.parametrize(
     "text",
-    ["<style>a{color:red} b{}</style>", "[1] [[1]] {1} { } 50%off 20%", "<!--[if mso]><![endif]-->",
+    ["<style>a{color:red} b{}</style>", "[URGENT] [1] [[1]] {1} { } 50%off 20%",
+     "<!--[if mso]><![endif]-->",
      '<a href="https://example.com/caf%C3%A9s%20and%2Fabout%20us%c3%a9cole%c3%a9">x</a>'],
 )  # fmt: skip
 def test_ordinary_brackets_and_percent_signs_are_none(text):

@@ -60,3 +60,9 @@ def test_an_mjml_error_is_on_its_own_line_among_tags_that_look_alike():
     )
     assert only(mjml_email(content)).line in (7, 8)
     assert only(mjml_email("<mj-text>stray</mj-text>\n\nstray")).line == 7
+
+
+def test_an_unclosed_brace_is_found_in_an_imported_stylesheet():
+    files = email("<p>x</p>", head='<link rel="stylesheet" href="s.css">')
+    finding = only({**files, "s.css": '@import "t.css";', "t.css": "\np { color: red\n\n"})
+    assert (finding.rule, finding.file, finding.line) == ("unclosed-brace", "t.css", 2)
