@@ -123,6 +123,9 @@ def styling_of(
         for conditions, others in variants[1:]:
             entries += (Entry(other, conditions, False, None, None) for other in others)
     entries = _without_overridden(entries)
+    if any(not e.origin and not e.is_inlined and e.declaration.important for e in entries):
+        # No rule could give a variable's other value to an important inline declaration.
+        entries = [e._replace(declaration=e.declaration.made_important(False)) for e in entries]
     rivals = list(_rivals(entries, budget))
     beaten = (
         a

@@ -32,9 +32,8 @@ class Element:
     attributes: Mapping[str, str]
     #: Its own styling, under "", and that of each of its pseudo-elements.
     boxes: tuple[tuple[str, Styling], ...]
-    #: The numbers of the rules that match it, and their selectors that have a state.
+    #: The numbers of the rules that match it.
     rules: frozenset[int]
-    states: frozenset[str]
     scope: Scope | None
 
     @property
@@ -85,10 +84,10 @@ class Styler:
             applying = (each for each in matched if each[0].pseudo_element == pseudo)
             declared = in_order(applying, read_declarations(own) if own and not pseudo else ())
             if pseudo:
-                inner = self._scope(declared, scope, "", False, budget)
+                inner = self._scope(declared, scope, "", pseudo, budget)
             else:
                 outer = parent.scope if parent else None
-                inner = scope = self._scope(declared, outer, direction, name == "html", budget)
+                inner = scope = self._scope(declared, outer, direction, name, budget)
             boxes.append((pseudo, styling_of(declared, inner, self.keep_variables, budget)))
         styling = boxes[0][1]
         has_variables = "var(" in own.lower() or ("--" in own and not self.keep_variables)
@@ -99,7 +98,6 @@ class Styler:
             styling.attributes(name),
             tuple(boxes),
             frozenset(rule.number for rule, _ in matched),
-            frozenset(rule.state for rule, _ in matched),
             scope,
         )
 
@@ -108,14 +106,14 @@ class Styler:
         declared: list[Declared],
         parent: Scope | None,
         direction: str,
-        is_root: bool,
+        name: str,
         budget: Budget,
     ) -> Scope | None:
         if not self.environment:
             return None
         hint = [(Declaration(DIRECTION, direction), ())] if direction else []
         applying = ((each.declaration, each.conditions) for each in declared)
-        return Scope(self.environment, parent, [*hint, *applying], budget, is_root)
+        return Scope(self.environment, parent, [*hint, *applying], budget, name)
 
 
 class Elements:

@@ -137,7 +137,7 @@ def _restated(
     rules: dict[str, list[Wrapped]] = {}
     for element in elements:
         boxes = [(pseudo, strengths.restated(styling)) for pseudo, styling in element.boxes]
-        unnamed = [rule for box in boxes for rule in _restatement(MARK, *box, element.states)]
+        unnamed = [rule for box in boxes for rule in _restatement(MARK, *box)]
         if unnamed:
             name = classes[element.id] = "ms-" + digest(repr(unnamed).replace(MARK, ""))
             rules[name] = [
@@ -148,9 +148,7 @@ def _restated(
     return classes, _wrap(rule for _, rule in ordered)
 
 
-def _restatement(
-    name: str, pseudo_element: str, entries: Iterable[Entry], own_states: Container[str]
-) -> Iterator[Wrapped]:
+def _restatement(name: str, pseudo_element: str, entries: Iterable[Entry]) -> Iterator[Wrapped]:
     """Rules for the class `name` that apply `entries`, each over those before it."""
     # A state adds to a selector's specificity. Repeating the class lets later rules catch up.
     weights: dict[str, int] = {}
@@ -158,10 +156,10 @@ def _restatement(
         body = [entry.declaration.made_important() for entry in run]
         sets = {each for declaration in body for each in longhands(declaration.key)}
         weight = max(weights.get(each, 1) for each in sets)
-        state = next((each for each in conditions if each[0] != "@"), "")
-        ahead = len(re.findall(r"[.:\[]", state)) + bool(state)
+        states = [each for each in conditions if each[0] != "@"]
+        state = "".join(sorted(states, key=lambda each: not each.endswith(" ")))
+        ahead = len(re.findall(r"[.:\[]", state)) + len(states)
         weights |= dict.fromkeys(sets, weight + ahead)
-        state += " " * bool(state and state not in own_states)
         at_rules = tuple(each for each in conditions if each[0] == "@")
         yield at_rules, _rule(state + f".{name}" * weight + pseudo_element, body)
 

@@ -15,7 +15,8 @@ from renderers.inlining.stylesheet import Registration
 from renderers.inlining.syntax import Declaration, replace_calls
 from renderers.limits import Budget
 
-#: At-rules such as "@media print", and at most one selector with a state.
+#: At-rules such as "@media print", and selectors with a state. There is at most one for the element
+#: itself, and one for an ancestor, which ends in a space.
 Conditions = tuple[str, ...]
 
 #: These are handed down as variables are, and lowering depends on them.
@@ -49,23 +50,25 @@ class Scope:
         parent: "Scope | None",
         declarations: Iterable[tuple[Declaration, Conditions]],
         budget: Budget,
-        is_root: bool = False,
+        name: str = "",
     ) -> None:
-        """`declarations` are all of the element's, the strongest last."""
+        """`name` is a tag's or a pseudo-element's. The strongest declaration is last."""
         self.environment = environment
         self.parent: Scope | None = parent if not parent or parent.definitions else parent.parent
-        self.is_root = is_root
+        self.is_root = name == "html"
+        #: That of the element, if this is of its pseudo-element.
+        self.host = parent if name.startswith(":") else None
         self.definitions: dict[str, list[tuple[Declaration, Conditions]]] = {}
         for declaration, conditions in declarations:
-            name = declaration.key
-            name = ROOT_SIZE if is_root and name in ("font", "font-size") else name
-            if name.startswith("--") or name in (ROOT_SIZE, DIRECTION):
-                self.definitions.setdefault(name, []).append((declaration, conditions))
+            key = declaration.key
+            key = ROOT_SIZE if self.is_root and key in ("font", "font-size") else key
+            if key.startswith("--") or key in (ROOT_SIZE, DIRECTION):
+                self.definitions.setdefault(key, []).append((declaration, conditions))
         # A cycle is a fault even where nothing uses it.
-        for name, definitions in self.definitions.items():
+        for key, definitions in self.definitions.items():
             for declaration, conditions in definitions:
                 if _VAR.search(declaration.value):
-                    _Scenario(environment, conditions, budget).variable(self, name)
+                    _Scenario(self, conditions, budget).variable(self, key)
 
     def variants(
         self, declaration: Declaration, given: Conditions, budget: Budget
@@ -75,15 +78,16 @@ class Scope:
         pending, seen = [given], {frozenset(given)}
         for conditions in pending:
             budget.check_time()
-            scenario = _Scenario(self.environment, conditions, budget)
-            lowered = scenario.lowered(self, declaration)
+            scenario = _Scenario(self, conditions, budget)
+            lowered = scenario.lowered(declaration)
             applying = (each for each in variants[::-1] if {*each.conditions} <= {*conditions})
             if not variants or next(applying).declarations != lowered:
                 variants.append(Variant(conditions, lowered))
             # The weakest first, so that fewer combinations need a value of their own.
             for more in reversed(scenario.unmet):
                 wider = (*conditions, more)
-                if frozenset(wider) not in seen and sum(each[0] != "@" for each in wider) < 2:
+                holders = [each.endswith(" ") for each in wider if each[0] != "@"]
+                if frozenset(wider) not in seen and len(set(holders)) == len(holders):
                     seen.add(frozenset(wider))
                     pending.append(wider)
         return variants
@@ -97,7 +101,8 @@ class _UnresolvedError(Exception):
 class _Scenario:
     """Working out one value, supposing that just `conditions` hold."""
 
-    environment: Environment
+    #: That of the element whose value it is.
+    home: Scope
     conditions: Conditions
     budget: Budget
     #: Other conditions, under which the value might differ.
@@ -106,12 +111,13 @@ class _Scenario:
     #: The definitions that are being worked out, each for the one before it.
     open: dict[tuple[Scope, str], Declaration] = field(default_factory=dict)
 
-    def lowered(self, scope: Scope, declaration: Declaration) -> tuple[Declaration, ...]:
+    def lowered(self, declaration: Declaration) -> tuple[Declaration, ...]:
+        scope = self.home
         try:
             value = self.substituted(scope, declaration.value) or "unset"
         except _UnresolvedError:
             value = "unset"
-        if self.environment.foreign and any(n in self.environment.foreign for _, n in self.known):
+        if any(name in scope.environment.foreign for _, name in self.known):
             return (declaration,)
         if "rem" in value.lower():
             sets_it = scope.is_root and declaration.key in ("font", "font-size")
@@ -144,7 +150,7 @@ class _Scenario:
         return self.known[scope, name]
 
     def _looked_up(self, scope: Scope | None, name: str, depth: int) -> str | None:
-        inherits, initial = self.environment.registered.get(name, (True, None))
+        inherits, initial = self.home.environment.registered.get(name, (True, None))
         while scope:
             declaration = self._winner(scope, name)
             keyword = declaration.value.lower() if declaration else "unset"
@@ -165,6 +171,8 @@ class _Scenario:
 
     def _winner(self, scope: Scope, name: str) -> Declaration | None:
         for declaration, conditions in reversed(scope.definitions.get(name, ())):
+            if scope is not self.home and scope is not self.home.host:
+                conditions = tuple(each if each[0] == "@" else f"{each} " for each in conditions)
             missing = [each for each in conditions if each not in self.conditions]
             if not missing:
                 return declaration

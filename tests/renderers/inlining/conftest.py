@@ -45,7 +45,7 @@ READ_STYLES = """(names) => {
     return JSON.stringify(rows);
 }"""
 #: Not in a class name such as `dark:hover:underline`.
-HOVER = re.compile(r":hover(?!\\|:\w)")
+HOVER = re.compile(r":hover(?!\\|:(?!hover)\w)")
 NUMBER = re.compile(r"(-?[\d.]*\d(?:e[+-]?\d+)?)")
 
 

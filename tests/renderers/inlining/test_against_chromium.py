@@ -137,6 +137,15 @@ def test_over_generated_stylesheets(judge, modern, seed):
     assert "oklch" not in result or "oklch" in original.partition("<body>")[2]
 
 
+@pytest.mark.parametrize("outer", ["", " data-hover"])
+@pytest.mark.parametrize("inner", ["", " data-hover"])
+def test_a_state_redefines_a_variable_on_an_element_or_on_its_ancestor(judge, outer, inner):
+    css = ".a:hover { --ink: red } .a { color: var(--ink, blue) } .b { --ink: green }"
+    body = f'<div class="a"{outer}><p class="a"{inner}>x</p><p class="a b"{inner}>y</p></div>'
+    original = f"<!doctype html><style>{css}</style><body>{body}"
+    assert judge.differences(original, inlined(original)) == []
+
+
 @pytest.mark.parametrize("modern", [False, True], ids=["plain", "modern"])
 def test_what_is_remembered_from_other_documents_changes_nothing(modern):
     cache = RepeatCache(10**8)

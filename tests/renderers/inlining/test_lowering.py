@@ -65,10 +65,15 @@ def test_a_style_attribute_can_use_variables():
     assert style_of(inline(":root{--a:1rem}", '<p style="top:var(--a)">')) == ["top:16px"]
 
 
-def test_a_variable_that_dark_mode_redefines_still_gives_a_dark_mode():
+@pytest.mark.parametrize(
+    ("css", "body"),
+    [("p{color:var(--ink)}", "<p>"), ("", '<p style="color:var(--ink)!important">')],
+)
+def test_a_variable_that_dark_mode_redefines_still_gives_a_dark_mode(css, body):
     dark = "@media(prefers-color-scheme:dark)"
-    html = inline(f":root{{--ink:#111}} {dark}{{:root{{--ink:#eee}}}} p{{color:var(--ink)}}")
-    name = re.search(r'<p class="([\w-]+)" style="color: #111;">', html)[1]
+    html = inline(f":root{{--ink:#111}} {dark}{{:root{{--ink:#eee}}}} {css}", body)
+    assert style_of(html) == ["color:#111"]
+    name = re.search(r'class="([\w-]+)"', html)[1]
     assert head_of(html) == f"{dark}{{.{name}{{color:#eee!important;}}}}"
 
 
