@@ -92,9 +92,13 @@ def rate_at_sink(
     env: dict[str, str],
     *,
     bare: bool = False,
+    delay: int = 0,
 ) -> float:
-    """Messages a second while the commands for the sink's port run side by side."""
-    command = ["node", str(PEERS / "sink.js"), str(int(count * WARM_UP)), str(count)]
+    """Messages a second while the commands for the sink's port run side by side.
+
+    With `delay`, that port is a proxy's, which holds all data for so many milliseconds each way.
+    """
+    command = ["node", str(PEERS / "sink.js"), *map(str, (int(count * WARM_UP), count, delay))]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as sink:
         try:
             assert sink.stdout
@@ -134,7 +138,13 @@ def served(kind: str, *options: str) -> Iterator[str]:
 
 
 def worker_rate(
-    bundle: Path, count: int, store: Store, *options: str, processes: int = 1, keys: str = ""
+    bundle: Path,
+    count: int,
+    store: Store,
+    *options: str,
+    processes: int = 1,
+    keys: str = "",
+    delay: int = 0,
 ) -> float:
     with store() as url:
         with MailQueue(url, keys=keys) as queue:
@@ -144,10 +154,11 @@ def worker_rate(
             count,
             lambda port: [[*worker, f"smtp://127.0.0.1:{port}"]] * processes,
             os.environ | {"MAILSTUDIO_KEYS": keys},
+            delay=delay,
         )
 
 
-def node_rate(count: int, connections: int, *, bare: bool = False) -> float:
+def node_rate(count: int, connections: int, *, bare: bool = False, delay: int = 0) -> float:
     with jobs_file(count) as file:
         send = ["node", PEERS / "send.js", file]
         return rate_at_sink(
@@ -155,6 +166,7 @@ def node_rate(count: int, connections: int, *, bare: bool = False) -> float:
             lambda port: [[*send, port, connections, *(["bare"] if bare else [])]],
             NODE_ENV,
             bare=bare,
+            delay=delay,
         )
 
 
@@ -189,6 +201,17 @@ def sqlite_table(bundle: Path, count: int, rounds: int) -> None:
         "mailstudio worker, SQLite, two processes": partial(ours, processes=2),
     }
     compare("one machine", peers, others, rounds)
+
+
+def distant_table(bundle: Path, count: int, rounds: int) -> None:
+    """Each side with the connections that it has by default, which for nodemailer's pool is 5."""
+    peers: Senders = {
+        "email-templates + nodemailer, no queue": partial(node_rate, count // 10, 5, delay=30)
+    }
+    ours: Senders = {
+        "mailstudio worker, SQLite": partial(worker_rate, bundle, count // 4, sqlite, delay=30)
+    }
+    compare("through a proxy that adds 30 ms each way", peers, ours, rounds)
 
 
 def bullmq_tables(bundle: Path, count: int, rounds: int) -> None:
@@ -250,7 +273,7 @@ def claim_table(longest: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["sqlite", "bullmq", "claims"])
+    parser.add_argument("--only", choices=["sqlite", "bullmq", "distant", "claims"])
     parser.add_argument("--messages", type=int, default=2000, help="per process of Node")
     parser.add_argument("--rounds", type=int, default=1, help="to take the median of")
     parser.add_argument("--longest", type=int, default=10**6, help="queue to claim from")
@@ -259,7 +282,8 @@ def main() -> None:
         install_peers(PEERS, PEERS / "node_modules/bullmq")
     with tempfile.TemporaryDirectory() as folder:
         bundle = export_receipt(Path(folder))
-        for name, table in ("sqlite", sqlite_table), ("bullmq", bullmq_tables):
+        tables = {"sqlite": sqlite_table, "bullmq": bullmq_tables, "distant": distant_table}
+        for name, table in tables.items():
             if options.only in (None, name):
                 table(bundle, options.messages, options.rounds)
     if options.only in (None, "claims"):

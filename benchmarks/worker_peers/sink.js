@@ -1,8 +1,8 @@
 // An SMTP server that only counts, and so is never what limits a sender.
-// Usage: node sink.js WARM_UP TOTAL. Prints its port, then one line of JSON at the last message.
+// Usage: node sink.js WARM_UP TOTAL DELAY. Prints its port, then a line of JSON at the last message.
 const net = require("node:net");
 
-const [warmUp, total] = process.argv.slice(2).map(Number);
+const [warmUp, total, delay] = process.argv.slice(2).map(Number);
 const END = "\r\n.\r\n";
 const REPLIES = {
   EHLO: "250-sink\r\n250 PIPELINING\r\n",
@@ -42,4 +42,17 @@ const server = net.createServer({ noDelay: true }, (socket) => {
     if (replies) socket.write(replies);
   });
 });
-server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+
+// Holds all data for `delay` milliseconds in each direction.
+const proxy = net.createServer({ noDelay: true }, (near) => {
+  const far = net.connect({ port: server.address().port, host: "127.0.0.1", noDelay: true });
+  for (const [from, to] of [[near, far], [far, near]]) {
+    from.on("data", (chunk) => setTimeout(() => to.write(chunk), delay));
+    from.on("close", () => setTimeout(() => to.end(), delay));
+    from.on("error", () => {});
+  }
+});
+
+server.listen(0, "127.0.0.1", () =>
+  proxy.listen(0, "127.0.0.1", () => console.log((delay ? proxy : server).address().port)),
+);

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import takewhile
 
 _ADDRESS_HEADING = re.compile(r"e?[-_ ]?mail([-_ ]?add?ress?e?)?|address|recipient", re.IGNORECASE)
 
@@ -13,7 +14,7 @@ def read_addresses(data: bytes, column: str | None = None) -> list[tuple[int, st
     text = data.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError("This is not UTF-8 text. Save it as CSV UTF-8.")
-    first_line = text.lstrip().partition("\n")[0]
+    first_line = next((line for line in text.splitlines() if "@" in line), "")
     delimiter = max(",;\t", key=re.sub(r'"[^"]*"', "", first_line).count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -21,8 +22,10 @@ def read_addresses(data: bytes, column: str | None = None) -> list[tuple[int, st
     except csv.Error as error:
         raise ValueError(f"Line {reader.line_num} is not CSV: {error}.") from None
     rows = [(line, row) for line, row in rows if any(row) and row[0].lower() != "sep="]
-    has_headings = rows and not any("@" in cell for cell in rows[0][1])
-    headings = rows.pop(0)[1] if has_headings else []
+    # A title may stand above the headings, and has fewer cells.
+    above = takewhile(lambda numbered: not any("@" in cell for cell in numbered[1]), rows)
+    top, headings = max(above, key=lambda numbered: sum(map(bool, numbered[1])), default=(0, []))
+    rows = [(line, row) for line, row in rows if line > top]
     if not rows:
         return []
     place = _place(headings, [row for _, row in rows], column)
@@ -31,7 +34,7 @@ def read_addresses(data: bytes, column: str | None = None) -> list[tuple[int, st
 
 def _place(headings: list[str], rows: list[list[str]], column: str | None) -> int:
     if column:
-        places = {i for i, name in enumerate(headings, 0) if column.lower() == name.lower()}
+        places = {i for i, name in enumerate(headings) if column.lower() == name.lower()}
         if column.isdecimal() and 0 < int(column) <= max(map(len, rows)):
             places = places or {int(column) - 1}
         if not places:

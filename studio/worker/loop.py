@@ -105,6 +105,8 @@ class Worker:
         while run := self._take():
             self._handler.run(run)
             self._settle(run)
+            # Or its attachments would stay in memory while this thread waits for the next job.
+            del run
 
     def _take(self) -> Run | None:
         with self._taking:

@@ -102,3 +102,43 @@ def test_ping_tells_whether_the_store_works(queue, tmp_path):
 def test_keygen_prints_a_usable_key():
     keyring = MailQueue("memory://", keys=run("keygen").stdout).keyring
     assert "sealed" in keyring.seal("a", "{}")
+
+
+def test_stats_shows_what_is_paused_until_it_is_resumed(queue):
+    run("pause", "--name", "bulk", "--tenant", "acme")
+    assert "Paused: tenant acme in queue bulk." in run("stats").stdout
+    assert run("resume", "--name", "bulk").exit_code == 1
+    assert data("resume", "--name", "bulk", "--tenant", "acme") == {"paused": []}
+
+
+def test_cancel_all_drops_only_what_waits_in_its_scope(queue):
+    other = queue.enqueue("hi", to="bo@example.com", queue="bulk")
+    assert data("cancel", "--all", "--tenant", "acme") == {"cancelled": 1}
+    assert queue.get(other.id).state is State.WAITING
+
+
+def test_a_bad_line_in_a_list_to_suppress_is_named_and_the_rest_are_taken(queue, tmp_path):
+    (file := tmp_path / "left.csv").write_text("Email\nADA@example.com\noops\nbo@example.com\n")
+    result = run("suppress", "--csv", str(file), "--name", "bulk")
+    assert (result.exit_code, result.stderr[:7]) == (1, "Line 3:")
+    assert queue.is_suppressed("ada@example.com", "bulk")
+    assert not queue.is_suppressed("ada@example.com")
+    assert data("unsuppress", "ada@example.com", "--name", "bulk") == {"unsuppressed": 1}
+
+
+def test_show_prints_a_kept_job_and_renders_it_again(queue, tmp_path):
+    job = queue.enqueue("hi", {"name": "Zoë"}, to="bo@example.com").id
+    shown = data("show", job)
+    assert shown["recipients"] == {"bo@example.com": "pending"}
+    assert shown["job"]["context"] == {"name": "Zoë"}
+    (tmp_path / "hi.txt").write_text("Hi {{ name }}")
+    assert "Hi Zoë" in run("show", job, "--render", str(tmp_path)).stdout
+    failed = run("show", "--key", "render_error", "--render", str(tmp_path))
+    assert (failed.exit_code, "hi.txt:1" in failed.stderr) == (1, True)
+
+
+def test_in_another_folder_there_is_no_queue_and_none_is_made(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = run("stats", "--queue", "sqlite:///mail.db")
+    assert (result.exit_code, str(tmp_path / "mail.db") in result.stderr) == (1, True)
+    assert not list(tmp_path.iterdir())

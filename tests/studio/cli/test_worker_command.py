@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 from click.testing import CliRunner
 
+from renderers import RenderedEmail
 from studio.cli import main
 from studio.worker import MailQueue, State
 from tests.support.servers import mailpit, wait_for
@@ -173,3 +174,19 @@ def test_a_worker_that_cannot_work_says_why_at_once(export, server, options, sta
     export("Hello")
     result = CliRunner().invoke(main, [*arguments(server.url), *options])
     assert (result.exit_code, problem in result.stderr) == (status, True), result.stderr
+
+
+@pytest.mark.parametrize("variable", ["MAILSTUDIO_TRANSPORT", "MAILSTUDIO_SMTP"])
+def test_a_worker_with_no_bundle_names_a_missing_queue_and_waits_for_it(
+    queue, server, tmp_path, variable
+):
+    environment = os.environ | {variable: server.url}
+    with subprocess.Popen([*STUDIO, "worker"], env=environment, stderr=subprocess.PIPE) as process:
+        try:
+            assert b"Delivering" in process.stderr.readline()
+            assert str(tmp_path / "mail.db") in process.stderr.readline().decode()
+            assert not list(tmp_path.iterdir())
+            queue.enqueue(content=RenderedEmail("Hi", None, "Hi"), to=TO, sender=TO)
+            wait_for(lambda: server.messages)
+        finally:
+            process.kill()

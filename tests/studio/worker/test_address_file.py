@@ -1,0 +1,25 @@
+import pytest
+
+from studio.worker.address_file import read_addresses
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"ada@example.com\nbo@example.com",
+        b"\xef\xbb\xbfName,E-Mail\r\nAda, ada@example.com \r\n\r\n,\r\nBo,bo@example.com\r\n",
+        b'sep=;\nName;Email\n"Lovelace, Ada";ada@example.com\nZo\xeb;bo@example.com\n',
+        b"Name\tAddress\rAda\tada@example.com\rBo\tbo@example.com\r",
+        b"by,EMAIL\nme@example.org,ada@example.com\nme@example.org,bo@example.com\n",
+        b"Bounces in May\n\nName;Email\nAda;ada@example.com\nBo;bo@example.com\n",
+    ],
+)
+def test_a_file_is_read_as_spreadsheets_save_it(data):
+    assert [cell for _, cell in read_addresses(data)] == ["ada@example.com", "bo@example.com"]
+
+
+def test_two_columns_of_addresses_need_a_choice():
+    data = b"old,new\na@example.com,b@example.com\n"
+    with pytest.raises(ValueError, match="--column"):
+        read_addresses(data)
+    assert read_addresses(data, "NEW") == read_addresses(data, "2") == [(2, "b@example.com")]
