@@ -2,8 +2,10 @@
 
 import re
 from contextlib import suppress
+from copy import copy
 from datetime import UTC, date, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation, localcontext
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from renderers.engines.runtime.kinds import by_value
@@ -13,6 +15,7 @@ from renderers.locales import babel_locale
 
 if TYPE_CHECKING:
     from babel import Locale
+    from babel.numbers import NumberPattern
 
 #: Babel's work grows with both, and no real amount or pattern comes near.
 _MAX_DIGITS = 100
@@ -37,7 +40,9 @@ def format_currency(
         # What rounds to nothing is not "-$0.00".
         if format is None and not round(number, numbers.get_currency_precision(code)):
             number = abs(number)
-        return numbers.format_currency(number, code, _pattern(format), _locale(locale))
+        language = _locale(locale)
+        pattern = _pattern(format) or _with_symbol(code, language)
+        return numbers.format_currency(number, code, pattern, language)
 
 
 def format_number(number: Any, format: str | None = None, locale: str | None = None) -> str:
@@ -107,6 +112,20 @@ def _pattern(pattern: str | None) -> str | None:
     if pattern is not None and len(pattern) > _MAX_PATTERN:
         raise TemplateRenderError(f"a format has at most {_MAX_PATTERN} characters")
     return pattern and str(pattern)
+
+
+@lru_cache(maxsize=256)
+def _with_symbol(code: str, locale: "Locale") -> "NumberPattern":
+    """The locale's pattern for money. Left to Babel, the symbol is half the work of each call."""
+    from babel import numbers
+
+    pattern: NumberPattern = copy(locale.currency_formats["standard"])
+    symbol = numbers.get_currency_symbol(code, locale)
+    pattern.prefix, pattern.suffix = (
+        (positive.replace("¤", symbol), negative.replace("¤", symbol))
+        for positive, negative in (pattern.prefix, pattern.suffix)
+    )
+    return pattern
 
 
 def _date_pattern(pattern: str | None) -> str:

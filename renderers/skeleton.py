@@ -20,7 +20,7 @@ from markupsafe import Markup
 #: Marks where a value goes. Templates and catalogues have it replaced when they are loaded.
 HOLE = "\0"
 
-_MALFORMED = re.compile(r"[\0\ud800-\udfff]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _GAP_IN_URL = re.compile(r"[=/]\0|\A\0/")
 
 #: Text with holes, and one value for each of them.
@@ -67,9 +67,12 @@ def splice(text: str, inserts: Iterable[tuple[int, str]]) -> str:
 
 def well_formed(text: str) -> str:
     """Without NUL, which is a hole, and lone surrogates, which cannot be encoded."""
-    if text.isascii():
-        return text.replace(HOLE, "\ufffd")
-    return _MALFORMED.sub("\ufffd", text)
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        text = _SURROGATE.sub("\ufffd", text)
+    return text.replace(HOLE, "\ufffd")
 
 
 class Unfilled(str):

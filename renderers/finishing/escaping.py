@@ -15,7 +15,7 @@ Escape = Callable[[str], str]
 
 STANDARD_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
 
-_ALL_BUT_AMPERSAND = {ord(c): entity for c, entity in STANDARD_ENTITIES.items() if c != "&"}
+
 _IGNORED_IN_URL = re.compile(r"[\0-\x20\x7f-\xa0\xad\s\u200b-\u200f\u2060\ufeff]++")
 _RUNS_CODE = r"(javascript|vbscript|data(?!:image/)):"
 # Opened as a page, and not shown as a picture, an SVG runs its scripts.
@@ -70,6 +70,7 @@ def html_escaper(entities: Mapping[str, str]) -> Escape:
 
 
 standard_escape = html_escaper(STANDARD_ENTITIES)
+_escape_but_ampersands = html_escaper({"&": "&"})
 
 
 def text_of(value: str, place: Place) -> str:
@@ -134,7 +135,7 @@ def css_value(text: str, place: Place) -> str:
 
 
 def _unquoting(markup: str) -> str:
-    return str(markup).translate(_ALL_BUT_AMPERSAND)
+    return _escape_but_ampersands(str(markup))
 
 
 def _is_json(text: str) -> bool:

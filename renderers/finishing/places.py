@@ -106,6 +106,8 @@ _SETTLED_SCHEME = _compile(r"https?:|mailto:|tel:|cid:|[/#?]")
 #: Chinese and Japanese put no space after a URL.
 _AROUND_A_URL = re.compile(r'[\s<>"()|\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]++|&nbsp;')
 _IN_TEXT = re.compile(r"[a-z]++://.*|\0[^\0]*?[?&][\w-]++=.*", re.I)
+#: Quick looks for each half of that, which spare nearly all text from being cut into words.
+_MAY_BE_IN_TEXT = re.compile(r'://[^\s<>"\0]{0,2000}+\0'), re.compile(r'\0[^\s<>"=\0]*+=')
 #: What ends a parameter's value. A name and `=` may follow, which start the next one.
 _PARAMETER = _compile(r"[?&#](?:amp;)?(?:([^?&#=␣]*+)=)?|[␣]")
 
@@ -165,7 +167,7 @@ class _Scanner:
         """A link that is spelt out for the reader to copy needs the same care as its `href`."""
         first = len(self.places)
         self.add(text, Kind.TEXT)
-        if HOLE not in text or self.conditional:
+        if self.conditional or not any(hint.search(text) for hint in _MAY_BE_IN_TEXT):
             return
         urls, places = urls_in_text(text)
         self.places[first:] = (Place(Kind.TEXT, parameter=place.parameter) for place in places)

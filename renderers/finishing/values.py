@@ -57,14 +57,15 @@ def mended(values: list[str]) -> list[str]:
 def survey(values: list[str], marked: list[int]) -> tuple[list[str], list[int]]:
     """Mend the values, and find the odd ones: markup, and all but words with a space between."""
     spaced = " ".join(values)
-    if is_plain(spaced) and "  " not in f" {spaced} ":
+    all_plain = is_plain(spaced)
+    if all_plain and "  " not in f" {spaced} ":
         return values, marked
     odd = [
         hole
         for hole, value in enumerate(values)
-        if isinstance(value, Markup) or not is_plain(value) or "  " in f" {value} "
+        if "  " in f" {value} " or isinstance(value, Markup) or not (all_plain or is_plain(value))
     ]
-    return mended(values), odd
+    return values if all_plain else mended(values), odd
 
 
 def set_blanks_apart(

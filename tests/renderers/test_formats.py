@@ -49,3 +49,13 @@ def test_a_helper_translates_into_the_emails_language():
     ]
     with pytest.raises(TemplateRenderError, match="outside a render"):
         gettext("Paid")
+
+
+@pytest.mark.slow
+def test_money_is_as_babel_writes_it_in_every_language():
+    from babel import localedata, numbers
+
+    for locale in (name for name in localedata.locale_identifiers() if len(name) < 4):
+        for code, amount in (("EUR", "1234.5"), ("JPY", "-7"), ("CHF", "-0.25"), ("XXX", "3")):
+            ours = format_currency(amount, code, locale=locale)
+            assert ours == numbers.format_currency(amount, code, locale=locale)

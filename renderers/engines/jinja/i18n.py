@@ -91,7 +91,7 @@ class Gettext(Writer):
         message = args[0] if self._authored else printable(args[0])
         if len(args) > 1:
             plural, count = printable(args[1]), 0 if type(args[2]) is Missing else args[2]
-        if self._spellings:
+        if self._spellings and out.run.language.catalogues:
             message = self._known_spelling(out.run.language, message, context)
         chunks, values = translate(
             message, named, authored=self._authored, plural=plural, count=count, context=context

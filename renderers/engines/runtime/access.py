@@ -46,8 +46,8 @@ ABSENT: Final[Any] = _Absent()
 
 def read(owner: Any, key: Any) -> Any:
     """A mapping's key, or else a public attribute, or else an item. `ABSENT` if there is none."""
-    owner = owner if type(owner) is dict else unproxied(owner)
-    if type(owner) is dict or isinstance(owner, Mapping):
+    is_plain = type(owner) in SETTLED
+    if type(owner) is dict or (not is_plain and isinstance(owner := unproxied(owner), Mapping)):
         # Asking first keeps a defaultdict from growing.
         if (type(key) is str or isinstance(key, Hashable)) and key in owner:
             return owner[key]
@@ -62,6 +62,8 @@ def read(owner: Any, key: Any) -> Any:
 def attribute(owner: Any, name: str) -> Any:
     """A public attribute or `ABSENT`. A method comes as a `Method`, for the engine to decide on."""
     if name[:1] == "_" or (name == "mro" and isinstance(owner, type)):
+        return ABSENT
+    if type(owner) in SETTLED and not hasattr(owner, name):  # They have no properties to fail.
         return ABSENT
     if isinstance(owner, _INTERNALS):
         if isinstance(owner, types.ModuleType) and is_strict():

@@ -1,6 +1,6 @@
 """One render in progress: everything that an engine may reach besides its context."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -20,6 +20,9 @@ class Language(Protocol):
 
     @property
     def formats(self) -> str: ...
+
+    @property
+    def catalogues(self) -> Sized: ...
 
     def translate(
         self, message: str, plural: str | None = None, count: float = 1, context: str | None = None
