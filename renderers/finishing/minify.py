@@ -37,7 +37,7 @@ def minify(html: str) -> str:
         text = tags.texts[index + 1]
         if depth:
             depth = max(depth - len(re.findall(rf"(?i)</{re.escape(preserving)}\s*>", text)), 0)
-            preserving *= bool(depth)
+            preserving = preserving if depth else ""
         elif not in_head:
             tags.texts[index + 1] = _SPACES.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
     return tags.joined(changed)

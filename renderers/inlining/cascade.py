@@ -7,10 +7,10 @@ it get a class whose rules restate it, and whatever must beat it, in the right o
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from renderers.inlining.lowering import is_modern
 from renderers.inlining.properties import HAVE_ATTRIBUTES, longhands, outlook_attributes
@@ -18,6 +18,8 @@ from renderers.inlining.stylesheet import Rule
 from renderers.inlining.syntax import Declaration
 from renderers.inlining.variables import Conditions, Scope
 from renderers.limits import Budget
+
+T = TypeVar("T")
 
 #: A declaration in a stylesheet: its rule's number, and its index in that rule.
 Origin = tuple[int, int]
@@ -100,16 +102,12 @@ def in_order(ranked: Iterable[tuple[Rule, bool]], own: Sequence[Declaration]) ->
     return normal + strong + [Declared(each) for each in own if each.important]
 
 
-def styling_of(
-    declared: Iterable[Declared], scope: Scope | None, keep_variables: bool, budget: Budget
-) -> Styling:
+def styling_of(declared: Iterable[Declared], scope: Scope | None, budget: Budget) -> Styling:
     entries: list[Entry] = []
     lowered = []
     for each in declared:
         budget.check_time()
         declaration, rule, position = each
-        if declaration.name.startswith("--") and not keep_variables:
-            continue
         origin = (rule.number, position) if rule else None
         conditions = each.conditions
         variants: Sequence[tuple[Conditions, tuple[Declaration, ...]]] = [((), (declaration,))]
@@ -127,11 +125,8 @@ def styling_of(
         # No rule could give a variable's other value to an important inline declaration.
         entries = [e._replace(declaration=e.declaration.made_important(False)) for e in entries]
     rivals = list(_rivals(entries, budget))
-    beaten = (
-        a
-        for a, b in rivals
-        if entries[b].is_inlined and _sets(entries[a]) <= _sets(entries[b])
-    )  # fmt: skip
+    inlined_over = ((a, b) for a, b in rivals if entries[b].is_inlined)
+    beaten = (a for a, b in inlined_over if _sets(entries[a]) <= _sets(entries[b]))
     return Styling(tuple(entries), tuple(rivals), frozenset(beaten), tuple(lowered))
 
 
@@ -161,8 +156,8 @@ class Strengths:
                     self._weak.add(weaker.origin)
                 else:
                     must_beat[stronger.origin].add(weaker.origin)
-        _spread(self._promoted, _inverted(must_beat))
-        _spread(self._weak, must_beat)
+        spread(self._promoted, _inverted(must_beat))
+        spread(self._weak, must_beat)
 
     def is_important(self, origin: Origin | None) -> bool:
         if not origin or origin in self._weak:
@@ -224,7 +219,8 @@ def _widened(rule: Rule) -> str:
     return rule.selector.exact if rule.selector.exact != rule.selector.text else ""
 
 
-def _spread(found: set[Origin], edges: dict[Origin, set[Origin]]) -> None:
+def spread(found: set[T], edges: Mapping[T, set[T]]) -> None:
+    """Add to `found` all that the edges lead to from there."""
     pending = list(found)
     while pending:
         more = edges.get(pending.pop(), set()) - found

@@ -1,13 +1,14 @@
 """Works out the styling of each element of a document. Elements that are alike share the work."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
 from renderers.cache import RepeatCache
-from renderers.inlining.cascade import Declared, Styling, in_order, styling_of
+from renderers.inlining.cascade import Declared, Styling, in_order, spread, styling_of
 from renderers.inlining.cost import check_length
 from renderers.inlining.matching import Matcher, ranked
 from renderers.inlining.stylesheet import Sheet, Stylesheets
@@ -17,6 +18,7 @@ from renderers.inlining.variables import DIRECTION, Environment, Scope
 from renderers.limits import Budget
 
 _DEFINITION = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:")
+_USE = re.compile(r"var\(\s*+(--[\w-]++)", re.I)
 _PLAIN_NAME = re.compile(r"[\w:-]++")
 
 
@@ -60,12 +62,18 @@ class Styler:
         self.unread = styles.unread + left_alone
         foreign = frozenset(_DEFINITION.findall(self.unread) if "--" in self.unread else ())
         resolves = has_variables or styles.uses_variables or bool(styles.registered)
-        #: Definitions are dropped once nothing can use them.
-        self.keep_variables = not resolves or bool(foreign) or "var(" in self.unread
+        # A use of a foreign variable is left as it is, and may hold any other variable too.
+        keeps_all = not resolves or foreign
+        self._needed = None if keeps_all else _variables_needed_by(self.unread, styles)
         #: None if there is nothing to lower. An element then does not depend on its ancestors.
         self.environment = (
             Environment(styles.registered, foreign) if resolves or styles.is_modern else None
         )
+
+    def is_spent(self, declaration: Declaration) -> bool:
+        """Whether it defines a variable that nothing uses any more, once values are put in."""
+        name = declaration.name
+        return name.startswith("--") and self._needed is not None and name not in self._needed
 
     def element(
         self,
@@ -88,9 +96,10 @@ class Styler:
             else:
                 outer = parent.scope if parent else None
                 inner = scope = self._scope(declared, outer, direction, name, budget)
-            boxes.append((pseudo, styling_of(declared, inner, self.keep_variables, budget)))
+            declared = [each for each in declared if not self.is_spent(each.declaration)]
+            boxes.append((pseudo, styling_of(declared, inner, budget)))
         styling = boxes[0][1]
-        has_variables = "var(" in own.lower() or ("--" in own and not self.keep_variables)
+        has_variables = "var(" in own.lower() or ("--" in own and self._needed is not None)
         changes = has_variables or any(each.is_inlined and each.origin for each in styling.entries)
         return Element(
             _digest(name, rules, own, direction, parent and parent.id),
@@ -174,6 +183,17 @@ class Elements:
             self._cache.offer(key, element, element.size + 3 * len(own))
         self._known[key] = element
         return element
+
+
+def _variables_needed_by(css: str, styles: Stylesheets) -> set[str]:
+    needed = set(_USE.findall(css))
+    if needed:
+        uses: defaultdict[str, set[str]] = defaultdict(set)
+        for block in styles.blocks:
+            for each in block.rules[0].declarations if block.rules else ():
+                uses[each.name].update(_USE.findall(each.value))
+        spread(needed, uses)
+    return needed
 
 
 def _digest(*parts: object) -> bytes:

@@ -1,7 +1,7 @@
 """Writes the CSS that stays in `<style>` elements. What has not changed is left as written."""
 
 import re
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -58,9 +58,7 @@ def write_head(
     stylings = [styling for each in elements.distinct for _, styling in each.boxes]
     strengths = Strengths(stylings, styles.rules)
     scope = elements.body.scope if elements.body else None
-    writer = _SheetWriter(
-        remaining, inlined, strengths, safe_names, scope, styler.keep_variables, budget
-    )
+    writer = _SheetWriter(remaining, inlined, strengths, safe_names, scope, styler.is_spent, budget)
     sheets = [
         writer.sheet(s.css, each) for s, each in zip(styles.sheets, styles.statements, strict=True)
     ]
@@ -80,7 +78,7 @@ class _SheetWriter:
     safe_names: Mapping[str, str]
     #: That of the body, for rules that match nothing here but may in a client.
     scope: Scope | None
-    keep_variables: bool
+    is_spent: Callable[[Declaration], bool]
     budget: Budget
 
     def sheet(self, css: str, statements: Sequence[Statement]) -> str:
@@ -113,7 +111,7 @@ class _SheetWriter:
     def _declarations(self, rule: Rule) -> Iterator[tuple[Conditions, Declaration]]:
         scope = None
         for position, declaration in enumerate(rule.declarations):
-            if declaration.name.startswith("--") and not self.keep_variables:
+            if self.is_spent(declaration):
                 continue
             origin = (rule.number, position)
             # An inlined rule stays only for elements with no tag, and must not beat any `style`.

@@ -105,7 +105,7 @@ def _start_tags(
     keep_unsafe: bool,
     budget: Budget,
 ) -> dict[int, str]:
-    """The tags that change, by index."""
+    """The tags that change, by index. `keep_unsafe` is for CSS that still has the old classes."""
 
     def rewritten(name: str | None, text: str, element: Element) -> str:
         changes: dict[str, str | None] = {}
@@ -115,7 +115,7 @@ def _start_tags(
             classes = present.get("class", "").split()
             new = [safe.get(each, each) for each in classes] + ([added] if added else [])
             if new != classes:
-                changes["class"] = " ".join(dict.fromkeys(classes * keep_unsafe + new))
+                changes["class"] = " ".join(dict.fromkeys(classes + new if keep_unsafe else new))
             changes |= {n: value for n, value in element.attributes.items() if n not in present}
         if element.style is not None:
             changes["style"] = element.style or None

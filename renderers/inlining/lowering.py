@@ -72,7 +72,7 @@ def lower(declaration: Declaration, right_to_left: bool) -> tuple[Declaration, .
         return (declaration,)
     # Where the direction matters, the rules for left to right come first.
     blocks = re.findall(r"\{([^{}]*+)\}", _lightning(f"a{{{name}:{declaration.value}}}"))
-    physical = read_declarations(blocks[-right_to_left]) if blocks else [declaration]
+    physical = read_declarations(blocks[-1 if right_to_left else 0]) if blocks else [declaration]
     return tuple(each.made_important(important) for each in physical)
 
 

@@ -101,6 +101,7 @@ class Stylesheets:
             for sheet in sheets
         ]
         blocks = [block for sheet in self.statements for each in sheet for block in each.blocks]
+        self.blocks = blocks
         declared = [each for block in blocks if block.rules for each in block.rules[0].declarations]
         self.is_modern = any(map(is_modern, declared))
         self.uses_variables = any("var(" in each.value.lower() for each in declared)

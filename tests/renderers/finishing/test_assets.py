@@ -104,3 +104,11 @@ def test_an_error_in_an_mj_include_names_the_included_file():
     for context, where in (({}, r"_p\.mjml:3: "), ({"early": 1}, r"t\.mjml:6: ")):
         with pytest.raises(Exception, match=where):
             in_memory(files).render("t", context)
+
+
+def test_an_edit_to_an_imported_stylesheet_is_followed():
+    files = {"t.html": LINK.format("a.css") + "<p>x", "a.css": "@import 'b.css';"}
+    renderer = in_memory(files)
+    for size in ("1px", "1px", "1px", "22px"):
+        files["b.css"] = f":root{{--a:{size}}} p{{top:var(--a)}}"
+        assert f"top: {size}" in renderer.render("t").html

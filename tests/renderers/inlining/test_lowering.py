@@ -61,6 +61,16 @@ def test_what_stays_in_the_head(css, expected):
     assert head_of(inline(css)) == expected
 
 
+def test_only_the_variables_that_an_animation_needs_are_kept():
+    html = inline("@keyframes k{to{top:var(--a)}} p{--a:var(--b);--b:0;--c:0;left:var(--c)}")
+    assert style_of(html) == ["--a:var(--b)", "--b:0", "left:0"]
+
+
+def test_variables_that_a_stylesheet_left_alone_defines_stay_variables():
+    html = inline("p{--b:0;top:var(--a,var(--b))}", head="<style data-embed>*{--a:0}</style>")
+    assert style_of(html) == ["--b:0", "top:var(--a,var(--b))"]
+
+
 def test_a_style_attribute_can_use_variables():
     assert style_of(inline(":root{--a:1rem}", '<p style="top:var(--a)">')) == ["top:16px"]
 
