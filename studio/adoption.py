@@ -9,7 +9,7 @@ from pprint import pformat
 from renderers import Renderer, TemplateError
 from renderers.inspection import DEFAULT, EmailEntry, find_variants, folder_of
 from studio.drafts import Draft, draft
-from studio.pages import proposed_exclude
+from studio.pages import proposed_exclude, templates_of
 from studio.project import FirstLook, setting
 from studio.stubs import Stubs, stub_for
 
@@ -31,14 +31,18 @@ class Plan:
 
 def plan_adoption(look: FirstLook) -> Plan:
     renderer, config = look.renderer, look.renderer.config
-    settings = list(look.guesses)
-    if "engine" not in config.lines and not any(line.startswith("engine") for line in settings):
-        settings.insert(0, setting("engine", config.engine))
-    if "exclude" not in config.lines and (exclude := proposed_exclude(renderer)):
-        settings.append(setting("exclude", exclude))
+    exclude = [] if "exclude" in config.lines else proposed_exclude(renderer)
+    if exclude:
         renderer = renderer.copy(config=replace(config, exclude=tuple(exclude)))
-    if not renderer.catalogues() and (folder := _catalogue_folder(renderer)):
-        settings.append(setting("translations", folder))
+    proposed = {
+        "engine": config.engine,
+        "search_paths": _search_paths_in_use(renderer),
+        "exclude": exclude,
+        "translations": not renderer.catalogues() and _catalogue_folder(renderer),
+    }
+    settings = [
+        setting(k, value) for k, value in proposed.items() if value and k not in config.lines
+    ]
 
     stubs, drafts = Stubs(renderer), {}
     lacking: dict[tuple[str, str], TemplateError] = {}
@@ -77,6 +81,13 @@ def plan_adoption(look: FirstLook) -> Plan:
     if not config.sender:
         left.append('Name a sender in the config, unless your code does: from = "a@example.com"')
     return Plan(settings, files, list(dict.fromkeys(left)))
+
+
+def _search_paths_in_use(renderer: Renderer) -> list[object]:
+    """The first look guessed them for the pages too."""
+    used = {file for email in renderer.emails() for file in templates_of(renderer, email)}
+    paths = renderer.config.search_paths
+    return [path.as_setting() for path in paths if any(f.startswith(path.folder) for f in used)]
 
 
 def _catalogue_folder(renderer: Renderer) -> str | None:

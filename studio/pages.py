@@ -20,8 +20,11 @@ _PARENT = re.compile(r"""\{%-?\s*extends\s+["']([^"']*)""")
 _SHARE_OF_PAGES = 0.2
 
 
-def is_email(reader: Reader, entry: EmailEntry) -> bool:
-    """Whether something shows that it is an email, among templates that are mostly pages."""
+def is_email(reader: Reader, entry: EmailEntry, by_name: bool = True) -> bool:
+    """Whether something shows that it is an email, among templates that are mostly pages.
+
+    With `by_name`, a name such as `receipt_email`, its own or its base's, is enough.
+    """
     text = _text_of(reader, entry.files)
     has_subject_file = len(entry.files) > 1 and any("subject" in f.lower() for f in entry.files)
     if entry.markup or has_subject_file or _ONLY_IN_EMAILS.search(text):
@@ -30,40 +33,49 @@ def is_email(reader: Reader, entry: EmailEntry) -> bool:
         return False
     if len(entry.files) > len(entry.locales) or _IN_MAIL_FOLDER.search(entry.name):
         return True
-    if parent := _PARENT.search(text):
-        return bool(_NAMED_MAIL.search(parent[1]))
-    # Django's convention for the notices that a page flashes.
-    return bool(_NAMED_MAIL.search(entry.name)) and "/messages/" not in entry.name
+    name = parent[1] if (parent := _PARENT.search(text)) else entry.name
+    # `messages` is Django's convention for the notices that a page flashes.
+    is_named = by_name and _NAMED_MAIL.search(name) and "/messages/" not in name
+    return bool(is_named or _IN_MAIL_FOLDER.search(name))
 
 
 def proposed_exclude(renderer: Renderer) -> list[str]:
     """Patterns for `exclude`: what to leave out or, if that is shorter, what to keep."""
     entries, reader = renderer.emails(), renderer.reader()
     written = [entry for entry in entries if not all(map(_BUILT.search, entry.files))] or entries
-    sure = [e for e in written if is_email(reader, e) or renderer.fixtures(e.name)]
+    has_mail_folder = any(_IN_MAIL_FOLDER.search(entry.name) for entry in written)
+    sure = [
+        entry
+        for entry in written
+        if is_email(reader, entry, by_name=not has_mail_folder)
+        or any(fixture.file.startswith(entry.name) for fixture in renderer.fixtures(entry.name))
+    ]
     pages = {entry for entry in {*written} - {*sure} if _is_page(renderer, entry)}
-    has_mail_folder = any(_IN_MAIL_FOLDER.search(entry.name) for entry in sure)
-    is_site = sure and pages and (has_mail_folder or len(pages) >= _SHARE_OF_PAGES * len(written))
+    is_site = has_mail_folder or (sure and len(pages) >= _SHARE_OF_PAGES * len(written))
     emails = sure if is_site else [entry for entry in written if entry not in pages]
     kept = {file for entry in emails for file in entry.files}
     dropped = {file for entry in entries for file in entry.files} - kept
     if not kept or not dropped:
         return []
     # What only pages include would be listed once they are left out.
-    needed = {file for entry in emails for file in _files_of(renderer, entry)}
-    dropped |= {f for page in {*written} - {*emails} for f in _files_of(renderer, page)} - needed
+    needed = {file for entry in emails for file in templates_of(renderer, entry)}
+    dropped |= {f for page in {*written} - {*emails} for f in templates_of(renderer, page)} - needed
     # A pattern also matches the last part of a path, unless it starts at the root.
     leaving = [f"/{glob.escape(path)}" for path in _widest(dropped, kept)]
-    keeping = ["/*", *(f"!{path}" for path in _widest(kept, dropped))]
-    return keeping if is_site and len(keeping) < len(leaving) else leaving
+    keeping = _widest(kept, dropped)
+    # Only whole folders are kept by name, so that an email that is added later is listed.
+    if is_site and kept.isdisjoint(keeping) and len(keeping) + 1 < len(leaving):
+        return ["/*", *(f"!{path}" for path in keeping)]
+    return leaving
 
 
 def _is_page(renderer: Renderer, entry: EmailEntry) -> bool:
     """It, or something that it extends or includes, has what only a browser can use."""
-    return bool(_ONLY_IN_PAGES.search(_text_of(renderer.reader(), _files_of(renderer, entry))))
+    return bool(_ONLY_IN_PAGES.search(_text_of(renderer.reader(), templates_of(renderer, entry))))
 
 
-def _files_of(renderer: Renderer, entry: EmailEntry) -> set[str]:
+def templates_of(renderer: Renderer, entry: EmailEntry) -> set[str]:
+    """Its own files, and those that it is seen to extend or include."""
     with suppress(TemplateError):
         return {*entry.files, *renderer.describe(entry.name).outlines}
     return set(entry.files)

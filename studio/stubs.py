@@ -1,7 +1,7 @@
 """A copy of a renderer that makes do without the helpers and stylesheets that an email lacks."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -85,7 +85,16 @@ def _helper(name: str, /, *arguments: Any, **keywords: Any) -> Any:
                 name, re.sub(r"%\((\w+)\)[sd]", lambda m: str(keywords.get(m[1])), message)
             )
     shown = (value for value in arguments if not isinstance(value, Mapping | list))
-    return marked(name, *shown)
+    return _Result(marked(name, *shown))
+
+
+class _Result(str):
+    """A loop over what a stub gives finds nothing, and not each of its characters."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
 
 
 @dataclass(frozen=True, slots=True)

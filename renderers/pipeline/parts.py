@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
 from renderers.engines import ENGINES
 from renderers.engines.protocol import Source
-from renderers.errors import TemplateSyntaxError
+from renderers.errors import TemplateError, TemplateSyntaxError
 from renderers.files.catalogues import CONTEXT_SEPARATOR, Language
 from renderers.files.names import FileName, Part, parse_file_name
 from renderers.files.variants import SelectedVariant, is_subject
@@ -23,6 +24,7 @@ _BLOCKS: dict[Part, tuple[str, ...]] = {
 #: These leave it to the file's suffix whether they are HTML.
 _BODY_BLOCKS = ("body", "get_body")
 _ANY_BLOCK = "|".join(name for names in _BLOCKS.values() for name in names)
+_EXTENDS = re.compile(r"""\{%[-+]?\s*+extends\s++["']([^"'\n]++)""")
 _NOT_READ = r"<(?P<name>style|script|title|mj-head)\b.*?</(?P=name)|<!--.*?-->|<[^<>]*+>|&#?\w++;"
 
 
@@ -98,9 +100,7 @@ def _is_text(source: Source) -> bool:
 
 def _blocks(file: CompiledFile, templates: EmailTemplates) -> dict[str, str]:
     """The block for each part. Bodies are blocks only if the file, or its base, is nothing else."""
-    if not re.search(
-        rf"{ENGINES[file.source.engine].syntax.named_block}(?:{_ANY_BLOCK})\b", file.source.text
-    ):
+    if not _may_have_blocks(file, templates):
         return {}
     defined: set[str] = set()
     for _ in range(templates.reader.limits.include_depth):
@@ -116,6 +116,19 @@ def _blocks(file: CompiledFile, templates: EmailTemplates) -> dict[str, str]:
     if found.get("text") in _BODY_BLOCKS and "html" not in found and file.source.html:
         found["html"] = found.pop("text")
     return found
+
+
+def _may_have_blocks(file: CompiledFile, templates: EmailTemplates) -> bool:
+    """Told by sight, which spares most emails being parsed again for their outlines."""
+    block, names = ENGINES[file.source.engine].syntax.named_block, _ANY_BLOCK
+    with suppress(TemplateError):  # The render says what is wrong with a parent.
+        for _ in range(templates.reader.limits.include_depth):
+            if re.search(rf"{block}(?:{names})\b", file.source.text):
+                return True
+            if not (parent := _EXTENDS.search(file.source.text)):
+                break
+            file, names = templates.included(parent[1], file.source), "subject"
+    return False
 
 
 def _named(blocks: Collection[str]) -> dict[str, str]:

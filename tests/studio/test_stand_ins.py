@@ -78,6 +78,12 @@ def test_a_syntax_error_is_not_hidden():
         preview({"a.txt": "{{ x|money }}{% if %}"}, {})
 
 
+@pytest.mark.parametrize("file", ["a.txt.j2", "a.txt.dtl"])
+def test_a_loop_over_what_a_missing_helper_would_give_is_left_out(file):
+    email, _ = preview({file: "Hi{% for a, b in n|pairs %}{{ a }}{% endfor %}"}, {"n": 1})
+    assert email.text == "Hi"
+
+
 def test_a_gettext_by_another_name_shows_its_message_filled_in():
     email, _ = preview({"a.txt": "{{ say('Hi %(name)s', name=n) }}"}, {"n": "Ada"})
     assert email.text == "⟦say Hi Ada⟧"

@@ -43,6 +43,15 @@ def test_blocks_in_a_page_of_html_stay_in_it(engine):
     assert "<title>S</title>" in html
 
 
+@ENGINES
+def test_the_blocks_may_all_be_a_bases(engine):
+    files = {
+        "base.txt": blocks(subject="S", body=f"Hi {blocks(news='')}"),
+        "a.txt": "{% extends 'base.txt' %}" + blocks(news="{{ n }}"),
+    }
+    assert parts(files, engine=engine) == ("S", None, "Hi &")
+
+
 def test_a_base_may_wrap_its_blocks_in_the_macros_get_subject_and_get_body():
     files = {
         "base.txt": f"{{% macro get_subject() %}}[Shop] {blocks(subject='')}{{% endmacro %}}\n"

@@ -92,6 +92,7 @@ SITE = {"site.html": "<script></script>{% block b %}{% endblock %}", "menu.html"
     [
         ({"src/a.html": "x", "dist/a.html": "x", "build_production/a.html": "x"}, ["src/a"]),
         ({"dist/a.html": "x"}, ["dist/a"]),
+        ({"email/a.txt": "x", "messages/saved.txt": "x"}, ["email/a"]),
         (SITE | {"home.html": PAGE, "about.html": "Us", "shop/mail/a.html": "x"}, ["shop/mail/a"]),
         (SITE | {"home.html": PAGE, "done.html": "Done", "a.html": "x", "a.txt": "x"}, ["a"]),
         (SITE | {"home[1].html": PAGE, "a.html": "x"}, ["a"]),
@@ -109,6 +110,16 @@ def test_pages_and_build_output_are_excluded(tmp_path, files, emails):
 def test_among_many_pages_it_names_the_emails_to_keep(tmp_path):
     files = SITE | {f"{app}/page.html": PAGE for app in "abcd"} | {"a/email/hi.html": "x"}
     assert adopt(tmp_path, files)["exclude"] == ["/*", "!a/email"]
+
+
+def test_only_the_search_paths_that_emails_need_are_written(tmp_path):
+    files = {
+        "core/templates/mail_base.txt": "x",
+        "shop/templates/email/a.txt": "{% extends 'mail_base.txt' %}",
+        "shop/templates/home.html": "{% extends 'site.html' %}",
+        "theme/site.html": "<form>",
+    }
+    assert adopt(tmp_path, files)["search_paths"] == ["core/templates"]
 
 
 def test_a_broken_email_is_named_and_the_others_are_adopted(tmp_path):
