@@ -9,6 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers import Loader, Renderer, TemplateError, TemplateNotFoundError, UnknownHelperError
+from renderers.formats import FORMAT_HELPERS
 
 
 def marked(name: str, *details: object) -> str:
@@ -62,6 +63,9 @@ _KINDS = ("helper", "file", "link")
 def stub_for(error: TemplateError) -> tuple[str, str] | None:
     """The kind and the name of the stub that would spare this error, if there is one."""
     if isinstance(error, UnknownHelperError) and error.name:
+        return "helper", error.name
+    # The application has a helper of its own by that name, which takes other arguments.
+    if error.name in FORMAT_HELPERS and isinstance(error.__cause__, TypeError):
         return "helper", error.name
     # No route has that name, or a drafted value does not fit it. Django is not imported for this.
     if type(error.__cause__).__name__ == "NoReverseMatch":

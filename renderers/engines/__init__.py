@@ -23,7 +23,7 @@ class Syntax:
     comment: str = _NEVER
     #: What stands before the name of an included file.
     include: str = _NEVER
-    #: What stands before the name of a block.
+    #: What stands before the name of a block or a macro.
     named_block: str = _NEVER
     #: A tag, or the start of one, that gives the language away.
     telltale: str = _NEVER
@@ -67,7 +67,7 @@ _JINJA = Syntax(
     control=r"\{[%#]",
     comment=r"(?<!\{)\{#.*?(?:#\}|\Z)",
     include=r"""\{%[-+]?\s*+(?:include|extends|import|from|render)[\s\[(]*+["']""",
-    named_block=r"\{%[-+]?\s*+block\s++",
+    named_block=r"\{%[-+]?\s*+(?:block|macro)\s++",
     telltale=r"\{%[-+]?\s*(?:set|macro|call|endtrans|import|from)\b|(?:\||\{\{-?)\s*[\w.]+\(",
 )
 _LIQUID = replace(

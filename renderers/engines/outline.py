@@ -64,5 +64,5 @@ class Outline:
     assigned: frozenset[str] = frozenset()
     #: The names of all the blocks that the file defines.
     blocks: frozenset[str] = frozenset()
-    #: The names of its top-level blocks, if it prints nothing else.
+    #: The names of its top-level blocks and macros, if it prints nothing else.
     only_blocks: frozenset[str] = frozenset()

@@ -15,14 +15,14 @@ from renderers.files.variants import SelectedVariant, is_subject
 from renderers.locales import language_of
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
 
+#: These leave it to the file's suffix whether they are HTML.
+_BODY_BLOCKS = ("body", "get_body", "get_html_body")
 #: The blocks or macros that stand for each part, where one file holds them all.
 _BLOCKS: dict[Part, tuple[str, ...]] = {
     "subject": ("subject", "get_subject"),
     "html": ("html", "html_body"),
-    "text": ("plain", "text", "text_body", "body", "get_body"),
+    "text": ("plain", "text", "text_body", *_BODY_BLOCKS),
 }
-#: These leave it to the file's suffix whether they are HTML.
-_BODY_BLOCKS = ("body", "get_body")
 _ANY_BLOCK = "|".join(name for names in _BLOCKS.values() for name in names)
 _EXTENDS = re.compile(r"""\{%[-+]?\s*+extends\s++["']([^"'\n]++)""")
 _NOT_READ = r"<(?P<name>style|script|title|mj-head)\b.*?</(?P=name)|<!--.*?-->|<[^<>]*+>|&#?\w++;"
@@ -127,7 +127,7 @@ def _may_have_blocks(file: CompiledFile, templates: EmailTemplates) -> bool:
                 return True
             if not (parent := _EXTENDS.search(file.source.text)):
                 break
-            file, names = templates.included(parent[1], file.source), "subject"
+            file, names = templates.included(parent[1], file.source), "(?:get_)?subject"
     return False
 
 

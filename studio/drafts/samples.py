@@ -10,7 +10,7 @@ AMOUNT = 24.5
 #: By the last word of a variable's name.
 _SAMPLES: dict[str, Any] = {
     "email": "ada@example.com",
-    "date at on until deadline expires expiry time timestamp": MOMENT,
+    "date datetime dt at on until deadline expires expiry time timestamp": MOMENT,
     "price amount total subtotal cost tax fee balance discount discounts savings value": AMOUNT,
     "count quantity qty days hours minutes size length n": 2,
     "id pk number": 1042,

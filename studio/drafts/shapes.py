@@ -10,6 +10,8 @@ from studio.drafts.samples import MOMENT, argument_for, is_number, sample_for
 
 DATETIME = datetime.fromisoformat(MOMENT)
 _ENTRIES = ("items", "values", "keys")
+#: What React asks of any object that it is given to print.
+_ASKED_BY_REACT = ("$$typeof", "@@iterator", "then")
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,8 @@ class Probe:
 
     def __getitem__(self, key: Any) -> Any:
         shape = self._shape
+        if key in _ASKED_BY_REACT:
+            raise KeyError(key)
         if isinstance(key, slice):
             return self
         if isinstance(key, int) and key >= shape.length:

@@ -6,6 +6,7 @@ import pytest
 from renderers import Renderer, TemplateSyntaxError
 from renderers.inspection import parse_context
 from studio.drafts import draft
+from tests.support import node
 from tests.support.folders import in_memory
 from tests.support.needs import REPOSITORY
 
@@ -145,3 +146,16 @@ def test_djangos_related_managers_and_indexes_are_drafted():
         "order": {"lines": {"all": [{"id": 1042}] * 2}},
         "row": ["Row"] * 3,
     }
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "export default function A({ name, plan = 'a, b' })",
+        "export default ({ name: name }: { name: string }) =>",
+        "export { A as B }; export default A; function A({\n  name,\n  ...rest\n}: Props)",
+    ],
+)
+def test_the_props_of_a_react_component_are_drafted(start):
+    node.require()
+    assert drafted({"a.tsx": start + " { return <h1>Hi {name}</h1> }"}) == {"name": "Ada"}

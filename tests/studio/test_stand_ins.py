@@ -84,6 +84,11 @@ def test_a_loop_over_what_a_missing_helper_would_give_is_left_out(file):
     assert email.text == "Hi"
 
 
+def test_the_applications_own_helper_may_bear_the_name_of_a_built_in_one():
+    email, stand_ins = preview({"a.txt": "{{ d|format_date(timezone='UTC') }}"}, {"d": "2030-01-31"})
+    assert (email.text, stand_ins) == ("⟦format_date 2030-01-31⟧", [("helper", "format_date", 1)])
+
+
 def test_a_gettext_by_another_name_shows_its_message_filled_in():
     email, _ = preview({"a.txt": "{{ say('Hi %(name)s', name=n) }}"}, {"n": "Ada"})
     assert email.text == "⟦say Hi Ada⟧"

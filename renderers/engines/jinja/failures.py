@@ -49,11 +49,12 @@ def _described(error: Exception, source: Source, culprit: str | None) -> Templat
             return MissingVariableError(f"a value lacks the key {key!r}", name=key)
         return MissingVariableError("a value lacks a computed key")
     notes = [note for note in getattr(error, "__notes__", ()) if note.startswith(HELPER_NOTE)]
-    if notes and (culprit or not isinstance(error, TypeError)):
-        return raised_by(f"the helper {notes[0].removeprefix(HELPER_NOTE)}", error)
+    helper = notes[0].removeprefix(HELPER_NOTE) if notes else None
+    if helper and (culprit or not isinstance(error, TypeError)):
+        return raised_by(f"the helper {helper}", error)
     if culprit:
         return raised_by(f"the function {culprit}", error)
     if isinstance(error, _QUOTABLE):
-        return TemplateRenderError(str(error))
+        return TemplateRenderError(str(error), name=helper)
     kind = type(error).__name__
     return TemplateRenderError(f"a value does not suit what is done with it here ({kind})")

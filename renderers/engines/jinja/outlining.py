@@ -59,7 +59,7 @@ def _only_blocks(body: list[nodes.Node]) -> frozenset[str]:
                 return frozenset()
         elif not isinstance(node, _PRINT_NOTHING):
             return frozenset()
-    return frozenset(node.name for node in body if isinstance(node, nodes.Block))
+    return frozenset(node.name for node in body if isinstance(node, nodes.Block | nodes.Macro))
 
 
 class _Walk:

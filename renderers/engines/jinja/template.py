@@ -82,7 +82,7 @@ class JinjaTemplate:
             if self.source.block is None:
                 self._root(out, names, self._blocks)
             else:
-                self._write_block(out, names, self.source.block)
+                self._write_block(out, dict(context), self.source.block)
         except Exception as error:
             fail_rendering(error, self.source, run.budget.limits)
         return Skeleton(tuple(out.chunks), out.values)
@@ -91,9 +91,12 @@ class JinjaTemplate:
         start, out.inherited = out.mark(), self._blocks
         self._root(out, names, self._blocks)
         out.cut(start)
-        if block not in out.inherited:
+        if block in out.inherited:
+            out.inherited[block][0](out, names, out.inherited, 0)
+        elif isinstance(macro := names.get(block), runtime.Macro):
+            macro.write(out, (), {})
+        else:
             raise TemplateRenderError(f"there is no block {block!r}")
-        out.inherited[block][0](out, names, out.inherited, 0)
 
     @cached_property
     def _silent(self) -> "JinjaTemplate":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from renderers.engines.node.tags import STRING, Tag, tags_of
-from renderers.engines.node.variables import bound_names, free_calls, variables_in
+from renderers.engines.node.variables import bound_names, free_calls, props_of, variables_in
 from renderers.engines.outline import Include, Mention, Outline
 from renderers.engines.protocol import Source
 
@@ -33,7 +33,9 @@ def outline(source: Source, absorbed: Collection[Source], helpers: Collection[st
     mentions = (Mention(found[found.lastindex or 0], line) for found, line in called)
     known = {*helpers, *free_calls(tags, engine, bound)}
     return Outline(
-        variables=() if engine == "react" else tuple(variables_in(tags, engine, bound)),
+        variables=tuple(
+            props_of(source) if engine == "react" else variables_in(tags, engine, bound)
+        ),
         includes=tuple(_includes(own, engine)),
         helpers=tuple(mention for mention in mentions if mention.name in known),
         messages=tuple(_message(found, line) for found, line in _matches(_MESSAGE, tags)),

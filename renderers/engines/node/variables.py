@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from renderers.engines.node.tags import Tag, without_strings
 from renderers.engines.outline import EACH, Variable
+from renderers.engines.source import Source
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _PATH = rf"{_NAME}(?:\??\.{_NAME})*+"
@@ -90,6 +91,23 @@ def variables_in(tags: list[Tag], engine: str, bound: frozenset[str]) -> Iterato
             if path:
                 required = is_whole and tag.always and path[0] not in bound
                 yield Variable(path, tag.line, tag.printed, required, tag.raw and not found[2])
+
+
+def props_of(source: Source) -> Iterator[Variable]:
+    """The props with no default that a React email's component takes as `({ name, total })`."""
+    text = source.text
+    exported = re.search(
+        rf"\bexport\s++default\s++(?:async\s++)?(?:function\b\s*+)?({_NAME})?", text
+    )
+    if not exported:
+        return
+    declared = rf"\b(?:function|const|let)\s++{re.escape(exported[1] or '')}\b[^(;]{{0,200}}"
+    start = declared if exported[1] else re.escape(exported[0])
+    if found := re.search(rf"{start}\(\s*+\{{([^{{}}\[\]()]*+)\}}", text):
+        line = source.first_line + text.count("\n", 0, found.start(1))
+        for prop in without_strings(found[1]).split(","):
+            if name := re.fullmatch(rf"\s*+({_NAME})\s*+(?::[^=]*+)?", prop):
+                yield Variable((name[1],), line, printed=True)
 
 
 def _code_only(code: str, engine: str) -> str:
