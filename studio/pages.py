@@ -6,16 +6,15 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from renderers import Renderer, TemplateError
-from renderers.inspection import EmailEntry, Reader
+from renderers.inspection import ENGINES, EmailEntry, Reader
 
 _BUILT = re.compile(r"(?:^|/)_?(?:build|build_\w+|dist|out|output|compiled|generated)/", re.I)
 _MAIL = r"(?:e-?)?mail(?:s|ers?|ings?)?"
 _IN_MAIL_FOLDER = re.compile(rf"(?:^|/){_MAIL}(?:[-_]templates)?/", re.I)
 _NAMED_MAIL = re.compile(rf"[-_]{_MAIL}\b|\b{_MAIL}[-_]|[-_]{_MAIL}_|\b{_MAIL}/", re.I)
-_ONLY_IN_EMAILS = re.compile(r"\A---\n(?:.+\n)*?subject:|<mjml\b|\{%\s*mjml\b", re.I)
+_ONLY_IN_EMAILS = re.compile(r"\A---\n(?:.+\n)*?subject:|<mjml\b", re.I)
 #: No mail client runs or submits these.
 _ONLY_IN_PAGES = re.compile(r"<form\b|<script\b(?![^>]*ld\+json)|csrf_token|\{\{\s*form\b", re.I)
-_PARENT = re.compile(r"""\{%-?\s*extends\s+["']([^"']*)""")
 #: With this share of web pages, a folder is taken for a site's, in which few files are emails.
 _SHARE_OF_PAGES = 0.2
 
@@ -33,7 +32,8 @@ def is_email(reader: Reader, entry: EmailEntry, by_name: bool = True) -> bool:
         return False
     if len(entry.files) > len(entry.locales) or _IN_MAIL_FOLDER.search(entry.name):
         return True
-    name = parent[1] if (parent := _PARENT.search(text)) else entry.name
+    parent = re.search(ENGINES[entry.engine].syntax.parent, text)
+    name = parent[1] if parent else entry.name
     # `messages` is Django's convention for the notices that a page flashes.
     is_named = by_name and _NAMED_MAIL.search(name) and "/messages/" not in name
     return bool(is_named or _IN_MAIL_FOLDER.search(name))

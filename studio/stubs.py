@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers import Loader, Renderer, TemplateError, TemplateNotFoundError, UnknownHelperError
-from renderers.formats import FORMAT_HELPERS
+from renderers.inspection import FORMAT_HELPERS
 
 
 def marked(name: str, *details: object) -> str:

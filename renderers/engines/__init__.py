@@ -23,6 +23,8 @@ class Syntax:
     comment: str = _NEVER
     #: What stands before the name of an included file.
     include: str = _NEVER
+    #: The start of the tag that names the template's parent, with that name as its group.
+    parent: str = _NEVER
     #: What stands before the name of a block or a macro.
     named_block: str = _NEVER
     #: A tag, or the start of one, that gives the language away.
@@ -47,6 +49,8 @@ class EngineEntry:
     syntax: Syntax = Syntax()
     #: Other engines whose telltales are valid in this one too.
     understands: tuple[str, ...] = ()
+    #: A name that a template assigns can be called as a helper is.
+    calls_variables: bool = True
     #: Its templates are programs, which no guard can contain.
     runs_code: bool = False
     #: Its templates can load the application's code, so they are refused under `untrusted=True`.
@@ -67,6 +71,7 @@ _JINJA = Syntax(
     control=r"\{[%#]",
     comment=r"(?<!\{)\{#.*?(?:#\}|\Z)",
     include=r"""\{%[-+]?\s*+(?:include|extends|import|from|render)[\s\[(]*+["']""",
+    parent=r"""\{%[-+]?\s*+extends\s++["']([^"'\n]++)""",
     named_block=r"\{%[-+]?\s*+(?:block|macro)\s++",
     telltale=r"\{%[-+]?\s*(?:set|macro|call|endtrans|import|from)\b|(?:\||\{\{-?)\s*[\w.]+\(",
 )
@@ -127,8 +132,10 @@ ENGINES = PluginTable("mailstudio.engines", {
         ("hbs", "handlebars"), ".handlebars:HandlebarsEngine", _HANDLEBARS, ("mustache",)
     ),
     "mustache": EngineEntry(("mustache",), ".handlebars:MustacheEngine", _MUSTACHE),
-    "django": EngineEntry(("dtl",), ".django:DjangoEngine", _DJANGO, trusted_only=True),
-    "liquid": EngineEntry(("liquid",), ".liquid:LiquidEngine", _LIQUID),
+    "django": EngineEntry(
+        ("dtl",), ".django:DjangoEngine", _DJANGO, calls_variables=False, trusted_only=True
+    ),
+    "liquid": EngineEntry(("liquid",), ".liquid:LiquidEngine", _LIQUID, calls_variables=False),
     "jinja": EngineEntry(("j2", "jinja", "jinja2"), ".jinja:JinjaEngine", _JINJA),
     "nunjucks": EngineEntry(("njk",), ".node:NodeEngine", _JINJA, ("jinja",), runs_code=True),
     "ejs": EngineEntry(("ejs",), ".node:EjsEngine", _EJS, runs_code=True),

@@ -16,6 +16,7 @@ from renderers.files.names import IMAGE_TYPES, FileName, folder_of, parse_file_n
 from renderers.files.reader import Reader, decode
 from renderers.files.variants import SelectedVariant, is_subject
 from renderers.finishing.places import Kind
+from renderers.formats import FORMAT_HELPERS
 from renderers.inspection.emails import is_excluded
 from renderers.inspection.fixtures import DEFAULT, Fixture, parse_context
 from renderers.inspection.guessing import OtherEngine, missing_search_paths

@@ -23,8 +23,6 @@ from renderers.suggestions import did_you_mean
 
 #: What a layout is given, besides the context.
 _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
-#: In these, `{% url "home" as url %}` or `{% assign money = 1 %}` defines no helper.
-_CALL_NO_VARIABLES = ("django", "liquid")
 
 
 def describe(
@@ -39,7 +37,7 @@ def describe(
     known = {*helpers, *email.provided()}
     assigned = {name for outline in walk.outlines.values() for name in outline.assigned}
     body = (email.html or email.text)[0]
-    callable_names = known if body.source.engine in _CALL_NO_VARIABLES else known | assigned
+    callable_names = known | assigned if ENGINES[body.source.engine].calls_variables else known
     for file, outline in walk.outlines.items():
         for helper in outline.helpers:
             if helper.name not in callable_names:

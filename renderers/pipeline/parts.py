@@ -24,7 +24,6 @@ _BLOCKS: dict[Part, tuple[str, ...]] = {
     "text": ("plain", "text", "text_body", *_BODY_BLOCKS),
 }
 _ANY_BLOCK = "|".join(name for names in _BLOCKS.values() for name in names)
-_EXTENDS = re.compile(r"""\{%[-+]?\s*+extends\s++["']([^"'\n]++)""")
 _NOT_READ = r"<(?P<name>style|script|title|mj-head)\b.*?</(?P=name)|<!--.*?-->|<[^<>]*+>|&#?\w++;"
 
 
@@ -49,6 +48,8 @@ def load_parts(variant: SelectedVariant, templates: EmailTemplates, layout: str 
         files = {
             part: templates.block(body, block, part == "html") for part, block in blocks.items()
         }
+    elif blocks:
+        files = {part: _own_block(file, part, templates) for part, file in files.items()}
     elif variant.html and not variant.text and _is_text(body.source):
         files = {"text": templates.load(variant.html, html=False)}
 
@@ -118,14 +119,20 @@ def _blocks(file: CompiledFile, templates: EmailTemplates) -> dict[str, str]:
     return found
 
 
+def _own_block(file: CompiledFile, part: str, templates: EmailTemplates) -> CompiledFile:
+    """Where the HTML and the text each have a file, either may be made of blocks."""
+    block = _blocks(file, templates).get(part)
+    return templates.block(file, block, part == "html") if block else file
+
+
 def _may_have_blocks(file: CompiledFile, templates: EmailTemplates) -> bool:
     """Told by sight, which spares most emails being parsed again for their outlines."""
-    block, names = ENGINES[file.source.engine].syntax.named_block, _ANY_BLOCK
+    syntax, names = ENGINES[file.source.engine].syntax, _ANY_BLOCK
     with suppress(TemplateError):  # The render says what is wrong with a parent.
         for _ in range(templates.reader.limits.include_depth):
-            if re.search(rf"{block}(?:{names})\b", file.source.text):
+            if re.search(rf"{syntax.named_block}(?:{names})\b", file.source.text):
                 return True
-            if not (parent := _EXTENDS.search(file.source.text)):
+            if not (parent := re.search(syntax.parent, file.source.text)):
                 break
             file, names = templates.included(parent[1], file.source), "(?:get_)?subject"
     return False

@@ -85,7 +85,9 @@ def test_a_loop_over_what_a_missing_helper_would_give_is_left_out(file):
 
 
 def test_the_applications_own_helper_may_bear_the_name_of_a_built_in_one():
-    email, stand_ins = preview({"a.txt": "{{ d|format_date(timezone='UTC') }}"}, {"d": "2030-01-31"})
+    email, stand_ins = preview(
+        {"a.txt": "{{ d|format_date(timezone='UTC') }}"}, {"d": "2030-01-31"}
+    )
     assert (email.text, stand_ins) == ("⟦format_date 2030-01-31⟧", [("helper", "format_date", 1)])
 
 

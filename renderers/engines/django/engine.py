@@ -35,7 +35,7 @@ class DjangoEngine:
         self._project = _project_engine()
         self._engine: Any = copy(self._project or _bare_engine())
         self._engine.debug = False
-        self._engine.find_template = self._find
+        self._engine.find_template = self._find  # type: ignore[method-assign, assignment]
         self._compile_once = lru_cache(256)(self.compile)
 
     def compile(self, source: Source) -> DjangoTemplate:

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from renderers.engines.django.lookups import Lookup
 from renderers.engines.runtime.printing import keeping_none, printable
 from renderers.errors import MissingVariableError
+from renderers.markup.query import as_parameter, opens_parameter
 from renderers.skeleton import UrlEncoded
 
 _DEFAULTS = (defaultfilters.default, defaultfilters.default_if_none, defaultfilters.yesno)
@@ -51,12 +52,23 @@ class Expression(FilterExpression):
             arguments[:] = [
                 (is_variable, _adapted(value, strict)) for is_variable, value in arguments
             ]
+        if strict:
+            self._encode_parameters()
         self.has_default = any(function in _DEFAULTS for function, _ in self.filters)
         #: A missing value is an error here, and not only if it is printed later.
         self.required = bool(self.filters)
         first = getattr(self.filters[0][0], "__code__", None) if self.filters else None
         self._takes_text = first is not None and first.co_qualname.startswith("stringfilter.")
         self.raw = bool(self.filters) and self.filters[-1][0] is defaultfilters.safe
+
+    def _encode_parameters(self) -> None:
+        """In `base|add:"?t="|add:token`, the token could not be told apart once it is joined."""
+        before = self.var
+        for index, (function, arguments) in enumerate(self.filters):
+            is_variable, added = arguments[0] if function is defaultfilters.add else (False, None)
+            if is_variable and type(before) is Constant and opens_parameter(before):
+                self.filters[index] = _add_parameter, arguments
+            before = added
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -83,6 +95,10 @@ class Expression(FilterExpression):
         result = keeping_none(value, rest.resolve(context))
         is_encoded = type(result) is str and self.filters[-1][0] is defaultfilters.urlencode
         return UrlEncoded(result) if is_encoded else result
+
+
+def _add_parameter(url: Any, value: Any) -> Any:
+    return defaultfilters.add(url, as_parameter(value) if isinstance(value, str) else value)
 
 
 def _adapted(value: Any, strict: bool) -> Any:

@@ -27,7 +27,7 @@ from django.utils.safestring import SafeString, mark_safe
 from renderers.engines.django import translating
 from renderers.engines.django.expressions import Expression
 from renderers.engines.django.output import OUTPUT
-from renderers.engines.runtime.plain import in_order
+from renderers.engines.runtime.kinds import in_order
 from renderers.skeleton import HOLE, splice
 
 
@@ -40,7 +40,8 @@ class Nodes(NodeList):
             return super().render(context)
         if out.values is None:
             return out.capture(self.render, context)
-        text: Any = "".join([node.render_annotated(context) for node in self])
+        nodes: list[Any] = self
+        text: Any = "".join([node.render_annotated(context) for node in nodes])
         out.run.budget.allocate(len(text))
         return text  # type: ignore[no-any-return]
 
@@ -123,7 +124,8 @@ class Condition:
         while pending:
             parent = pending.pop()
             for side in ("first", "second"):
-                if isinstance(child := getattr(parent, side), tags.TemplateLiteral):
+                child: Any = getattr(parent, side)
+                if type(child) is tags.TemplateLiteral:
                     setattr(parent, side, Operand(child.value, parent.id in ("<", "<=", ">", ">=")))
                 elif child:
                     pending.append(child)

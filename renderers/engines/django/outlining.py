@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from django.template import NodeList
 from django.template import defaulttags as tags
@@ -12,6 +12,7 @@ from django.templatetags.i18n import BlockTranslateNode, TranslateNode
 from django.utils.text import unescape_string_literal
 
 from renderers.engines.django.expressions import Expression
+from renderers.engines.django.nodes import LoopItems
 from renderers.engines.django.parser import OVERRIDDEN, EmailParser
 from renderers.engines.django.translating import written_message
 from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
@@ -85,7 +86,7 @@ class _Walk:
         bound = {name: _traced(e.path, scope) for name, e in _bindings(node).items()}
         inner: Scope = {**scope, **bound}
         if isinstance(node, tags.ForNode):
-            items = _traced(node.sequence.expression.path, scope)
+            items = _traced(cast(LoopItems, node.sequence).expression.path, scope)
             is_list = items and len(node.loopvars) == 1 and items[-1] not in _METHODS_OF_DICTS
             inner = {**scope, **dict.fromkeys(node.loopvars, (*items, EACH) if is_list else None)}  # type: ignore[misc]
         elif isinstance(node, ExtendsNode | IncludeNode):
@@ -168,8 +169,9 @@ def _bindings(node: Any) -> dict[str, Expression]:
     """The names that `with`, `include` and `blocktranslate` set."""
     if not isinstance(node, tags.WithNode | IncludeNode | BlockTranslateNode):
         return {}
-    counter = {node.countervar: node.counter} if getattr(node, "counter", None) else {}  # type: ignore[union-attr]
-    return {**node.extra_context, **counter}
+    tag: Any = node
+    counter = {tag.countervar: tag.counter} if getattr(tag, "counter", None) else {}
+    return {**tag.extra_context, **counter}
 
 
 def _operands(test: Any) -> list[Expression]:

@@ -152,7 +152,8 @@ class EmailParser(Parser):
         target = None
         if bits[-2:-1] == ["as"]:
             *bits, _, target = bits
-        args, named = [], {}
+        args: list[Any] = []
+        named: dict[str, Any] = {}
         for bit in bits:
             if not (match := kwarg_re.match(bit)):
                 raise TemplateSyntaxError(f"Malformed arguments to the tag {name!r}")

@@ -1,5 +1,6 @@
 """Jinja statements as Python functions that write a skeleton."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -19,6 +20,7 @@ _PROLOGUE = (
 )
 _CHECK = "if monotonic() > deadline or len(chunks) + len(values) > MOST_OUTPUT: out.check()"
 _MACRO_EXTRAS = ("caller", "kwargs", "varargs")
+_DECLARATIONS = re.compile(r"""\s*+[\w-]++\s*+:[^;<>&"']++;[^<>&"']*+""")
 
 
 class StatementCompiler(ExpressionCompiler):
@@ -211,7 +213,7 @@ class StatementCompiler(ExpressionCompiler):
                 self.code.write(f"print_call({self.call(child)})")
             else:
                 texts.append(HOLE)
-                printed.append(child)
+                printed.append(_with_own_css_raw(child))
         flush()
 
     def _print_nodes(self, text: str, printed: Sequence[nodes.Node]) -> None:
@@ -368,3 +370,16 @@ class StatementCompiler(ExpressionCompiler):
             )
         self._body(node.body)
         self._escaping = outer
+
+
+def _with_own_css_raw(node: nodes.Node) -> nodes.Node:
+    """In `{{ "margin: 0;" if first }}`, the declarations are the author's text and no value."""
+    match node:
+        case nodes.Const(value=str(text)) if _DECLARATIONS.fullmatch(text):
+            return nodes.Filter(node, "safe", [], [], None, None, lineno=node.lineno)
+        case nodes.CondExpr():
+            otherwise = node.expr2 and _with_own_css_raw(node.expr2)
+            return nodes.CondExpr(
+                node.test, _with_own_css_raw(node.expr1), otherwise, lineno=node.lineno
+            )
+    return node

@@ -30,7 +30,9 @@ def job_of(message: EmailMessage, **fields: Any) -> Job:
         if isinstance(getattr(message, name, None), str | int | dict):
             raise InvalidJobError(f"A message with {name} needs Anymail's backend, not the queue.")
     bodies: dict[str, str] = {}
-    images, alternatives, attachments = [], [], []
+    images: list[Image] = []
+    alternatives: list[Attachment] = []
+    attachments: list[Attachment] = []
     for part, is_alternative in _leaves(message.message()):
         kind, content_id = part.get_content_type(), part["Content-ID"]
         is_file = (

@@ -89,6 +89,8 @@ def test_none_is_followed_into_a_link(suffix, source):
         ("j2", "<p>Or copy URL{{ t }}</p>"),
         ("j2", "<p>URL{{ t }}。{{ t }}</p>"),
         ("liquid", '{% assign url = "URL" | append: t %}<a href="{{ url }}">'),
+        ("dtl", """<a href="{{ 'URL'|add:t }}">"""),
+        ("dtl", """{% with u='https://example.com/'|add:'?t='|add:t %}<p>{{ u }}{% endwith %}"""),
         ("md.j2", "[Reset](URL{{ t }})"),
         (
             "mjml.j2",

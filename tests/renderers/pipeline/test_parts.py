@@ -30,6 +30,8 @@ def test_a_body_block_is_html_or_text_as_its_file_is(engine):
     source = blocks(subject="S", body="{{ n }}")
     assert parts({"a.html": source}, engine=engine) == ("S", "&amp;", "&")
     assert parts({"a.txt": source}, engine=engine) == ("S", None, "&")
+    both = {"a.html": source, "a.txt": blocks(subject="S", body="T")}
+    assert parts(both, engine=engine) == ("S", "&amp;", "T")
 
 
 @ENGINES

@@ -2,6 +2,7 @@ import jinja2
 import pytest
 
 from renderers import TemplateRenderError, TemplateSyntaxError
+from tests.support.folders import in_memory
 
 LINK = '{% macro link(to) %} <a href="{{ to }}">x</a> {% endmacro %}'
 LINKS = [
@@ -110,3 +111,11 @@ def test_an_indented_macro_keeps_its_mjml_and_its_images(render):
         "<mj-section><mj-column>{{ m()|indent }}</mj-column></mj-section></mj-body></mjml>"
     )
     assert 'src="cid:' in render(source, {"v": "a"}, files={"logo.png": b"PNG"})
+
+
+def test_declarations_in_quotes_are_the_authors_own_css():
+    source = """<p style="{{ 'margin: 0; top: 0' if first else css }}">"""
+    renderer = in_memory({"t.html": source})
+    assert 'style="margin: 0; top: 0"' in renderer.render("t", {"first": True}).html
+    with pytest.raises(TemplateRenderError, match="one CSS value"):
+        renderer.render("t", {"css": "margin: 0; top: 0"})
