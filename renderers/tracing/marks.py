@@ -12,6 +12,7 @@ from renderers.engines import ENGINES, Syntax
 from renderers.engines.blocks import Blocks
 from renderers.engines.protocol import Source
 from renderers.tracing.origins import Branch
+from renderers.tracing.visible import VisibleText
 
 #: Unicode keeps these two characters for a program's own use. No change of case alters a mark.
 MARK = re.compile("\ufdd0([0-9]+)\ufdd0([0-9]+)\ufdd1")
@@ -50,6 +51,12 @@ class MarkedSource:
     original: Source
     marked: Source
     marks: list[Mark]
+    _visible: dict[Mark, VisibleText] = field(default_factory=dict)
+
+    def visible_text(self, mark: Mark) -> VisibleText:
+        if mark not in self._visible:
+            self._visible[mark] = VisibleText(self.original.text[mark.start : mark.end])
+        return self._visible[mark]
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset of the original."""

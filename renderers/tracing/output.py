@@ -14,7 +14,7 @@ from renderers.skeleton import HOLE, Skeleton, interleave
 from renderers.tracing.marks import MARK, Mark, MarkedSource, Role
 from renderers.tracing.origins import Origin, PrintedValue
 from renderers.tracing.rerun import Converted, Rerun, unmarked
-from renderers.tracing.translations import translated_in
+from renderers.tracing.visible import VisibleText, squeezed
 
 _NO_MARKUP = str.maketrans({"<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
 _WORDS = re.compile(r"[^\W\d_]++(?: [^\W\d_]++)*+")
@@ -30,10 +30,6 @@ class _Stretch(NamedTuple):
     #: The tags that are printing it, the innermost first.
     calls: tuple[_Marked, ...]
     converted: Converted | None = None
-
-
-def squeezed(text: str) -> str:
-    return "".join(text.split())
 
 
 def agrees(real: str, marked: str) -> bool:
@@ -80,18 +76,18 @@ class Output:
             return self._before_markdown(converted, calls, length)
         if text:
             source, mark = text
-            written = source.original.text[mark.start : mark.end]
-            printed = self._visible[starts[index] : visible + 1]
-            if (wanted := squeezed(written)).startswith(printed):
-                at = mark.start + _offset_of_visible(written, len(printed) - 1)
+            written = source.visible_text(mark)
+            printed = self._visible.text[starts[index] : visible + 1]
+            if written.text.startswith(printed):
+                at = mark.start + written.offset_of(max(len(printed) - 1, 0))
                 return replace(self._rerun.origin(source, at), calls=calls)
-            if not printed.startswith(wanted):
+            if not printed.startswith(written.text):
                 return None
         if not calls:
             return None
         if piece := self.text[offset : offset + length].strip():
             end = starts[index + 1] if index + 1 < len(starts) else None
-            printed = self._visible[starts[index] : end]
+            printed = self._visible.text[starts[index] : end]
             if spelt := self._spelt(piece, printed, callers, self._hole_at(offset) is not None):
                 return spelt
         return replace(calls[0], calls=calls[1:])
@@ -147,7 +143,7 @@ class Output:
 
     def _at(self, offset: int, length: int) -> Origin | None:
         """As `origin`, for an offset of the text with holes."""
-        hole = self._skeleton.count(HOLE, 0, offset)
+        hole = bisect_left(self._holes, offset)
         if self._skeleton[offset : offset + 1] == HOLE and not (length and self.values[hole]):
             return self.value(hole).origin
         within = offset - self._skeleton.rfind(HOLE, 0, offset) - 1
@@ -171,20 +167,23 @@ class Output:
 
     def _visible_before(self, offset: int) -> int:
         """How many visible characters come before `offset`. Each value counts as one."""
-        hole = bisect(self.value_starts, offset) - 1
-        if hole < 0:
-            return len(squeezed(self.text[:offset]))
-        end = self.value_starts[hole] + len(self._shown[hole])
-        after = 1 + len(squeezed(self.text[end:offset])) if offset >= end else 0
-        return self._visible_holes[hole] + after
+        if (hole := self._hole_at(offset)) is not None:
+            return self._visible_holes[hole]
+        index = bisect(self.text_starts, offset) - 1
+        text_start = self._holes[index - 1] + 1 if index else 0
+        return self._visible.count_before(text_start + offset - self.text_starts[index])
 
     @cached_property
-    def _visible(self) -> str:
-        return squeezed(self._skeleton)
+    def _visible(self) -> VisibleText:
+        return VisibleText(self._skeleton)
+
+    @cached_property
+    def _holes(self) -> list[int]:
+        return [found.start() for found in re.finditer(HOLE, self._skeleton)]
 
     @cached_property
     def _visible_holes(self) -> list[int]:
-        return [found.start() for found in re.finditer(HOLE, self._visible)]
+        return list(map(self._visible.count_before, self._holes))
 
     @cached_property
     def _stretches(self) -> tuple[list[int], list[_Stretch]]:
@@ -220,12 +219,8 @@ class Output:
         """Where `piece` is spelt out, which the innermost of `callers` printed within `printed`."""
         assert self._rerun
         calls = self._origins(callers)
-        if not is_value:
-            reader = self._rerun.templates.reader
-            if translation := translated_in(
-                reader, self._rerun.locale, calls[0].code, printed, piece
-            ):
-                return replace(translation, calls=calls)
+        if not is_value and (at := self._rerun.translations.find(calls[0].code, printed, piece)):
+            return replace(at, calls=calls)
         pattern = rf"""(?<=["']){re.escape(piece)}(?=["'])""" if is_value else re.escape(piece)
         for depth, (source, mark) in enumerate(callers):
             if len(found := list(re.finditer(pattern, calls[depth].code))) == 1:
@@ -241,8 +236,3 @@ class Output:
             if found[1] in names and not source.is_text(found.start())
         }
         return replace(assigned.pop(), calls=calls) if len(assigned) == 1 else None
-
-
-def _offset_of_visible(text: str, index: int) -> int:
-    """The offset of the visible character that has `index` others before it."""
-    return bisect(range(len(text)), index, index, key=lambda at: len(squeezed(text[: at + 1])))

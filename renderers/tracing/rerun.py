@@ -16,6 +16,7 @@ from renderers.skeleton import HOLE, Captured, Skeleton, interleave
 from renderers.tracing.conversion import counterparts
 from renderers.tracing.marks import MARK, Mark, MarkedSource, Role, mark_source, spelt_mark
 from renderers.tracing.origins import Branch, Coverage, Origin
+from renderers.tracing.translations import Translations
 
 _NOTHING = Skeleton(("",), [])
 _MARKED: Cache[MarkedSource] = Cache(8 * MIB)
@@ -82,7 +83,8 @@ class Rerun(Finisher):
 
     def render(self, prepared: PreparedEmail, context: Mapping[str, Any], budget: Budget) -> None:
         """`prepared` has this as its finisher, and its templates have been through `mark`."""
-        self.templates, self.locale = prepared.sources, prepared.choice.locale
+        self.templates = prepared.sources
+        self.translations = Translations(prepared.sources.reader, prepared.choice.locale)
         self._recipe, self._limits = prepared.recipe, budget.limits
         self._outputs.append(prepared.render(context, budget).subject)
 
