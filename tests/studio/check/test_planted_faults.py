@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.checking import catalogue, check
 
-SEEDS = range(int(os.environ.get("MAILSTUDIO_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("MAILSTUDIO_SEEDS", "4")))
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Planter:
                 opening, closing = (tag.replace("@", name) for tag in language.when)
                 self.plant("never-shown", file, f"{opening}\n<p>{IMAGE}></p>\n{closing}")
             case 8 if ".md." in file:
-                self.plant("relative-url", file, f"Words, and\n**a [link](/{name})** too.", down=1)
+                self.plant("relative-url", file, f"\nWords,\n**a [link](/{name})** too.", down=2)
             case _:
                 self.plant("relative-url", file, f'<p><a href="/{name}">Go</a></p>')
 
