@@ -17,6 +17,7 @@ from renderers import (
     TemplateRenderError,
 )
 from studio.drafts import Function, draft
+from studio.sample_links import SAMPLE_LINKS
 from studio.stubs import Stubs, marked, stub_for
 
 _MOST_STAND_INS = 200
@@ -146,6 +147,8 @@ class _Filler:
             return [self._mark(item, path) for item in value]
         if isinstance(value, Function):
             return Function(self._mark(value.result, path))
+        if path[-1] in SAMPLE_LINKS:
+            return value
         is_text = isinstance(value, str) and not value[:1].isdigit() and not value.isupper()
         return marked(".".join(path)) if is_text or self._all_marked else value
 

@@ -10,6 +10,8 @@ import pytest
 from tests.support.needs import REPOSITORY
 from tests.support.smtp import smtp_server
 
+pytestmark = pytest.mark.slow
+
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 #: Uses the view and the task that the recipes define.

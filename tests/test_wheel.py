@@ -97,7 +97,7 @@ print(sorted(name for name in sys.modules if name.split(".")[0] in sys.argv))
 
 
 def test_the_wheel_credits_what_it_carries(programs):
-    [notices] = programs.parent.rglob("mailstudio-*/**/NOTICES.md")
+    [notices] = programs.parent.glob("[Ll]ib/**/mailstudio-*/*/NOTICES.md")
     assert "Permission is hereby granted" in notices.read_text("utf-8")
 
 

@@ -13,7 +13,8 @@ import click
 
 from renderers import Renderer, TemplateError
 from renderers.helpers import import_helpers
-from studio.mail import SAMPLE_LINKS, MailError
+from studio.mail import MailError
+from studio.sample_links import SAMPLE_LINKS
 from studio.worker import Event, Job, MailQueue, QueueError, Record
 from studio.worker.intake import SUPPLIED
 

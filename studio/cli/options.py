@@ -14,6 +14,7 @@ from renderers import MissingVariableError, RenderedEmail, Renderer
 from renderers.inspection import ENGINES, decode, parse_context
 from renderers.suggestions import did_you_mean
 from studio.project import Project
+from studio.sample_links import SAMPLE_LINKS
 
 Command = Callable[..., Any]
 
@@ -100,13 +101,18 @@ class Sample:
     data: str | None
 
     def render(self, renderer: Renderer) -> RenderedEmail:
-        context = self._context(renderer)
-        try:
-            return renderer.render(self.name, context, self.locale)
-        except MissingVariableError as error:
-            if context is None:
-                error.message += f". {self.name} has no fixture: give its values with --data FILE"
-            raise
+        """With no stand-ins, except for the links that only a worker can make."""
+        context, links = self._context(renderer), dict[str, str]()
+        while True:
+            try:
+                return renderer.render(self.name, {**(context or {}), **links}, self.locale)
+            except MissingVariableError as error:
+                if error.name in SAMPLE_LINKS.keys() - links:
+                    links[error.name] = SAMPLE_LINKS[error.name]
+                    continue
+                if context is None:
+                    error.message += f". {self.name} has no fixture: give values with --data FILE"
+                raise
 
     def preview(self, renderer: Renderer) -> RenderedEmail:
         """With a draft if there is no fixture, and stand-ins for what is missing. It says so."""

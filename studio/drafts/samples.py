@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from studio.sample_links import SAMPLE_LINKS
+
 MOMENT = "2030-03-14T09:30:00"
 AMOUNT = 24.5
 
@@ -70,7 +72,7 @@ def _by_name(path: Sequence[str], printed: bool) -> Any:
     if words[0] in _QUESTIONS and not printed:
         return True
     if words[-1] in _LINKS or words[0] == "url":
-        return link_for(path[-1])
+        return SAMPLE_LINKS.get(path[-1]) or link_for(path[-1])
     if words[-2:] == ["language", "code"]:
         return "en"
     if words[-1] == "name":

@@ -29,14 +29,13 @@ from studio.mail.errors import (
 from studio.mail.headers import check_headers
 from studio.mail.message import Attachment, Message, unsubscribe_headers
 from studio.mail.mime import build_mime, preview_eml
-from studio.mail.testsend import SAMPLE_LINKS, SentTest, dead_urls, send_test
+from studio.mail.testsend import SentTest, dead_urls, send_test
 from studio.mail.transports.failover import Failover, RestingError, TransportSource
 from studio.mail.transports.smtp.connection import SmtpConnection
 from studio.mail.transports.smtp.server import SmtpServer
 from studio.mail.transports.table import TRANSPORTS, open_transport
 
 __all__ = [
-    "SAMPLE_LINKS",
     "TRANSPORTS",
     "About",
     "Address",

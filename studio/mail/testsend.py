@@ -12,12 +12,7 @@ from studio.mail.errors import TooManyRecipientsError
 from studio.mail.message import Attachment, Message
 from studio.mail.mime import PLACEHOLDER_SENDER
 from studio.mail.transports.failover import Failover
-
-#: Stand-ins for the links that a worker makes for each recipient.
-SAMPLE_LINKS = {
-    "view_in_browser_url": "https://example.com/this-is-a-test/view-in-browser",
-    "unsubscribe_url": "https://example.com/this-is-a-test/unsubscribe",
-}
+from studio.sample_links import SAMPLE_LINKS
 
 MAILPIT_SMTP = "smtp://localhost:1025"
 MAX_TEST_RECIPIENTS = 5

@@ -21,12 +21,13 @@ PROGRAM = """
 import json, resource, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from renderers import MemoryLoader, Renderer, TemplateError
+from renderers import Limits, MemoryLoader, Renderer, TemplateError
 
 CONTEXT = {"items": list(range(1000)), "text": "x" * 1000, "user": {"name": "A"}}
 
 def outcome(files):
-    renderer = Renderer(MemoryLoader({**files, "next.html": "fine"}), engine=sys.argv[2])
+    loader = MemoryLoader({**files, "next.html": "fine"})
+    renderer = Renderer(loader, engine=sys.argv[2], limits=Limits(timeout=0.5))
     start, error = time.thread_time(), None
     try:
         renderer.render("t", CONTEXT)
@@ -46,6 +47,7 @@ def test_the_table_is_long():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
+@pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES)
 def test_each_runaway_is_stopped_and_the_next_render_works(table):
     printed = subprocess.check_output(
@@ -58,7 +60,7 @@ def test_each_runaway_is_stopped_and_the_next_render_works(table):
     assert not {
         case: (error, seconds, following)
         for case, (error, seconds, following) in outcomes.items()
-        if not error or seconds > 3 or following != "fine"
+        if not error or seconds > 2 or following != "fine"
     }
 
 

@@ -7,7 +7,7 @@ their parent calls, `render_annotated`, is replaced.
 from collections.abc import Callable
 from functools import partial
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 from django.template import Context, Node, NodeList, VariableDoesNotExist
 from django.template import defaulttags as tags
@@ -126,7 +126,8 @@ class Condition:
             for side in ("first", "second"):
                 child: Any = getattr(parent, side)
                 if type(child) is tags.TemplateLiteral:
-                    setattr(parent, side, Operand(child.value, parent.id in ("<", "<=", ">", ">=")))
+                    is_ordered = parent.id in ("<", "<=", ">", ">=")
+                    setattr(parent, side, Operand(cast("Expression", child.value), is_ordered))
                 elif child:
                     pending.append(child)
 

@@ -129,11 +129,10 @@ def _spot_of_colour(view: View, lettering: Lettering) -> Spot:
 def _spot_of_style(view: View, pattern: str) -> Spot | None:
     """The one line of a template or a stylesheet that sets something."""
     origins = [
-        origin
+        style.origin
         for each in view.source_map.rules
-        for declaration in each.declarations.split(";")
-        if re.search(pattern, declaration)
-        if (origin := each.properties.get(declaration.partition(":")[0].strip().lower()))
+        for style in each.styles
+        if style.origin and re.search(pattern, f"{style.name}: {style.value}")
     ]
     only = view.locator.match(pattern) or (origins[0] if len(origins) == 1 else None)
     return Spot.of(only) if only else None

@@ -134,3 +134,15 @@ def test_the_printed_link_is_to_the_message_in_mailpit(folder):
         stored = mailpit.api("message/latest")
     assert result.stdout.endswith(f"{mailpit.web_url}/view/{stored['ID']}\n")
     assert stored["Subject"] == "[Test] Hi Ada"
+
+
+def test_the_links_that_a_worker_would_make_say_that_they_are_tests(folder, server):
+    (folder / "welcome.html").write_text(
+        '---\nsubject: Hi\n---\n<a href="{{ view_in_browser_url }}">Web</a>'
+        '<a href="{{ unsubscribe_url }}">Leave</a>'
+    )
+    result = CliRunner().invoke(main, ["send", str(folder), "welcome", *TO_ADA])
+    assert result.exit_code == 0, result.output
+    message = server.messages[0].parsed
+    assert message.get_body(["html"]).get_content().count("/this-is-a-test/") == 2
+    assert "/this-is-a-test/" in message["List-Unsubscribe"]

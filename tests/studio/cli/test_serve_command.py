@@ -21,6 +21,8 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and sh
 def serving(folder, *options, **environment):
     """The process and the address that it printed."""
     command = [sys.executable, "-m", "studio", "serve", folder, "--port=0", *options]
+    # Tests that are run in the background ignore Ctrl-C, and so would their children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | environment
     ) as process:

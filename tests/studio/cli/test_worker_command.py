@@ -15,6 +15,8 @@ from studio.worker import MailQueue, State
 from tests.support.servers import mailpit, wait_for
 from tests.support.smtp import Stall, smtp_server
 
+pytestmark = pytest.mark.slow
+
 STUDIO = [sys.executable, "-m", "studio"]
 TO = "ada@example.com"
 

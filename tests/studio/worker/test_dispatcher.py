@@ -15,6 +15,8 @@ from tests.support.rig import ADA, BO, CY
 from tests.support.servers import wait_for
 from tests.support.smtp import Stall
 
+pytestmark = pytest.mark.slow
+
 COMMENTS = "---\nsubject: On {{ name }}\n---\n{{ digest | map(attribute='name') | join(' ') }}"
 
 

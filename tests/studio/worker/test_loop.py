@@ -25,6 +25,8 @@ from tests.support.rig import ADA, AT_ONCE, BO, CY, SECRET
 from tests.support.servers import wait_for
 from tests.support.smtp import DROP, Stall
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sent_job_loses_its_content_and_names_its_bundle(rig):
     rig.renderer.bundle_id = "b1"

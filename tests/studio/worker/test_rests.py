@@ -15,6 +15,8 @@ from tests.support.rig import ADA, SECRET
 from tests.support.servers import closed_port, wait_for
 from tests.support.smtp import DROP, Stall, smtp_server
 
+pytestmark = pytest.mark.slow
+
 #: Its rests start at 50 ms.
 BRISK = RetryPolicy(first_delay=0)
 

@@ -42,6 +42,12 @@ def test_contrast_is_measured_in_dark_mode_too(check):
     assert finding.line == 5
 
 
+def test_a_colour_that_a_linked_stylesheet_sets_is_blamed_on_its_line(check):
+    files = email("<p>Hello</p>", head='<link rel="stylesheet" href="a.css">')
+    [finding] = check(files | {"a.css": "p {\n  margin: 0;\n  color: #ccc;\n}"})
+    assert (finding.file, finding.line) == ("a.css", 3)
+
+
 def test_translucent_colours_are_blended(check):
     [finding] = check(email('<p style="color: #000; opacity: 0.2">Hello</p>'))
     assert "#cccccc on #ffffff" in finding.message

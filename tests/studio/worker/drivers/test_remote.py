@@ -25,6 +25,8 @@ from tests.support.servers import closed_port
 from tests.support.smtp import smtp_server
 from tests.support.stores import SERVERS
 
+pytestmark = pytest.mark.slow
+
 NO_EMAILS = Renderer(MemoryLoader({}))
 steps = DriverContract()
 steps.notice_seconds = 180
