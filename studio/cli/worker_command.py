@@ -18,13 +18,12 @@ from studio.cli.transport_options import mail_type, transport_option
 from studio.mail import parse_address
 from studio.worker import Code
 from studio.worker.audit import log
-from studio.worker.handler import Templates
 from studio.worker.job import QUEUE_NAME
 from studio.worker.loop import Worker
 from studio.worker.policy import RetryPolicy
 from studio.worker.record import RETRYABLE
 from studio.worker.reloading import Reloading
-from studio.worker.run import Run
+from studio.worker.run import Run, Templates
 from studio.worker.settings import WorkerSettings
 
 DEFAULTS = WorkerSettings()

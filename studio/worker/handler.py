@@ -1,9 +1,7 @@
 """One run of one job: read it, render it, hand it over, and say how that ended."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from renderers import RenderedEmail
@@ -21,12 +19,6 @@ from studio.worker.run import Run
 from studio.worker.settings import WorkerSettings
 from studio.worker.watchdog import Watchdog
 
-if TYPE_CHECKING:
-    from renderers import Renderer
-
-#: Gives the current renderer, or None for a worker that has no bundle.
-Templates = Callable[[], "Renderer | None"]
-
 
 @dataclass(frozen=True, slots=True)
 class Handler:
@@ -36,17 +28,14 @@ class Handler:
     dispatcher: Dispatcher
     courier: Courier
     watchdog: Watchdog
-    templates: Templates
     settings: WorkerSettings
 
     def run(self, run: Run) -> None:
         run.started = time.time()
         try:
-            renderer = self.templates()
-            run.bundle = renderer.bundle_id if renderer else None
             self._recover(run)
             if job := self.dispatcher.admit(run):
-                email = job.content or self._render(run, job, renderer)
+                email = job.content or self._render(run, job)
                 self._send(run, job, _compose(email, job, run.record, self.settings.sender))
         except Exception as cause:
             self.fail(run, diagnose(cause, run.record.submitted))
@@ -65,8 +54,8 @@ class Handler:
         # Counted here and not when lent: a job that only waited behind a killer is not to blame.
         self._store(run, replace(run.record, redeliveries=run.record.redeliveries + 1))
 
-    def _render(self, run: Run, job: Job, renderer: "Renderer | None") -> RenderedEmail:
-        if renderer is None:
+    def _render(self, run: Run, job: Job) -> RenderedEmail:
+        if (renderer := run.renderer) is None:
             raise RunError(Code.TEMPLATE_NOT_FOUND, "this worker was started without a bundle")
         with self.watchdog.watching(run, renderer.config.limits.timeout):
             email = renderer.render(job.template or "", job.variables, locale=job.locale)
@@ -95,7 +84,7 @@ class Handler:
 
     def _store(self, run: Run, record: Record) -> None:
         """Write under the lease, or end the run."""
-        if not self.leases.write(run.lease.holding(record), patience=self.leases.seconds):
+        if not self.leases.write(run.lease.holding(record)):
             raise RunError(Code.INTERRUPTED, "the run could not keep its lease")
         run.record = record
 

@@ -1,8 +1,12 @@
 """The leases that one worker holds: kept alive, written under, and given back."""
 
-import threading
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 from studio.worker.audit import log
 from studio.worker.dispatcher import Dispatcher
@@ -12,33 +16,34 @@ from studio.worker.record import Lease, State
 RECONNECT_SECONDS = 0.5
 
 
-@dataclass(slots=True, eq=False)
-class _Write:
+class _Write(NamedTuple):
     lease: Lease
-    #: None until the store has answered.
-    stored: bool | None = None
+    #: Is told whether it was stored: not if it was fenced off, or the store stayed down.
+    then: Callable[[bool], object]
+    deadline: float
 
 
 class Leases:
-    """Rides out the store's outages, and lets threads that write together share one commit."""
+    """Any thread may ask for a write. The one that calls `serve` makes them, many to a commit."""
 
     def __init__(self, dispatcher: Dispatcher, seconds: float) -> None:
-        self.seconds = seconds
         self.has_reached_store = False
+        #: When a worker that is stopping gives up on a store that is down.
+        self.last_moment = inf
+        self._seconds = seconds
         self._dispatcher = dispatcher
         self._held: dict[tuple[str, str], Lease] = {}
-        self._unwritten: list[_Write] = []
-        self._writing = threading.Lock()
+        self._asked: SimpleQueue[_Write] = SimpleQueue()
         self._down = False
         self._grace_until = self._renewed = 0.0
 
     def claim(self, limit: int) -> list[Lease]:
         if self._down:
-            self._dispatcher.renew([], self.seconds)
+            self._dispatcher.renew([], self._seconds)
             self._store_answered()
         if time.monotonic() < self._grace_until:
             return []
-        leases = self._dispatcher.claim(limit, self.seconds)
+        leases = self._dispatcher.claim(limit, self._seconds)
         self._held.update({_name(lease): lease for lease in leases})
         self.has_reached_store = True
         return leases
@@ -46,41 +51,28 @@ class Leases:
     def holds(self, lease: Lease) -> bool:
         return _name(lease) in self._held
 
-    def renew_if_due(self) -> None:
-        if time.monotonic() - self._renewed < self.seconds / 4:
-            return
-        # Under the lock, so that a lease that has just ended is not taken for a lost one.
-        with self._writing:
-            leases, self._renewed = list(self._held.copy().values()), time.monotonic()
-            try:
-                kept = self._dispatcher.renew(leases, self.seconds) if leases else []
-            except QueueUnavailableError as error:
-                self.store_failed(error)
-                return
-            for lease, is_kept in zip(leases, kept, strict=True):
-                if not is_kept:
-                    log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
-                    self.let_go(lease)
+    def write(self, lease: Lease) -> bool:
+        """Store the lease's record durably, and wait for that for as long as a lease lasts."""
+        answer: SimpleQueue[bool] = SimpleQueue()
+        self._asked.put(_Write(lease, answer.put, time.monotonic() + self._seconds))
+        return answer.get()
 
-    def write(self, lease: Lease, patience: float) -> bool | None:
-        """False: it was fenced off. None: the store stayed down for `patience` seconds."""
-        deadline = time.monotonic() + patience
-        while True:
-            self._unwritten.append(write := _Write(lease))
-            with self._writing:
-                if write in self._unwritten:
-                    self._commit()
-            if write.stored is not None or time.monotonic() >= deadline:
-                return write.stored
-            time.sleep(RECONNECT_SECONDS)
+    def end(self, lease: Lease, then: Callable[[bool], object]) -> None:
+        """Have the lease's last record stored, however long the store is away."""
+        self._asked.put(_Write(lease, then, inf))
 
     def give_back(self, lease: Lease) -> None:
-        self.write(lease.holding(replace(lease.record, state=State.WAITING)), patience=0)
-        self.let_go(lease)
+        waiting = lease.holding(replace(lease.record, state=State.WAITING))
+        self._asked.put(_Write(waiting, lambda stored: None, 0))
 
-    def let_go(self, lease: Lease) -> None:
-        """Stop renewing. Unless the job is finished or put back, it will be lent again."""
-        self._held.pop(_name(lease), None)
+    def serve(self, seconds: float) -> None:
+        """Make the writes that are asked for within `seconds`, and renew the leases if it is time."""
+        with suppress(Empty):
+            first = self._asked.get(timeout=min(seconds, self._seconds / 8))
+            self._commit([first, *(self._asked.get() for _ in range(self._asked.qsize()))])
+        if time.monotonic() - self._renewed >= self._seconds / 4:
+            self._renewed = time.monotonic()
+            self._renew(list(self._held.copy().values()))
 
     def store_failed(self, error: QueueUnavailableError) -> None:
         if not self._down:
@@ -94,22 +86,39 @@ class Leases:
             log.warning("The queue's store is back.")
         self._down = False
 
-    def _commit(self) -> None:
-        writes = self._unwritten[:]
-        del self._unwritten[: len(writes)]
+    def _renew(self, leases: list[Lease]) -> None:
         try:
-            stored = self._dispatcher.write([write.lease for write in writes], self.seconds)
+            kept = self._dispatcher.renew(leases, self._seconds) if leases else []
+        except QueueUnavailableError as error:
+            return self.store_failed(error)
+        for lease, is_kept in zip(leases, kept, strict=True):
+            if not is_kept and self._held.pop(_name(lease), None):
+                log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
+
+    def _commit(self, writes: list[_Write]) -> None:
+        answers = [False] * len(writes)
+        try:
+            answers = self._dispatcher.write([write.lease for write in writes], self._seconds)
         except QueueUnavailableError as error:
             self.store_failed(error)
-            return
-        self._store_answered()
-        for write, is_stored in zip(writes, stored, strict=True):
-            write.stored, record = is_stored, write.lease.record
-            if not is_stored:
-                what = record.trail[-1].kind if record.trail else record.state
-                log.warning("%s: a write (%s) was fenced off: the lease is lost.", record.id, what)
-            if not is_stored or record.state is not State.RUNNING:
-                self.let_go(write.lease)
+            time.sleep(RECONNECT_SECONDS)
+            now = inf if time.monotonic() >= self.last_moment else time.monotonic()
+            for write in (each for each in writes if now < each.deadline):
+                self._asked.put(write)
+            writes = [each for each in writes if now >= each.deadline]
+        else:
+            self._store_answered()
+            for (lease, _, _), is_stored in zip(writes, answers, strict=True):
+                if not is_stored:
+                    what = lease.record.trail[-1].kind if lease.record.trail else lease.record.state
+                    log.warning(
+                        "%s: a write (%s) was fenced off: the lease is lost.", lease.record.id, what
+                    )
+        finally:
+            for write, is_stored in zip(writes, answers, strict=False):
+                if write.lease.record.state is not State.RUNNING:
+                    self._held.pop(_name(write.lease), None)
+                write.then(is_stored)
 
 
 def _name(lease: Lease) -> tuple[str, str]:

@@ -12,10 +12,10 @@ from studio.worker.audit import log_outcome
 from studio.worker.courier import Courier
 from studio.worker.dispatcher import Dispatcher
 from studio.worker.errors import QueueUnavailableError
-from studio.worker.handler import Handler, Templates
+from studio.worker.handler import Handler
 from studio.worker.leases import RECONNECT_SECONDS, Leases
 from studio.worker.policy import HOUR
-from studio.worker.run import Run
+from studio.worker.run import Run, Templates
 from studio.worker.settings import WorkerSettings
 from studio.worker.store import QueueStore
 from studio.worker.watchdog import AbandonedThread, Watchdog
@@ -27,7 +27,7 @@ GLANCE_SECONDS = 0.01
 
 
 class Worker:
-    """`templates` is asked for a renderer before each job, and `observe` is told of each run."""
+    """`templates` is asked for a renderer at each claim, and `observe` is told of each run."""
 
     def __init__(
         self,
@@ -38,6 +38,7 @@ class Worker:
         observe: Callable[[Run], object] = lambda run: None,
     ) -> None:
         self._queue = queue
+        self._templates = templates
         self._settings = settings
         self._stopping = threading.Event()
         self.courier = Courier(queue, transports, settings, self._stopping)
@@ -46,7 +47,7 @@ class Worker:
         self._leases = Leases(self._dispatcher, settings.lease)
         self._watchdog = Watchdog(self._stopping)
         self._handler = Handler(
-            self._leases, self._dispatcher, self.courier, self._watchdog, templates, settings
+            self._leases, self._dispatcher, self.courier, self._watchdog, settings
         )
         #: Claimed in one batch, and not started yet.
         self._claimed: deque[Run] = deque()
@@ -65,12 +66,15 @@ class Worker:
                 self.stop()
                 self._supervise(threads)
                 self._give_back()
+                self._leases.serve(0)
         sweeper.join(None if self._settings.burst else 1)
         if self._crash:
             raise self._crash
 
     def stop(self) -> None:
-        self._stopping.set()
+        if not self._stopping.is_set():
+            self._leases.last_moment = time.monotonic() + self._settings.lease
+            self._stopping.set()
 
     def _start(self, task: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
@@ -86,9 +90,10 @@ class Worker:
         return thread
 
     def _supervise(self, threads: set[threading.Thread]) -> None:
-        while alive := [thread for thread in threads if thread.is_alive()]:
-            alive[0].join(min(self._settings.lease / 6, IDLE_SECONDS))
-            self._leases.renew_if_due()
+        while self._running or any(thread.is_alive() for thread in threads):
+            self._leases.serve(
+                GLANCE_SECONDS if self._stopping.is_set() or self._settings.burst else IDLE_SECONDS
+            )
             for hung, run, error in self._watchdog.overdue():
                 threads ^= {hung, self._start(self._work)}
                 self._handler.fail(run, error)
@@ -131,7 +136,8 @@ class Worker:
         burst = self._settings.burst
         try:
             if leases := self._leases.claim(self._settings.concurrency):
-                self._claimed += (Run(lease, lease.record) for lease in leases)
+                renderer = self._templates()
+                self._claimed += (Run(lease, lease.record, renderer) for lease in leases)
             elif burst and not (self._running or self._dispatcher.busy()):
                 self.stop()
             else:
@@ -145,16 +151,13 @@ class Worker:
             self._stopping.wait(RECONNECT_SECONDS)
 
     def _settle(self, run: Run) -> None:
-        """Store an outcome, however long the store is away. A stop leaves it one more lease."""
-        stored, last_try = None, False
-        while stored is None and not last_try:
-            last_try = self._stopping.is_set()
-            stored = self._leases.write(run.lease.holding(run.record), self._settings.lease)
-        self._leases.let_go(run.lease)
-        log_outcome(run.record.id, run.record.template, run.record.trail[-1], bool(stored))
-        for observe in self._observers:
-            observe(run)
-        self._running.remove(run)
+        def report(is_stored: bool) -> None:
+            self._running.remove(run)
+            log_outcome(run.record.id, run.record.template, run.record.trail[-1], is_stored)
+            for observe in self._observers:
+                observe(run)
+
+        self._leases.end(run.lease.holding(run.record), report)
 
     def _give_back(self) -> None:
         while self._claimed:

@@ -334,7 +334,7 @@ def fail_writes(driver, when):
     write = driver.write
 
     def unreliable(batch, seconds):
-        if when(batch[0].record):
+        if any(when(lease.record) for lease in batch):
             raise QueueUnavailableError("down")
         return write(batch, seconds)
 

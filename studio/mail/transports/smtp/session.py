@@ -9,6 +9,7 @@ import re
 import selectors
 import socket
 import ssl
+import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -44,7 +45,7 @@ class Session:
         except (OSError, UnicodeError) as error:
             summary = f"Cannot connect to {server}: {describe(error)}."
             raise UnreachableError(summary) from error
-        self._reader = self._socket.makefile("rb")
+        self._unread = b""
         try:
             self.greeting = self._start()
         except BaseException as error:
@@ -73,13 +74,11 @@ class Session:
         for start in range(0, len(data), _WRITE_SIZE):
             self._socket.sendall(data[start : start + _WRITE_SIZE])
 
-    def read_reply(self) -> Reply:
+    def read_reply(self, deadline: float = 0.0) -> Reply:
+        """It waits for the server's timeout or, if that is later, until `deadline`."""
         lines: list[bytes] = []
         while len(lines) < _MAX_REPLY_LINES:
-            raw = self._reader.readline(_MAX_REPLY_LINE)
-            if not raw:
-                raise ConnectionError("the server closed the connection")
-            if not (line := _REPLY_LINE.fullmatch(raw)):
+            if not (line := _REPLY_LINE.fullmatch(self._read_line(deadline))):
                 break
             lines.append(line[3] or b"")
             if line[2] != b"-":
@@ -88,16 +87,13 @@ class Session:
 
     def read_verdict(self) -> Reply:
         """The reply to the final dot, for which RFC 5321 gives a server ten minutes."""
-        self._socket.settimeout(self._server.verdict_timeout)
-        reply = self.read_reply()
-        self._socket.settimeout(self._server.timeout)
-        return reply
+        return self.read_reply(time.monotonic() + self._server.verdict_timeout)
 
     def has_spoken(self) -> bool:
         """Whether a reply, or the end of the connection, is waiting to be read."""
         with _Selector() as selector:
             selector.register(self._socket, selectors.EVENT_READ)
-            return bool(selector.select(0))
+            return bool(self._unread or selector.select(0))
 
     def reset(self) -> bool:
         """Get ready for another message after a refusal, if that can be done."""
@@ -114,8 +110,21 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        self._reader.close()
         self._socket.close()
+
+    def _read_line(self, deadline: float) -> bytes:
+        while b"\n" not in self._unread and len(self._unread) < _MAX_REPLY_LINE:
+            try:
+                received = self._socket.recv(_MAX_REPLY_LINE)
+            except TimeoutError:
+                if time.monotonic() < deadline:
+                    continue
+                raise
+            if not received:
+                raise ConnectionError("the server closed the connection")
+            self._unread += received
+        line, end, self._unread = self._unread.partition(b"\n")
+        return line + end
 
     def _start(self) -> Reply:
         # Otherwise the final dot waits for the acknowledgement of the body: 40 ms a message.
@@ -143,11 +152,10 @@ class Session:
         self.extensions = {keyword: parameters for keyword, _, parameters in offers}
 
     def _encrypt(self) -> None:
-        # What was read ahead came in the clear, so it goes with the old reader.
-        self._reader.close()
+        # What was read ahead came in the clear, and must not pass for the server's.
+        self._unread = b""
         context = _tls_context(self._server.ca_file)
         self._socket = context.wrap_socket(self._socket, server_hostname=self._server.host)
-        self._reader = self._socket.makefile("rb")
 
     def _log_in(self, username: str) -> None:
         encrypted = isinstance(self._socket, ssl.SSLSocket)
