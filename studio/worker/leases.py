@@ -14,6 +14,9 @@ from studio.worker.errors import QueueUnavailableError
 from studio.worker.record import Lease, State
 
 RECONNECT_SECONDS = 0.5
+#: A fast worker claims as many jobs as it gets through in this time, up to `MOST_AHEAD`.
+AHEAD_SECONDS = 0.05
+MOST_AHEAD = 64
 
 
 class _Write(NamedTuple):
@@ -35,15 +38,20 @@ class Leases:
         self._held: dict[tuple[str, str], Lease] = {}
         self._asked: SimpleQueue[_Write] = SimpleQueue()
         self._down = False
-        self._grace_until = self._renewed = 0.0
+        self._grace_until = self._renewed = self._claimed_at = 0.0
+        self._last_claim = 0
 
-    def claim(self, limit: int) -> list[Lease]:
+    def claim(self, least: int) -> list[Lease]:
         if self._down:
             self._dispatcher.renew([], self._seconds)
             self._store_answered()
-        if time.monotonic() < self._grace_until:
+        if (now := time.monotonic()) < self._grace_until:
             return []
+        ahead = int(self._last_claim * AHEAD_SECONDS / max(now - self._claimed_at, 1e-3))
+        # Only by doubling, since idle threads take a first claim at once however slow the server.
+        limit = max(least, min(ahead, 2 * self._last_claim, MOST_AHEAD))
         leases = self._dispatcher.claim(limit, self._seconds)
+        self._claimed_at, self._last_claim = now, len(leases)
         self._held.update({_name(lease): lease for lease in leases})
         self.has_reached_store = True
         return leases
@@ -66,7 +74,7 @@ class Leases:
         self._asked.put(_Write(waiting, lambda stored: None, 0))
 
     def serve(self, seconds: float) -> None:
-        """Make the writes that are asked for within `seconds`, and renew the leases if it is time."""
+        """Make the writes that are asked for within `seconds`, and renew the leases when due."""
         with suppress(Empty):
             first = self._asked.get(timeout=min(seconds, self._seconds / 8))
             self._commit([first, *(self._asked.get() for _ in range(self._asked.qsize()))])
@@ -90,9 +98,11 @@ class Leases:
         try:
             kept = self._dispatcher.renew(leases, self._seconds) if leases else []
         except QueueUnavailableError as error:
-            return self.store_failed(error)
+            self.store_failed(error)
+            return
         for lease, is_kept in zip(leases, kept, strict=True):
-            if not is_kept and self._held.pop(_name(lease), None):
+            if not is_kept:
+                self._held.pop(_name(lease), None)
                 log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
 
     def _commit(self, writes: list[_Write]) -> None:
