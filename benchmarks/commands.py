@@ -5,6 +5,7 @@ python -m benchmarks.commands
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -39,9 +40,14 @@ COMMANDS = {
     "export": "export -o {out}/mail.bundle",
     "export --against": "export --against {out}/mail.bundle",
     "export --format html": "export --format html -o {out}/review",
+    "export --format html --against": "export --format html -o {out}/diff --against emails",
+    "extract": "extract {out}/bare --locale de",
+    "adopt": "adopt {out}/bare",
     "enqueue": "enqueue jobs.jsonl --queue {queue}",
     "worker --burst": "worker {out}/mail.bundle --burst --quiet --queue {queue} --smtp {smtp}",
     "queue stats": "queue stats --queue {queue}",
+    "queue pause": "queue pause --name news --queue {queue}",
+    "queue suppress --csv": "queue suppress --csv bounces.csv --queue {queue}",
     "queue audit": "queue audit --queue {queue}",
     "screenshot": "screenshot emails statement --width 800 --scheme light -o {out}/pictures",
 }
@@ -55,7 +61,7 @@ VIEWS = {
     },
     "all locales": ("POST", "/view/statement?compare=locales"),
     "desktop and phone": ("POST", "/view/statement?compare=devices"),
-    "findings": ("POST", "/findings/statement"),
+    "findings, checked in the background": ("POST", "/findings/statement?panel=findings"),
     ".eml download": ("POST", "/eml/statement"),
 }
 
@@ -100,7 +106,8 @@ class Size:
     def __str__(self) -> str:
         return (
             f"{self.emails:,} emails in 3 locales, {self.rows:,} rows in the one that is shown, "
-            f"{self.messages:,} messages in each catalogue and {self.jobs:,} jobs"
+            f"{self.messages:,} messages in each catalogue, {self.jobs:,} jobs and "
+            f"{100 * self.jobs:,} addresses to suppress"
         )
 
 
@@ -137,6 +144,7 @@ def project_files(size: Size) -> dict[str, str]:
         json.dumps({"template": names[n % len(names)], "context": context, "to": f"{n}@a.example"})
         for n in range(size.jobs)
     )
+    files["bounces.csv"] = "email\n" + "".join(f"{n}@b.example\n" for n in range(100 * size.jobs))
     return files
 
 
@@ -156,7 +164,10 @@ def run(command: list[str], folder: Path) -> None:
 
 
 def time_commands(seconds: Seconds, folder: Path, size: Size, out: str) -> None:
-    (folder / out).mkdir()
+    # The commands that write into a folder get a copy, with no fixtures.
+    shutil.copytree(
+        folder / "emails", folder / out / "bare", ignore=shutil.ignore_patterns("*.json")
+    )
     with timed(seconds["Python alone"]):
         run([sys.executable, "-c", "pass"], folder)
     with smtp_server() as server:

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from renderers import Renderer, TemplateError
+from renderers import TemplateError
 from renderers.helpers import import_helpers
 from studio.mail import MailError
 from studio.sample_links import SAMPLE_LINKS
@@ -75,6 +75,8 @@ def describe(queue: MailQueue, job_id: str) -> dict[str, Any]:
 
 def render(job: Job, templates: Path, helpers: str | None, allow_code: bool) -> dict[str, Any]:
     """The job's `email` as it would be rendered now, or the whole `error`."""
+    from renderers import Renderer  # The other queue commands start twice as fast without it.
+
     # A console script, unlike `python -m`, does not import from the working directory.
     sys.path.append(str(Path.cwd()))
     functions = import_helpers(helpers) if helpers else None
