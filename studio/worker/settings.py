@@ -12,7 +12,7 @@ class WorkerSettings:
 
     #: Served in this order. Empty: every queue, `default` first and the rest by name.
     queues: Sequence[str] = ()
-    concurrency: int = 8
+    concurrency: int = 12
     lease: float = 30.0
     #: Stop when no job is due or running.
     burst: bool = False
