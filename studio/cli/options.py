@@ -170,19 +170,3 @@ def sample_options(command: Command) -> Command:
         return command(sample=Sample(name, locale, fixture, data), **rest)
 
     return with_sample
-
-
-def mail_type(name: str, check: Callable[[str], object]) -> Callable[[str], str]:
-    """An option type for text that `studio.mail` checks, so that its error names the option."""
-
-    def convert(value: str) -> str:
-        from studio.mail import MailError
-
-        try:
-            check(value)
-        except MailError as error:
-            raise click.BadParameter(str(error)) from error
-        return value
-
-    convert.__name__ = name  # What click shows in the help.
-    return convert
