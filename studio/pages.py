@@ -8,7 +8,8 @@ from contextlib import suppress
 from renderers import Renderer, TemplateError
 from renderers.inspection import ENGINES, EmailEntry, Reader
 
-_BUILT = re.compile(r"(?:^|/)_?(?:build|build_\w+|dist|out|output|compiled|generated)/", re.I)
+#: Rendered emails: build output, or what tests expect.
+_BUILT = re.compile(r"(?:^|/)_?(?:build(?:_\w+)?|dist|out|output|compiled|generated|tests)/", re.I)
 _MAIL = r"(?:e-?)?mail(?:s|ers?|ings?)?"
 _IN_MAIL_FOLDER = re.compile(rf"(?:^|/){_MAIL}(?:[-_]templates)?/", re.I)
 _NAMED_MAIL = re.compile(rf"[-_]{_MAIL}\b|\b{_MAIL}[-_]|[-_]{_MAIL}_|\b{_MAIL}/", re.I)
@@ -19,16 +20,19 @@ _ONLY_IN_PAGES = re.compile(r"<form\b|<script\b(?![^>]*ld\+json)|csrf_token|\{\{
 _SHARE_OF_PAGES = 0.2
 
 
-def is_email(reader: Reader, entry: EmailEntry, by_name: bool = True) -> bool:
+def is_email(
+    reader: Reader, entry: EmailEntry, by_name: bool = True, uses: Collection[str] = ()
+) -> bool:
     """Whether something shows that it is an email, among templates that are mostly pages.
 
-    With `by_name`, a name such as `receipt_email`, its own or its base's, is enough.
+    With `by_name`, a name such as `receipt_email`, its own or its base's, is enough. `uses` are
+    the files that it extends or includes.
     """
     text = _text_of(reader, entry.files)
     has_subject_file = len(entry.files) > 1 and any("subject" in f.lower() for f in entry.files)
     if entry.markup or has_subject_file or _ONLY_IN_EMAILS.search(text):
         return True
-    if _ONLY_IN_PAGES.search(text):
+    if _ONLY_IN_PAGES.search(text + _text_of(reader, uses)):
         return False
     if len(entry.files) > len(entry.locales) or _IN_MAIL_FOLDER.search(entry.name):
         return True
@@ -47,7 +51,7 @@ def proposed_exclude(renderer: Renderer) -> list[str]:
     sure = [
         entry
         for entry in written
-        if is_email(reader, entry, by_name=not has_mail_folder)
+        if is_email(reader, entry, not has_mail_folder, templates_of(renderer, entry))
         or any(fixture.file.startswith(entry.name) for fixture in renderer.fixtures(entry.name))
     ]
     pages = {entry for entry in {*written} - {*sure} if _is_page(renderer, entry)}

@@ -51,15 +51,18 @@ def create_app(queue: MailQueue | str | None = None) -> Flask:
     links.check_secret()
     app = Flask(__name__, static_folder=None)
 
+    # The links start with the path of the pages' URL, which a proxy may or may not take off.
     @app.get("/view/<token>")
-    def view(token: str) -> Response:
+    @app.get("/<path:prefix>/view/<token>")
+    def view(token: str, prefix: str = "") -> Response:
         page_id, expires = links.read("view", token) or abort(404)
         if int(expires, 16) < time.time() or (html := links.page(page_id)) is None:
             abort(410)
         return Response(html, headers={"Content-Security-Policy": _EMAIL_POLICY})
 
     @app.route("/unsubscribe/<token>", methods=["GET", "POST"])
-    def unsubscribe(token: str) -> str:
+    @app.route("/<path:prefix>/unsubscribe/<token>", methods=["GET", "POST"])
+    def unsubscribe(token: str, prefix: str = "") -> str:
         address_hash, named_queue = links.read("unsubscribe", token) or abort(404)
         # Scanners follow every link in an email, so only a POST counts.
         if request.method != "POST":

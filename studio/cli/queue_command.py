@@ -236,7 +236,9 @@ def resume(name: str | None, tenant: str | None, url: str, as_json: bool) -> Non
         is_mistaken = not queue.resume(queue=name, tenant=tenant) and queue.paused()
         _say_paused(queue, as_json)
     if is_mistaken:
-        raise click.ClickException(f"There is no pause of {Scope(name, tenant)} as such.")
+        raise click.ClickException(
+            f"No pause is of {Scope(name, tenant)}. Give the options that `pause` was given."
+        )
 
 
 @command.command()
@@ -379,5 +381,5 @@ def _say(data: Row, as_json: bool, sentence: str) -> None:
 
 def _say_paused(queue: MailQueue, as_json: bool) -> None:
     pauses = queue.paused()
-    sentence = f"Paused: {'; '.join(map(str, pauses)) or 'nothing'}."
+    sentence = f"Paused: {'; '.join(map(str, pauses))}." if pauses else "Nothing is paused."
     _say({"paused": list(map(asdict, pauses))}, as_json, sentence)

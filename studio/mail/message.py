@@ -137,7 +137,8 @@ class Message:
             (author,) = _configured("from", email.sender)
         else:
             raise AddressError(
-                "The message has no sender. Set `from` in the front matter or in mailstudio.toml."
+                "The message has no sender. Set `from` in the front matter or in mailstudio.toml,"
+                " MAILSTUDIO_FROM in a Flask application, or the worker's --from."
             )
         if subject is None and not email.subject.strip():
             raise InvalidMessageError(

@@ -47,7 +47,7 @@ def receipt(transport: str, provider_id: str) -> str:
 
 def log_outcome(job_id: str, template: str | None, event: Event, is_stored: bool) -> None:
     level = logging.WARNING if event.code or not is_stored else logging.INFO
-    words = [job_id, template, event.kind, event.code, event.detail]
+    words = [job_id, template, *dict.fromkeys([event.kind, event.code]), event.detail]
     log.log(level, "%s%s", " ".join(filter(None, words)), "" if is_stored else " (not recorded)")
 
 

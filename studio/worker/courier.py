@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from math import inf
 
 from studio.mail import About, Delivery, Failover, Failure, Message, TransportSource
 from studio.mail.rate import rate_of
@@ -13,6 +14,8 @@ from studio.worker.store import QueueStore
 
 #: A burst sits out a rest that is over within this time.
 BURST_REST_SECONDS = 5.0
+#: Under a rate, a worker holds the jobs for this much time, so that urgent mail can overtake.
+LINE_SECONDS = 0.5
 
 
 class Courier:
@@ -37,6 +40,9 @@ class Courier:
             name: rate_of(name, source if isinstance(source, str) else "", settings.rate)
             for name, source in zip(self._failover.names, transports, strict=True)
         }
+        slowest = min(rate.per_second or inf for rate in self.rates.values())
+        #: How many runs may be waiting for their turn.
+        self.longest_line = max(slowest * LINE_SECONDS, 2)
         self._no_turn_until = 0.0
 
     def send(

@@ -94,6 +94,7 @@ class Dispatcher:
     def check(self, run: Run) -> None:
         """The last look before sending, since a run may have waited long for its turn."""
         assert run.job is not None
+        run.has_turn = True
         _check_time(run.job)
         has_waited = time.time() - run.started > CONTROLS_SECONDS
         if has_waited and self._screened(run.record, run.job) != run.record:

@@ -41,7 +41,7 @@ class Leases:
         self._grace_until = self._renewed = self._claimed_at = 0.0
         self._last_claim = 0
 
-    def claim(self, least: int) -> list[Lease]:
+    def claim(self, least: int, most: float) -> list[Lease]:
         if self._down:
             self._dispatcher.renew([], self._seconds)
             self._store_answered()
@@ -50,7 +50,7 @@ class Leases:
         ahead = int(self._last_claim * AHEAD_SECONDS / max(now - self._claimed_at, 1e-3))
         # Only by doubling, since idle threads take a first claim at once however slow the server.
         limit = max(least, min(ahead, 2 * self._last_claim, MOST_AHEAD))
-        leases = self._dispatcher.claim(limit, self._seconds)
+        leases = self._dispatcher.claim(int(min(limit, most)), self._seconds)
         self._claimed_at, self._last_claim = now, len(leases)
         self._held.update({_name(lease): lease for lease in leases})
         self.has_reached_store = True
@@ -91,6 +91,7 @@ class Leases:
         if self._down:
             # Leases ran out meanwhile. Let their holders record what they sent before any is taken.
             self._grace_until = time.monotonic() + 3 * RECONNECT_SECONDS
+            self._renewed = -inf
             log.warning("The queue's store is back.")
         self._down = False
 

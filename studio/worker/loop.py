@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 
 from studio.mail import TransportSource
 from studio.worker import telemetry
@@ -77,17 +78,18 @@ class Worker:
             self._stopping.set()
 
     def _start(self, task: Callable[[], None]) -> threading.Thread:
-        def guarded() -> None:
-            try:
-                with suppress(AbandonedThread):
-                    task()
-            except BaseException as error:
-                self._crash = self._crash or error
-                self.stop()
-
-        thread = threading.Thread(target=guarded, daemon=True)
+        thread = threading.Thread(target=self._guarded, args=[task], daemon=True)
         thread.start()
         return thread
+
+    def _guarded(self, task: Callable[[], object]) -> None:
+        """An unexpected error stops the worker in good order, and `run` raises it."""
+        try:
+            with suppress(AbandonedThread):
+                task()
+        except BaseException as error:
+            self._crash = self._crash or error
+            self.stop()
 
     def _supervise(self, threads: set[threading.Thread]) -> None:
         while self._running or any(thread.is_alive() for thread in threads):
@@ -134,8 +136,11 @@ class Worker:
 
     def _claim(self) -> None:
         burst = self._settings.burst
+        room = self.courier.longest_line - sum(not run.has_turn for run in self._running.copy())
         try:
-            if leases := self._leases.claim(self._settings.concurrency):
+            if room < 1:
+                time.sleep(GLANCE_SECONDS)
+            elif leases := self._leases.claim(self._settings.concurrency, room):
                 renderer = self._templates()
                 self._claimed += (Run(lease, lease.record, renderer) for lease in leases)
             elif burst and not (self._running or self._dispatcher.busy()):
@@ -155,7 +160,7 @@ class Worker:
             self._running.remove(run)
             log_outcome(run.record.id, run.record.template, run.record.trail[-1], is_stored)
             for observe in self._observers:
-                observe(run)
+                self._guarded(partial(observe, run))
 
         self._leases.end(run.lease.holding(run.record), report)
 

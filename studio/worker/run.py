@@ -28,6 +28,8 @@ class Run:
     started: float = field(default_factory=time.time)
     #: None until the job has been read.
     job: Job | None = None
+    #: Its turn under the send rate has come.
+    has_turn: bool = False
     #: None when nothing went wrong. Its `__cause__` may quote personal data.
     error: RunError | None = None
 

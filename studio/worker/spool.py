@@ -61,7 +61,7 @@ class Spool:
         self._is_slow = bool(down) and time.monotonic() - started > SLOW_SECONDS
         if down and not self._is_forwarding():
             log.warning(
-                "%s Jobs go to %s until it is back.", results[down[0]].error, self._file.path
+                "Jobs go to %s until the store is back: %s", self._file.path, results[down[0]].error
             )
         for place, result in zip(down, self._keep([jobs[i] for i in down]), strict=True):
             results[place] = result

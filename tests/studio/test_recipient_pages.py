@@ -135,3 +135,10 @@ def test_pages_need_a_secret_and_a_safe_url(monkeypatch):
         MailQueue("memory://", id_secret="long", pages_url="http://example.org")
     with pytest.raises(QueueConfigError, match="pages_url"):
         send(MailQueue("memory://", pages_url=""))
+
+
+def test_links_work_where_no_proxy_takes_the_prefix_off(queue, client):
+    _, *paths = send(queue)
+    assert [client.get(f"/mail{path}").status_code for path in paths] == [200, 200]
+    client.post(f"/mail{paths[1]}")
+    assert queue.is_suppressed(ADA, NEWS["queue"])

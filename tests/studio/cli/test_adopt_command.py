@@ -95,6 +95,8 @@ SITE = {"site.html": "<script></script>{% block b %}{% endblock %}", "menu.html"
         ({"email/a.txt": "x", "messages/saved.txt": "x"}, ["email/a"]),
         (SITE | {"home.html": PAGE, "about.html": "Us", "shop/mail/a.html": "x"}, ["shop/mail/a"]),
         (SITE | {"home.html": PAGE, "done.html": "Done", "a.html": "x", "a.txt": "x"}, ["a"]),
+        (SITE | {"email/list.html": PAGE, "mails/a.html": "x"}, ["mails/a"]),
+        ({"a.txt": "{{ x }}", "tests/a.txt": "1"}, ["a"]),
         (SITE | {"home[1].html": PAGE, "a.html": "x"}, ["a"]),
         (
             {f"{name}.html": "x" for name in "abcde"} | {"a.txt": "x", "join.html": "<form>"},

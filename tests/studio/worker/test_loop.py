@@ -20,6 +20,7 @@ from studio.worker import (
     leases,
     watchdog,
 )
+from studio.worker.dispatcher import Dispatcher
 from studio.worker.policy import RetryPolicy
 from tests.support.rig import ADA, AT_ONCE, BO, CY, SECRET
 from tests.support.servers import wait_for
@@ -448,3 +449,26 @@ def test_a_long_wait_for_a_turn_defers_without_an_attempt(rig):
     assert (rig.story(second), rig.queue.get(second).attempts) == (["deferred rate_limited"], 0)
     rig.run(rate=50)
     assert rig.counts() == {"sent": 2}
+
+
+def test_under_a_rate_urgent_mail_overtakes_all_but_a_short_line(rig):
+    for _ in range(40):
+        rig.add(name="bulk", queue="bulk")
+    with rig.running(concurrency=12, rate=4):
+        wait_for(lambda: rig.server.messages)
+        rig.add(name="urgent")
+        before = len(rig.server.messages)
+        wait_for(lambda: "Hi urgent" in rig.texts())
+    assert rig.texts().index("Hi urgent") - before <= 5
+
+
+def test_leases_are_renewed_as_soon_as_the_store_is_back(rig):
+    rig.add()
+    held = leases.Leases(Dispatcher(rig.queue), 60)
+    [lease] = held.claim(1, 1)
+    held.serve(0)
+    rig.queue.driver.renew([lease], -1)
+    held.store_failed(QueueUnavailableError("down"))
+    assert held.claim(1, 1) == []
+    held.serve(0)
+    assert rig.queue.driver.claim("default", 1, 60) == []
