@@ -122,7 +122,7 @@ def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
         ("c Space Escape", ".edited"),
         ("s", "#send .warning"),
         ("Escape ?", "#shortcuts"),
-        ("Escape e", "iframe[srcdoc*=data-mailstudio]"),
+        ("Escape e", "#inspect"),
         (".", "#origin"),
         ("k", "#overlay"),
     ]
@@ -131,7 +131,7 @@ def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
         for key in keys.split():
             page.keyboard.press(key)
         expect(page.locator(appears).first, appears).to_be_visible()
-        if "iframe" in appears:
+        if appears == "#inspect":
             expect(shown(page, "h1[data-mailstudio]")).to_be_visible()
         page.locator("#stand-ins").evaluate_all("all => all.forEach((each) => each.open = true)")
         faults += [(appears, *fault) for fault in accessibility_faults(page)]
