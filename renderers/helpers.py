@@ -80,10 +80,11 @@ def _make_importable(package: str, folder: Path) -> None:
     """Templates inside a package can name its modules, whatever the working directory."""
     for place in (folder, *folder.parents):
         if place.name == package:
-            _search_last(place.parent)
+            search_last(place.parent)
 
 
-def _search_last(folder: Path) -> None:
+def search_last(folder: Path) -> None:
+    """Let modules be imported from a folder. A console script lacks even the working one."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
@@ -95,6 +96,6 @@ def _run(file: Path, name: str) -> ModuleType:
     module.__file__ = str(file)
     package = "" if name.endswith(".py") else name.rpartition(".")[0]
     module.__package__ = package  # For `from .money import cents`.
-    _search_last(file.parents[package.count(".") + 1] if package else file.parent)
+    search_last(file.parents[package.count(".") + 1] if package else file.parent)
     exec(compile(file.read_bytes(), str(file), "exec"), module.__dict__)
     return module

@@ -1,7 +1,6 @@
 """How the `queue` commands print jobs and their events."""
 
 import json
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from typing import Any
 import click
 
 from renderers import TemplateError
-from renderers.helpers import import_helpers
+from renderers.helpers import import_helpers, search_last
 from studio.mail import MailError
 from studio.sample_links import SAMPLE_LINKS
 from studio.worker import Event, Job, MailQueue, QueueError, Record
@@ -77,8 +76,7 @@ def render(job: Job, templates: Path, helpers: str | None, allow_code: bool) -> 
     """The job's `email` as it would be rendered now, or the whole `error`."""
     from renderers import Renderer  # The other queue commands start twice as fast without it.
 
-    # A console script, unlike `python -m`, does not import from the working directory.
-    sys.path.append(str(Path.cwd()))
+    search_last(Path.cwd())
     functions = import_helpers(helpers) if helpers else None
     renderer = Renderer(templates, helpers=functions, allow_code=allow_code or None)
     supplied = {

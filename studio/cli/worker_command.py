@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from pathlib import Path
 import click
 
 from renderers import Renderer
-from renderers.helpers import import_helpers
+from renderers.helpers import import_helpers, search_last
 from studio.cli.queue_command import opened_queue, queue_option
 from studio.cli.transport_options import mail_type, transport_option
 from studio.mail import parse_address
@@ -143,8 +142,7 @@ def command(
 
 
 def _templates(bundle: Path | None, helpers: str | None, allow_code: bool) -> Templates:
-    # A console script, unlike `python -m`, does not import from the working directory.
-    sys.path.append(str(Path.cwd()))
+    search_last(Path.cwd())
     functions = import_helpers(helpers) if helpers else None
     if bundle is None:
         return lambda: None

@@ -1,7 +1,6 @@
 """Where an SMTP server is, and how to talk to it."""
 
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Literal, Self
 from urllib.parse import unquote
 
+from renderers.helpers import search_last
 from studio.mail.errors import TransportUrlError
 from studio.mail.transports.urls import parse_options, parse_seconds
 
@@ -105,9 +105,7 @@ def _token_function(name: str, username: str) -> Callable[..., str]:
         raise TransportUrlError("oauth needs a user name, as in smtp://me@example.com@host?oauth=…")
     if not re.fullmatch(r"[\w.]+:[\w.]+", name):
         raise TransportUrlError("The oauth in the SMTP URL must look like module:function.")
-    # A console script, unlike `python -m`, does not import from the working directory.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    search_last(Path.cwd())
     try:
         function: Callable[..., str] = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
