@@ -1,8 +1,10 @@
 """Optional parts: what other packages add through entry points, and our own extras."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from importlib import import_module
+from threading import Lock
 from types import ModuleType
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 T = TypeVar("T")
+
+_configuring_django = Lock()
 
 
 class PluginTable(MutableMapping[str, T], Generic[T]):
@@ -79,3 +83,12 @@ def install_command(extra: str) -> str:
     # uv and pipx make environments that have no pip.
     pip = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
     return " ".join([pip, *(f'"{package}"' for package in packages)])
+
+
+def configure_django() -> None:
+    """Give Django settings where no project does. Its engine and the providers both need them."""
+    from django.conf import ENVIRONMENT_VARIABLE, settings
+
+    with _configuring_django:
+        if not settings.configured and ENVIRONMENT_VARIABLE not in os.environ:
+            settings.configure(TIME_ZONE="UTC", INSTALLED_APPS=["django.contrib.humanize"])

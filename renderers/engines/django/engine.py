@@ -1,6 +1,5 @@
 """The engine: Django's own, set up as the project's is, and finding templates through the run."""
 
-import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from copy import copy
@@ -10,7 +9,7 @@ from typing import Any
 
 import django
 from django.apps import apps
-from django.conf import ENVIRONMENT_VARIABLE, settings
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.template import Engine, Origin, TemplateDoesNotExist
 from django.template.backends.django import get_installed_libraries
@@ -21,6 +20,7 @@ from renderers.engines.django.template import DjangoTemplate
 from renderers.engines.protocol import EngineOptions
 from renderers.engines.source import Source
 from renderers.errors import TemplateNotFoundError
+from renderers.plugins import configure_django
 
 _setting_up = Lock()
 
@@ -60,9 +60,8 @@ class DjangoEngine:
 
 
 def _project_engine() -> Engine | None:
+    configure_django()
     with _setting_up:
-        if not settings.configured and ENVIRONMENT_VARIABLE not in os.environ:
-            settings.configure(TIME_ZONE="UTC", INSTALLED_APPS=["django.contrib.humanize"])
         if not apps.loading:
             # Only a project's settings are worth what `setup` does to the process's logging.
             django.setup() if settings.SETTINGS_MODULE else apps.populate(settings.INSTALLED_APPS)

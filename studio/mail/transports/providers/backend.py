@@ -1,17 +1,15 @@
 """From a provider's URL to Anymail's backend for it, with or without a Django project."""
 
-import os
 import re
-import threading
 from base64 import b64encode
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Self
 from urllib.parse import unquote
 
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from renderers.plugins import configure_django
 from studio.mail.errors import TransportUrlError
 from studio.mail.transports.providers.table import PROVIDERS, Provider
 from studio.mail.transports.urls import parse_options, parse_seconds
@@ -20,7 +18,6 @@ _PUBLIC_ARGUMENTS = ("region", "sender_domain", "project_id")
 _SAFE_API_URL = re.compile(
     r"(https://[\w.\[\]:-]+|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?)(/\S*)?"
 )
-_configuring = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +50,7 @@ class Account:
         return cls(provider, f"{scheme}://{public}", arguments, (*keys, *basic))
 
     def backend(self) -> Any:
-        with _configuring:
-            if not settings.configured and "DJANGO_SETTINGS_MODULE" not in os.environ:
-                # The same as the Django template engine sets, which may share this process.
-                settings.configure(TIME_ZONE="UTC", INSTALLED_APPS=["django.contrib.humanize"])
+        configure_django()
         arguments = self.arguments
         if self.provider.backend == "amazon_ses":
             arguments = _for_boto(**arguments)
