@@ -107,29 +107,37 @@ class Leases:
                 log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
 
     def _commit(self, writes: list[_Write]) -> None:
-        answers = [False] * len(writes)
         try:
             answers = self._dispatcher.write([write.lease for write in writes], self._seconds)
         except QueueUnavailableError as error:
             self.store_failed(error)
-            time.sleep(RECONNECT_SECONDS)
-            now = inf if time.monotonic() >= self.last_moment else time.monotonic()
-            for write in (each for each in writes if now < each.deadline):
+            self._ask_again(writes)
+            return
+        except BaseException:
+            # Or the threads that wait for these would keep the worker from ending.
+            for write in writes:
+                self._answer(write, False)
+            raise
+        self._store_answered()
+        for write, is_stored in zip(writes, answers, strict=True):
+            if not is_stored:
+                record = write.lease.record
+                what = record.trail[-1].kind if record.trail else record.state
+                log.warning("%s: a write (%s) was fenced off: the lease is lost.", record.id, what)
+            self._answer(write, is_stored)
+
+    def _ask_again(self, writes: list[_Write]) -> None:
+        time.sleep(RECONNECT_SECONDS)
+        for write in writes:
+            if time.monotonic() < min(write.deadline, self.last_moment):
                 self._asked.put(write)
-            writes = [each for each in writes if now >= each.deadline]
-        else:
-            self._store_answered()
-            for (lease, _, _), is_stored in zip(writes, answers, strict=True):
-                if not is_stored:
-                    what = lease.record.trail[-1].kind if lease.record.trail else lease.record.state
-                    log.warning(
-                        "%s: a write (%s) was fenced off: the lease is lost.", lease.record.id, what
-                    )
-        finally:
-            for write, is_stored in zip(writes, answers, strict=False):
-                if write.lease.record.state is not State.RUNNING:
-                    self._held.pop(_name(write.lease), None)
-                write.then(is_stored)
+            else:
+                self._answer(write, False)
+
+    def _answer(self, write: _Write, is_stored: bool) -> None:
+        if write.lease.record.state is not State.RUNNING:
+            self._held.pop(_name(write.lease), None)
+        write.then(is_stored)
 
 
 def _name(lease: Lease) -> tuple[str, str]:
