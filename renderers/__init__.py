@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING
 
 from renderers.email import Image, RenderedEmail, check_name
 from renderers.engines.pybars_helper import pybars_helper
-from renderers.engines.runtime.plain import plain_data
-from renderers.engines.runtime.stand_ins import StandIn, Traits, Unreadable
 from renderers.errors import (
     MissingExtraError,
     MissingVariableError,
@@ -19,6 +17,8 @@ from renderers.errors import (
 )
 from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
 from renderers.limits import Limits
+from renderers.runtime.plain import plain_data
+from renderers.runtime.stand_ins import StandIn, Traits, Unreadable
 
 if TYPE_CHECKING:
     from renderers.renderer import Renderer

@@ -8,10 +8,10 @@ from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation, localcont
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from renderers.engines.runtime.kinds import by_value
-from renderers.engines.runtime.run import CURRENT_RUN, Language
 from renderers.errors import TemplateRenderError
 from renderers.locales import babel_locale
+from renderers.runtime.kinds import by_value
+from renderers.runtime.run import CURRENT_RUN, Language
 
 if TYPE_CHECKING:
     from babel import Locale

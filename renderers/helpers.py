@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from renderers.engines.runtime.kinds import proxy_reader
 from renderers.errors import TemplateError, TemplateSyntaxError
+from renderers.runtime.kinds import proxy_reader
 
 
 @dataclass(frozen=True, slots=True)

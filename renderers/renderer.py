@@ -13,7 +13,6 @@ from renderers.config import CONFIG_FILE, Config, own_config, read_setting
 from renderers.email import RenderedEmail
 from renderers.engines.compiler import check_runs_no_code
 from renderers.engines.outline import Outline
-from renderers.engines.runtime.plain import fields_of
 from renderers.errors import (
     TemplateError,
     TemplateNotFoundError,
@@ -36,6 +35,7 @@ from renderers.limits import Limits
 from renderers.pipeline.application import Application
 from renderers.pipeline.core import Pipeline, PipelineOptions
 from renderers.pipeline.records import Description, EmailEntry, Trace
+from renderers.runtime.plain import fields_of
 
 if TYPE_CHECKING:
     from renderers.inspection.fixtures import Fixture

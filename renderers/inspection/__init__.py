@@ -2,7 +2,6 @@
 
 from renderers.engines import ENGINES
 from renderers.engines.outline import EACH, Mention, Outline, Variable
-from renderers.engines.runtime.printing import TEXT_KEY
 from renderers.files.catalogues import (
     COMPILED_SUFFIX,
     CONTEXT_SEPARATOR,
@@ -23,6 +22,7 @@ from renderers.inspection.guessing import OtherEngine, missing_search_paths
 from renderers.markup.entities import unescape
 from renderers.mjml.validation import Problem, structure_problems
 from renderers.pipeline.records import Description, EmailEntry, Trace
+from renderers.runtime.printing import TEXT_KEY
 from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements
 from renderers.tracing.marks import branches_in
 from renderers.tracing.origins import Branch, Coverage, Element, Origin, PrintedValue, StyleRule

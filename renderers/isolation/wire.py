@@ -17,14 +17,14 @@ from renderers import errors
 from renderers.config import Config
 from renderers.email import Image, RenderedEmail
 from renderers.engines.outline import Include, Mention, Outline, Variable
-from renderers.engines.runtime.kinds import lazy_text, read_once
-from renderers.engines.runtime.stand_ins import StandIn, Unreadable
 from renderers.files.front_matter import FrontMatter
 from renderers.files.names import SearchPath
 from renderers.finishing.places import Kind, Landing, Place
 from renderers.limits import Limits
 from renderers.pipeline.core import PipelineOptions
 from renderers.pipeline.records import Description, Trace
+from renderers.runtime.kinds import lazy_text, read_once
+from renderers.runtime.stand_ins import StandIn, Unreadable
 
 #: Besides None, booleans, numbers, text, bytes, lists, tuples, sets and dicts.
 PLAIN_DATA: frozenset[type] = frozenset(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateLimitError
 from renderers.limits import Budget, Limits
 from renderers.markup.entities import unescape
+from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:

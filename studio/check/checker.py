@@ -18,18 +18,18 @@ from renderers.inspection import (
     parse_file_name,
 )
 from renderers.locales import normalize
-from studio.check.catalogues import Catalogue, read_catalogue
 from studio.check.coverage import context_showing
 from studio.check.examination import CheckRun, Examination, Result, Viewer
 from studio.check.finding import Finding, merge
 from studio.check.folding import unshown_by, with_subjects_in_code, without_misread
+from studio.check.reading.catalogues import Catalogue, read_catalogue
+from studio.check.reading.source_files import SourceFile, SourceFiles
 from studio.check.rules import RULES
 from studio.check.runner import RuleRunner
 from studio.check.scopes import CaughtError, Folder, Heading
 from studio.check.settings import SettingError, read_settings
-from studio.check.source_files import SourceFile, SourceFiles
-from studio.drafts import draft
-from studio.stand_ins import Previewer
+from studio.samples.drafts import draft
+from studio.samples.stand_ins import Previewer
 
 Examine = Callable[[Sequence[str]], Iterable[Result]]
 

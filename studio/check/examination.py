@@ -16,14 +16,14 @@ from renderers import (
 )
 from renderers.inspection import Branch, Coverage, Fixture, Reader, find_variants
 from renderers.locales import fallbacks
-from studio.check.catalogues import Catalogue
 from studio.check.coverage import branches_of
 from studio.check.finding import Finding, merge
+from studio.check.reading.catalogues import Catalogue
+from studio.check.reading.source_files import SourceFiles
 from studio.check.runner import RuleRunner
 from studio.check.scopes import CaughtError, Email, Heading, Variant, View
-from studio.check.source_files import SourceFiles
-from studio.drafts import draft
-from studio.stand_ins import Previewer, StandIn
+from studio.samples.drafts import draft
+from studio.samples.stand_ins import Previewer, StandIn
 
 Context = Mapping[str, Any]
 #: From a view and its fixture's name to the further scopes that a browser can show of it.

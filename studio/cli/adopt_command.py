@@ -1,9 +1,9 @@
 import click
 
 from renderers.config import CONFIG_FILE
-from studio.adoption import plan_adoption
 from studio.cli.options import folder_options
-from studio.project import Project
+from studio.project.adoption import plan_adoption
+from studio.project.folder import Project
 
 
 @click.command("adopt")

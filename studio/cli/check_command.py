@@ -10,16 +10,16 @@ from pathlib import Path
 import click
 
 from renderers import TemplateError
-from studio.check.browser import BrowserError, open_browser
+from studio.check.browser.chromium import BrowserError, open_browser
+from studio.check.browser.snapshots import Snapshots
+from studio.check.browser.viewer import BrowserViewer
 from studio.check.checker import Checker, Outcome, config_findings
 from studio.check.examination import Result
 from studio.check.parallel import can_share, examine_in_parallel, processes_for
+from studio.check.reading.source_files import SourceFile
 from studio.check.reports import FORMATS, Report
-from studio.check.snapshots import Snapshots
-from studio.check.source_files import SourceFile
-from studio.check.viewer import BrowserViewer
 from studio.cli.options import folder_options
-from studio.project import Project
+from studio.project.folder import Project
 
 #: A run that ends sooner shows no progress bar.
 _PATIENCE_SECONDS = 1.0

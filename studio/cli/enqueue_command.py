@@ -21,7 +21,7 @@ from studio.worker import (
     QueueError,
     QueueUnavailableError,
 )
-from studio.worker.job_parts import check_size
+from studio.worker.jobs.parts import check_size
 
 READ_BYTES = 64 * 1024
 

@@ -7,7 +7,7 @@ from renderers import Renderer
 from renderers.bundle import Manifest, compare, read_manifest, write_bundle
 from renderers.bundle.packing import pack
 from studio.cli.options import folder_options
-from studio.project import Project
+from studio.project.folder import Project
 from studio.review.baseline import open_baseline
 
 

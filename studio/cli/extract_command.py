@@ -5,7 +5,7 @@ import click
 from renderers.locales import normalize
 from studio.cli.options import folder_options
 from studio.extract import ExtractError, Update, plan_updates
-from studio.project import Project
+from studio.project.folder import Project
 
 _MOST_LISTED = 10
 

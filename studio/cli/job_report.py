@@ -13,7 +13,7 @@ import click
 from renderers import TemplateError
 from renderers.helpers import import_helpers, search_last
 from studio.mail import MailError
-from studio.sample_links import SAMPLE_LINKS
+from studio.samples.links import SAMPLE_LINKS
 from studio.worker import Event, Job, MailQueue, QueueError, Record
 from studio.worker.intake import SUPPLIED
 

@@ -4,7 +4,7 @@ import click
 
 from renderers import Renderer
 from studio.cli.options import first_look, folder_options
-from studio.project import Project
+from studio.project.folder import Project
 
 
 @click.command("list")

@@ -13,8 +13,8 @@ import click
 from renderers import MissingVariableError, RenderedEmail, Renderer
 from renderers.inspection import ENGINES, decode, parse_context
 from renderers.suggestions import did_you_mean
-from studio.project import Project
-from studio.sample_links import SAMPLE_LINKS
+from studio.project.folder import Project
+from studio.samples.links import SAMPLE_LINKS
 
 Command = Callable[..., Any]
 
@@ -116,8 +116,8 @@ class Sample:
 
     def preview(self, renderer: Renderer) -> RenderedEmail:
         """With a draft if there is no fixture, and stand-ins for what is missing. It says so."""
-        from studio.drafts import draft
-        from studio.stand_ins import Previewer
+        from studio.samples.drafts import draft
+        from studio.samples.stand_ins import Previewer
 
         previewer, context = Previewer(renderer), self._context(renderer)
         if context is None:

@@ -24,8 +24,8 @@ from studio.worker import (
     State,
     generate_key,
 )
-from studio.worker.address_file import read_addresses
-from studio.worker.job import QUEUE_NAME
+from studio.worker.features.address_file import read_addresses
+from studio.worker.jobs.job import QUEUE_NAME
 from studio.worker.queue import why_not_retry
 from studio.worker.store import DEFAULT_URL
 

@@ -4,7 +4,7 @@ import click
 
 from renderers import RenderedEmail
 from studio.cli.options import Sample, first_look, folder_options, sample_options
-from studio.project import Project
+from studio.project.folder import Project
 
 
 @click.command("render")

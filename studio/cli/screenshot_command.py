@@ -6,10 +6,10 @@ import click
 
 from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.locales import normalize
-from studio.check.browser import BrowserError, open_browser
+from studio.check.browser.chromium import BrowserError, open_browser
 from studio.cli.options import Sample, folder_options
-from studio.drafts import draft
-from studio.project import Project
+from studio.project.folder import Project
+from studio.samples.drafts import draft
 from studio.web.preview import opening_locale
 from studio.web.screenshots import take_screenshots
 from studio.web.view import DESKTOP, MAX_WIDTH, MIN_WIDTH, PHONE, SCHEMES, View

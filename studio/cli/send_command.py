@@ -17,7 +17,7 @@ from studio.mail import (
     split_addresses,
     unsubscribe_headers,
 )
-from studio.project import Project
+from studio.project.folder import Project
 
 
 def _header(line: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import click
 
 from studio.cli.options import folder_options
 from studio.cli.transport_options import testsend_options
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.files import EDITORS
 from studio.web.port import DEFAULT_PORT, LOOPBACK, listen
 
@@ -72,7 +72,7 @@ def command(
 
 
 def _find_chrome() -> str:
-    from studio.check.browser import BROWSER_SETTING, BrowserError, find_browser
+    from studio.check.browser.chromium import BROWSER_SETTING, BrowserError, find_browser
 
     try:
         if chrome := find_browser():

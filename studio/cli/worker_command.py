@@ -16,14 +16,14 @@ from studio.cli.queue_command import opened_queue, queue_option
 from studio.cli.transport_options import mail_type, transport_option
 from studio.mail import parse_address
 from studio.worker import Code
-from studio.worker.audit import log
-from studio.worker.job import QUEUE_NAME
-from studio.worker.loop import Worker
-from studio.worker.policy import RetryPolicy
-from studio.worker.record import RETRYABLE
+from studio.worker.core.attempt import Run, Templates
+from studio.worker.core.loop import Worker
+from studio.worker.core.policy import RetryPolicy
+from studio.worker.core.settings import WorkerSettings
+from studio.worker.jobs.audit import log
+from studio.worker.jobs.job import QUEUE_NAME
+from studio.worker.jobs.record import RETRYABLE
 from studio.worker.reloading import Reloading
-from studio.worker.run import Run, Templates
-from studio.worker.settings import WorkerSettings
 
 DEFAULTS = WorkerSettings()
 

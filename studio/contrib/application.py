@@ -14,8 +14,8 @@ from renderers.inspection import EmailEntry, Fixture
 from renderers.locales import catalogue_locale, language_of
 from studio.contrib.folders import ApplicationLoader, is_own
 from studio.contrib.settings import ApplicationSettings
-from studio.pages import is_email
-from studio.project import with_modules_in
+from studio.project.folder import with_modules_in
+from studio.project.web_pages import is_email
 
 
 class FrameworkApplication(ABC):

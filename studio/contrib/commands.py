@@ -11,7 +11,7 @@ from renderers.config import Config, own_config
 from studio.cli import main
 from studio.contrib.application import FrameworkApplication
 from studio.contrib.folders import is_own
-from studio.project import Project
+from studio.project.folder import Project
 
 
 @dataclass(frozen=True)

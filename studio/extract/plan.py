@@ -11,7 +11,7 @@ from renderers.locales import language_of
 from studio.extract.merging import DEDICATED_FOLDER, Merge, key_of
 from studio.extract.messages import Key, email_outlines, usages
 from studio.extract.po_file import PoFile
-from studio.project import Project
+from studio.project.folder import Project
 
 _MAIN_DOMAINS = ("messages.po", "django.po")
 

@@ -12,7 +12,7 @@ from studio.mail.errors import TooManyRecipientsError
 from studio.mail.message import Attachment, Message
 from studio.mail.mime import PLACEHOLDER_SENDER
 from studio.mail.transports.failover import Failover
-from studio.sample_links import SAMPLE_LINKS
+from studio.samples.links import SAMPLE_LINKS
 
 MAILPIT_SMTP = "smtp://localhost:1025"
 MAX_TEST_RECIPIENTS = 5

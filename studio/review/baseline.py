@@ -10,7 +10,7 @@ from pathlib import Path
 
 from renderers import Renderer, TemplateError
 from renderers.bundle import BundleError
-from studio.project import Project
+from studio.project.folder import Project
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Literal
 from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.bundle import BundleError
 from renderers.inspection import DEFAULT
-from studio.drafts import draft
+from studio.samples.drafts import draft
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -147,7 +147,7 @@ def screenshots(name: str) -> Response:
     """A zip of PNGs to download, so that the template folder stays clean."""
     from zipfile import ZipFile
 
-    from studio.check.browser import BrowserError, open_browser
+    from studio.check.browser.chromium import BrowserError, open_browser
     from studio.web.screenshots import take_screenshots
 
     studio, preview = current_studio(), requested_preview(name)

@@ -16,7 +16,7 @@ import yaml
 
 from renderers import TemplateError
 from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
-from studio.drafts import draft
+from studio.samples.drafts import draft
 from studio.web.files import is_visible
 from studio.web.view import View
 from studio.web.workspace import Opened, Workspace

@@ -9,7 +9,7 @@ from renderers import RenderedEmail, Renderer, TemplateError, TemplateNotFoundEr
 from renderers.cache import Cache
 from renderers.inspection import Fixture
 from renderers.locales import language_of, normalize
-from studio.stand_ins import StandIn
+from studio.samples.stand_ins import StandIn
 from studio.web.contexts import DRAFT, Edit, SampleText, file_of, read_sample
 from studio.web.detached import detached
 from studio.web.view import View

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from renderers import RenderedEmail, Renderer
-from studio.check.browser import EmailBrowser
+from studio.check.browser.chromium import EmailBrowser
 from studio.web.frames import INVERSION, embedded, frame_document, with_head
 from studio.web.view import View
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.app import create_app
 from studio.web.services import Studio, StudioOptions
 

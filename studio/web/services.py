@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from flask import abort, current_app, request
 
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.contexts import Edit
 from studio.web.feed import Feed
 from studio.web.files import EDITORS

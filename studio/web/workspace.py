@@ -13,8 +13,8 @@ from pathlib import Path
 from renderers import FolderLoader, Limits, Renderer, TemplateError
 from renderers.config import CONFIG_FILE
 from renderers.inspection import Reader
-from studio.project import FirstLook, Project
-from studio.stand_ins import Previewer
+from studio.project.folder import FirstLook, Project
+from studio.samples.stand_ins import Previewer
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 #: One of these changes when a package is installed, whichever tool does it.

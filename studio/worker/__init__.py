@@ -4,7 +4,6 @@ Only the application's side is imported here, so that enqueueing loads no templa
 """
 
 from studio.mail import Address, Attachment
-from studio.worker.audit import Event
 from studio.worker.errors import (
     Code,
     InvalidJobError,
@@ -15,12 +14,13 @@ from studio.worker.errors import (
     QueueError,
     QueueUnavailableError,
 )
-from studio.worker.job import Job
-from studio.worker.keys import Enqueued
-from studio.worker.pausing import Scope
+from studio.worker.features.pausing import Scope
+from studio.worker.jobs.audit import Event
+from studio.worker.jobs.idempotency import Enqueued
+from studio.worker.jobs.job import Job
+from studio.worker.jobs.record import Record, State
+from studio.worker.jobs.sealing import generate_key
 from studio.worker.queue import MailQueue
-from studio.worker.record import Record, State
-from studio.worker.sealing import generate_key
 
 __all__ = [
     "Address",

@@ -7,9 +7,9 @@ from math import inf
 
 from studio.mail import About, Delivery, Failover, Failure, Message, TransportSource
 from studio.mail.rate import rate_of
+from studio.worker.core.settings import WorkerSettings
 from studio.worker.errors import Code, RunError
-from studio.worker.rests import Rests
-from studio.worker.settings import WorkerSettings
+from studio.worker.features.circuit_breaker import Rests
 from studio.worker.store import QueueStore
 
 #: A burst sits out a rest that is over within this time.

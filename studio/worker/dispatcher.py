@@ -8,13 +8,13 @@ from itertools import islice
 from math import inf
 
 from studio.mail import Message
-from studio.worker import cancelling, digests, pausing
-from studio.worker.audit import Event
+from studio.worker.core.attempt import Run
 from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS, is_extended
 from studio.worker.errors import Code, RunError
-from studio.worker.job import Job, moment
-from studio.worker.record import Lease, Record, State
-from studio.worker.run import Run
+from studio.worker.features import cancelling, digests, pausing
+from studio.worker.jobs.audit import Event
+from studio.worker.jobs.job import Job, moment
+from studio.worker.jobs.record import Lease, Record, State
 from studio.worker.store import QueueStore
 
 #: A worker claims nothing more while the large jobs that it holds add up to this.

@@ -46,7 +46,7 @@ class JobStateError(QueueError):
 
 
 class Code(StrEnum):
-    """Why a run did not send. `studio.worker.policy` says what follows from each."""
+    """Why a run did not send. `studio.worker.core.policy` says what follows from each."""
 
     INVALID_JOB = "invalid_job"
     FORGED = "forged"

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from renderers.suggestions import did_you_mean
-from studio.worker import digests, values
-from studio.worker.audit import Event
 from studio.worker.drivers.protocol import Driver, extended
 from studio.worker.errors import InvalidJobError, QueueConfigError
-from studio.worker.job import SCHEDULING, Job, moment
-from studio.worker.job_parts import check_size
-from studio.worker.keys import CheckedJob, Enqueued
-from studio.worker.record import Record, pages
-from studio.worker.sealing import Keyring
+from studio.worker.features import digests
+from studio.worker.jobs import values
+from studio.worker.jobs.audit import Event
+from studio.worker.jobs.idempotency import CheckedJob, Enqueued
+from studio.worker.jobs.job import SCHEDULING, Job, moment
+from studio.worker.jobs.parts import check_size
+from studio.worker.jobs.record import Record, pages
+from studio.worker.jobs.sealing import Keyring
 
 #: The variables that the worker adds to a context, by the field that asks for each.
 SUPPLIED = {

@@ -6,10 +6,10 @@ from typing import Any
 
 from renderers import Renderer
 from studio.mail import Delivery, Message, build_mime
+from studio.worker.core.attempt import Run
+from studio.worker.core.loop import Worker
+from studio.worker.core.settings import WorkerSettings
 from studio.worker.errors import Code, QueueConfigError
-from studio.worker.loop import Worker
-from studio.worker.run import Run
-from studio.worker.settings import WorkerSettings
 from studio.worker.store import QueueStore
 
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from studio.mail import Address, Message
-from studio.worker import cancelling, digests, pausing
-from studio.worker.audit import Event
 from studio.worker.drivers.protocol import CONTROLS, is_extended
 from studio.worker.drivers.transactions import check_usable_in_a_thread
 from studio.worker.errors import Code, JobStateError, NoQueueError, QueueConfigError, RunError
-from studio.worker.job import Context, Job, JobFields
-from studio.worker.keys import Enqueued
-from studio.worker.pausing import Scope
-from studio.worker.record import RETRYABLE, Record, State
-from studio.worker.rests import Resting, resting
+from studio.worker.features import cancelling, digests, pausing
+from studio.worker.features.circuit_breaker import Resting, resting
+from studio.worker.features.pausing import Scope
+from studio.worker.jobs.audit import Event
+from studio.worker.jobs.idempotency import Enqueued
+from studio.worker.jobs.job import Context, Job, JobFields
+from studio.worker.jobs.record import RETRYABLE, Record, State
 from studio.worker.store import QueueStore
 
 if TYPE_CHECKING:

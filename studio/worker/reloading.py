@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from studio.worker.audit import log
+from studio.worker.jobs.audit import log
 
 T = TypeVar("T")
 

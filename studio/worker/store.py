@@ -7,18 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from studio.worker import keys as storing
+from studio.worker.core.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import NoQueueError, QueueUnavailableError
+from studio.worker.features.links import RecipientLinks
+from studio.worker.features.notes import Notes
+from studio.worker.features.suppression import Suppressions
 from studio.worker.intake import Intake
-from studio.worker.job import Job
-from studio.worker.keys import CheckedJob, Enqueued
-from studio.worker.links import RecipientLinks
-from studio.worker.notes import Notes
-from studio.worker.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
-from studio.worker.record import RETRYABLE, Record
-from studio.worker.sealing import Keyring
-from studio.worker.suppression import Suppressions
+from studio.worker.jobs import idempotency
+from studio.worker.jobs.idempotency import CheckedJob, Enqueued
+from studio.worker.jobs.job import Job
+from studio.worker.jobs.record import RETRYABLE, Record
+from studio.worker.jobs.sealing import Keyring
 
 DEFAULT_URL = "sqlite:///mail.db"
 
@@ -45,7 +45,7 @@ class QueueStore:
         self._intake = Intake(self.driver, self.keyring, bundle)
         self._spool = None
         if fallback:
-            from studio.worker.spool import Spool
+            from studio.worker.features.spool import Spool
 
             self._spool = Spool(fallback, self.driver)
 
@@ -85,4 +85,4 @@ class QueueStore:
     def _store(self, jobs: Sequence[CheckedJob], transaction: object) -> list[Enqueued]:
         if self._spool and jobs and transaction is None:
             return self._spool.store(jobs)
-        return storing.store(self.driver, jobs, transaction)
+        return idempotency.store(self.driver, jobs, transaction)

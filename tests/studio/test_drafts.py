@@ -5,7 +5,7 @@ import pytest
 
 from renderers import Renderer, TemplateSyntaxError
 from renderers.inspection import parse_context
-from studio.drafts import draft
+from studio.samples.drafts import draft
 from tests.support import node
 from tests.support.folders import in_memory
 from tests.support.needs import REPOSITORY

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from renderers import TemplateError, TemplateSyntaxError
-from studio.stand_ins import Previewer
+from studio.samples.stand_ins import Previewer
 from tests.support.folders import in_memory
 
 

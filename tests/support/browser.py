@@ -13,7 +13,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from studio.check.browser import find_browser
+from studio.check.browser.chromium import find_browser
 from studio.web.contexts import digest_of
 from tests.support import needs
 from tests.support.servers import Server, free_ports

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from renderers import MemoryLoader, Renderer
-from studio.worker.loop import Worker
-from studio.worker.policy import RetryPolicy
-from studio.worker.settings import WorkerSettings
+from studio.worker.core.loop import Worker
+from studio.worker.core.policy import RetryPolicy
+from studio.worker.core.settings import WorkerSettings
 from tests.support import workers
 
 ADA, BO, CY = "ada@example.com", "bo@example.com", "cy@example.com"

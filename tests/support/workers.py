@@ -3,8 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from studio.worker.loop import Worker
-from studio.worker.settings import WorkerSettings
+from studio.worker.core.loop import Worker
+from studio.worker.core.settings import WorkerSettings
 
 
 def worker(queue, transport, renderer=None, **settings):

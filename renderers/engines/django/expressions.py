@@ -7,9 +7,9 @@ from django.template.base import FilterExpression, Parser
 from django.utils.safestring import SafeString
 
 from renderers.engines.django.lookups import Lookup
-from renderers.engines.runtime.printing import keeping_none, printable
 from renderers.errors import MissingVariableError
 from renderers.markup.query import as_parameter, opens_parameter
+from renderers.runtime.printing import keeping_none, printable
 from renderers.skeleton import UrlEncoded
 
 _DEFAULTS = (defaultfilters.default, defaultfilters.default_if_none, defaultfilters.yesno)

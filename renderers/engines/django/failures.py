@@ -8,7 +8,6 @@ from django.urls import NoReverseMatch
 
 from renderers.engines.django.expressions import Expression, Missing
 from renderers.engines.django.output import Output
-from renderers.engines.runtime.failures import raise_located, raised_by
 from renderers.engines.source import Source
 from renderers.errors import (
     TemplateError,
@@ -17,6 +16,7 @@ from renderers.errors import (
     TemplateSyntaxError,
 )
 from renderers.limits import Limits
+from renderers.runtime.failures import raise_located, raised_by
 
 _OUR_PACKAGES = ("renderers", "django", "markupsafe")
 

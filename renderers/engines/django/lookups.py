@@ -6,8 +6,8 @@ from typing import Any
 
 from django.template import Variable, VariableDoesNotExist
 
-from renderers.engines.runtime.access import ABSENT, SETTLED, attribute, read, settled
-from renderers.engines.runtime.methods import Method, accepts, is_function, is_unsafe
+from renderers.runtime.access import ABSENT, SETTLED, attribute, read, settled
+from renderers.runtime.methods import Method, accepts, is_function, is_unsafe
 
 
 class Lookup(Variable):

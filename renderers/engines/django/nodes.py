@@ -27,7 +27,7 @@ from django.utils.safestring import SafeString, mark_safe
 from renderers.engines.django import translating
 from renderers.engines.django.expressions import Expression
 from renderers.engines.django.output import OUTPUT
-from renderers.engines.runtime.kinds import in_order
+from renderers.runtime.kinds import in_order
 from renderers.skeleton import HOLE, splice
 
 

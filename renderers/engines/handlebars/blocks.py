@@ -9,11 +9,11 @@ from renderers.engines.handlebars.expressions import compile_expression, require
 from renderers.engines.handlebars.state import Evaluate, Loop, Output, Scope, Site, Step, skip
 from renderers.engines.handlebars.syntax import Branch, Constant, Path
 from renderers.engines.handlebars.values import is_list
-from renderers.engines.runtime import access
-from renderers.engines.runtime.access import ABSENT, SETTLED, no_items
-from renderers.engines.runtime.kinds import in_order
-from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateSyntaxError
+from renderers.runtime import access
+from renderers.runtime.access import ABSENT, SETTLED, no_items
+from renderers.runtime.kinds import in_order
+from renderers.runtime.run import CURRENT_RUN
 
 #: Makes a block's step from its opening tag, its body and its `else`.
 Builder = Callable[[Branch, Step, Step, Site], Step]

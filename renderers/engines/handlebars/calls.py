@@ -10,12 +10,12 @@ from renderers.engines.handlebars.paths import read_data
 from renderers.engines.handlebars.state import Scope
 from renderers.engines.handlebars.values import read, show
 from renderers.engines.pybars_helper import PybarsHelper
-from renderers.engines.runtime import methods
-from renderers.engines.runtime.access import ABSENT, settled
-from renderers.engines.runtime.failures import raised_by
-from renderers.engines.runtime.methods import accepts
-from renderers.engines.runtime.run import CURRENT_RUN
 from renderers.errors import TemplateError
+from renderers.runtime import methods
+from renderers.runtime.access import ABSENT, settled
+from renderers.runtime.failures import raised_by
+from renderers.runtime.methods import accepts
+from renderers.runtime.run import CURRENT_RUN
 
 
 class This:

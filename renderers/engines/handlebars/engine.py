@@ -10,8 +10,8 @@ from renderers.engines.handlebars.state import Output, Scope, Site, Step
 from renderers.engines.handlebars.syntax import Body
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import EngineOptions, Source
-from renderers.engines.runtime.run import Run, compile_budget
 from renderers.errors import TemplateError
+from renderers.runtime.run import Run, compile_budget
 from renderers.skeleton import Skeleton
 
 _NOTHING: Mapping[str, Any] = {}

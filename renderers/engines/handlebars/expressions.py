@@ -17,12 +17,12 @@ from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Call, Constant, Expression, Path
 from renderers.engines.handlebars.values import read, show
 from renderers.engines.pybars_helper import PybarsHelper
-from renderers.engines.runtime.access import ABSENT, SETTLED, settled
-from renderers.engines.runtime.failures import unknown_helper
-from renderers.engines.runtime.methods import accepts
-from renderers.engines.runtime.run import CURRENT_RUN
-from renderers.engines.runtime.translate import translate
 from renderers.errors import MissingVariableError, TemplateRenderError
+from renderers.runtime.access import ABSENT, SETTLED, settled
+from renderers.runtime.failures import unknown_helper
+from renderers.runtime.methods import accepts
+from renderers.runtime.run import CURRENT_RUN
+from renderers.runtime.translate import translate
 from renderers.skeleton import Skeleton
 
 Arguments = tuple[list[Any], dict[str, Any]]

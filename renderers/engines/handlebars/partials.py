@@ -17,8 +17,8 @@ from renderers.engines.handlebars.state import (
 )
 from renderers.engines.handlebars.syntax import Partial, Slot
 from renderers.engines.handlebars.values import overlay, show
-from renderers.engines.runtime.access import ABSENT
 from renderers.errors import TemplateNotFoundError
+from renderers.runtime.access import ABSENT
 
 
 class _Compiled(Protocol):

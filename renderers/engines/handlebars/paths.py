@@ -6,8 +6,8 @@ from typing import Any
 from renderers.engines.handlebars.state import PARTIAL_BLOCK, Evaluate, Scope, Site
 from renderers.engines.handlebars.syntax import Path
 from renderers.engines.handlebars.values import read
-from renderers.engines.runtime.access import ABSENT
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.runtime.access import ABSENT
+from renderers.runtime.run import CURRENT_RUN
 
 # Looking through more contexts than this is slow enough to need the clock.
 _SHALLOW = 8

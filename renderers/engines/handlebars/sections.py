@@ -26,11 +26,11 @@ from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Body, Branch, Path, Section
 from renderers.engines.handlebars.text import as_message, compile_print
 from renderers.engines.handlebars.values import is_list, overlay
-from renderers.engines.runtime.access import ABSENT, SETTLED
-from renderers.engines.runtime.methods import accepts
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
+from renderers.runtime.access import ABSENT, SETTLED
+from renderers.runtime.methods import accepts
+from renderers.runtime.printing import printable
+from renderers.runtime.translate import translate
 from renderers.skeleton import HOLE, Skeleton
 
 

@@ -7,8 +7,8 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from renderers.engines.handlebars.values import show
-from renderers.engines.runtime.kinds import by_value
 from renderers.errors import TemplateRenderError
+from renderers.runtime.kinds import by_value
 
 _DATE_TOKEN = re.compile(r"YYYY|YY|M{1,4}|DD?|dddd?|hh?|HH?|mm?|ss?|A|ZZ?")
 _DATE_CODES = {

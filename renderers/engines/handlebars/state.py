@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
 from renderers.engines.protocol import EngineOptions, Source
-from renderers.engines.runtime.failures import raise_located
-from renderers.engines.runtime.run import Run
 from renderers.errors import Phase
+from renderers.runtime.failures import raise_located
+from renderers.runtime.run import Run
 from renderers.skeleton import Skeleton
 
 #: The name under which a partial finds the block that it was called with.

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from markupsafe import Markup, escape
 
 from renderers.engines.handlebars.state import Output
-from renderers.engines.runtime.printing import printable, weigh
-from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
+from renderers.runtime.printing import printable, weigh
+from renderers.runtime.run import Run
 from renderers.skeleton import HOLE, Captured, Skeleton, well_formed
 
 # Safe in any position, and likely to be part of the helper's own tags: "b", "/", " ". Not a file's

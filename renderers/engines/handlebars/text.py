@@ -8,9 +8,9 @@ from renderers.engines.handlebars.expressions import compile_call, compile_varia
 from renderers.engines.handlebars.state import Output, Scope, Site, Step
 from renderers.engines.handlebars.syntax import Body, Print
 from renderers.engines.handlebars.values import show
-from renderers.engines.runtime.access import ABSENT, SETTLED
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.runtime.access import ABSENT, SETTLED
+from renderers.runtime.printing import printable
+from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE
 
 Printer = Callable[[Scope], str]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from types import BuiltinMethodType
 from typing import Any
 
-from renderers.engines.runtime import access
-from renderers.engines.runtime.access import ABSENT
-from renderers.engines.runtime.failures import raised_by
-from renderers.engines.runtime.kinds import by_value, has_own_text, in_order, is_named_tuple
-from renderers.engines.runtime.methods import Method, accepts
-from renderers.engines.runtime.printing import printable, weigh
-from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.errors import TemplateError
+from renderers.runtime import access
+from renderers.runtime.access import ABSENT
+from renderers.runtime.failures import raised_by
+from renderers.runtime.kinds import by_value, has_own_text, in_order, is_named_tuple
+from renderers.runtime.methods import Method, accepts
+from renderers.runtime.printing import printable, weigh
+from renderers.runtime.run import CURRENT_RUN, is_strict
 
 _OBVIOUS = frozenset({int, float, bool, type(None), type(ABSENT), list, dict, str})
 

@@ -6,12 +6,12 @@ from enum import Enum
 from time import monotonic
 from typing import Any, TypeVar
 
-from renderers.engines.runtime.access import settled
-from renderers.engines.runtime.failures import no_text
-from renderers.engines.runtime.kinds import has_own_text, in_order
-from renderers.engines.runtime.printing import weigh
-from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.limits import MOST_DIGITS, Budget, too_many_digits
+from renderers.runtime.access import settled
+from renderers.runtime.failures import no_text
+from renderers.runtime.kinds import has_own_text, in_order
+from renderers.runtime.printing import weigh
+from renderers.runtime.run import CURRENT_RUN, is_strict
 
 T = TypeVar("T")
 SizedT = TypeVar("SizedT", bound=Sized)

@@ -32,10 +32,10 @@ from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.sandbox import Namespace, Sandbox
 from renderers.engines.jinja.undefined import MissingDefault, StrictMissing, refuse
 from renderers.engines.protocol import EngineOptions
-from renderers.engines.runtime.access import settled
-from renderers.engines.runtime.failures import unknown_helper
-from renderers.engines.runtime.methods import is_unsafe
-from renderers.engines.runtime.printing import printable
+from renderers.runtime.access import settled
+from renderers.runtime.failures import unknown_helper
+from renderers.runtime.methods import is_unsafe
+from renderers.runtime.printing import printable
 from renderers.skeleton import HOLE
 
 _NEED_A_LOOK = frozenset({StrictMissing, MissingDefault, OwnList, OwnDict, tuple, Decimal})

@@ -14,9 +14,9 @@ from renderers.engines.jinja.environment import Environment, unknown
 from renderers.engines.jinja.i18n import Gettext, written_message
 from renderers.engines.jinja.scopes import Scope, written_path
 from renderers.engines.jinja.undefined import NOTHING, lenient
-from renderers.engines.runtime.kinds import by_value
-from renderers.engines.runtime.printing import printable
 from renderers.markup.query import opens_parameter
+from renderers.runtime.kinds import by_value
+from renderers.runtime.printing import printable
 from renderers.skeleton import HOLE, Captured, Skeleton
 
 _GUARDED: dict[str, Callable[..., Any]] = {

@@ -7,9 +7,9 @@ import jinja2
 
 from renderers.engines.jinja.undefined import MissingKeyError
 from renderers.engines.protocol import Source
-from renderers.engines.runtime.failures import raise_located, raised_by
 from renderers.errors import MissingVariableError, TemplateRenderError, TemplateSyntaxError
 from renderers.limits import Limits
+from renderers.runtime.failures import raise_located, raised_by
 
 #: Raised by Python or Jinja, these speak of types. Other kinds may quote a recipient's data.
 _QUOTABLE = (TypeError, ArithmeticError, AttributeError, AssertionError, jinja2.TemplateError)

@@ -9,10 +9,10 @@ from jinja2.parser import Parser
 
 from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.undefined import Missing
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import Language
-from renderers.engines.runtime.translate import translate
 from renderers.errors import TemplateRenderError
+from renderers.runtime.printing import printable
+from renderers.runtime.run import Language
+from renderers.runtime.translate import translate
 
 #: What each function takes by position.
 SIGNATURES = {

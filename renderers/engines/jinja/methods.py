@@ -26,9 +26,9 @@ from renderers.engines.jinja.costs import (
     paid,
 )
 from renderers.engines.jinja.undefined import refuse
-from renderers.engines.runtime.kinds import by_value
-from renderers.engines.runtime.methods import Method
 from renderers.limits import STRFTIME_GROWTH
+from renderers.runtime.kinds import by_value
+from renderers.runtime.methods import Method
 
 #: Takes the object, then the method's own arguments.
 Guarded = Callable[..., Any]

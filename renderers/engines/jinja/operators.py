@@ -25,7 +25,7 @@ from renderers.engines.jinja.costs import (
 )
 from renderers.engines.jinja.strings import join_markup, percent_format
 from renderers.engines.jinja.undefined import refuse
-from renderers.engines.runtime.kinds import by_value
+from renderers.runtime.kinds import by_value
 
 _SEQUENCES = (str, bytes, bytearray, list, tuple)
 _COLLECTIONS = frozenset({list, OwnList, tuple, set, frozenset, dict})

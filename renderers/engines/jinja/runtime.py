@@ -11,9 +11,9 @@ from jinja2 import Undefined
 from jinja2.runtime import LoopContext
 
 from renderers.engines.jinja.costs import SLOT, OwnDict
-from renderers.engines.runtime.kinds import in_order
-from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
+from renderers.runtime.kinds import in_order
+from renderers.runtime.run import Run
 from renderers.skeleton import Skeleton
 
 Names = dict[str, Any]

@@ -19,9 +19,9 @@ from renderers.engines.jinja.undefined import (
     StrictMissing,
     refuse,
 )
-from renderers.engines.runtime import access
-from renderers.engines.runtime.access import ABSENT, read, settled
-from renderers.engines.runtime.methods import Method
+from renderers.runtime import access
+from renderers.runtime.access import ABSENT, read, settled
+from renderers.runtime.methods import Method
 
 _MAPPINGS = (dict, Mapping)
 _DICT_METHODS = frozenset(dir(dict))

@@ -9,11 +9,11 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers.engines.jinja.costs import SLOT, afford, allocate, bounded, own_list, paid
-from renderers.engines.runtime.kinds import by_value
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.limits import STRFTIME_GROWTH
 from renderers.markup.query import as_parameter, opens_parameter
+from renderers.runtime.kinds import by_value
+from renderers.runtime.printing import printable
+from renderers.runtime.run import CURRENT_RUN, is_strict
 from renderers.skeleton import HOLE, NONE, TEXT_TYPES, Captured, Raw, Skeleton, joined
 
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*+(?:\*|\d*+)(?:\.(?:\*|\d*+))?[hlL]?.?)", re.S)

@@ -18,10 +18,10 @@ from renderers.engines.jinja.statements import StatementCompiler
 from renderers.engines.jinja.undefined import Missing, StrictMissing
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Source
-from renderers.engines.runtime.access import SETTLED, settled
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import Run, compile_budget
 from renderers.errors import TemplateNotFoundError, TemplateRenderError
+from renderers.runtime.access import SETTLED, settled
+from renderers.runtime.printing import printable
+from renderers.runtime.run import Run, compile_budget
 from renderers.skeleton import Skeleton
 
 _SETTLED = SETTLED | {Missing, StrictMissing}

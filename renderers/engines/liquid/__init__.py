@@ -8,7 +8,7 @@ from renderers.engines.liquid.filters import filter_table
 from renderers.engines.liquid.parser import parse
 from renderers.engines.liquid.template import LiquidTemplate
 from renderers.engines.protocol import EngineOptions, Source
-from renderers.engines.runtime.run import compile_budget
+from renderers.runtime.run import compile_budget
 
 
 class LiquidEngine:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
-from renderers.engines.runtime import access
-from renderers.engines.runtime.access import ABSENT, is_list, settled
-from renderers.engines.runtime.kinds import in_order
-from renderers.engines.runtime.methods import Method
-from renderers.engines.runtime.run import CURRENT_RUN, is_strict
+from renderers.runtime import access
+from renderers.runtime.access import ABSENT, is_list, settled
+from renderers.runtime.kinds import in_order
+from renderers.runtime.methods import Method
+from renderers.runtime.run import CURRENT_RUN, is_strict
 
 
 def read(value: Any, key: Any) -> Any:

@@ -12,9 +12,9 @@ from renderers.engines.liquid.frame import Evaluator, Frame
 from renderers.engines.liquid.library import LiquidError
 from renderers.engines.liquid.markup import Authored, Spliced, as_python
 from renderers.engines.liquid.values import Missing
-from renderers.engines.runtime.failures import raised_by, unknown_helper
-from renderers.engines.runtime.printing import keeping_none
 from renderers.errors import TemplateError, TemplateRenderError
+from renderers.runtime.failures import raised_by, unknown_helper
+from renderers.runtime.printing import keeping_none
 
 Stage = Callable[[Any, Frame], Any]
 

@@ -8,9 +8,9 @@ from typing import NoReturn
 
 from renderers.engines.liquid.library import BlockNestingError, LiquidError
 from renderers.engines.protocol import Source
-from renderers.engines.runtime.failures import raise_located
 from renderers.errors import Phase, TemplateError, TemplateRenderError, TemplateSyntaxError
 from renderers.limits import Limits
+from renderers.runtime.failures import raise_located
 
 
 @dataclass(frozen=True)

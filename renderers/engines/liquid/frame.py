@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from renderers.engines.liquid.failures import Locator
-from renderers.engines.runtime.access import ABSENT
-from renderers.engines.runtime.run import Run
 from renderers.errors import TemplateRenderError
+from renderers.runtime.access import ABSENT
+from renderers.runtime.run import Run
 from renderers.skeleton import Skeleton
 
 

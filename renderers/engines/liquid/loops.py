@@ -8,9 +8,9 @@ from renderers.engines.liquid import library
 from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Frame, Interrupt, Statement
 from renderers.engines.liquid.values import Missing, lenient
-from renderers.engines.runtime.access import is_list, no_items
-from renderers.engines.runtime.kinds import in_order
 from renderers.errors import TemplateRenderError
+from renderers.runtime.access import is_list, no_items
+from renderers.runtime.kinds import in_order
 
 
 @dataclass(slots=True)

@@ -13,7 +13,7 @@ from itertools import accumulate
 
 from markupsafe import Markup
 
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE, TEXT_TYPES, Captured, Skeleton, joined, well_formed
 
 #: What one item of a list or one piece of a string is charged, in bytes.

@@ -9,8 +9,8 @@ from renderers.engines.liquid.library import IncludeNode, RenderNode
 from renderers.engines.liquid.loops import ForLoop, items_of
 from renderers.engines.liquid.outlining import subject_name
 from renderers.engines.liquid.values import Missing, to_text
-from renderers.engines.runtime.access import is_list
 from renderers.errors import TemplateRenderError, TemplateSyntaxError
+from renderers.runtime.access import is_list
 
 
 def _include(compiler: TagCompiler, node: IncludeNode) -> Statement:

@@ -8,8 +8,8 @@ from renderers.engines.liquid.access import read
 from renderers.engines.liquid.frame import Evaluator, Frame
 from renderers.engines.liquid.markup import AUTHORS
 from renderers.engines.liquid.values import Missing, lenient
-from renderers.engines.runtime.access import ABSENT, SETTLED, settled
-from renderers.engines.runtime.methods import is_function
+from renderers.runtime.access import ABSENT, SETTLED, settled
+from renderers.runtime.methods import is_function
 
 _READY = SETTLED | AUTHORS
 

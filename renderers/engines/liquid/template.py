@@ -8,7 +8,7 @@ from renderers.engines.liquid.frame import Frame, Statement
 from renderers.engines.liquid.library import Node
 from renderers.engines.liquid.outlining import outline
 from renderers.engines.outline import Outline
-from renderers.engines.runtime.run import Run
+from renderers.runtime.run import Run
 from renderers.skeleton import Skeleton
 
 

@@ -10,17 +10,17 @@ from markupsafe import Markup
 
 from renderers.engines.liquid.library import Blank, Empty, TokenStream, Undefined, logical
 from renderers.engines.liquid.markup import AUTHORS, ITEM_SIZE, concatenate
-from renderers.engines.runtime.access import SETTLED, is_list, settled
-from renderers.engines.runtime.kinds import (
+from renderers.errors import MissingVariableError
+from renderers.runtime.access import SETTLED, is_list, settled
+from renderers.runtime.kinds import (
     SCALARS,
     by_value,
     has_own_text,
     in_order,
     is_named_tuple,
 )
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import CURRENT_RUN
-from renderers.errors import MissingVariableError
+from renderers.runtime.printing import printable
+from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import TEXT_TYPES
 
 BLANK = Blank(TokenStream.eof)

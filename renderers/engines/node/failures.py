@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from renderers.engines.node.child import ChildDiedError
 from renderers.engines.node.sources import ProgramSources
-from renderers.engines.runtime.failures import no_text, unknown_helper
 from renderers.errors import (
     MissingVariableError,
     TemplateError,
@@ -15,6 +14,7 @@ from renderers.errors import (
     TemplateSyntaxError,
 )
 from renderers.limits import Limits
+from renderers.runtime.failures import no_text, unknown_helper
 
 _LIMITS = {
     "output_size": "the template builds too long a text",

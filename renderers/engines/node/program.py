@@ -9,9 +9,9 @@ from renderers.engines.node.outlining import outline
 from renderers.engines.node.sources import ProgramSources
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Files, Template
-from renderers.engines.runtime.failures import raise_located
-from renderers.engines.runtime.run import Run
 from renderers.limits import Budget
+from renderers.runtime.failures import raise_located
+from renderers.runtime.run import Run
 from renderers.skeleton import Skeleton
 
 #: A subject or a preheader with none of these has no code in it, in any of the engines.

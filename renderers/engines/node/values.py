@@ -12,12 +12,12 @@ from uuid import UUID
 
 from markupsafe import Markup
 
-from renderers.engines.runtime.access import is_list, settled
-from renderers.engines.runtime.kinds import by_value, in_order, is_named_tuple
-from renderers.engines.runtime.methods import Method, is_function
-from renderers.engines.runtime.stand_ins import StandIn
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget
+from renderers.runtime.access import is_list, settled
+from renderers.runtime.kinds import by_value, in_order, is_named_tuple
+from renderers.runtime.methods import Method, is_function
+from renderers.runtime.stand_ins import StandIn
 
 Path = tuple[str | int, ...]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from studio.check.markup import Audience, Tag
+from studio.check.reading.markup import Audience, Tag
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from renderers.inspection import CatalogueEntry
-from studio.check.catalogues import Catalogue
+from studio.check.reading.catalogues import Catalogue
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, listed, rule, shortened
-from studio.check.source_files import Spot
 
 _PLACEHOLDER = re.compile(r"%%|%\((\w+)\)[sdi]")
 _LINK = re.compile(r"<a\s", re.I)

@@ -11,9 +11,9 @@ from renderers import (
     UnknownHelperError,
 )
 from renderers.inspection import OtherEngine
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, Rule, rule
 from studio.check.scopes import CaughtError
-from studio.check.source_files import Spot
 from studio.error_details import with_cause
 
 _RULE_OF_ERROR = {

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from renderers import RenderedEmail
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Heading
-from studio.check.source_files import Spot
 from studio.mail import MailError, Message
 
 _BLANK = RenderedEmail("Subject", None, "", "en")

@@ -9,9 +9,9 @@ from inspect import isclass
 from typing import Any
 
 from renderers import Renderer, TemplateError
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
-from studio.check.source_files import Spot
 
 _HTML = re.compile(
     r"&(?:#\d+|#x[0-9a-f]+|[a-z]{2,8});|</[a-z]\w*>|<(?:br|hr)\s*/?>|<[a-z]\w*\s+[\w-]+=", re.I

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from renderers.inspection import Branch, folder_of, parse_file_name
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import Email, Folder
-from studio.check.source_files import Spot
 
 
 @rule("no-emails", "error", Folder, "Name the folder that has them, or run: mailstudio init")

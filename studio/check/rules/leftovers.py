@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from renderers.inspection import unescape
-from studio.check.providers import MERGE_TAG, PROVIDERS, provider_of
+from studio.check.merge_tags import MERGE_TAG, PROVIDERS, provider_of
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
-from studio.check.source_files import Spot
 
 _NAME = r"[a-zA-Z_][\w.]{1,80}+"
 LEFT_TAG = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from studio.check.finding import Severity
-from studio.check.source_files import Spot
+from studio.check.reading.source_files import Spot
 
 S = TypeVar("S")
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from studio.check.markup import Audience, Comment, Tag
+from studio.check.reading.markup import Audience, Comment, Tag
+from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
-from studio.check.source_files import Spot
 
 if TYPE_CHECKING:
     from renderers.inspection import Problem

@@ -21,9 +21,9 @@ import pytest
 
 from renderers import RenderedEmail
 from studio.worker import Event, KeyConflictError, MailQueue, QueueConfigError, generate_key
+from studio.worker.core.policy import DEDUPE_WINDOW, KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers.protocol import CLAIM_BYTES, Driver, ExtendedDriver
-from studio.worker.policy import DEDUPE_WINDOW, KEEP_FAILED_CONTENT, KEEP_TRAIL
-from studio.worker.record import Lease, Record, State
+from studio.worker.jobs.record import Lease, Record, State
 
 LONG = 600.0
 SHORT = 0.05

@@ -10,10 +10,10 @@ from heapq import heappop, heappush
 from itertools import count, islice
 from math import inf
 
+from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.protocol import refuse_transaction
-from studio.worker.drivers.rotation import Candidate, Rotation, any_due
-from studio.worker.drivers.turns import take_turn
-from studio.worker.record import Lease, Record, State
+from studio.worker.drivers.rate_limit import take_turn
+from studio.worker.jobs.record import Lease, Record, State
 
 
 class MemoryDriver:

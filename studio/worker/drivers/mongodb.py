@@ -7,14 +7,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers import mongodb_database as mongo
+from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.mongodb_database import Document, MongoDatabase, UpdateOne
 from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
-from studio.worker.drivers.rotation import Candidate, Rotation, any_due
 from studio.worker.errors import QueueUnavailableError
-from studio.worker.policy import KEEP_TRAIL
-from studio.worker.record import Lease, Record, State
+from studio.worker.jobs.record import Lease, Record, State
 
 #: A waiting job is delayed until a claim finds it due, so that one index gives the next job.
 READY, DELAYED = "ready", "delayed"

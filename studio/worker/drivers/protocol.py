@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Protocol, TypeGuard
 
 from studio.worker.errors import QueueConfigError
-from studio.worker.record import Lease, Record, State
+from studio.worker.jobs.record import Lease, Record, State
 
 #: The layout of the built-in stores. Each also stores a `version`: the oldest layout whose
 #: release may still use it. That stays 1 until a note of the kind `CONTROLS` is written, so an

@@ -12,12 +12,12 @@ from math import inf
 from sqlite3 import Cursor
 from typing import Any
 
+from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
-from studio.worker.drivers.rotation import Candidate, Rotation, any_due
+from studio.worker.drivers.rate_limit import take_turn
 from studio.worker.drivers.sqlite_file import SqliteFile
 from studio.worker.drivers.sqlite_schema import LINE_UP
-from studio.worker.drivers.turns import take_turn
-from studio.worker.record import Lease, Record, State
+from studio.worker.jobs.record import Lease, Record, State
 
 WITH_BODIES = "mailstudio_jobs LEFT JOIN mailstudio_bodies USING (seq)"
 #: A list as one parameter, in JSON.

@@ -17,7 +17,7 @@ from sqlalchemy import literal_column, select
 from werkzeug.local import LocalProxy
 
 from renderers import Limits, MissingVariableError, TemplateRenderError
-from renderers.engines.runtime.plain import plain_data
+from renderers.runtime.plain import plain_data
 from tests.support.dialects import every_engine
 
 pytestmark = every_engine

@@ -1,6 +1,6 @@
 import pytest
 
-from studio.check.browser import find_browser, open_browser
+from studio.check.browser.chromium import find_browser, open_browser
 from tests.support.needs import missing
 
 

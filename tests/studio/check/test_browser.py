@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from renderers import MemoryLoader, RenderedEmail, Renderer
-from studio.check.browser import BROWSER_SETTING, BrowserError, find_browser
+from studio.check.browser.chromium import BROWSER_SETTING, BrowserError, find_browser
 
 
 def showing(html):
@@ -33,7 +33,7 @@ def test_chrome_is_found_where_windows_installs_it(monkeypatch, tmp_path):
     program = tmp_path / "Google/Chrome/Application/chrome.exe"
     program.parent.mkdir(parents=True)
     program.touch(0o755)
-    monkeypatch.setattr("studio.check.browser._ON_MACOS", ())
+    monkeypatch.setattr("studio.check.browser.chromium._ON_MACOS", ())
     for name in (BROWSER_SETTING, "PATH", "PROGRAMFILES(X86)", "LOCALAPPDATA"):
         monkeypatch.setenv(name, "")
     monkeypatch.setenv("PROGRAMFILES", str(tmp_path))
@@ -42,7 +42,7 @@ def test_chrome_is_found_where_windows_installs_it(monkeypatch, tmp_path):
 
 def test_finding_a_browser_imports_neither_playwright_nor_the_rules():
     code = (
-        "import sys, studio.check.browser as b; b.find_browser();"
+        "import sys, studio.check.browser.chromium as b; b.find_browser();"
         "print([m for m in ('playwright', 'studio.check.rules') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

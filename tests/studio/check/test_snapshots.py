@@ -1,7 +1,7 @@
 from PIL import Image
 
 from renderers import RenderedEmail
-from studio.check.snapshots import Snapshots
+from studio.check.browser.snapshots import Snapshots
 
 
 def compare(browser, folder, html, update=False):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from studio.check.browser import BROWSER_SETTING, find_browser
+from studio.check.browser.chromium import BROWSER_SETTING, find_browser
 from studio.cli import check_command, main
 from studio.resources import EXAMPLES
 from tests.support.checking import email, page

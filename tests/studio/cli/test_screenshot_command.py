@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from studio.check.browser import find_browser
+from studio.check.browser.chromium import find_browser
 from studio.cli import main
 from tests.support import needs
 

@@ -1,6 +1,6 @@
 import pytest
 
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.app import create_app
 from studio.web.services import Studio
 from tests.support.browser import PATIENCE_MILLISECONDS, chromium, studio

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.app import create_app
 from studio.web.services import Studio
 from tests.support import corpus

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.watcher import Watcher, plan_watches
 from studio.web.workspace import Workspace
 

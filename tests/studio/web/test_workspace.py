@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from renderers import TemplateError
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.workspace import Workspace
 
 

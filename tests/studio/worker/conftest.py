@@ -2,7 +2,8 @@ import logging
 
 import pytest
 
-from studio.worker import MailQueue, State, leases
+from studio.worker import MailQueue, State
+from studio.worker.core import leases
 from tests.support.rig import SECRET, Rig
 from tests.support.smtp import smtp_server
 from tests.support.stores import Stores

@@ -1,6 +1,6 @@
 import pytest
 
-from studio.worker.address_file import read_addresses
+from studio.worker.features.address_file import read_addresses
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ from studio.worker import (
     leases,
     watchdog,
 )
+from studio.worker.core.policy import RetryPolicy
 from studio.worker.dispatcher import Dispatcher
-from studio.worker.policy import RetryPolicy
 from tests.support.rig import ADA, AT_ONCE, BO, CY, SECRET
 from tests.support.servers import wait_for
 from tests.support.smtp import DROP, Stall

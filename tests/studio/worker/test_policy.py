@@ -3,9 +3,9 @@ import re
 import pytest
 
 from studio.worker import Code, Event, Record, State
-from studio.worker.audit import MAX_EVENTS
+from studio.worker.core.policy import DAY, REMEDIES, RetryPolicy
 from studio.worker.errors import RunError
-from studio.worker.policy import DAY, REMEDIES, RetryPolicy
+from studio.worker.jobs.audit import MAX_EVENTS
 from tests.support.needs import REPOSITORY
 
 POLICY = RetryPolicy()

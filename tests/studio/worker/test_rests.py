@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from studio.cli import main
 from studio.worker import MailQueue, State, courier
-from studio.worker.policy import RetryPolicy
+from studio.worker.core.policy import RetryPolicy
 from tests.support.providers import provider
 from tests.support.rig import ADA, SECRET
 from tests.support.servers import closed_port, wait_for

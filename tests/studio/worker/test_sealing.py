@@ -5,7 +5,7 @@ import pytest
 
 from studio.worker import Code, KeyConflictError, MailQueue, QueueConfigError, generate_key
 from studio.worker.errors import RunError
-from studio.worker.sealing import Keyring
+from studio.worker.jobs.sealing import Keyring
 
 OLD, NEW = generate_key(), generate_key()
 TEXT = '{"to": "ada@example.com"}'

@@ -2,9 +2,10 @@ import pytest
 from click.testing import CliRunner
 
 from studio.cli import main
-from studio.worker import MailQueue, QueueConfigError, QueueUnavailableError, State, spool
+from studio.worker import MailQueue, QueueConfigError, QueueUnavailableError, State
 from studio.worker.drivers.contract import HELLO
 from studio.worker.drivers.memory import MemoryDriver
+from studio.worker.features import spool
 from tests.support import servers
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from studio.worker import InvalidJobError
-from studio.worker.values import decode, encode
+from studio.worker.jobs.values import decode, encode
 
 KEYS = st.sampled_from(["$date", "$pairs", "$decimal"]) | st.text() | st.integers() | st.dates()
 VALUES = st.recursive(

@@ -22,10 +22,10 @@ from renderers.engines.jinja.costs import (
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.jinja.undefined import MissingKeyError
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.access import settled
-from renderers.engines.runtime.kinds import in_order
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.run import is_strict
+from renderers.runtime.access import settled
+from renderers.runtime.kinds import in_order
+from renderers.runtime.printing import printable
+from renderers.runtime.run import is_strict
 
 
 def _on_items(function: Helper) -> Helper:

@@ -8,8 +8,8 @@ from renderers.engines.jinja import operators
 from renderers.engines.jinja.filters.text import on_text
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.methods import Method
-from renderers.engines.runtime.run import is_strict
+from renderers.runtime.methods import Method
+from renderers.runtime.run import is_strict
 
 
 def _is_uncalled(value: Any) -> bool:

@@ -20,8 +20,8 @@ from renderers.engines.jinja.costs import (
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.jinja.undefined import refuse
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.printing import keeping_none, printable
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.runtime.printing import keeping_none, printable
+from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import HOLE, Captured, Skeleton, interleave, well_formed
 
 _ATTRIBUTE_NAME = re.compile(r"[\w:.@-]+")

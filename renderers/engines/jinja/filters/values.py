@@ -21,10 +21,10 @@ from renderers.engines.jinja.costs import (
 )
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.access import is_list, settled
-from renderers.engines.runtime.plain import plain_data
-from renderers.engines.runtime.printing import printable
-from renderers.engines.runtime.stand_ins import Unreadable
+from renderers.runtime.access import is_list, settled
+from renderers.runtime.plain import plain_data
+from renderers.runtime.printing import printable
+from renderers.runtime.stand_ins import Unreadable
 from renderers.skeleton import NONE, Unfilled, UrlEncoded
 
 

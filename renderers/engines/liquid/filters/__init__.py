@@ -8,7 +8,7 @@ from renderers.engines.liquid.calls import Filter
 from renderers.engines.liquid.filters import dates, html, lists, numbers, strings
 from renderers.engines.liquid.values import EMPTY, Missing, equals
 from renderers.engines.protocol import Helper
-from renderers.engines.runtime.kinds import by_value
+from renderers.runtime.kinds import by_value
 
 
 def _default(value: Any, fallback: Any = "", *, allow_false: Any = False) -> Any:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from renderers.engines.liquid.library import FilterArgumentError, parse_date
 from renderers.engines.liquid.markup import Authored, as_python
 from renderers.engines.liquid.values import Missing, to_text
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.runtime.run import CURRENT_RUN
 
 #: A longer text is no date, and the parser of dates would be slow to find that out.
 _LONGEST_DATE = 200

@@ -17,11 +17,11 @@ from renderers.engines.liquid.markup import (
     from_skeleton,
 )
 from renderers.engines.liquid.values import lenient, to_text
-from renderers.engines.runtime.run import CURRENT_RUN
-from renderers.engines.runtime.translate import translate
 from renderers.finishing.escaping import standard_escape
 from renderers.markup.entities import unescape
 from renderers.markup.patterns import COMMENT
+from renderers.runtime.run import CURRENT_RUN
+from renderers.runtime.translate import translate
 
 _LINE_BREAK = Authored("<br />\n")
 # A script, style or comment that is never closed runs to the end, which keeps this linear.

@@ -9,11 +9,11 @@ from renderers.engines.liquid.access import read, special
 from renderers.engines.liquid.filters.numbers import result_of, to_number
 from renderers.engines.liquid.library import FilterArgumentError, array
 from renderers.engines.liquid.values import Missing, flatten, is_true, lenient
-from renderers.engines.runtime.access import ABSENT, is_list, settled
-from renderers.engines.runtime.kinds import by_value
-from renderers.engines.runtime.printing import weigh
-from renderers.engines.runtime.run import CURRENT_RUN, is_strict
 from renderers.errors import MissingVariableError
+from renderers.runtime.access import ABSENT, is_list, settled
+from renderers.runtime.kinds import by_value
+from renderers.runtime.printing import weigh
+from renderers.runtime.run import CURRENT_RUN, is_strict
 
 _NATIVE = (str, int, float, type(None))
 

@@ -8,8 +8,8 @@ from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
 from numbers import Real
 from typing import Any
 
-from renderers.engines.runtime.kinds import by_value
 from renderers.limits import MOST_DIGITS, too_many_digits
+from renderers.runtime.kinds import by_value
 
 _MOST_BITS = int(MOST_DIGITS * 3.32)
 #: Enough for every digit of any float, whatever context the application has set.

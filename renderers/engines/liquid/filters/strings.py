@@ -11,8 +11,8 @@ from markupsafe import Markup
 from renderers.engines.liquid import library
 from renderers.engines.liquid.markup import ITEM_SIZE, PLAIN, Authored, Pieces, concatenate
 from renderers.engines.liquid.values import Missing, flatten, to_text
-from renderers.engines.runtime.access import is_list
-from renderers.engines.runtime.run import CURRENT_RUN
+from renderers.runtime.access import is_list
+from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import UrlEncoded
 
 _ENTITY = re.compile(r"(&#?\w{1,32};)")

@@ -15,8 +15,8 @@ from studio.worker.drivers.protocol import (
     PROMOTE_PAGE,
     refuse_transaction,
 )
-from studio.worker.job import QUEUE_NAME
-from studio.worker.record import Lease, Record, State
+from studio.worker.jobs.job import QUEUE_NAME
+from studio.worker.jobs.record import Lease, Record, State
 
 #: Redis's key prefix and PostgreSQL's schema. An application's own BullMQ queues stay apart.
 NAMESPACE = "mailstudio"

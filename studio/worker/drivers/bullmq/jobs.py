@@ -7,10 +7,10 @@ import time
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
-from studio.worker.audit import Event
 from studio.worker.errors import Code
-from studio.worker.job import PRIORITIES
-from studio.worker.record import RETRYABLE, Record, State
+from studio.worker.jobs.audit import Event
+from studio.worker.jobs.job import PRIORITIES
+from studio.worker.jobs.record import RETRYABLE, Record, State
 
 #: BullMQ checks no id, and on Redis a job called `wait` would be the waiting list.
 ID_PREFIX = "ms-"

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from renderers import MemoryLoader, Renderer, TemplateRenderError
-from studio.stand_ins import Previewer
+from studio.samples.stand_ins import Previewer
 
 
 class User:

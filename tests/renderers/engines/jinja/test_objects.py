@@ -18,7 +18,7 @@ from sqlalchemy import create_engine, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 from renderers import MemoryLoader, Renderer, TemplateError
-from renderers.engines.runtime.plain import plain_data
+from renderers.runtime.plain import plain_data
 
 ROWS = [("toy", Decimal("19.90")), ("book", Decimal("0.125")), ("toy", Decimal("2.50"))]
 SCALAR_FILTERS = """

@@ -11,9 +11,9 @@ from jinja2.ext import Extension
 from renderers import Limits, TemplateRenderError
 from renderers.engines import ENGINES
 from renderers.engines.protocol import EngineOptions, Source
-from renderers.engines.runtime.run import CURRENT_RUN, Run
 from renderers.files.catalogues import Language
 from renderers.limits import Budget
+from renderers.runtime.run import CURRENT_RUN, Run
 
 FILES = {
     "base": "{% set sign = 'Bye' %}{{ absent }}{% block subject %}[Shop] {% endblock %}"

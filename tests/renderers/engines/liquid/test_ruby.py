@@ -17,7 +17,7 @@ import pytest
 from django.utils.functional import lazystr
 
 from renderers import MemoryLoader, Renderer, TemplateError
-from renderers.engines.runtime.plain import plain_data
+from renderers.runtime.plain import plain_data
 from tests.support.needs import missing, program
 
 #: How many random numbers and times to try. Set it higher for a longer search.

@@ -9,7 +9,7 @@ from email import message_from_bytes, policy
 import pytest
 from playwright.sync_api import expect
 
-from studio.project import Project
+from studio.project.folder import Project
 from studio.web.app import create_app
 from studio.web.services import Studio
 from studio.worker import MailQueue

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from studio.check.viewer import BrowserViewer
+from studio.check.browser.viewer import BrowserViewer
 from tests.support.checking import checker_of, email
 
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
+from studio.check.browser.screen import Screen
+from studio.check.browser.snapshots import Snapshot, Snapshots
+from studio.check.browser.viewer import BrowserViewer
 from studio.check.rules import RULES
-from studio.check.screen import Screen
-from studio.check.snapshots import Snapshot, Snapshots
-from studio.check.viewer import BrowserViewer
 from tests.support.checking import catalogue, checker_of, email, mjml_email, page, rules_of
 from tests.support.needs import REPOSITORY
 

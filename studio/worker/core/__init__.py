@@ -1,0 +1,1 @@
+"""The minimal worker: claim, render, send, record."""

@@ -1,0 +1,43 @@
+"""One run of one job, from its claim until its outcome is stored."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from studio.worker.errors import RunError
+from studio.worker.jobs.job import Job
+from studio.worker.jobs.record import Lease, Record
+
+if TYPE_CHECKING:
+    from renderers import Renderer
+
+#: Gives the current renderer, or None for a worker that has no bundle.
+Templates = Callable[[], "Renderer | None"]
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """How far a run has got, which decides what a failure means."""
+
+    #: The job as it was lent.
+    lease: Lease
+    #: The job as it stands now.
+    record: Record
+    renderer: "Renderer | None"
+    started: float = field(default_factory=time.time)
+    #: None until the job has been read.
+    job: Job | None = None
+    #: Its turn under the send rate has come.
+    has_turn: bool = False
+    #: None when nothing went wrong. Its `__cause__` may quote personal data.
+    error: RunError | None = None
+
+    @property
+    def bundle(self) -> str | None:
+        return self.renderer.bundle_id if self.renderer else None
+
+    @property
+    def must_be_alone(self) -> bool:
+        """It was there when two workers died, and must neither take others down nor be blamed."""
+        return self.lease.redelivered and self.lease.record.redeliveries > 0

@@ -1,0 +1,145 @@
+"""The leases that one worker holds: kept alive, written under, and given back."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from studio.worker.dispatcher import Dispatcher
+from studio.worker.errors import QueueUnavailableError
+from studio.worker.jobs.audit import log
+from studio.worker.jobs.record import Lease, State
+
+RECONNECT_SECONDS = 0.5
+#: A fast worker claims as many jobs as it gets through in this time, up to `MOST_AHEAD`.
+AHEAD_SECONDS = 0.05
+MOST_AHEAD = 64
+
+
+class _Write(NamedTuple):
+    lease: Lease
+    #: Is told whether it was stored: not if it was fenced off, or the store stayed down.
+    then: Callable[[bool], object]
+    deadline: float
+
+
+class Leases:
+    """Any thread may ask for a write. The one that calls `serve` makes them, many to a commit."""
+
+    def __init__(self, dispatcher: Dispatcher, seconds: float) -> None:
+        self.has_reached_store = False
+        #: When a worker that is stopping gives up on a store that is down.
+        self.last_moment = inf
+        self._seconds = seconds
+        self._dispatcher = dispatcher
+        self._held: dict[tuple[str, str], Lease] = {}
+        self._asked: SimpleQueue[_Write] = SimpleQueue()
+        self._down = False
+        self._grace_until = self._renewed = self._claimed_at = 0.0
+        self._last_claim = 0
+
+    def claim(self, least: int, most: float) -> list[Lease]:
+        if self._down:
+            self._dispatcher.renew([], self._seconds)
+            self._store_answered()
+        if (now := time.monotonic()) < self._grace_until:
+            return []
+        ahead = int(self._last_claim * AHEAD_SECONDS / max(now - self._claimed_at, 1e-3))
+        # Only by doubling, since idle threads take a first claim at once however slow the server.
+        limit = max(least, min(ahead, 2 * self._last_claim, MOST_AHEAD))
+        leases = self._dispatcher.claim(int(min(limit, most)), self._seconds)
+        self._claimed_at, self._last_claim = now, len(leases)
+        self._held.update({_name(lease): lease for lease in leases})
+        self.has_reached_store = True
+        return leases
+
+    def holds(self, lease: Lease) -> bool:
+        return _name(lease) in self._held
+
+    def write(self, lease: Lease) -> bool:
+        """Store the lease's record durably, and wait for that for as long as a lease lasts."""
+        answer: SimpleQueue[bool] = SimpleQueue()
+        self._asked.put(_Write(lease, answer.put, time.monotonic() + self._seconds))
+        return answer.get()
+
+    def end(self, lease: Lease, then: Callable[[bool], object]) -> None:
+        """Have the lease's last record stored, however long the store is away."""
+        self._asked.put(_Write(lease, then, inf))
+
+    def give_back(self, lease: Lease) -> None:
+        waiting = lease.holding(replace(lease.record, state=State.WAITING))
+        self._asked.put(_Write(waiting, lambda stored: None, 0))
+
+    def serve(self, seconds: float) -> None:
+        """Make the writes that are asked for within `seconds`, and renew the leases when due."""
+        with suppress(Empty):
+            first = self._asked.get(timeout=min(seconds, self._seconds / 8))
+            self._commit([first, *(self._asked.get() for _ in range(self._asked.qsize()))])
+        if time.monotonic() - self._renewed >= self._seconds / 4:
+            self._renewed = time.monotonic()
+            self._renew(list(self._held.copy().values()))
+
+    def store_failed(self, error: QueueUnavailableError) -> None:
+        if not self._down:
+            log.error("%s Waiting for it to come back.", str(error).removesuffix(".") + ".")
+        self._down = True
+
+    def _store_answered(self) -> None:
+        if self._down:
+            # Leases ran out meanwhile. Let their holders record what they sent before any is taken.
+            self._grace_until = time.monotonic() + 3 * RECONNECT_SECONDS
+            self._renewed = -inf
+            log.warning("The queue's store is back.")
+        self._down = False
+
+    def _renew(self, leases: list[Lease]) -> None:
+        try:
+            kept = self._dispatcher.renew(leases, self._seconds) if leases else []
+        except QueueUnavailableError as error:
+            self.store_failed(error)
+            return
+        for lease, is_kept in zip(leases, kept, strict=True):
+            if not is_kept:
+                self._held.pop(_name(lease), None)
+                log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
+
+    def _commit(self, writes: list[_Write]) -> None:
+        try:
+            answers = self._dispatcher.write([write.lease for write in writes], self._seconds)
+        except QueueUnavailableError as error:
+            self.store_failed(error)
+            self._ask_again(writes)
+            return
+        except BaseException:
+            # Or the threads that wait for these would keep the worker from ending.
+            for write in writes:
+                self._answer(write, False)
+            raise
+        self._store_answered()
+        for write, is_stored in zip(writes, answers, strict=True):
+            if not is_stored:
+                record = write.lease.record
+                what = record.trail[-1].kind if record.trail else record.state
+                log.warning("%s: a write (%s) was fenced off: the lease is lost.", record.id, what)
+            self._answer(write, is_stored)
+
+    def _ask_again(self, writes: list[_Write]) -> None:
+        time.sleep(RECONNECT_SECONDS)
+        for write in writes:
+            if time.monotonic() < min(write.deadline, self.last_moment):
+                self._asked.put(write)
+            else:
+                self._answer(write, False)
+
+    def _answer(self, write: _Write, is_stored: bool) -> None:
+        if write.lease.record.state is not State.RUNNING:
+            self._held.pop(_name(write.lease), None)
+        write.then(is_stored)
+
+
+def _name(lease: Lease) -> tuple[str, str]:
+    # After a stall, a worker can be lent a job that one of its own threads is still running.
+    return lease.record.id, lease.token

@@ -1,0 +1,115 @@
+"""What becomes of a job after a run that did not send it. No I/O happens here."""
+
+import random
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from studio.worker.errors import Code, RunError
+from studio.worker.jobs.audit import Event
+from studio.worker.jobs.record import Record, State
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+#: How long after it finished a job still holds its key, its content, and its trail.
+DEDUPE_WINDOW = DAY
+KEEP_FAILED_CONTENT = 7 * DAY
+KEEP_TRAIL = 30 * DAY
+
+
+class Remedy(Enum):
+    FAIL = auto()
+    #: Spends an attempt.
+    RETRY = auto()
+    #: Spends one of the job's deferrals, and attempts once those are gone.
+    DEFER = auto()
+    #: Waits for a worker that has what the job needs.
+    HOLD = auto()
+    #: Nothing is wrong with the job, so it spends nothing.
+    PUT_BACK = auto()
+    #: It may have been delivered. Only a person can tell.
+    ASK = auto()
+
+
+REMEDIES = {
+    Code.INVALID_JOB: Remedy.FAIL,
+    Code.FORGED: Remedy.FAIL,
+    Code.UNSEALED: Remedy.FAIL,
+    Code.EXPIRED: Remedy.FAIL,
+    Code.RENDER_ERROR: Remedy.FAIL,
+    Code.INVALID_MESSAGE: Remedy.FAIL,
+    Code.REJECTED: Remedy.FAIL,
+    Code.CRASHED: Remedy.FAIL,
+    Code.HUNG: Remedy.FAIL,
+    Code.RENDER_TIMEOUT: Remedy.RETRY,
+    Code.LOADER_UNAVAILABLE: Remedy.RETRY,
+    Code.TEMPORARY: Remedy.RETRY,
+    Code.CONNECTION: Remedy.RETRY,
+    Code.INTERNAL: Remedy.RETRY,
+    Code.SMTP_SETUP: Remedy.DEFER,
+    Code.THROTTLED: Remedy.DEFER,
+    Code.NEWER_VERSION: Remedy.HOLD,
+    Code.UNKNOWN_KEY: Remedy.HOLD,
+    Code.TEMPLATE_NOT_FOUND: Remedy.HOLD,
+    Code.NO_PAGES: Remedy.HOLD,
+    Code.RATE_LIMITED: Remedy.PUT_BACK,
+    Code.INTERRUPTED: Remedy.PUT_BACK,
+    Code.NOT_DUE: Remedy.PUT_BACK,
+    Code.PAUSED: Remedy.PUT_BACK,
+    Code.SUPPRESSED: Remedy.FAIL,
+    Code.CONNECTION_LOST: Remedy.ASK,
+    Code.WORKER_LOST: Remedy.ASK,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class RetryPolicy:
+    """Times are in seconds."""
+
+    max_attempts: int = 12
+    first_delay: float = 30.0
+    max_delay: float = 4 * HOUR
+    max_deferrals: int = 30
+    max_redeliveries: int = 3
+    #: The longest that a run waits for its turn to send.
+    patience: float = 30.0
+    hold_delay: float = 60.0
+    max_hold: float = DAY
+
+    def backoff(self, tries: int) -> float:
+        """Doubles with each try. The jitter keeps jobs that failed together from returning so."""
+        delay = min(self.first_delay * 2.0 ** min(tries - 1, 64), self.max_delay)
+        return delay * random.uniform(0.75, 1.25)
+
+    @property
+    def first_rest(self) -> float:
+        """The first pause of a transport that rests."""
+        return min(max(self.first_delay, 0.05), 1.0)
+
+    def settle(self, record: Record, error: RunError, now: float, bundle: str | None) -> Record:
+        """The record to store after a run that ended in `error`."""
+        failed = Event("failed", now, error.code, error.detail, bundle)
+
+        def wait_until(at: float, **spent: float) -> Record:
+            deferred = Event("deferred", now, error.code, error.detail, bundle)
+            return record.after(deferred, state=State.WAITING, at=at, submitted=False, **spent)
+
+        attempts = record.attempts + 1
+        match Remedy.PUT_BACK if error.is_rest else REMEDIES[error.code]:
+            case Remedy.ASK:
+                unknown = Event("delivery_unknown", now, error.code, error.detail, bundle)
+                return record.finished(State.DELIVERY_UNKNOWN, unknown, attempts=attempts)
+            case Remedy.PUT_BACK:
+                return wait_until(now + error.wait)
+            case Remedy.HOLD:
+                since = now if record.unreadable_since is None else record.unreadable_since
+                if now - since < self.max_hold:
+                    return wait_until(now + self.hold_delay, unreadable_since=since)
+                return record.finished(State.FAILED, failed)
+            case Remedy.DEFER if record.deferrals < self.max_deferrals:
+                # Half the pace of retries: this job has done nothing wrong.
+                delay = max(error.wait, self.backoff(record.deferrals // 2 + 1))
+                return wait_until(now + delay, deferrals=record.deferrals + 1)
+            case Remedy.RETRY | Remedy.DEFER if attempts < self.max_attempts:
+                return wait_until(now + max(error.wait, self.backoff(attempts)), attempts=attempts)
+        return record.finished(State.FAILED, failed, attempts=attempts)

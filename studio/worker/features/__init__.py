@@ -1,0 +1,1 @@
+"""What the queue does beyond claim, render, send and record."""

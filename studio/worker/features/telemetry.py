@@ -1,0 +1,82 @@
+"""OpenTelemetry spans and metrics, in a process that has set OpenTelemetry up.
+
+Like the audit, they hold no address or context value.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+
+from studio.worker.core.attempt import Run
+
+#: Histogram buckets. The default ones are meant for milliseconds.
+SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
+
+
+def observers() -> list[Callable[[Run], None]]:
+    """Whoever sets a provider has imported the API, and nobody else should pay to."""
+    in_use = "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
+    return [Telemetry().observe] if in_use else []
+
+
+class Telemetry:
+    def __init__(self) -> None:
+        from opentelemetry import metrics, trace
+
+        self._tracer = trace.get_tracer("mailstudio")
+        meter = metrics.get_meter("mailstudio")
+        self._jobs = meter.create_counter("mailstudio.jobs", "{run}", "Runs, by outcome")
+        self._redeliveries = meter.create_counter(
+            "mailstudio.job.redeliveries", "{run}", "Runs that follow a worker's death or stall"
+        )
+        self._lag, self._duration = (
+            meter.create_histogram(name, "s", meaning, explicit_bucket_boundaries_advisory=SECONDS)
+            for name, meaning in [
+                ("mailstudio.job.lag", "From when a job was due to the start of its run"),
+                ("mailstudio.job.duration", "From the start of a run until its outcome is stored"),
+            ]
+        )
+
+    def observe(self, run: Run) -> None:
+        record, event = run.record, run.record.trail[-1]
+        queue = {"messaging.destination.name": record.queue}
+        labels = queue | {"mailstudio.outcome": event.kind}
+        if run.error:
+            labels["error.type"] = str(run.error.code)
+        self._jobs.add(1, labels)
+        self._duration.record(max(time.time() - run.started, 0), labels)
+        self._lag.record(max(run.started - run.lease.record.at, 0), queue)
+        if run.lease.redelivered:
+            self._redeliveries.add(1, queue)
+        self._span(run, labels)
+
+    def _span(self, run: Run, labels: dict[str, str]) -> None:
+        from opentelemetry import trace
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        record = run.record
+        given = (run.job and run.job.trace) or {}
+        headers = {name: value for name, value in given.items() if isinstance(value, str)}
+        context = TraceContextTextMapPropagator().extract(headers)
+        origin = trace.get_current_span(context).get_span_context()
+        details: dict[str, str | int | None] = {
+            "messaging.system": "mailstudio",
+            "messaging.operation.name": "process",
+            "messaging.operation.type": "process",
+            "messaging.message.id": record.id,
+            "mailstudio.template": record.template,
+            "mailstudio.tenant": record.tenant,
+            "mailstudio.bundle": record.trail[-1].bundle,
+            "mailstudio.attempts": record.attempts,
+        }
+        # A link and not a parent: a job may run days after the request that enqueued it.
+        span = self._tracer.start_span(
+            f"process {record.queue}",
+            kind=trace.SpanKind.CONSUMER,
+            attributes={k: v for k, v in (details | labels).items() if v is not None},
+            links=[trace.Link(origin)] if origin.is_valid else [],
+            start_time=int(run.started * 1e9),
+        )
+        if run.error:
+            span.set_status(trace.StatusCode.ERROR, str(run.error))
+        span.end()

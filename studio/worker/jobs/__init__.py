@@ -1,0 +1,1 @@
+"""A job, and the record in which a store keeps it."""

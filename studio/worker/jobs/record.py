@@ -1,0 +1,146 @@
+"""What a store keeps for each job: where it stands, its trail, and its content."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
+from typing import Any, Self, TypeVar
+
+from studio.worker.errors import NewerFormatError
+from studio.worker.jobs.audit import Event, extended
+
+#: A bulk write takes this many jobs, or characters.
+PAGE_JOBS = 500
+PAGE_SIZE = 4 * 1024 * 1024
+
+RECORD_VERSION = 2
+#: A record that has none of these is written as version 1.
+SINCE_VERSION_2 = frozenset({"digest", "suppressed"})
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    SENT = "sent"
+    FAILED = "failed"
+    DELIVERY_UNKNOWN = "delivery_unknown"
+    CANCELLED = "cancelled"
+
+    @property
+    def finished(self) -> bool:
+        return self not in (State.WAITING, State.RUNNING)
+
+
+#: A job in one of these states keeps its content, for `retry`.
+RETRYABLE = (State.FAILED, State.DELIVERY_UNKNOWN)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A stored job. A driver acts on the first group of fields, and only carries the rest."""
+
+    id: str
+    #: The job's JSON, sealed or not, and the only field with personal data. None once dropped.
+    body: str | None = field(repr=False)
+    queue: str = "default"
+    state: State = State.WAITING
+    #: Higher runs first.
+    priority: int = 0
+    #: When the job may run or, once finished, when it finished. Seconds since the epoch.
+    at: float = 0.0
+    tenant: str | None = None
+    #: A hash that the jobs which go out as one email share.
+    digest: str | None = None
+
+    created: float = 0.0
+    template: str | None = None
+    #: Tells a repeat of a keyed job from another message under the same key.
+    fingerprint: str | None = None
+    message_id: str | None = None
+    #: The transport may have the message, and its answer is not recorded yet.
+    submitted: bool = False
+    attempts: int = 0
+    deferrals: int = 0
+    redeliveries: int = 0
+    #: When a worker first found that it could not read the job.
+    unreadable_since: float | None = None
+    #: Positions among the recipients: those who have the email, were refused, or are suppressed.
+    delivered: tuple[int, ...] = ()
+    refused: tuple[int, ...] = ()
+    suppressed: tuple[int, ...] = ()
+    trail: tuple[Event, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.body or "")
+
+    @property
+    def queued_at(self) -> float:
+        """When it was last enqueued or retried."""
+        return next((e.at for e in reversed(self.trail) if e.kind == "queued"), self.created)
+
+    def after(self, event: Event, **changes: Any) -> Self:
+        return replace(self, trail=extended(self.trail, event), **changes)
+
+    def finished(self, state: State, event: Event, **changes: Any) -> Self:
+        if state not in RETRYABLE:
+            changes |= {"body": None, "digest": None}
+        return self.after(event, state=state, at=event.at, submitted=False, **changes)
+
+    def to_json(self) -> str:
+        """All but the body, which a store keeps apart because it is large and never edited."""
+        data = {
+            name: value
+            for name, default in _DEFAULTS.items()
+            if (value := getattr(self, name)) != default
+        }
+        data["trail"] = [[e.kind, e.at, e.code, e.detail, e.bundle] for e in self.trail]
+        data["version"] = 1 if SINCE_VERSION_2.isdisjoint(data) else 2
+        return json.dumps(data)
+
+    @classmethod
+    def from_json(cls, text: str, body: str | None, state: str | None = None) -> Self:
+        """The inverse of `to_json`. Pass `state` if the store tracks it by itself."""
+        data = json.loads(text)
+        if (version := data.pop("version")) > RECORD_VERSION:
+            raise NewerFormatError("A record in the queue", version, RECORD_VERSION)
+        data["state"] = State(state or data.get("state", State.WAITING))
+        for name in ("delivered", "refused", "suppressed"):
+            data[name] = tuple(data.get(name, ()))
+        data["trail"] = tuple(Event(*event) for event in data["trail"])
+        return cls(body=body, **data)
+
+
+_DEFAULTS = {each.name: each.default for each in fields(Record) if each.name != "body"}
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The right to write one record, until the store lends the job to someone else."""
+
+    record: Record
+    token: str
+    #: The lease before this one ran out: its worker died or stalled.
+    redelivered: bool = False
+    #: For a digest: each of its jobs as it was lent, with this one first. Drivers never see it.
+    members: tuple["Lease", ...] = ()
+
+    def holding(self, record: Record) -> "Lease":
+        return Lease(record, self.token, self.redelivered, self.members)
+
+
+T = TypeVar("T")
+
+
+def pages(items: Iterable[T], size: Callable[[Any], int] = lambda r: r.size) -> Iterator[list[T]]:
+    """Records, or other items that have a `size`, in lists that suit one write."""
+    page: list[T] = []
+    total = 0
+    for item in items:
+        page.append(item)
+        total += size(item)
+        if len(page) >= PAGE_JOBS or total >= PAGE_SIZE:
+            yield page
+            page, total = [], 0
+    if page:
+        yield page
