@@ -1,5 +1,5 @@
 // Buttons, menus and dialogs.
-import { notify, post, whileBusy } from "./notes.js";
+import { notify, post, whileBusy } from "./toasts.js";
 
 function openDialog(dialog) {
   for (const input of dialog.querySelectorAll("[data-remember]")) {

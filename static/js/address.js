@@ -1,5 +1,5 @@
 // The URL, which holds the whole view.
-import { editsOf } from "./edits.js";
+import { editsOf } from "./panels/edits.js";
 
 const PREFIX = "/preview";
 // These belong to one email. The rest of the view goes along to the next.

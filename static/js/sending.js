@@ -1,6 +1,6 @@
 // Test-send. Each send has a note of its own, which outlives the dialog if the server is slow.
 import { routeTo, unsaved } from "./address.js";
-import { note, notify, outcome, pin, post } from "./notes.js";
+import { note, notify, outcome, pin, post } from "./toasts.js";
 
 const dialog = document.getElementById("send");
 const form = dialog.querySelector("form");

@@ -1,7 +1,7 @@
-// The width of the frames: scaling them to fit the stage, and dragging their edges.
+// The width of the frames: scaling them to fit the canvas, and dragging their edges.
 import { changed, navigate } from "./address.js";
 
-// Smaller than this, text cannot be read, and the stage scrolls instead.
+// Smaller than this, text cannot be read, and the canvas scrolls instead.
 const MIN_SCALE = 0.5;
 const KEY_STEPS = { ArrowLeft: -10, ArrowDown: -10, ArrowRight: 10, ArrowUp: 10 };
 

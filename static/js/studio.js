@@ -2,15 +2,15 @@
 // changes, and patches in what differs.
 import "./actions.js";
 import { emailAt, followed, isView, navigate, routeTo, sameViewOf, unsaved } from "./address.js";
-import { syncEditor } from "./editor.js";
-import { editsOf } from "./edits.js";
-import { syncFindings } from "./findings.js";
+import { syncEditor } from "./panels/editor.js";
+import { editsOf } from "./panels/edits.js";
+import { syncFindings } from "./panels/findings.js";
 import { followLink, onFrameLoad, patchFrame } from "./frames.js";
-import { inspectIn, syncInspect } from "./inspect.js";
+import { inspectIn, syncInspect } from "./panels/inspect.js";
 import { handleKey } from "./keyboard.js";
 import { subscribe } from "./live.js";
 import { copyAttributes, morph } from "./morph.js";
-import { clearError, notify, unexpected } from "./notes.js";
+import { clearError, notify, unexpected } from "./toasts.js";
 import { rememberScroll, restoreScroll } from "./scrolling.js";
 import "./sending.js";
 import { syncSidebar } from "./sidebar.js";

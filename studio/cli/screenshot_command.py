@@ -1,17 +1,14 @@
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from renderers import RenderedEmail, Renderer, TemplateError
 from renderers.locales import normalize
 from studio.check.browser.chromium import BrowserError, open_browser
-from studio.cli.options import Sample, folder_options
+from studio.cli.options import folder_options, note
 from studio.project.folder import Project
-from studio.samples.drafts import draft
-from studio.web.preview import opening_locale
-from studio.web.screenshots import take_screenshots
+from studio.web.preview.rendering import Preview, Previews
+from studio.web.preview.screenshots import take_screenshots
+from studio.web.reloading.workspace import Workspace
 from studio.web.view import DESKTOP, MAX_WIDTH, MIN_WIDTH, PHONE, SCHEMES, View
 
 
@@ -55,46 +52,41 @@ def command(
     fixture: str | None,
 ) -> None:
     """Save PNGs of the named emails in DIR, or of all, per width and colour scheme."""
-    renderer = project.open()
-    samples = list(_samples(renderer, names, locales, fixture))
-    if not samples:
+    workspace = Workspace(project)
+    renderer, previews = workspace.renderer(), Previews(workspace)
+    for error in workspace.opened().look.problems:
+        raise error
+    views = [
+        View(name, locale and normalize(locale), fixture)
+        for name in names or [email.name for email in renderer.emails()]
+        if names or not fixture or fixture in (each.name for each in renderer.fixtures(name))
+        for locale in locales or (None,)
+    ]
+    if not views:
         which = f"email with the fixture {fixture!r}" if fixture else "email"
         raise click.ClickException(f"there is no {which} in {project.root}")
     failures = 0
     try:
         with open_browser() as browser:
-            for sample in samples:
-                try:
-                    email = _render(renderer, sample)
-                except TemplateError as error:
-                    click.echo(f"Skipped {sample.name}: {error}", err=True)
+            for preview in map(previews.preview, views):
+                if problem := _problem(preview):
+                    click.echo(f"Skipped {preview.view.name}: {problem}", err=True)
                     failures += 1
                     continue
-                view = View(sample.name, sample.locale, fixture)
-                for file, png in take_screenshots(browser, renderer, email, view, widths, schemes):
+                for stand_in in preview.stand_ins:
+                    note(f"a stand-in shows for {stand_in}")
+                for file, png in take_screenshots(browser, preview, widths, schemes):
                     (output / file).parent.mkdir(parents=True, exist_ok=True)
                     (output / file).write_bytes(png)
                     click.echo(output / file)
     except (BrowserError, OSError) as error:
         raise click.ClickException(str(error)) from error
     if failures:
-        raise click.ClickException(f"{failures} of {len(samples)} did not render")
+        raise click.ClickException(f"{failures} of {len(views)} did not render")
 
 
-def _samples(
-    renderer: Renderer, names: tuple[str, ...], locales: tuple[str, ...], fixture: str | None
-) -> Iterator[Sample]:
-    def has_fixture(name: str) -> bool:
-        return fixture is None or fixture in (each.name for each in renderer.fixtures(name))
-
-    for name in names or filter(has_fixture, (email.name for email in renderer.emails())):
-        for locale in locales or (None,):
-            yield Sample(name, locale and normalize(locale), fixture, data=None)
-
-
-def _render(renderer: Renderer, sample: Sample) -> RenderedEmail:
-    """As the studio would show it: with a draft, if it has no fixture."""
-    locale = sample.locale or opening_locale(renderer, sample.name, None)
-    if sample.fixture or renderer.fixtures(sample.name, locale):
-        return replace(sample, locale=locale).render(renderer)
-    return renderer.render(sample.name, draft(renderer, sample.name).context, locale)
+def _problem(preview: Preview) -> object:
+    wanted, sample = preview.view.fixture, preview.sample
+    if sample and wanted not in (None, sample.name, sample.file):
+        return f"it has no fixture {wanted!r}"
+    return preview.error

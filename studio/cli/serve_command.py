@@ -8,8 +8,8 @@ import click
 from studio.cli.options import folder_options
 from studio.cli.transport_options import testsend_options
 from studio.project.folder import Project
-from studio.web.files import EDITORS
 from studio.web.port import DEFAULT_PORT, LOOPBACK, listen
+from studio.web.preview.files import EDITORS
 
 
 @click.command("serve")

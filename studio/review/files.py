@@ -8,6 +8,7 @@ from urllib.parse import quote
 from renderers import FolderLoader, RenderedEmail, Renderer
 from renderers.bundle import BundleError
 from renderers.inspection import is_excluded
+from studio.display.images import with_attached_images
 from studio.review.page import ReviewPage
 from studio.review.renders import Render, compare_all, render_all
 
@@ -57,10 +58,9 @@ def _check_apart(renderer: Renderer, folder: Path) -> None:
 
 def _files(path: str, email: RenderedEmail) -> list[tuple[str, bytes]]:
     texts = {f"{path}.txt": email.text, f"{path}.subject.txt": f"{email.subject}\n"}
-    if (html := email.html) is not None:
-        for image in email.images:
-            link = "../" * path.count("/") + quote(f"_images/{image.file}")
-            html = html.replace(f"cid:{image.content_id}", link)
+    if email.html is not None:
+        folder = "../" * path.count("/") + "_images/"
+        html = with_attached_images(email.html, email, lambda file, _: folder + quote(file))
         # A file has no MIME header to name its encoding, so a browser needs the byte order mark.
         texts[f"{path}.html"] = html if _SAYS_UTF8.search(html, 0, 1024) else f"\ufeff{html}"
     images = [(f"_images/{image.file}", image.data) for image in email.images]

@@ -11,12 +11,12 @@ from jinja2 import Environment, FileSystemLoader
 
 from renderers import RenderedEmail, Renderer
 from studio.check import Checker, Finding
+from studio.display.document import Display, with_head
 from studio.resources import STATIC
 from studio.review.renders import Render
 from studio.review.words import mark_documents, mark_texts
-from studio.web.frames import frame_document, with_head
-from studio.web.highlighting import with_code
-from studio.web.view import DESKTOP, PHONE, View
+from studio.web.preview.highlighting import with_code
+from studio.web.view import DESKTOP, PHONE
 
 #: A render has up to four frames, and Chrome leaves all after a page's thousandth blank.
 _RENDERS_PER_PAGE = 200
@@ -88,7 +88,9 @@ class ReviewPage:
 
         if email is None:
             return ""
-        return with_head(frame_document(renderer, email, View(""), address, base=None), _HEAD)
+        return with_head(
+            Display(renderer=renderer, address=address, base=None).document(email), _HEAD
+        )
 
     def _store(self, data: bytes, suffix: str) -> str:
         name = sha256(data).hexdigest()[:16] + suffix

@@ -12,16 +12,16 @@ from studio.check import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.error_details import with_cause
 from studio.resources import STATIC
 from studio.web import view
-from studio.web.actions import actions
-from studio.web.files import editor_link, excerpt
-from studio.web.highlighting import with_code
-from studio.web.inbox import InboxLine
-from studio.web.pages import pages
+from studio.web.preview.files import editor_link, excerpt
+from studio.web.preview.highlighting import with_code
+from studio.web.preview.inbox import InboxLine
+from studio.web.routes.actions import actions
+from studio.web.routes.views import views
 from studio.web.security import add_headers, refuse_strangers
 from studio.web.services import Studio
 
 _MAX_REQUEST_BYTES = 16 * 2**20
-_STYLESHEETS = "base controls sidebar view stage code inspector notices narrow"
+_STYLESHEETS = "base controls sidebar view frames code panels notices narrow"
 
 
 def create_app(studio: Studio) -> Flask:
@@ -36,7 +36,7 @@ def create_app(studio: Studio) -> Flask:
     Htmx(app)
     app.before_request(refuse_strangers)
     app.after_request(add_headers)
-    app.register_blueprint(pages)
+    app.register_blueprint(views)
     app.register_blueprint(actions)
 
     workspace, options = studio.workspace, studio.options

@@ -20,7 +20,7 @@ class _Handler(WSGIRequestHandler):
 
 
 def serve(project: Project, options: StudioOptions, listener: socket.socket) -> None:
-    # A preview gives up the interpreter at each file that it reads. While the survey is running,
+    # A preview gives up the interpreter at each file that it reads. While the index is running,
     # each such time would cost it the default interval of 5 ms.
     sys.setswitchinterval(0.0005)
     host, port = listener.getsockname()

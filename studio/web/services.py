@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from flask import abort, current_app, request
 
 from studio.project.folder import Project
-from studio.web.contexts import Edit
-from studio.web.feed import Feed
-from studio.web.files import EDITORS
-from studio.web.origins import Origins
-from studio.web.preview import Preview, Previews
-from studio.web.survey import Survey
+from studio.web.preview.files import EDITORS
+from studio.web.preview.fixtures import Edit
+from studio.web.preview.rendering import Preview, Previews
+from studio.web.preview.source_maps import SourceMaps
+from studio.web.reloading.change_feed import ChangeFeed
+from studio.web.reloading.workspace import Workspace
+from studio.web.sidebar.index import EmailIndex
 from studio.web.view import View
-from studio.web.workspace import Workspace
 
 if TYPE_CHECKING:
-    from studio.web.watcher import Watcher
+    from studio.web.reloading.watcher import Watcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,28 +38,28 @@ class Studio:
     def __init__(self, project: Project, options: StudioOptions | None = None) -> None:
         self.options = options or StudioOptions()
         self.workspace = Workspace(project)
-        self.feed = Feed()
+        self.feed = ChangeFeed()
         self.previews = Previews(self.workspace)
-        self.origins = Origins(self.previews, self.feed)
-        self.survey = Survey(self.workspace, self.feed)
+        self.source_maps = SourceMaps(self.previews, self.feed)
+        self.index = EmailIndex(self.workspace, self.feed)
         self._starting = threading.Lock()
         self._watcher: Watcher | None = None
 
     def watch(self) -> None:
         """Start the work in the background, which the first preview does not wait for."""
-        from studio.web.watcher import Watcher
+        from studio.web.reloading.watcher import Watcher
 
         with self._starting:
             if self._watcher is None:
-                self._watcher = Watcher(self.workspace, self.survey.files_changed)
+                self._watcher = Watcher(self.workspace, self.index.files_changed)
                 self._watcher.start()
-                self.survey.start()
-                self.survey.files_changed()  # Files may have changed before the watcher began.
+                self.index.start()
+                self.index.files_changed()  # Files may have changed before the watcher began.
 
     def close(self) -> None:
         if self._watcher:
             self._watcher.stop()
-            self.survey.stop()
+            self.index.stop()
 
 
 def current_studio() -> Studio:
@@ -77,5 +77,5 @@ def unsaved_edits() -> list[Edit]:
 
 def requested_preview(name: str) -> Preview:
     studio = current_studio()
-    studio.survey.give_way()
+    studio.index.defer_checks()
     return studio.previews.preview(View.from_query(name, request.args), unsaved_edits())

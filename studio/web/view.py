@@ -30,7 +30,7 @@ class View:
     file: str | None = None
     line: int | None = None
     compare: str | None = None
-    #: None fills the stage.
+    #: None fills the window.
     width: int | None = None
     scheme: str = "light"
     images: str = "on"
@@ -49,12 +49,6 @@ class View:
             line=_number(query.get("line", "")),
             **known,
         )
-
-    @property
-    def file_stem(self) -> str:
-        """For a saved file's name: the email, with the locale and fixture if they were chosen."""
-        fixture = self.fixture and self.fixture.replace("/", "-")
-        return ".".join(filter(None, (self.name, self.locale, fixture)))
 
     def url(self, **changes: Any) -> str:
         """A link to this view with some fields changed. Defaults are left out."""

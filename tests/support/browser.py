@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from studio.check.browser.chromium import find_browser
-from studio.web.contexts import digest_of
+from studio.web.preview.fixtures import digest_of
 from tests.support import needs
 from tests.support.servers import Server, free_ports
 

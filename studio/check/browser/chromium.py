@@ -6,16 +6,15 @@ with open_browser() as browser:
 
 import os
 import shutil
-from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from markupsafe import escape
-
 from renderers import RenderedEmail
 from renderers.plugins import import_extra
+from studio.display.document import INVERSION, Display, with_head
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page, Route
@@ -35,6 +34,10 @@ _ON_WINDOWS = ("Google/Chrome/Application/chrome.exe", "Chromium/Application/chr
 _WINDOWS_HOMES = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
 #: A short email's picture is this tall. A longer one's is as tall as the email.
 _HEIGHT = 400
+_INVERTING_LAYER = (
+    "<style>html{position:relative;min-height:100%}html::after{content:'';position:absolute;"
+    f"inset:0;z-index:2147483647;backdrop-filter:{INVERSION}}}</style>"
+)
 
 
 class BrowserError(Exception):
@@ -67,24 +70,33 @@ class EmailBrowser:
         self._page = page
         self._shown: str | None = None
 
-    def screenshot(self, email: RenderedEmail, width: int = 700, scheme: Scheme = "light") -> bytes:
+    def screenshot(
+        self,
+        email: RenderedEmail,
+        width: int = 700,
+        scheme: str = "light",
+        display: Display | None = None,
+    ) -> bytes:
         """The whole email as a PNG. A text-only email is shown as plain text."""
-        with self._showing(email, width, scheme) as page:
+        document = replace(display or Display(), scheme=scheme).document(email)
+        if scheme == "inverted":
+            document = with_head(document, _INVERTING_LAYER)
+        with self._showing(document, width, "dark" if scheme == "dark" else "light") as page:
             return page.screenshot(full_page=True, animations="disabled")
 
     def measure(self, email: RenderedEmail, width: int, scheme: Scheme, script: str) -> Any:
         """What `script`, a JavaScript function, returns when it is run on the email."""
-        with self._showing(email, width, scheme) as page:
+        with self._showing(Display(scheme=None).document(email), width, scheme) as page:
             return page.evaluate(script)
 
     @contextmanager
-    def _showing(self, email: RenderedEmail, width: int, scheme: Scheme) -> Iterator["Page"]:
+    def _showing(self, document: str, width: int, scheme: Scheme) -> Iterator["Page"]:
         page = self._page
         with _explained("the browser could not show the email"):
             if page.viewport_size != {"width": width, "height": _HEIGHT}:
                 page.set_viewport_size({"width": width, "height": _HEIGHT})
             page.emulate_media(color_scheme=scheme)
-            if (document := _document(email)) != self._shown:
+            if document != self._shown:
                 self._shown = None
                 page.set_content(document)
                 self._shown = document
@@ -131,17 +143,3 @@ def _explained(problem: str) -> Iterator[None]:
         yield
     except Error as error:
         raise BrowserError(f"{problem}: {error.message.splitlines()[0]}") from error
-
-
-def _document(email: RenderedEmail) -> str:
-    if email.html is None:
-        return (
-            '<!DOCTYPE html><meta name="color-scheme" content="light dark">'
-            '<pre dir="auto" style="margin:16px;white-space:pre-wrap;overflow-wrap:anywhere">'
-            f"{escape(email.text)}</pre>"
-        )
-    html = email.html
-    for image in email.images:
-        data = f"data:{image.media_type};base64,{b64encode(image.data).decode()}"
-        html = html.replace(f"cid:{image.content_id}", data)
-    return html

@@ -22,7 +22,7 @@ from renderers.bundle import write_bundle
 from renderers.bundle.packing import pack
 from renderers.finishing import finisher
 from renderers.inspection.fixtures import parse_context
-from studio.web.contexts import as_yaml
+from studio.web.preview.fixtures import as_yaml
 from tests.support import node
 
 CONTEXT = {"name": "O'Leary & Co", "url": "https://x.example/?a&b", "since": date(2031, 1, 2)}

@@ -1,0 +1,61 @@
+"""Where the parts of a preview came from."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from renderers import TemplateError
+from renderers.cache import Cache
+from renderers.inspection import Element, SourceMap
+from studio.check import Finding
+from studio.web.preview.fixtures import Edit
+from studio.web.preview.rendering import Previews, detached
+from studio.web.reloading.change_feed import ChangeFeed
+from studio.web.view import View
+
+_KEPT_MAPS = 8
+
+
+class SourceMaps:
+    """Answers from a view's source map, which is made at the first question after a save."""
+
+    def __init__(self, previews: Previews, feed: ChangeFeed) -> None:
+        self._previews = previews
+        self._feed = feed
+        self._maps: Cache[SourceMap] = Cache(_KEPT_MAPS)
+        # A map fills itself in as it is asked.
+        self._lock = threading.Lock()
+
+    @detached
+    def element(self, view: View, edits: Sequence[Edit], number: int) -> Element | None:
+        """None if the email does not render."""
+        with self._lock, suppress(TemplateError):
+            return self._map(view, edits).element(number)
+        return None
+
+    @detached
+    def elements(
+        self, view: View, edits: Sequence[Edit], findings: Iterable[Finding]
+    ) -> dict[Finding, list[int]]:
+        """The numbers of the elements that each finding's lines wrote."""
+        with self._lock, suppress(TemplateError):
+            return {
+                finding: [
+                    number
+                    for line in (finding.line, *finding.other_lines)
+                    for number in self._map(view, edits).elements_at(finding.file, line)
+                ]
+                for finding in findings
+                if finding.file and finding.line and not finding.branch
+            }
+        return {}
+
+    def _map(self, view: View, edits: Sequence[Edit]) -> SourceMap:
+        key = (view.name, view.locale, view.fixture, *edits, self._feed.revisions["files"])
+        if known := self._maps.get(key):
+            return known
+        preview = self._previews.preview(view, edits)
+        if preview.renderer is None:
+            raise TemplateError("the email does not render")
+        source_map = preview.renderer.source_map(view.name, preview.context, preview.locale)
+        return self._maps.put(key, source_map)

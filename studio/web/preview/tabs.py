@@ -1,0 +1,150 @@
+"""What the open tab shows."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from markupsafe import Markup
+
+from renderers import RenderedEmail, TemplateError
+from renderers.config import CONFIG_FILE
+from renderers.inspection import Branch, number_elements
+from studio.check import Finding
+from studio.display.document import Display
+from studio.display.images import image_type, is_visible
+from studio.web.preview.files import image_url
+from studio.web.preview.highlighting import highlight, lexer_for, shade
+from studio.web.preview.rendering import Preview
+from studio.web.services import Studio
+from studio.web.view import DESKTOP, PHONE
+
+_LONG_BASE64 = re.compile(r"((?:^[A-Za-z0-9+/]{76}\n){3})((?:[A-Za-z0-9+/]{76}\n){4,}+)", re.M)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One iframe of the preview tab."""
+
+    #: Tells the frames of one page apart.
+    label: str
+    locale: str
+    width: int | None
+    document: str = ""
+    note: str = ""
+    fallback: bool = False
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TabContent:
+    """The content of the middle of the page: frames, or lines of code."""
+
+    frames: list[Frame] = field(default_factory=list)
+    #: For the tabs that show code: its highlighted lines.
+    lines: list[Markup] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    file: str | None = None
+    #: Set in place of `lines` when `file` is an image.
+    image_url: str | None = None
+    #: The parts of `file` that no fixture shows.
+    unseen: list[Branch] = field(default_factory=list)
+    #: Why there is nothing to show.
+    notice: str | None = None
+
+
+def tab_content(studio: Studio, preview: Preview, site: str) -> TabContent:
+    email, tab = preview.email, preview.view.tab
+    if tab == "source":
+        return _source(studio, preview)
+    if tab == "preview":
+        return TabContent(_frames(studio, preview, site))
+    if email is None:
+        return TabContent()
+    match tab:
+        case "text" if email.text.strip():
+            return TabContent(lines=highlight(email.text, "text"))
+        case "html" if email.html is not None:
+            return TabContent(lines=highlight(email.html, "html"))
+        case "raw":
+            return _raw(email)
+    return TabContent(notice=f"This email {'has no text' if tab == 'text' else 'is text only'}.")
+
+
+def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
+    view, renderer = preview.view, None
+    with suppress(TemplateError):
+        renderer = studio.workspace.renderer()
+
+    def address(file: str, data: bytes) -> str:
+        return site.removesuffix("/") + image_url(file, data)
+
+    def frame(label: str, shown: Preview, width: int | None) -> Frame:
+        fallback = view.compare == "locales" and shown.is_fallback
+        empty = Frame(label, shown.locale, width, fallback=fallback)
+        if (email := shown.email) is None:
+            return replace(empty, error=str(shown.error))
+        if email.html and view.panel in ("inspect", "findings"):
+            email = replace(email, html=number_elements(email.html))
+        document = Display(view.scheme, view.images, renderer, address).document(email)
+        return replace(empty, document=document, note=email.subject)
+
+    if view.compare == "locales":
+        previews = studio.previews.in_all_locales(preview) if renderer else []
+        return [frame(each.view.locale or "", each, view.width or PHONE) for each in previews]
+    if preview.email is None:
+        return []
+    if view.compare == "devices":
+        return [frame("Desktop", preview, DESKTOP), frame("Phone", preview, PHONE)]
+    return [frame("Email", preview, view.width)]
+
+
+def _source(studio: Studio, preview: Preview) -> TabContent:
+    reader, local_name = studio.workspace.reader(), studio.workspace.local_name
+    wanted = preview.view.file and local_name(preview.view.file)
+    files = studio.previews.files(preview)
+    if wanted and wanted not in files and _may_show(studio, preview, wanted):
+        files.append(wanted)
+    files = [file for file in files if is_visible(reader, file)]
+    if wanted and wanted not in files:
+        return TabContent(
+            files=files,
+            notice=f"The studio shows only this email's files in the folder, not `{wanted}`.",
+        )
+    if not files:
+        return TabContent()
+    content = TabContent(files=files, file=(file := wanted or files[0]))
+    try:
+        if image_type(file):
+            return replace(content, image_url=image_url(file, reader.data(file)))
+        lines = highlight(reader.text(file), lexer_for(file, studio.workspace))
+        branches = (finding.branch for finding in _findings(studio, preview))
+        unseen = [branch for branch in branches if branch and branch.file == file]
+        return replace(content, lines=shade(lines, unseen), unseen=unseen)
+    except TemplateError as error:
+        return replace(content, notice=str(error))
+
+
+def _may_show(studio: Studio, preview: Preview, file: str) -> bool:
+    """Whether a file that this render does not read still concerns the email."""
+    known = [each.file for each in preview.fixtures] + [f for o in preview.locales for f in o.files]
+    known += [finding.file for finding in _findings(studio, preview) if finding.file]
+    return file in map(studio.workspace.local_name, known) or file.lower() == CONFIG_FILE
+
+
+def _findings(studio: Studio, preview: Preview) -> list[Finding]:
+    with suppress(TemplateError):
+        return studio.index.check(preview.view.name)
+    return []
+
+
+def _raw(email: RenderedEmail) -> TabContent:
+    from studio.mail import MailError, preview_eml
+
+    try:
+        message = preview_eml(email).decode(errors="replace").replace("\r\n", "\n")
+    except MailError as error:
+        return TabContent(notice=str(error))
+    shortened = _LONG_BASE64.sub(
+        lambda run: f"{run[1]}… {len(run[2]) // 77:,} more lines in the download\n", message
+    )
+    return TabContent(lines=highlight(shortened, "message"))

@@ -1,0 +1,1 @@
+"""Hot reload: watching the files, opening the project again, and telling the browser."""

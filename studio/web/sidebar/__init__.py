@@ -1,0 +1,1 @@
+"""The list of all emails, with the number of findings of each."""
