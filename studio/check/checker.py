@@ -19,23 +19,23 @@ from renderers.inspection import (
 )
 from renderers.locales import normalize
 from studio.check.coverage import context_showing
-from studio.check.examination import CheckRun, Examination, Result, Viewer
 from studio.check.finding import Finding, merge
-from studio.check.folding import unshown_by, with_subjects_in_code, without_misread
 from studio.check.reading.catalogues import Catalogue, read_catalogue
 from studio.check.reading.source_files import SourceFile, SourceFiles
 from studio.check.rules import RULES
-from studio.check.runner import RuleRunner
+from studio.check.running.email_check import CheckRun, EmailCheck, EmailResult, Viewer
+from studio.check.running.rule_runner import RuleRunner
+from studio.check.running.shared_causes import unshown_by, with_subjects_in_code, without_misread
 from studio.check.scopes import CaughtError, Folder, Heading
 from studio.check.settings import SettingError, read_settings
 from studio.samples.drafts import draft
 from studio.samples.stand_ins import Previewer
 
-Examine = Callable[[Sequence[str]], Iterable[Result]]
+CheckEach = Callable[[Sequence[str]], Iterable[EmailResult]]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class FolderResult:
     """The result of checking a whole folder."""
 
     findings: Sequence[Finding]
@@ -56,7 +56,7 @@ class Checker:
         self.files = SourceFiles(renderer)
         self._previewer = Previewer(renderer)
         #: Of each email, its result and the versions of the files that gave it.
-        self._results: dict[str, tuple[Result, dict[str, Hashable]]] = {}
+        self._results: dict[str, tuple[EmailResult, dict[str, Hashable]]] = {}
         self._config_findings: list[Finding] = []
         config, source = renderer.config, config_file or self.files.get(CONFIG_FILE)
         try:
@@ -75,16 +75,16 @@ class Checker:
         self, name: str, locale: str | None, context: Mapping[str, Any]
     ) -> list[Finding]:
         """Check one email in one locale with one context, in a few milliseconds."""
-        examination = Examination(self._start_run(), name)
+        check = EmailCheck(self._start_run(), name)
         with suppress(TemplateError):  # Compiling says what is wrong with it.
             locale = locale and normalize(locale)
-        if variant := examination.compile(locale or self.renderer.config.default_locale):
-            examination.render(variant, context, None)
-        return self._merged(examination.findings, lambda: self._others(name))
+        if variant := check.compile(locale or self.renderer.config.default_locale):
+            check.render(variant, context, None)
+        return self._merged(check.findings, lambda: self._others(name))
 
     def check_email(self, name: str) -> list[Finding]:
         """Check one email in all its locales, with all its fixtures."""
-        [result] = self.examine([name])
+        [result] = self.check_each([name])
         never = unshown_by(result.reached, [result])
         # A branch of a file that is an email is for that email to show.
         shared = {each for each in never if not _is_email_file(each.file, name)}
@@ -108,13 +108,13 @@ class Checker:
                         return found
         return None
 
-    def check_folder(self, examine: Examine | None = None) -> Outcome:
-        """Check every email, and the folder as a whole. `examine` replaces `self.examine`."""
+    def check_folder(self, check_each: CheckEach | None = None) -> FolderResult:
+        """Check every email, and the folder as a whole. `check_each` replaces `self.check_each`."""
         try:
             names = [email.name for email in self.renderer.emails()]
         except TemplateError as error:
-            return Outcome(list(self._runner.findings(CaughtError(error))))
-        results = list((examine or self.examine)(names))
+            return FolderResult(list(self._runner.findings(CaughtError(error))))
+        results = list((check_each or self.check_each)(names))
         is_known = all(result.uses_no_others for result in results)
         used = set().union(*(result.used for result in results)) if is_known else None
         findings = [finding for result in results for finding in result.findings]
@@ -124,15 +124,17 @@ class Checker:
             for branch in never & result.reached:
                 findings += self._runner.at(template=name).findings(branch)
         combinations = sum(result.combinations for result in results)
-        return Outcome(self._merged(findings, lambda: results), names, combinations)
+        return FolderResult(self._merged(findings, lambda: results), names, combinations)
 
-    def examine(self, names: Sequence[str], viewer: Viewer | None = None) -> Iterator[Result]:
+    def check_each(
+        self, names: Sequence[str], viewer: Viewer | None = None
+    ) -> Iterator[EmailResult]:
         """Check each of these emails in turn. `viewer` adds what a browser shows."""
         run = self._start_run(viewer)
-        return (Examination(run, name).result() for name in names)
+        return (EmailCheck(run, name).result() for name in names)
 
     def _merged(
-        self, findings: list[Finding], results: Callable[[], Iterable[Result]]
+        self, findings: list[Finding], results: Callable[[], Iterable[EmailResult]]
     ) -> list[Finding]:
         """`results` are those of the folder's emails, which tell whether one cause is to blame."""
         rules = {finding.rule for finding in findings}
@@ -142,14 +144,14 @@ class Checker:
             findings = with_subjects_in_code(findings, self._runner.settings)
         return merge((*self._config_findings, *findings))
 
-    def _others(self, name: str) -> Iterator[Result]:
+    def _others(self, name: str) -> Iterator[EmailResult]:
         """The results of the other emails. Each is kept until one of its files changes."""
         version = self.renderer.loader.version
         with suppress(TemplateError):
             for other in (email.name for email in self.renderer.emails() if email.name != name):
                 result, versions = self._results.get(other, (None, {}))
                 if not result or any(version(file) != seen for file, seen in versions.items()):
-                    [result] = self.examine([other])
+                    [result] = self.check_each([other])
                     fixtures = (f.file for f in self.renderer.fixtures(other) if not f.is_python)
                     files = (*result.used, *fixtures, folder_of(other))
                     self._results[other] = result, {file: version(file) for file in files}

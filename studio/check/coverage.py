@@ -9,9 +9,9 @@ from typing import Any
 
 from renderers import Renderer, TemplateError
 from renderers.inspection import EACH, Branch, Description, branches_in
-from studio.check.reading.contexts import Path
 from studio.check.reading.source_files import SourceFile
 from studio.check.scopes import Variant
+from studio.samples.contexts import Path
 
 _LITERAL = re.compile(r"""(["'])(.*?)\1|(?<![\w.])(-?\d+)\b""")
 #: A condition is simple if it names at most this many variables.

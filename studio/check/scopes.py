@@ -24,12 +24,12 @@ from renderers.inspection import (
 )
 from renderers.locales import language_of
 from studio.check.reading.catalogues import Catalogue
-from studio.check.reading.contexts import Path, leaves, with_strings
 from studio.check.reading.locating import Locator
 from studio.check.reading.markup import Markup, Tag, read_markup
 from studio.check.reading.references import Reference, find_references
 from studio.check.reading.source_files import SourceFiles, Spot
 from studio.check.settings import CheckSettings
+from studio.samples.contexts import Path, leaves, with_strings
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from renderers.suggestions import did_you_mean
 from studio.check.caniemail import client_names
-from studio.check.merge_tags import PROVIDERS, provider_of
+from studio.check.reading.merge_tags import PROVIDERS, provider_of
 
 Level = Literal["error", "warning", "off"]
 

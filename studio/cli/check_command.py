@@ -13,11 +13,11 @@ from renderers import TemplateError
 from studio.check.browser.chromium import BrowserError, open_browser
 from studio.check.browser.snapshots import Snapshots
 from studio.check.browser.viewer import BrowserViewer
-from studio.check.checker import Checker, Outcome, config_findings
-from studio.check.examination import Result
-from studio.check.parallel import can_share, examine_in_parallel, processes_for
+from studio.check.checker import Checker, FolderResult, config_findings
 from studio.check.reading.source_files import SourceFile
 from studio.check.reports import FORMATS, Report
+from studio.check.running.email_check import EmailResult
+from studio.check.running.parallel import can_share, check_in_parallel, processes_for
 from studio.cli.options import folder_options
 from studio.project.folder import Project
 
@@ -71,10 +71,10 @@ def command(
         try:
             checker = _open_checker(project, config)
         except TemplateError as error:
-            outcome = Outcome(config_findings(error))
+            result = FolderResult(config_findings(error))
         else:
             approved = Snapshots(snapshots, update) if snapshots else None
-            outcome = _check(project, checker, browser, approved, jobs)
+            result = _check(project, checker, browser, approved, jobs)
 
     def source_line(file: str, line: int) -> str:
         source = config if config and file == config.name else checker and checker.files.get(file)
@@ -82,9 +82,9 @@ def command(
 
     report = Report(
         project.path,
-        outcome.findings,
-        outcome.emails,
-        outcome.combinations,
+        result.findings,
+        result.emails,
+        result.combinations,
         time.monotonic() - started,
         strict,
         source_line,
@@ -102,28 +102,28 @@ def _open_checker(project: Project, config: SourceFile | None = None) -> Checker
 
 def _check(
     project: Project, checker: Checker, layout: bool, snapshots: Snapshots | None, jobs: int | None
-) -> Outcome:
-    def examine(names: Sequence[str]) -> Iterator[Result]:
+) -> FolderResult:
+    def check_each(names: Sequence[str]) -> Iterator[EmailResult]:
         if layout or snapshots:
             with open_browser() as browser:
                 viewer = BrowserViewer(browser, layout, snapshots)
-                yield from _with_progress(checker.examine(names, viewer), len(names))
+                yield from _with_progress(checker.check_each(names, viewer), len(names))
         elif (processes := jobs or processes_for(len(names))) > 1 and can_share(project):
             yield from _with_progress(
-                examine_in_parallel(partial(_open_checker, project), names, processes), len(names)
+                check_in_parallel(partial(_open_checker, project), names, processes), len(names)
             )
         else:
-            yield from _with_progress(checker.examine(names), len(names))
+            yield from _with_progress(checker.check_each(names), len(names))
 
     try:
-        return checker.check_folder(examine)
+        return checker.check_folder(check_each)
     except (BrowserError, OSError) as error:
         raise click.ClickException(str(error)) from error
     except BrokenExecutor as error:
         raise click.ClickException("a checking process died. Try again with --jobs 1") from error
 
 
-def _with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
+def _with_progress(results: Iterator[EmailResult], total: int) -> Iterator[EmailResult]:
     due = time.monotonic() + _PATIENCE_SECONDS
     for done, result in enumerate(results, 1):
         yield result

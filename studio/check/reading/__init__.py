@@ -1,1 +1,1 @@
-"""What the rules read: source files, markup, CSS, catalogues and contexts."""
+"""What the rules read: source files, markup, CSS, catalogues and merge tags."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from studio.check.reports.machines import as_github, as_json, as_junit
+from studio.check.reports.machine_readable import as_github, as_json, as_junit
 from studio.check.reports.report import Report
 from studio.check.reports.terminal import as_text
 

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from renderers.inspection import Variable
-from studio.check.reading.contexts import Path, covers, dotted, leaves
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
+from studio.samples.contexts import Path, covers, dotted, leaves
 
 #: Escaping changes the ampersand. Digits survive a change of case.
 _MARK = "&86420{}9"

@@ -9,10 +9,10 @@ from renderers.inspection import Kind
 from studio.check.browser.chromium import SCHEMES
 from studio.check.browser.screen import NARROW, Lettering, Overflow, Screen
 from studio.check.browser.snapshots import Snapshot
-from studio.check.reading.contexts import Path, covers, dotted
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
+from studio.samples.contexts import Path, covers, dotted
 
 #: As long as real ones get: a name or a title that can wrap, and an address or a token that cannot.
 _MORE_WORDS = " Featherstonehaugh and the rest of a rather long name"

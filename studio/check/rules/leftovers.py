@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from renderers.inspection import unescape
-from studio.check.merge_tags import MERGE_TAG, PROVIDERS, provider_of
+from studio.check.reading.merge_tags import MERGE_TAG, PROVIDERS, provider_of
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View

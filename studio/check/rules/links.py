@@ -7,13 +7,13 @@ from itertools import islice
 from urllib.parse import unquote
 
 from renderers.inspection import Origin, parse_file_name, unescape
-from studio.check.reading.contexts import dotted
 from studio.check.reading.locating import WrittenUrl
 from studio.check.reading.references import Reference
 from studio.check.reading.source_files import Spot
 from studio.check.rules.leftovers import LEFT_TAG
 from studio.check.rules.rule import Fault, listed, rule, shortened
 from studio.check.scopes import View, has_stand_in
+from studio.samples.contexts import dotted
 
 _EMPTY = re.compile(r"#?|(?:mailto|tel|sms|https?):/*+|https?:///.*|https?://[?#].*", re.I | re.S)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:", re.I)

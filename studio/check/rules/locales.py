@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from renderers.inspection import ENGINES, Mention
 from renderers.locales import direction, language_of
-from studio.check.reading.contexts import Path, dotted
 from studio.check.reading.markup import Tag
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, listed, rule, shortened
 from studio.check.scopes import Email, Variant, View
+from studio.samples.contexts import Path, dotted
 
 #: Markup, and a label such as [Acme] before a subject.
 _NOT_PROSE = re.compile(

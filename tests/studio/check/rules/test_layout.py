@@ -10,7 +10,7 @@ from tests.support.checking import checker_of, email
 def check(email_browser):
     def in_browser(files):
         checker = checker_of(files)
-        examine = partial(checker.examine, viewer=BrowserViewer(email_browser))
+        examine = partial(checker.check_each, viewer=BrowserViewer(email_browser))
         return list(checker.check_folder(examine).findings)
 
     return in_browser

@@ -168,7 +168,7 @@ LAYOUT_CASES = {
 
 def rules_in_browser(files, viewer):
     checker = checker_of(files)
-    outcome = checker.check_folder(partial(checker.examine, viewer=viewer))
+    outcome = checker.check_folder(partial(checker.check_each, viewer=viewer))
     return [finding.rule for finding in outcome.findings]
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from renderers.inspection import Branch, parse_file_name
-from studio.check.examination import Result
 from studio.check.finding import Finding
+from studio.check.running.email_check import EmailResult
 from studio.check.settings import CheckSettings
 
 
-def unshown_by(branches: Iterable[Branch], results: Iterable[Result]) -> set[Branch]:
+def unshown_by(branches: Iterable[Branch], results: Iterable[EmailResult]) -> set[Branch]:
     """Those that none of these emails shows. No more of them are looked at than it takes."""
     pending, others = set(branches), iter(results)
     while pending and (result := next(others, None)):

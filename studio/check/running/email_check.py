@@ -20,7 +20,7 @@ from studio.check.coverage import branches_of
 from studio.check.finding import Finding, merge
 from studio.check.reading.catalogues import Catalogue
 from studio.check.reading.source_files import SourceFiles
-from studio.check.runner import RuleRunner
+from studio.check.running.rule_runner import RuleRunner
 from studio.check.scopes import CaughtError, Email, Heading, Variant, View
 from studio.samples.drafts import draft
 from studio.samples.stand_ins import Previewer, StandIn
@@ -50,7 +50,7 @@ class CheckRun:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class EmailResult:
     """What checking one email has found."""
 
     findings: list[Finding]
@@ -69,7 +69,7 @@ class Result:
 
 
 @dataclass
-class Examination:
+class EmailCheck:
     """The check of one email, in progress."""
 
     run: CheckRun
@@ -83,9 +83,9 @@ class Examination:
     _coverage: Coverage | None = _NO_COVERAGE
     _timed_out: set[tuple[str, str | None]] = field(default_factory=set)
 
-    def result(self) -> Result:
-        self._examine()
-        return Result(
+    def result(self) -> EmailResult:
+        self._check_all()
+        return EmailResult(
             merge(self.findings),
             self._combinations,
             frozenset(self._used),
@@ -94,7 +94,7 @@ class Examination:
             self._has_subject,
         )
 
-    def _examine(self) -> None:
+    def _check_all(self) -> None:
         run, config = self.run, self.run.renderer.config
         runner = run.runner.at(template=self.name)
         try:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from studio.check.checker import Checker
-from studio.check.examination import Result
+from studio.check.running.email_check import EmailResult
 
 #: A process has to start and compile the layouts, which takes as long as checking about this many.
 EMAILS_PER_PROCESS = 40
@@ -28,9 +28,9 @@ def can_share(project: object) -> bool:
     return True
 
 
-def examine_in_parallel(
+def check_in_parallel(
     open_checker: Callable[[], Checker], names: Sequence[str], processes: int
-) -> Iterator[Result]:
+) -> Iterator[EmailResult]:
     """In the order of `names`. Each process calls `open_checker`, which must be picklable."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -39,7 +39,7 @@ def examine_in_parallel(
     # Not forked: helpers may have started threads, and Windows cannot.
     pool = ProcessPoolExecutor(processes, get_context("spawn"), _start, (open_checker,))
     try:
-        for results in pool.map(_examine, batches):
+        for results in pool.map(_check_all, batches):
             yield from results
     finally:
         pool.shutdown(cancel_futures=True)
@@ -54,5 +54,5 @@ def _start(open_checker: Callable[[], Checker]) -> None:
     _checker = open_checker()
 
 
-def _examine(names: Sequence[str]) -> list[Result]:
-    return list(_checker.examine(names))
+def _check_all(names: Sequence[str]) -> list[EmailResult]:
+    return list(_checker.check_each(names))
