@@ -30,6 +30,8 @@ class RenderedEmail:
     reply_to: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     images: tuple[Image, ...] = ()
+    #: Which email this is, such as `orders/shipped`, where that is known.
+    name: str | None = field(default=None, compare=False)
 
 
 def check_name(name: str) -> None:

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from renderers import Image, RenderedEmail
 from studio.mail.addresses import (
@@ -32,25 +32,37 @@ _MESSAGE_ID = re.compile(r"<[!-;=?A-~]{1,600}@[!-;=?A-~]{1,255}>")
 class Attachment:
     """A file that goes with a message."""
 
+    #: Only an inline part can do without one.
     filename: str
     data: bytes = field(repr=False)
     #: Guessed from the file name when empty. May have parameters: `text/calendar; method=REQUEST`.
     media_type: str = ""
+    _: KW_ONLY
+    #: Shown in the body, and not offered as a download.
+    inline: bool = False
+    #: What the HTML calls it after `cid:`.
+    content_id: str = ""
+    #: The part's other headers, such as Content-Description.
+    headers: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.data, bytes):
             raise InvalidMessageError(
                 f"An attachment's data must be bytes, not {type(self.data).__name__}."
             )
-        if not 0 < len(self.filename.strip()) <= 255 or CONTROL.search(self.filename):
+        name = self.filename.strip()
+        if not (name or self.inline) or len(name) > 255 or CONTROL.search(str(self.filename)):
             rule = "An attachment's name must be one line of 1 to 255 characters"
             raise InvalidMessageError(f"{rule}.", f"{rule}, and {self.filename[:300]!r} is not.")
-        object.__setattr__(self, "filename", self.filename.strip())
+        # A lazy name stays lazy, so that it can be translated when its email is.
+        if isinstance(self.filename, str):
+            object.__setattr__(self, "filename", name)
         if not self.media_type:
-            object.__setattr__(self, "media_type", _guess_media_type(self.filename))
+            object.__setattr__(self, "media_type", _guess_media_type(name))
         if len(self.media_type) > 255 or not _MEDIA_TYPE.fullmatch(self.media_type):
             rule = "An attachment's media type must look like application/pdf"
             raise InvalidMessageError(f"{rule}.", f"{rule}, and {self.media_type!r} does not.")
+        check_headers({**self.headers, "Content-ID": self.content_id})
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
@@ -87,10 +99,16 @@ class Message:
     #: More versions of the body, such as AMP or an invitation. Their names are not used.
     alternatives: tuple[Attachment, ...] = ()
     headers: Mapping[str, str] = field(default_factory=dict)
-    #: What the To and Cc headers say, where that is not who gets the message.
+    #: What the To and Cc headers say, where that is not who gets the message. Empty: no header.
     shown: Mapping[str, str] = field(default_factory=dict)
     #: Where bounces go, if not to the sender.
     return_path: Address | None = None
+    #: For a provider's reports and webhooks. The recipient sees neither.
+    tags: tuple[str, ...] = ()
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    #: None leaves it to the provider's own settings.
+    track_opens: bool | None = None
+    track_clicks: bool | None = None
     #: The same for each try at this message, so that a provider can drop a repeat.
     idempotency_key: str | None = None
     #: With its angle brackets.
@@ -124,6 +142,10 @@ class Message:
         alternatives: Iterable[Attachment] = (),
         shown: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
+        track_opens: bool | None = None,
+        track_clicks: bool | None = None,
     ) -> Self:
         """Address a rendered email, or raise `InvalidMessageError`.
 
@@ -163,6 +185,10 @@ class Message:
             headers=dict(by_name.values()),
             shown=shown or {},
             return_path=parse_address(return_path) if return_path else None,
+            tags=tuple(tags),
+            metadata=metadata or {},
+            track_opens=track_opens,
+            track_clicks=track_clicks,
             idempotency_key=idempotency_key,
             message_id=_full_message_id(message_id or os.urandom(16).hex(), author),
         )
@@ -174,7 +200,8 @@ class Message:
 
 
 def image_file(image: Image) -> Attachment:
-    return Attachment(image.file.rpartition("/")[2], image.data, image.media_type)
+    name = image.file.rpartition("/")[2]
+    return Attachment(name, image.data, image.media_type, inline=True, content_id=image.content_id)
 
 
 def unsubscribe_headers(url: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from renderers import Image, RenderedEmail
+from renderers import RenderedEmail
 from studio.mail.addresses import parse_addresses, split_addresses
 from studio.mail.errors import AddressError, InvalidMessageError
 from studio.mail.headers import (
@@ -47,9 +47,9 @@ def preview_eml(email: RenderedEmail) -> bytes:
 def _head(message: Message) -> str:
     lines = [address_header("From", [message.sender])]
     for name, addresses in ("To", message.to), ("Cc", message.cc), ("Reply-To", message.reply_to):
-        if name in message.shown:
-            lines.append(_shown_header(name, message.shown[name]))
-        elif addresses:
+        if shown := message.shown.get(name):
+            lines.append(_shown_header(name, shown))
+        elif addresses and shown is None:
             lines.append(address_header(name, addresses))
     if not (message.to or message.cc or message.shown):
         lines.append("To: undisclosed-recipients:;\r\n")
@@ -82,19 +82,25 @@ def _body(message: Message) -> bytes:
     tag = f"{crc32(message.message_id.encode()):08x}"
     versions = []
     # A client that prefers text would show a blank text part instead of the HTML.
-    if message.html is None or message.text.strip():
+    has_other_parts = message.html is not None or message.alternatives or message.attachments
+    if message.text.strip() or not has_other_parts:
         versions.append(_text_part("plain", message.text))
     # Clients show the last version that they can, and AMP must not be it.
     amp = [each for each in message.alternatives if each.media_type.startswith("text/x-amp-html")]
     versions += (_file_part(each, tag) for each in amp)
-    inline = [_image_part(image, tag) for image in message.images]
+    files = [*map(image_file, message.images), *message.attachments]
     if message.html is not None:
-        related = [_text_part("html", message.html), *inline]
+        embedded = [file for file in files if _is_embedded(file, message.html)]
+        files = [file for file in files if not _is_embedded(file, message.html)]
+        related = [_text_part("html", message.html), *(_named_part(f, tag) for f in embedded)]
         versions.append(_multipart("related", tag, related, '; type="text/html"'))
-        inline = []
     versions += (_file_part(each, tag) for each in message.alternatives if each not in amp)
-    files = (_file_part(file, tag, _naming(file, "attachment")) for file in message.attachments)
-    return _multipart("mixed", tag, [_multipart("alternative", tag, versions), *inline, *files])
+    body = [_multipart("alternative", tag, versions)] if versions else []
+    return _multipart("mixed", tag, [*body, *(_named_part(file, tag) for file in files)])
+
+
+def _is_embedded(file: Attachment, html: str) -> bool:
+    return bool(file.content_id) and (file.inline or f"cid:{file.content_id}" in html)
 
 
 def _multipart(subtype: str, tag: str, parts: list[bytes], parameters: str = "") -> bytes:
@@ -122,21 +128,19 @@ def _quoted_printable(data: bytes) -> bytes:
     return _OVERHANG.sub(rb"=\n\g<0>", encoded).replace(b"\n", b"\r\n")
 
 
-def _image_part(image: Image, tag: str) -> bytes:
-    file = image_file(image)
-    content_id = custom_header("Content-ID", f"<{image.content_id}>")
-    return _file_part(file, tag, _naming(file, "inline") + content_id)
-
-
-def _naming(file: Attachment, disposition: str) -> str:
-    """The end of the Content-Type header, and the Content-Disposition."""
-    return (
-        f"{name_parameter(file.filename)}\r\n"
-        f"Content-Disposition: {disposition}{filename_parameter(file.filename)}\r\n"
-    )
+def _named_part(file: Attachment, tag: str) -> bytes:
+    if not file.filename:
+        return _file_part(file, tag, "\r\nContent-Disposition: inline\r\n")
+    disposition = ("inline" if file.inline else "attachment") + filename_parameter(file.filename)
+    naming = f"{name_parameter(file.filename)}\r\nContent-Disposition: {disposition}\r\n"
+    return _file_part(file, tag, naming)
 
 
 def _file_part(file: Attachment, tag: str, naming: str = "\r\n") -> bytes:
+    """`naming` is the end of the Content-Type header, and the Content-Disposition."""
+    if file.content_id:
+        naming += custom_header("Content-ID", f"<{file.content_id}>")
+    naming += "".join(custom_header(name, value) for name, value in file.headers.items())
     content_type = file.content_type
     if content_type.lower() == "message/rfc822":
         data = _as_7bit(file.data)

@@ -14,7 +14,7 @@ from studio.worker.features import digests
 from studio.worker.jobs import values
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.idempotency import CheckedJob, Enqueued
-from studio.worker.jobs.job import SCHEDULING, Job, moment
+from studio.worker.jobs.job import Job, message_text, moment
 from studio.worker.jobs.parts import check_size
 from studio.worker.jobs.record import Record, pages
 from studio.worker.jobs.sealing import Keyring
@@ -69,8 +69,7 @@ class Intake:
             raise InvalidJobError("The job holds half of a surrogate pair, not text.") from None
         fingerprints = []
         if job.key is not None:
-            message = {name: value for name, value in data.items() if name not in SCHEDULING}
-            fingerprints = self._keyring.fingerprints(json.dumps(message, sort_keys=True).encode())
+            fingerprints = self._keyring.fingerprints(message_text(data).encode())
         job_id = self._keyring.job_id(job.tenant, job.key)
         now = time.time()
         record = Record(
@@ -80,7 +79,7 @@ class Intake:
             priority=job.priority,
             at=max(now, moment("send_at", job.send_at).timestamp()) if job.send_at else now,
             created=now,
-            template=job.template,
+            template=job.name,
             tenant=job.tenant,
             digest=job.digest and self._keyring.hashes("digest", digests.identity(job))[0],
             fingerprint=fingerprints[0] if fingerprints else None,

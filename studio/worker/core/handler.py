@@ -103,6 +103,10 @@ def _compose(email: RenderedEmail, job: Job, record: Record, sender: str | None)
         attachments=job.attachments,
         alternatives=job.alternatives,
         headers=job.headers,
+        tags=job.tags,
+        metadata=job.metadata,
+        track_opens=job.track_opens,
+        track_clicks=job.track_clicks,
         unsubscribe=job.unsubscribe if isinstance(job.unsubscribe, str) else None,
         # A key can be used again after a day, and inboxes hide a repeated Message-ID.
         message_id=record.message_id or f"{record.id}.{int(record.created * 1e6):x}",

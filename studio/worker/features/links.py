@@ -69,8 +69,7 @@ class RecipientLinks:
         if job.unsubscribe is True:
             links["unsubscribe_url"] = self.unsubscribe_url(job.recipients()[0], record.queue)
             headers = one_click_headers(links["unsubscribe_url"])
-        context = None if job.content else {**job.variables, **links}
-        return replace(job, context=context, headers={**(job.headers or {}), **headers})
+        return replace(job.with_links(links), headers={**(job.headers or {}), **headers})
 
     def keep_page(self, job: Job, record: Record, message: Message) -> None:
         if job.view_in_browser:

@@ -1,12 +1,14 @@
 """One email to send, and the JSON in which it waits."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any, ClassVar, Protocol, Self, TypedDict
+from urllib.parse import urlsplit
 
 from renderers import RenderedEmail, TemplateError, check_name, plain_data
 from renderers.locales import normalize
@@ -25,17 +27,13 @@ from studio.worker.jobs import parts as job_parts
 from studio.worker.jobs import values
 from studio.worker.jobs.parts import typed
 
-JOB_VERSION = 2
-#: A job that has none of these is written as version 1.
-SINCE_VERSION_2 = frozenset(
-    {"subject", "return_path", "alternatives", "shown", "digest", "view_in_browser"}
-)
+JOB_VERSION = 3
 MAX_RECIPIENTS = 1000
 PRIORITIES = range(-100, 101)
 QUEUE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
-#: Fields that say when and how to send. Two jobs that differ only in these are the same message.
-SCHEDULING = frozenset({"version", "queue", "priority", "send_at", "expires_at", "trace"})
+#: Two jobs that differ only in these fields are the same message.
+_SCHEDULING = frozenset({"version", "queue", "priority", "send_at", "expires_at", "trace"})
 
 
 class _Dataclass(Protocol):
@@ -65,6 +63,10 @@ class JobFields(TypedDict, total=False):
     alternatives: Sequence[Attachment]
     headers: Mapping[str, str] | None
     shown: Mapping[str, str] | None
+    tags: Sequence[str]
+    metadata: Mapping[str, Any] | None
+    track_opens: bool | None
+    track_clicks: bool | None
     unsubscribe: str | bool | None
     view_in_browser: timedelta | None
     tenant: str | None
@@ -102,10 +104,18 @@ class Job:
     headers: Mapping[str, str] | None = None
     #: What the To or Cc header says, where that is not who gets the email.
     shown: Mapping[str, str] | None = None
+    #: For a provider's reports and webhooks.
+    tags: Sequence[str] = ()
+    metadata: Mapping[str, Any] | None = None
+    #: None leaves it to the provider's own settings.
+    track_opens: bool | None = None
+    track_clicks: bool | None = None
     #: A URL for one-click unsubscribe, or True for the recipient pages' own.
     unsubscribe: str | bool | None = None
     #: How long the web version is kept.
     view_in_browser: timedelta | None = None
+    #: In content, this and a variable's name stand for a link that only the worker can make.
+    link_placeholder: str | None = None
     tenant: str | None = None
     key: str | None = None
     #: Waiting jobs that share this, their template and their recipients go out as one email.
@@ -124,6 +134,20 @@ class Job:
     def variables(self) -> Mapping[str, Any]:
         """The context of a job that was read from a queue."""
         return self.context if isinstance(self.context, Mapping) else {}
+
+    @property
+    def name(self) -> str | None:
+        """Which email this is, where that is known."""
+        return self.content.name if self.content else self.template
+
+    def with_links(self, links: Mapping[str, str]) -> Self:
+        """The job with these links, by their variables' names, in its context or its content."""
+        if not self.content:
+            return replace(self, context={**self.variables, **links})
+        if not self.link_placeholder:
+            return self
+        urls = {f"{self.link_placeholder}{name}": url for name, url in links.items()}
+        return replace(self, content=job_parts.with_urls(self.content, urls))
 
     def recipients_by_field(self) -> dict[str, list[str]]:
         lists = {name: parse_addresses(getattr(self, name)) for name in ("to", "cc", "bcc")}
@@ -158,6 +182,9 @@ class Job:
                 "attachments": job_parts.attachments_to_json(self.attachments or ()),
                 "alternatives": job_parts.attachments_to_json(self.alternatives or ()),
                 "view_in_browser": self.view_in_browser and self.view_in_browser.total_seconds(),
+                "link_placeholder": self.link_placeholder,
+                "tags": [typed("A tag", tag, str) for tag in self.tags or ()],
+                "metadata": values.encode(plain_data(self.metadata), "metadata"),
                 "digest": self.digest,
                 "tenant": self.tenant,
                 "key": self.key,
@@ -172,9 +199,9 @@ class Job:
         data = {name: value for name, value in data.items() if value}
         if self.subject is not None:
             data["subject"] = typed("subject", plain_data(self.subject), str)
-        is_first = SINCE_VERSION_2.isdisjoint(data) and self.unsubscribe is not True
-        is_first = is_first and not values.has_newer_tags(data.get("context"))
-        return {"version": 1 if is_first else 2} | data
+        tracking = {"track_opens": self.track_opens, "track_clicks": self.track_clicks}
+        data |= {name: value for name, value in tracking.items() if value is not None}
+        return {"version": JOB_VERSION} | data
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
@@ -224,7 +251,9 @@ class Job:
             raise InvalidJobError("A digest's job takes a template, and no attachments or content.")
         if self.view_in_browser is not None and self.view_in_browser <= timedelta(0):
             raise InvalidJobError("view_in_browser is how long the page is kept, such as 30 days.")
-        if self.view_in_browser and self.content:
+        if isinstance(self.tags, str):
+            raise InvalidJobError("tags must be a list, not str.")
+        if self.view_in_browser and self.content and not self.link_placeholder:
             raise InvalidJobError("view_in_browser needs a template, to put its link into.")
         check_queue_name(self.queue)
         if typed("priority", self.priority, int) not in PRIORITIES:
@@ -271,6 +300,16 @@ class Job:
         }
 
 
+def message_text(data: Mapping[str, Any]) -> str:
+    """A job's JSON as text that is the same for every copy of one message."""
+    message = {name: value for name, value in data.items() if name not in _SCHEDULING}
+    if "content" in message:
+        message["content"] = {k: v for k, v in message["content"].items() if k != "name"}
+    placeholder = message.pop("link_placeholder", None)
+    text = json.dumps(message, sort_keys=True)
+    return text.replace(urlsplit(placeholder).netloc, "") if placeholder else text
+
+
 def check_text(name: str, text: Any) -> None:
     if not (typed(name, text, str).strip() and text.isprintable() and len(text) < 999):
         raise InvalidJobError(f"{name} must be one line of 1 to 998 characters.")
@@ -314,14 +353,17 @@ def _attachments_from_json(name: str, data: Any) -> tuple[Attachment, ...]:
 
 _FIELDS = [each.name for each in fields(Job)]
 _KINDS = {
-    **dict.fromkeys(("template", "locale", "tenant", "key", "digest"), str),
-    **dict.fromkeys(("headers", "shown", "trace"), Mapping),
+    **dict.fromkeys(("template", "locale", "tenant", "key", "digest", "link_placeholder"), str),
+    **dict.fromkeys(("headers", "shown", "metadata", "trace"), Mapping),
+    **dict.fromkeys(("track_opens", "track_clicks"), bool),
     "content": RenderedEmail,
-    **dict.fromkeys(("attachments", "alternatives"), Sequence),
+    **dict.fromkeys(("attachments", "alternatives", "tags"), Sequence),
     "view_in_browser": timedelta,
 }
 _READERS: dict[str, Any] = {
     "context": lambda name, data: values.decode(data),
+    "metadata": lambda name, data: values.decode(data),
+    "tags": lambda name, data: tuple(typed(name, data, list)),
     "content": job_parts.content_from_json,
     "attachments": _attachments_from_json,
     "alternatives": _attachments_from_json,

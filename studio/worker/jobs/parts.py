@@ -2,19 +2,23 @@
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import quote
 
 from renderers import Image, RenderedEmail
 from renderers.suggestions import did_you_mean
 from studio.mail import Attachment, check_headers, parse_address
 from studio.worker.errors import InvalidJobError
 
-MAX_JOB_BYTES = 10 * 1024 * 1024
+#: Room for the 25 MiB of attachments that mail servers take, in base64, and for a body.
+MAX_JOB_BYTES = 36 * 1024 * 1024
 
 _KINDS = {
     str: "a string",
     int: "a whole number",
+    bool: "true or false",
     dict: "an object",
     Mapping: "a dict",
     list: "a list",
@@ -65,24 +69,32 @@ def _from_base64(what: str, file: Mapping[str, Any]) -> bytes:
         raise InvalidJobError(f"{what} needs its data, in base64.") from None
 
 
-def attachments_to_json(attachments: Sequence[Attachment]) -> list[dict[str, str]]:
+def attachments_to_json(attachments: Sequence[Attachment]) -> list[dict[str, Any]]:
     files = [typed("An attachment", file, Attachment) for file in attachments]
     check_size(sum(len(file.data) for file in files) * 4 // 3)
-    return [
-        {"filename": file.filename, "media_type": file.media_type, "data": _to_base64(file.data)}
-        for file in files
-    ]
+    return list(map(_attachment_to_json, files))
+
+
+def _attachment_to_json(file: Attachment) -> dict[str, Any]:
+    optional = {"inline": file.inline, "content_id": file.content_id, "headers": dict(file.headers)}
+    return {
+        "filename": str(file.filename),
+        "media_type": file.media_type,
+        "data": _to_base64(file.data),
+        **{name: value for name, value in optional.items() if value},
+    }
 
 
 def attachment_from_json(data: Any) -> Attachment:
-    file = _record("An attachment", data, filename=str, media_type=str, data=str)
-    content = _from_base64("An attachment", file)
-    return Attachment(file.get("filename", ""), content, file.get("media_type", ""))
+    texts = dict.fromkeys(("filename", "media_type", "data", "content_id"), str)
+    file = _record("An attachment", data, **texts, inline=bool, headers=dict)
+    return Attachment(**{"filename": "", **file, "data": _from_base64("An attachment", file)})
 
 
 def content_to_json(email: RenderedEmail) -> dict[str, Any]:
     check_headers(email.headers)
     data = {
+        "name": email.name,
         "subject": email.subject,
         "html": email.html,
         "text": email.text,
@@ -100,10 +112,23 @@ def content_to_json(email: RenderedEmail) -> dict[str, Any]:
 
 
 def content_from_json(name: str, data: Any) -> RenderedEmail:
-    texts = dict.fromkeys(("subject", "html", "text", "sender", "reply_to"), str)
+    texts = dict.fromkeys(("name", "subject", "html", "text", "sender", "reply_to"), str)
     given = _record(name, data, **texts, headers=dict, images=list)
     given["images"] = tuple(map(_image_from_json, given.get("images", ())))
     return RenderedEmail(**{"subject": "", "html": None, "text": "", **given})
+
+
+def with_urls(email: RenderedEmail, urls: Mapping[str, str]) -> RenderedEmail:
+    """The email with each key replaced by its value, also where it is a part of another URL."""
+
+    def filled(text: str) -> str:
+        for old, new in urls.items():
+            text = text.replace(old, new)
+            for safe in ("/", ""):
+                text = text.replace(quote(old, safe), quote(new, safe))
+        return text
+
+    return replace(email, html=email.html and filled(email.html), text=filled(email.text))
 
 
 def _image_from_json(data: Any) -> Image:

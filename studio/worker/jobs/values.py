@@ -11,8 +11,6 @@ from zoneinfo import ZoneInfo
 from renderers import StandIn, Traits, Unreadable
 from studio.worker.errors import InvalidJobError
 
-_NEWER_TAGS = frozenset({"$object", "$unreadable", "$zoned"})
-
 
 def encode(value: object, where: str = "context") -> Any:
     match value:
@@ -54,13 +52,6 @@ def encode(value: object, where: str = "context") -> Any:
         f"{where} is of type {type(value).__name__}, which a queue cannot store. Pass dicts, lists,"
         " text, numbers, dates, times, decimals, UUIDs, enums, dataclasses or pydantic models."
     )
-
-
-def has_newer_tags(encoded: Any) -> bool:
-    """Whether it holds a tag that version 1 of the job format lacks."""
-    if isinstance(encoded, dict):
-        return not _NEWER_TAGS.isdisjoint(encoded) or any(map(has_newer_tags, encoded.values()))
-    return isinstance(encoded, list) and any(map(has_newer_tags, encoded))
 
 
 def decode(value: Any) -> Any:

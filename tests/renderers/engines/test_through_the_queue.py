@@ -156,8 +156,3 @@ def test_what_a_queue_cannot_carry_is_an_error_and_never_false(dialect, name, wo
     renderer = dialect.renderer(dialect.write("when", f"order.{name}", "Pay"))
     with pytest.raises(TemplateRenderError, match=words):
         renderer.render("t", queued({"order": Order()}))
-
-
-def test_a_job_with_objects_is_held_by_a_worker_that_cannot_read_them():
-    jobs = (Job("t", {"x": x}, to="ada@example.com") for x in ("paid", [Status.PAID]))
-    assert [job.to_json()["version"] for job in jobs] == [1, 2]

@@ -48,7 +48,7 @@ def test_tagged_values_reach_the_template():
         (b"[" * 100_000, "not JSON"),
         (b"[]", "must be an object"),
         (JOB.encode("latin-1"), "not UTF-8"),
-        (b'{"version": 3}', "Upgrade mailstudio"),
+        (b'{"version": 99}', "Upgrade mailstudio"),
         (b'{"template": "hi", "to": "ada"}', "not a valid address"),
     ],
     ids=range(6),

@@ -31,7 +31,14 @@ def test_every_field_survives_as_json():
         sender="shop@example.com",
         reply_to=["help@example.com"],
         locale="de",
-        attachments=(Attachment("a.pdf", b"\0\xff"),),
+        attachments=(
+            Attachment("a.pdf", b"\0\xff", content_id="a", headers={"Content-Language": "de"}),
+            Attachment("", b"", "image/png", inline=True),
+        ),
+        tags=("a", "b"),
+        metadata={"order": 7},
+        track_opens=False,
+        track_clicks=True,
         headers={"X-B": "2"},
         unsubscribe="https://example.com/u",
         tenant="acme",
@@ -47,7 +54,7 @@ def test_every_field_survives_as_json():
 
 def test_the_json_holds_only_what_was_given():
     assert Job("welcome", to=TO).to_json() == {
-        "version": 1,
+        "version": 3,
         "template": "welcome",
         "to": [TO],
         "queue": "default",
@@ -81,7 +88,8 @@ def test_the_json_holds_only_what_was_given():
         ({"expires_at": timedelta(0)}, "in the past"),
         ({"send_at": timedelta(2), "expires_at": timedelta(1)}, "not after send_at"),
         ({"attachments": ["a.pdf"]}, "must be an Attachment"),
-        ({"attachments": [Attachment("a", bytes(8 << 20))]}, "Send a link"),
+        ({"attachments": [Attachment("a", bytes(28 << 20))]}, "Send a link"),
+        ({"tags": "receipt"}, "tags must be a list"),
         ({"trace": {"traceparent": object()}}, "must be a string"),
         ({"from": TO}, "Did you mean 'sender'"),
         ({"local": "de"}, "Did you mean 'locale'"),
@@ -93,8 +101,8 @@ def test_a_job_that_could_never_be_sent_is_refused(changes, problem):
 
 
 def test_a_newer_job_is_refused_before_its_fields_are_read():
-    with pytest.raises(NewerFormatError, match="version 3"):
-        Job.from_json({"version": 3, "hologram": True})
+    with pytest.raises(NewerFormatError, match="version 4"):
+        Job.from_json({"version": 4, "hologram": True})
 
 
 NAMES = st.sampled_from(["data", "filename", "text", "images", "headers", "content_id", "$date"])
