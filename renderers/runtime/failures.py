@@ -9,9 +9,11 @@ from renderers.limits import Limits
 from renderers.suggestions import did_you_mean
 
 
-def raised_by(culprit: str, error: Exception, advice: str = "") -> TemplateRenderError:
+def raised_by(
+    culprit: str, error: Exception, advice: str = "", helper: str | None = None
+) -> TemplateRenderError:
     """For the application's own code. What `error` says may quote a recipient, and is left out."""
-    failure = TemplateRenderError(f"{culprit} raised {type(error).__name__}{advice}")
+    failure = TemplateRenderError(f"{culprit} raised {type(error).__name__}{advice}", name=helper)
     failure.__cause__ = error
     return failure
 

@@ -32,19 +32,28 @@ def fail_to_compile(error: Exception, source: Source, limits: Limits) -> NoRetur
 def fail_to_render(error: Exception, out: Output) -> NoReturn:
     """The place is that of the innermost node or expression in the traceback."""
     source, line, tag, culprit = out.source, out.source.first_line, "", None
+    helper = None
     for frame, _ in walk_tb(error.__traceback__):
         actor: Any = frame.f_locals.get(
             "node" if "node" in frame.f_code.co_varnames[:2] else "self"
         )
         if issubclass(type(actor), Expression):
             source, line, culprit = actor.origin.source, actor.line, None
+            own = (function for function, _ in actor.filters if _is_applications(function))
+            helper = getattr(next(own, None), "_filter_name", None)
         elif issubclass(type(actor), template.Node) and hasattr(_origin(actor), "source"):
             source, line, tag = actor.origin.source, actor.token.lineno, actor.token.contents
-            culprit = None
+            culprit, helper = None, tag.partition(" ")[0]
         if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
             culprit = culprit or frame.f_code.co_qualname
     failure = _described(error, out, tag, culprit)
+    if culprit:
+        failure.name = failure.name or helper
     raise_located(error, source, line, out.run.budget.limits, explain=lambda _: failure)
+
+
+def _is_applications(function: object) -> bool:
+    return function.__module__.partition(".")[0] not in _OUR_PACKAGES
 
 
 def _origin(node: template.Node) -> object:

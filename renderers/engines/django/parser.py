@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.template import Engine, Library, Node, Origin, TemplateSyntaxError
+from django.template import Engine, Library, Node, Origin, TemplateSyntaxError, defaulttags
 from django.template.base import Lexer, Parser, Token, TokenType, kwarg_re
 from django.template.library import SimpleBlockNode, SimpleNode
 from django.utils.safestring import SafeString
@@ -113,6 +113,12 @@ class EmailParser(Parser):
 
     def add_library(self, lib: Library) -> None:
         super().add_library(lib)
+        # A preview's stand-in also replaces a tag or a filter of the application's own.
+        for name, helper in self._options.helpers.items():
+            if getattr(helper, "is_stand_in", False) is True:
+                self.filters.pop(name, None)
+                if name in lib.tags and name not in defaulttags.register.tags:
+                    self.tags[name] = self._parse_helper
         # These are left to helpers of the same names, if there are any or no project answers them.
         for tag, setting in (("url", "ROOT_URLCONF"), ("static", "STATIC_URL")):
             is_helper = tag in self._options.helpers or not getattr(settings, setting, None)
@@ -185,6 +191,6 @@ def _call(
     except TemplateError:
         raise
     except Exception as error:
-        raise raised_by(f"the helper {name}", error) from error
+        raise raised_by(f"the helper {name}", error, helper=name) from error
     # Django's filters know only their own kind of safe text.
     return SafeString(result) if type(result) is Markup else result

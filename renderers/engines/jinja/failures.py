@@ -51,7 +51,7 @@ def _described(error: Exception, source: Source, culprit: str | None) -> Templat
     notes = [note for note in getattr(error, "__notes__", ()) if note.startswith(HELPER_NOTE)]
     helper = notes[0].removeprefix(HELPER_NOTE) if notes else None
     if helper and (culprit or not isinstance(error, TypeError)):
-        return raised_by(f"the helper {helper}", error)
+        return raised_by(f"the helper {helper}", error, helper=helper)
     if culprit:
         return raised_by(f"the function {culprit}", error)
     if isinstance(error, _QUOTABLE):

@@ -135,7 +135,7 @@ def _fail(name: str, error: Exception, helper: bool) -> NoReturn:
     if isinstance(error, TypeError) and error.__traceback__ and not error.__traceback__.tb_next:
         reason = "it does not take these arguments"
     elif helper and not isinstance(error, LiquidError):
-        raise raised_by(f"the helper {name}", error) from error
+        raise raised_by(f"the helper {name}", error, helper=name) from error
     else:
         reason = _CAUSES.get(type(error)) or describe(error)
     kind = "helper" if helper else "filter"

@@ -85,8 +85,9 @@ class Conversation:
         except TemplateError as error:
             self._raised.append(error)
         except Exception as cause:
-            called = f"the helper {details[0]}" if isinstance(details[0], str) else "the context"
-            self._raised.append(raised_by(called, cause))
+            helper = details[0] if isinstance(details[0], str) else None
+            called = f"the helper {helper}" if helper else "the context"
+            self._raised.append(raised_by(called, cause, helper=helper))
         return None, {
             "message": self._raised[-1].message,
             "exception": len(self._raised) - 1,
