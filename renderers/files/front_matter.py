@@ -11,7 +11,7 @@ from typing import Any
 from renderers.errors import TemplateSyntaxError
 from renderers.suggestions import did_you_mean
 
-KEYS = ("subject", "preheader", "layout", "from", "reply_to", "headers")
+KEYS = ("subject", "preheader", "layout", "from", "reply_to", "headers", "link_parameters")
 MAX_SIZE = 16_384
 
 # A text part may well start with a ruler, so it takes a key, or nothing, to make front matter.
@@ -41,6 +41,7 @@ class FrontMatter:
     sender: str | None = None
     reply_to: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+    link_parameters: Mapping[str, str] = field(default_factory=dict)
     #: The line of each key that is given.
     lines: Mapping[str, int] = field(default_factory=dict)
     #: The line on which the template itself starts.
@@ -122,8 +123,10 @@ def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
         lines[key] = line
         if key in ("subject", "preheader"):
             values[key] = text_of(node, key)
-        elif key != "headers":
+        elif key not in ("headers", "link_parameters"):
             values[key] = header_of(node, key) or None
+        elif isinstance(node, yaml.MappingNode) and key == "link_parameters":
+            values[key] = {text_of(k, "a name"): header_of(v, "a parameter") for k, v in node.value}
         elif isinstance(node, yaml.MappingNode):
             values[key] = {text_of(k, "a header"): header_of(v, "a header") for k, v in node.value}
             if not all(map(_HEADER_NAME.fullmatch, values[key])):
@@ -131,7 +134,7 @@ def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
             if len({name.lower() for name in values[key]}) < len(node.value):
                 raise _error("a header is given twice", line)
         elif node.value:
-            raise _error("headers must be indented lines of the form `Name: value`", line)
+            raise _error(f"{key} must be indented lines of the form `name: value`", line)
     values["sender"] = values.pop("from", None)
     return FrontMatter(**values, lines=lines, body_line=body_line)
 

@@ -1,19 +1,24 @@
 """Adds `link_parameters` to the web links in a template's own text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import quote, unquote, urlencode
 
-from renderers.finishing.places import parameter_names
 from renderers.inlining import MARK
 from renderers.markup.patterns import IN_TAG
+from renderers.markup.spelt_urls import find_urls
+from renderers.markup.urls import parameter_names
 from renderers.skeleton import HOLE, splice
+from renderers.text import link_note
+
+#: Names and values.
+LinkParameters = tuple[tuple[str, str], ...]
 
 _LINK = re.compile(rf"<(?:a|area|v:\w++)\s{IN_TAG}", re.I)
 _HREF = re.compile(
     r"""(\shref\s*+=\s*+(["'])?\s*+)(https?://.*?)(?=(?(2)\s*+\2|(?:\s|\Z)))""", re.I | re.S
 )
-_IN_TEXT = re.compile(r"""https?://[^\s<>"]*[^\s<>"'.,;:!?)\]*_]""", re.I)
+_WEB = re.compile(r"https?://", re.I)
 #: A provider fills these in, so they are values too.
 _PROVIDER_TAG = re.compile(r"\{[{%]|\*\||<%|%%|\[\[|\$\{")
 _ANCHOR = re.compile(r"(?<!&)#")
@@ -32,7 +37,7 @@ def structural_holes(values: list[str]) -> tuple[tuple[int, str], ...]:
 
 
 def tag_links(
-    text: str, parameters: Mapping[str, str], structural: Iterable[tuple[int, str]], html: bool
+    text: str, parameters: LinkParameters, structural: Iterable[tuple[int, str]], html: bool
 ) -> str:
     """`text` has holes. A link is left alone if it is a value, or if a value holds its query."""
 
@@ -41,14 +46,33 @@ def tag_links(
 
     # The template's own text makes `{{ site }}/orders` a link, but `{{ url }}` may be signed.
     text = _SITE_WITHOUT_PATH.sub("", splice(text, structural))
-    if html:
-        text = _LINK.sub(in_tag, text)
-    else:
-        text = _IN_TEXT.sub(lambda url: _tagged(url[0], parameters, "&"), text)
+    text = _LINK.sub(in_tag, text) if html else _tag_spelt_urls(text, parameters)
     return text.replace(_QUERY, "").replace(_SITE, "")
 
 
-def _tagged(url: str, parameters: Mapping[str, str], separator: str) -> str:
+def tagged_link_note(parameters: LinkParameters, label: str, url: str) -> str:
+    """What the text says after a label. One that spells out its URL only gains the parameters."""
+    address, mark, anchor = url.partition("#")
+    for pair in reversed(urlencode(parameters, quote_via=quote).split("&")):
+        if address.endswith((f"?{pair}", f"&{pair}")):
+            address = address[: -len(pair) - 1]
+    if label == address and not mark:
+        return url.removeprefix(label)
+    return link_note(label, address + mark + anchor) and link_note(label, url)
+
+
+def _tag_spelt_urls(text: str, parameters: LinkParameters) -> str:
+    pieces: list[str] = []
+    position = 0
+    for start, end in find_urls(text):
+        # A provider's tag has characters that end a URL, so it shows only in what follows.
+        if _WEB.match(text, start) and not _PROVIDER_TAG.search(text, start, end + 3):
+            pieces += text[position:start], _tagged(text[start:end], parameters, "&")
+            position = end
+    return "".join(pieces) + text[position:]
+
+
+def _tagged(url: str, parameters: LinkParameters, separator: str) -> str:
     address = _ANCHOR.split(url, 1)[0]
     anchor = url[len(address) :]
     texts = address.split(HOLE)
@@ -59,7 +83,7 @@ def _tagged(url: str, parameters: Mapping[str, str], separator: str) -> str:
             return url
     query = address.partition("?")[2].replace("&amp;", "&")
     present = {unquote(pair.partition("=")[0]).lower() for pair in query.split("&")}
-    added = {name: value for name, value in parameters.items() if name.lower() not in present}
+    added = {name: value for name, value in parameters if name.lower() not in present}
     if not added or _PROVIDER_TAG.search(url):
         return url
     lead = "?" if "?" not in address else separator * (query[-1:] not in "&")

@@ -8,7 +8,7 @@ from renderers.cache import shared, size_of
 from renderers.errors import TemplateError
 from renderers.finishing.escaping import Escape, check_url, escape_at
 from renderers.finishing.places import Kind, Place, Url, scan, urls_in_text
-from renderers.finishing.urls import check_filled, encode_parameters
+from renderers.finishing.urls import UrlGuard
 from renderers.limits import Budget
 from renderers.skeleton import HOLE, interleave
 from renderers.text import ATTRIBUTES_READ
@@ -54,11 +54,9 @@ class Document:
     texts: list[str]
     id: bytes
     places: tuple[Place, ...]
-    urls: tuple[Url, ...]
-    #: Those of them whose scheme depends on values.
+    urls: UrlGuard | None
+    #: The URLs whose scheme depends on values.
     open_urls: tuple[Url, ...]
-    #: The holes in the values of URLs' parameters.
-    parameters: tuple[int, ...]
     #: The holes that need more than entities.
     guarded: tuple[int, ...]
     #: The holes whose values can change what the later steps do.
@@ -72,17 +70,18 @@ class Document:
         budget.check_time()
         literal = sorted({*_deciding_holes(text, places), *_holes_in_entities(text)})
         texts = shared(text.split(HOLE))
-        urls = scanned.urls, tuple(url for url in scanned.urls if url.has_open_scheme)
-        parameters = tuple(i for i, at in enumerate(places) if at.parameter is not None)
-        holes = parameters, tuple(guarded), tuple(literal)
-        return cls(texts, fingerprint(text), places, *urls, *holes)
+        urls = UrlGuard(scanned.urls, places) if scanned.urls else None
+        open_urls = tuple(url for url in scanned.urls if url.has_open_scheme)
+        return cls(
+            texts, fingerprint(text), places, urls, open_urls, tuple(guarded), tuple(literal)
+        )
 
     @classmethod
     def of_text_part(cls, text: str) -> "Document":
         """Plain text, in which only URLs need care."""
         urls, places = urls_in_text(text)
-        parameters = tuple(i for i, at in enumerate(places) if at.parameter is not None)
-        return cls(text.split(HOLE), b"", tuple(places), tuple(urls), (), parameters, (), ())
+        guard = UrlGuard(urls, places) if urls else None
+        return cls(text.split(HOLE), b"", tuple(places), guard, (), (), ())
 
     @property
     def text(self) -> str:
@@ -90,17 +89,16 @@ class Document:
 
     @property
     def size(self) -> int:
-        indexes = len(self.parameters) + len(self.guarded) + len(self.literal)
-        return size_of(self.texts) + size_of(self.places) + 300 * len(self.urls) + 40 * indexes
+        indexes = len(self.guarded) + len(self.literal)
+        urls = self.urls.size if self.urls else 0
+        return size_of(self.texts) + size_of(self.places) + urls + 40 * indexes
 
     def guard_urls(self, values: list[str], may_be_empty: bool) -> list[str]:
-        """Encode the values of parameters, and refuse those that leave a URL incomplete."""
-        if may_be_empty:
-            try:
-                check_filled(self.urls, self.places, values)
-            except TemplateError as error:
-                raise located(error, self.text, error.occurrence or 0) from None
-        return encode_parameters(values, self.parameters, self.texts) if self.parameters else values
+        """Keep each value in its part of a URL, and refuse one that leaves a URL incomplete."""
+        try:
+            return self.urls.apply(values, may_be_empty) if self.urls else values
+        except TemplateError as error:
+            raise located(error, self.text, error.occurrence or 0) from None
 
     def escape(
         self, values: list[str], marked: list[int], escape: Escape, budget: Budget

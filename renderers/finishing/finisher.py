@@ -1,13 +1,13 @@
 """The skeleton cache: each costly step is looked up by all that it depends on.
 
-    skeleton -> draft -> (markup stage) -> document -> plan -> HTML and text
+    skeleton -> template text -> (markup stage) -> document -> plan -> HTML and text
 
-A draft is the template's own text with its assets. A document adds raw markup to that. A
+The template text is what the author wrote, with its assets. A document adds raw markup to that. A
 plan adds the values that must stay literal, and is inlined. The other values are filled in last.
 """
 
-from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
 from sys import getsizeof
 from typing import Any, NamedTuple
 
@@ -56,16 +56,13 @@ class Recipe:
     escape: Escape
     #: Those of its files, which can name a markup stage.
     suffixes: frozenset[str]
-    inline: bool
-    derive_text: bool
+    steps: Steps
     #: Values in URLs are encoded, and must not leave one empty.
     strict: bool = False
-    minify: bool = False
-    link_parameters: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class TemplateText:
     """A template's own text, scanned, with its stylesheets in and its images named."""
 
     document: Document
@@ -79,7 +76,18 @@ class Finished(NamedTuple):
     html: str
     text: str
     images: tuple[Image, ...]
-    draft: Draft | None = None
+    template_text: TemplateText | None = None
+
+
+class Escaped(NamedTuple):
+    """A document with its markup values in, and what fills its holes."""
+
+    document: Document
+    values: list[str]
+    #: The holes whose values are markup or have odd spacing.
+    odd: list[int]
+    #: Each value as it is written in the HTML.
+    written: list[str]
 
 
 class Finisher:
@@ -92,72 +100,33 @@ class Finisher:
         self, skeleton: Skeleton, preheader: str | None, recipe: Recipe, budget: Budget
     ) -> Finished:
         shape, values, has_special = flatten(skeleton, budget)
-        draft = self._draft(shape, recipe, budget)
-        document, count, compiled = draft.document, len(values), None
-        if draft.source:
-            if recipe.strict:
-                # The stage sees some values as literals, after which they are no longer holes.
-                values = document.guard_urls(values, has_special or "" in values)
-            compiled, values = self._staged(document.id, draft.source, values, budget)
-            document = self._cache.get(compiled.id) or self._scan(
-                compiled.id, compiled.text, budget
-            )
-        if recipe.link_parameters:
-            key = (recipe.key, document.id, structural_holes(values))
-            document = self._cache.get(key) or self._scan(
-                key, tag_links(document.text, recipe.link_parameters, key[2], html=True), budget
-            )
-        try:
-            document, values, odd, written = self._escaped(
-                document, values, has_special, recipe, budget
-            )
-        except TemplateError as error:
-            if compiled and error.occurrence is not None:
-                error.occurrence = int(
-                    compiled.rearrange([*map(str, range(count))])[error.occurrence]
-                )
-            raise
-
-        literals = {hole: written[hole] for hole in document.literal}
-        if odd:
-            values = set_blanks_apart(
-                document, odd, values, written, literals, recipe.escape, budget
-            )
-        steps = (recipe.inline, recipe.derive_text, bool(preheader), recipe.minify)
-        plan = self._plan(document, literals, steps, budget)
-        if (odd or plan.bare_links) and (unfit := plan.unfit_holes(values, odd)):
-            for hole in unfit:
-                literals[hole] = literals.get(hole, HOLE).replace(HOLE, written[hole])
-            plan = self._plan(document, literals, steps, budget)
-
-        if plan.copies:
-            pay_for(plan.copies, written, budget)
-        if preheader:
-            written.append(recipe.escape(preheader))
-        html = plan.html.fill(written)
-        if plan.has_unused_rules and len(html) > GMAIL_CLIP // 4 and _is_clipped(html):
-            plan = self._plan(document, literals, (*steps, True), budget)
-            html = plan.html.fill(written)
-        images = draft.images and tuple(i for i in draft.images if i.content_id in plan.content_ids)
-        return Finished(html, plan.fill_text(values), images, draft)
+        own = self._template_text(shape, recipe, budget)
+        document, values, origins = self._compile_stage(own, values, has_special, recipe, budget)
+        if recipe.steps.link_parameters:
+            document, values = self._tag_links(document, values, has_special, recipe, budget)
+        escaped = self._escape(document, values, has_special, recipe, budget, origins)
+        plan, html, values = self._inline_and_fill(escaped, preheader, recipe, budget)
+        images = own.images and tuple(i for i in own.images if i.content_id in plan.content_ids)
+        return Finished(html, plan.fill_text(values), images, own)
 
     def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
         """A written text part. Nothing is escaped, but its links are treated as the HTML's."""
-        if not recipe.strict and not recipe.link_parameters:
+        parameters = recipe.steps.link_parameters
+        if not recipe.strict and not parameters:
             return well_formed(skeleton.plain())
         shape, values, has_special = flatten(skeleton, budget)
-        structural = structural_holes(values) if recipe.link_parameters else ()
-        key = (str, recipe.key, shape, structural)
-        document: Document | None = self._cache.get(key)
-        if document is None:
-            check_count(len(values), budget)
-            text = text_of_shape(shape)
-            if recipe.link_parameters:
-                text = tag_links(text, recipe.link_parameters, structural, html=False)
-            document = Document.of_text_part(text)
-            self._cache.offer(key, document, 2 * document.size + _ENTRY_BYTES)
+        document = self._cache.get((str, shape)) or self._scan_text(
+            (str, shape), text_of_shape(shape), budget
+        )
         if recipe.strict and document.urls:
             values = document.guard_urls(values, has_special or "" in values)
+        if parameters:
+            key = (str, shape, parameters, structural_holes(values))
+            document = self._cache.get(key) or self._scan_text(
+                key, tag_links(document.text, parameters, key[3], html=False), budget
+            )
+            if recipe.strict:
+                values = document.guard_urls(values, may_be_empty=False)
         return well_formed(interleave(document.texts, values))
 
     def convert(self, skeleton: Skeleton, stage: MarkupStage, budget: Budget) -> Skeleton:
@@ -185,11 +154,11 @@ class Finisher:
         return Captured(self._filled(document, values, has_special, recipe, budget), skeleton)
 
     def explain(
-        self, skeleton: Skeleton, draft: Draft, recipe: Recipe, budget: Budget
+        self, skeleton: Skeleton, own: TemplateText, recipe: Recipe, budget: Budget
     ) -> tuple[str, tuple[Landing, ...]]:
         """The markup as authored, and where each value lands."""
         _, values, has_special = flatten(skeleton, budget)
-        document = draft.document
+        document = own.document
         landings = tuple(
             Landing(str(value), place, isinstance(value, Raw))
             for value, place in zip(values, document.places, strict=True)
@@ -204,18 +173,54 @@ class Finisher:
         recipe: Recipe,
         budget: Budget,
     ) -> str:
-        document, _, _, written = self._escaped(document, values, has_special, recipe, budget)
+        document, _, _, written = self._escape(document, values, has_special, recipe, budget)
         return interleave(document.texts, written)
 
-    def _escaped(
+    def _compile_stage(
+        self,
+        own: TemplateText,
+        values: list[str],
+        has_special: bool,
+        recipe: Recipe,
+        budget: Budget,
+    ) -> tuple[Document, list[str], Sequence[int] | None]:
+        """The HTML, its values, and the hole of the template that each of them comes from."""
+        if not own.source:
+            return own.document, values, None
+        if recipe.strict:
+            # The stage sees some values as literals, after which they are no longer holes.
+            values = own.document.guard_urls(values, has_special or "" in values)
+        compiled, values = self._staged(own.document.id, own.source, values, budget)
+        document = self._cache.get(compiled.id) or self._scan(compiled.id, compiled.text, budget)
+        return document, values, compiled.order
+
+    def _tag_links(
         self,
         document: Document,
         values: list[str],
         has_special: bool,
         recipe: Recipe,
         budget: Budget,
-    ) -> tuple[Document, list[str], list[int], list[str]]:
-        """The document with its markup values in, its values, the odd ones, and all as written."""
+    ) -> tuple[Document, list[str]]:
+        if recipe.strict:
+            # A `?` that is encoded starts no query.
+            values = document.guard_urls(values, has_special or "" in values)
+        parameters = recipe.steps.link_parameters
+        key = (document.id, parameters, structural_holes(values))
+        tagged = self._cache.get(key) or self._scan(
+            key, tag_links(document.text, parameters, key[2], html=True), budget
+        )
+        return tagged, values
+
+    def _escape(
+        self,
+        document: Document,
+        values: list[str],
+        has_special: bool,
+        recipe: Recipe,
+        budget: Budget,
+        origins: Sequence[int] | None = None,
+    ) -> Escaped:
         spliced = self._with_markup(document, values, budget) if has_special else None
         if spliced:
             document, values = spliced.document, spliced.values
@@ -228,24 +233,56 @@ class Finisher:
         except TemplateError as error:
             if spliced and error.occurrence is not None:
                 error.occurrence = spliced.origin(error.occurrence)
+            if origins and error.occurrence is not None:
+                error.occurrence = origins[error.occurrence]
             raise
         if spliced:
             spliced.restore(written)
-        return document, values, odd, written
+        return Escaped(document, values, odd, written)
 
-    def _draft(self, shape: Shape, recipe: Recipe, budget: Budget) -> Draft:
+    def _inline_and_fill(
+        self, escaped: Escaped, preheader: str | None, recipe: Recipe, budget: Budget
+    ) -> tuple[Plan, str, list[str]]:
+        """The plan that suits these values, the HTML, and the values as the text shows them."""
+        document, values, odd, written = escaped
+        literals = {hole: written[hole] for hole in document.literal}
+        if odd:
+            values = set_blanks_apart(
+                document, odd, values, written, literals, recipe.escape, budget
+            )
+        steps = recipe.steps
+        if steps.preheader and not preheader:
+            steps = steps._replace(preheader=False)
+        plan = self._plan(document, literals, steps, budget)
+        if (odd or plan.bare_links) and (unfit := plan.unfit_holes(values, odd)):
+            for hole in unfit:
+                literals[hole] = literals.get(hole, HOLE).replace(HOLE, written[hole])
+            plan = self._plan(document, literals, steps, budget)
+        if plan.copies:
+            pay_for(plan.copies, written, budget)
+        if preheader:
+            written.append(recipe.escape(preheader))
+        html = plan.html.fill(written)
+        if plan.has_unused_rules and len(html) > GMAIL_CLIP // 4 and _is_clipped(html):
+            plan = self._plan(document, literals, steps._replace(lean=True), budget)
+            html = plan.html.fill(written)
+        return plan, html, values
+
+    def _template_text(self, shape: Shape, recipe: Recipe, budget: Budget) -> TemplateText:
         key = (recipe.key, shape)
-        draft: Draft | None = self._cache.get(key)
-        if draft is None:
+        own: TemplateText | None = self._cache.get(key)
+        if own is None:
             text, images = recipe.assets.resolve(text_of_shape(shape), budget)
             check_count(text.count(HOLE), budget)
             stage = stage_of_document(recipe.suffixes, text)
             source = stage.read(text, budget) if stage else None
-            draft = Draft(Document.of(text, budget), images, stage.name if stage else None, source)
+            own = TemplateText(
+                Document.of(text, budget), images, stage.name if stage else None, source
+            )
             # The key's chunks can be another copy of the text, and a stage's source a third.
-            size = draft.document.size + getsizeof(text) * (2 if source else 1)
-            self._cache.offer(key, draft, size + 100 * len(shape[1]) + _ENTRY_BYTES)
-        return draft
+            size = own.document.size + getsizeof(text) * (2 if source else 1)
+            self._cache.offer(key, own, size + 100 * len(shape[1]) + _ENTRY_BYTES)
+        return own
 
     def _staged(
         self, source_id: Hashable, source: MarkupSource, values: list[str], budget: Budget
@@ -275,17 +312,23 @@ class Finisher:
         self._cache.offer(key, document, document.size + _size_of(inserts))
         return document
 
+    def _scan_text(self, key: object, text: str, budget: Budget) -> Document:
+        check_count(text.count(HOLE), budget)
+        document = Document.of_text_part(text)
+        self._cache.offer(key, document, 2 * document.size + _ENTRY_BYTES)
+        return document
+
     def _plan(
         self,
         document: Document,
         literals: dict[int, str],
-        steps: tuple[bool, ...],
+        steps: Steps,
         budget: Budget,
     ) -> Plan:
         key = (document.id, steps, *literals.items())
         plan: Plan | None = self._cache.get(key)
         if plan is None:
-            plan = make_plan(document, literals, Steps(*steps), budget, self._cache)
+            plan = make_plan(document, literals, steps, budget, self._cache)
             self._cache.offer(key, plan, plan.size + _size_of(literals.items()))
         return plan
 

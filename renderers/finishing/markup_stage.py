@@ -21,7 +21,8 @@ class Compiled:
 
     text: str
     id: bytes
-    #: From the values of the source to those of this HTML.
+    #: The hole of the source that each of its holes comes from, and a function that picks them.
+    order: Sequence[int]
     rearrange: Callable[[list[str]], Sequence[str]]
     copies: Copies
 
@@ -44,7 +45,8 @@ class MarkupSource(ABC):
         budget.allocate(tokens.size_without(html))
         pattern = tokens.read(html)
         text = pattern.text
-        return Compiled(text, fingerprint(text), picker(pattern.order), copies_in([pattern]))
+        order = pattern.order
+        return Compiled(text, fingerprint(text), order, picker(order), copies_in([pattern]))
 
 
 @dataclass(frozen=True, slots=True)

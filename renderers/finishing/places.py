@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from renderers.markup.entities import unescape
 from renderers.markup.patterns import CSS_COMMENT
+from renderers.markup.spelt_urls import find_urls, may_have_url_with_hole
+from renderers.markup.urls import parameter_names
 from renderers.skeleton import HOLE
 
 
@@ -103,13 +105,6 @@ _URL_ATTRIBUTE = _compile(
 )
 _URL_LISTS = {"srcset", "imagesrcset", "ping"}
 _SETTLED_SCHEME = _compile(r"https?:|mailto:|tel:|cid:|[/#?]")
-#: Chinese and Japanese put no space after a URL.
-_AROUND_A_URL = re.compile(r'[\s<>"()|\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]++|&nbsp;')
-_IN_TEXT = re.compile(r"[a-z]++://.*|\0[^\0]*?[?&][\w-]++=.*", re.I)
-#: Quick looks for each half of that, which spare nearly all text from being cut into words.
-_MAY_BE_IN_TEXT = re.compile(r'://[^\s<>"\0]{0,2000}+\0'), re.compile(r'\0[^\s<>"=\0]*+=')
-#: What ends a parameter's value. A name and `=` may follow, which start the next one.
-_PARAMETER = _compile(r"[?&#](?:amp;)?(?:([^?&#=␣]*+)=)?|[␣]")
 
 
 def scan(text: str, check_time: Callable[[], None]) -> Scan:
@@ -122,32 +117,18 @@ def is_url(attribute: str) -> bool:
     return bool(_URL_ATTRIBUTE.fullmatch(attribute))
 
 
-def parameter_names(texts: list[str]) -> list[str | None]:
-    """For each hole between the `texts` of a URL, the parameter whose value it is in, if any."""
-    url = HOLE.join(texts)
-    names: list[str | None] = []
-    name, position = None, 0
-    for found in _PARAMETER.finditer(url) if "=" in url else ():
-        names += [name] * url.count(HOLE, position, found.start()) + [None] * found[0].count(HOLE)
-        # A `?` in a value, as in `next=/find?{{ query }}`, does not end it.
-        name = name if found[0] == "?" else found[1]
-        position = found.end()
-    return names + [name] * url.count(HOLE, position)
-
-
 def urls_in_text(text: str) -> tuple[list[Url], list[Place]]:
     """The URLs with values in a stretch of text, and the place of each hole."""
     urls = []
     places = [Place(Kind.TEXT)] * text.count(HOLE)
-    passed = 0
-    for word in _AROUND_A_URL.split(text):
-        count = word.count(HOLE)
-        if count and (found := _IN_TEXT.search(word[:2000])) and HOLE in found[0]:
-            first, texts = passed + word.count(HOLE, 0, found.start()), found[0].split(HOLE)
+    first = position = 0
+    for start, end in find_urls(text):
+        first += text.count(HOLE, position, start)
+        position = start
+        if len(texts := text[start:end].split(HOLE)) > 1:
             urls.append(Url(first, texts))
             names = parameter_names(texts)
             places[first : first + len(names)] = (Place(Kind.URL, parameter=n) for n in names)
-        passed += count
     return urls, places
 
 
@@ -167,7 +148,7 @@ class _Scanner:
         """A link that is spelt out for the reader to copy needs the same care as its `href`."""
         first = len(self.places)
         self.add(text, Kind.TEXT)
-        if self.conditional or not any(hint.search(text) for hint in _MAY_BE_IN_TEXT):
+        if self.conditional or not may_have_url_with_hole(text):
             return
         urls, places = urls_in_text(text)
         self.places[first:] = (Place(Kind.TEXT, parameter=place.parameter) for place in places)

@@ -1,13 +1,15 @@
 """The costly steps for one document, done with tokens, so that a render only fills in values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import SelectolaxError
 
 from renderers.cache import RepeatCache
+from renderers.finishing.campaign import LinkParameters, tagged_link_note
 from renderers.finishing.document import Document
 from renderers.finishing.minify import minify
 from renderers.finishing.nesting import check_nesting
@@ -38,6 +40,7 @@ class Steps(NamedTuple):
     #: The last value is then the preheader.
     preheader: bool
     minify: bool
+    link_parameters: LinkParameters = ()
     #: Rules for classes that the email does not use are dropped.
     lean: bool = False
 
@@ -58,6 +61,8 @@ class Plan:
     content_ids: frozenset[str]
     copies: Copies
     has_unused_rules: bool
+    #: What the text says after a link's label.
+    note: Callable[[str, str], str]
 
     @property
     def size(self) -> int:
@@ -75,7 +80,7 @@ class Plan:
     def fill_text(self, values: list[str]) -> str:
         if self.links:
             links = self.links.fill(values).split(HOLE)
-            values = [*values, *map(link_note, links[::2], links[1::2])]
+            values = [*values, *map(self.note, links[::2], links[1::2])]
         return settle(self.text.fill(values))
 
 
@@ -90,11 +95,12 @@ def make_plan(
     links: list[str] = []
     bare_links: list[Pattern] = []
     preformatted: set[int] = set()
+    note = partial(tagged_link_note, steps.link_parameters) if steps.link_parameters else link_note
 
     def link(label: str, url: str) -> str:
         budget.check_time()
         if tokens.mark not in label and tokens.mark not in url:
-            return link_note(label, url)
+            return note(label, url)
         if not label:
             bare_links.append(tokens.read(url))
             return url
@@ -139,6 +145,7 @@ def make_plan(
         frozenset(_CONTENT_ID.findall(html)),
         copies_in((html_pattern, text_pattern, link_pattern)),
         has_unused_rules,
+        note,
     )
 
 

@@ -16,7 +16,8 @@ from renderers.files.names import parse_file_name
 from renderers.files.variants import SelectedVariant
 from renderers.finishing.assets import Assets
 from renderers.finishing.escaping import STANDARD_ENTITIES, html_escaper
-from renderers.finishing.finisher import Draft, Finisher, Recipe
+from renderers.finishing.finisher import Finisher, Recipe, TemplateText
+from renderers.finishing.plan import Steps
 from renderers.limits import Budget
 from renderers.locales import direction
 from renderers.markdown.theme import Theme
@@ -30,8 +31,8 @@ from renderers.skeleton import Skeleton, well_formed
 if TYPE_CHECKING:
     from renderers.markdown.look import MarkdownLook
 
-#: An email, with the skeleton and the draft of its HTML.
-Outcome = tuple[RenderedEmail, Skeleton | None, Draft | None]
+#: An email, with the skeleton and the template text of its HTML.
+Outcome = tuple[RenderedEmail, Skeleton | None, TemplateText | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,9 @@ class PreparedEmail:
         self._reply_to = next((m.reply_to for m in matters if m.reply_to), config.reply_to)
         headers = {k.lower(): (k, v) for m in reversed(matters) for k, v in m.headers.items()}
         self._headers = dict(headers.values())
+        link_parameters = dict(config.link_parameters)
+        for matter in reversed(matters):
+            link_parameters.update(matter.link_parameters)
 
         # Without the inliner, the HTML is exactly what the engine's language would give.
         engine = services.compiler.engine((self.html or self.text)[0].source.engine)
@@ -97,11 +101,14 @@ class PreparedEmail:
             suffixes=frozenset().union(
                 *(parse_file_name(u.source.file).suffixes for u in self.html)
             ),
-            inline=services.inline_css,
-            derive_text=not self.text and not self._text_as_markdown,
+            steps=Steps(
+                inline=services.inline_css,
+                text=not self.text and not self._text_as_markdown,
+                preheader=self.preheader is not None,
+                minify=config.minify,
+                link_parameters=tuple(link_parameters.items()),
+            ),
             strict=config.strict,
-            minify=config.minify,
-            link_parameters=config.link_parameters,
         )
         self._capture = partial(services.finisher.capture, self.recipe)
 
@@ -109,13 +116,13 @@ class PreparedEmail:
         return self.run(context, budget)[0]
 
     def trace(self, context: Mapping[str, Any], budget: Budget) -> tuple[Trace, Skeleton | None]:
-        email, skeleton, draft = self.run(context, budget)
+        email, skeleton, own = self.run(context, budget)
         authored, landings = (
-            self._services.finisher.explain(skeleton, draft, self.recipe, budget)
-            if skeleton and draft
+            self._services.finisher.explain(skeleton, own, self.recipe, budget)
+            if skeleton and own
             else (None, ())
         )
-        is_mjml = draft is not None and draft.stage == "mjml"
+        is_mjml = own is not None and own.stage == "mjml"
         files = self.sources.reader.files_read
         return Trace(email, authored, is_mjml, not self.text, landings, files), skeleton
 
@@ -152,7 +159,7 @@ class PreparedEmail:
             subject = _one_line(self.subject, variables, run) if self.subject else ""
             preheader = _one_line(self.preheader, variables, run) if self.preheader else None
             heading = {"subject": subject, "preheader": preheader}
-            skeleton, draft, html, text = None, None, None, ""
+            skeleton, own, html, text = None, None, None, ""
             images: tuple[Image, ...] = ()
             if self.html:
                 skeleton = self._in_layouts(self.html, variables, heading, run)
@@ -160,7 +167,7 @@ class PreparedEmail:
                 if self.text and self.html[0].source.block and not skeleton.plain().strip():
                     skeleton = None
             if skeleton:
-                html, text, images, draft = services.finisher.finish(
+                html, text, images, own = services.finisher.finish(
                     skeleton, preheader, self.recipe, budget
                 )
                 budget.allocate(len(html))
@@ -187,7 +194,7 @@ class PreparedEmail:
             self._headers.copy(),
             images,
         )
-        return email, skeleton, draft
+        return email, skeleton, own
 
     def _in_layouts(
         self,

@@ -1,5 +1,6 @@
 """Django's expressions, which in a strict render tell a missing value from an empty one."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 from django.template import Context, Variable, VariableDoesNotExist, defaultfilters
@@ -8,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from renderers.engines.django.lookups import Lookup
 from renderers.errors import MissingVariableError
-from renderers.markup.query import as_parameter, opens_parameter
+from renderers.markup.urls import is_in_url, joined_value
 from renderers.runtime.printing import keeping_none, printable
 from renderers.skeleton import UrlEncoded
 
@@ -53,7 +54,7 @@ class Expression(FilterExpression):
                 (is_variable, _adapted(value, strict)) for is_variable, value in arguments
             ]
         if strict:
-            self._encode_parameters()
+            self._keep_in_url()
         self.has_default = any(function in _DEFAULTS for function, _ in self.filters)
         #: A missing value is an error here, and not only if it is printed later.
         self.required = bool(self.filters)
@@ -61,14 +62,16 @@ class Expression(FilterExpression):
         self._takes_text = first is not None and first.co_qualname.startswith("stringfilter.")
         self.raw = bool(self.filters) and self.filters[-1][0] is defaultfilters.safe
 
-    def _encode_parameters(self) -> None:
+    def _keep_in_url(self) -> None:
         """In `base|add:"?t="|add:token`, the token could not be told apart once it is joined."""
-        before = self.var
-        for index, (function, arguments) in enumerate(self.filters):
-            is_variable, added = arguments[0] if function is defaultfilters.add else (False, None)
-            if is_variable and type(before) is Constant and opens_parameter(before):
-                self.filters[index] = _add_parameter, arguments
-            before = added
+        terms: list[Any] = [self.var]
+        for function, arguments in self.filters:
+            terms.append(arguments[0][1] if function is defaultfilters.add else None)
+        written = [term if type(term) is Constant else "" for term in (*terms, None)]
+        for index, (_, arguments) in enumerate(self.filters):
+            before, after = written[index], written[index + 2]
+            if isinstance(terms[index + 1], Variable) and is_in_url(before, after):
+                self.filters[index] = _adding_between(before, after), arguments
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -97,8 +100,12 @@ class Expression(FilterExpression):
         return UrlEncoded(result) if is_encoded else result
 
 
-def _add_parameter(url: Any, value: Any) -> Any:
-    return defaultfilters.add(url, as_parameter(value) if isinstance(value, str) else value)
+def _adding_between(before: str, after: str) -> Callable[[Any, Any], Any]:
+    def add(url: Any, value: Any) -> Any:
+        is_text = isinstance(value, str)
+        return defaultfilters.add(url, joined_value(before, value, after) if is_text else value)
+
+    return add
 
 
 def _adapted(value: Any, strict: bool) -> Any:

@@ -1,8 +1,8 @@
 """Jinja expressions as Python expressions. Nothing is evaluated while compiling."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from functools import partial, reduce
 from typing import Any, NoReturn
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -14,7 +14,7 @@ from renderers.engines.jinja.environment import Environment, unknown
 from renderers.engines.jinja.i18n import Gettext, written_message
 from renderers.engines.jinja.scopes import Scope, written_path
 from renderers.engines.jinja.undefined import NOTHING, lenient
-from renderers.markup.query import opens_parameter
+from renderers.markup.urls import is_in_url
 from renderers.runtime.kinds import by_value
 from renderers.runtime.printing import printable
 from renderers.skeleton import HOLE, Captured, Skeleton
@@ -150,9 +150,8 @@ class ExpressionCompiler:
                 return self._apply_named("test", self.environment.tests, node, value(node.node))
             case nodes.Call():
                 return f"invoke({self.call(node)})"
-            case nodes.Add() if _is_parameter(node.left, node.right):
-                right = self.apply(strings.parameter, value(node.right))
-                return self.apply(operators.add, value(node.left), right)
+            case nodes.Add():
+                return self._add(node)
             case nodes.BinExpr() if node.operator in _GUARDED:
                 return self.apply(_GUARDED[node.operator], value(node.left), value(node.right))
             case nodes.BinExpr():
@@ -189,10 +188,24 @@ class ExpressionCompiler:
     def _concat(self, node: nodes.Concat) -> str:
         join = strings.join_markup if self.environment.html else strings.join_plain
         parts = [self.apply(printable, self._operand(part)) for part in node.nodes]
-        for index, (before, part) in enumerate(pairwise(node.nodes), 1):
-            if _is_parameter(before, part):
-                parts[index] = self.apply(strings.parameter, parts[index])
-        return self.apply(join, f"({', '.join(parts)})")
+        return self.apply(join, f"({', '.join(self._kept_in_url(node.nodes, parts))})")
+
+    def _add(self, node: nodes.Add) -> str:
+        terms = [node.left, node.right]
+        while isinstance(first := terms[0], nodes.Add):
+            terms[:1] = first.left, first.right
+        parts = self._kept_in_url(terms, [*map(self.expression, terms)])
+        return reduce(partial(self.apply, operators.add), parts)
+
+    def _kept_in_url(self, terms: Sequence[nodes.Node], parts: list[str]) -> list[str]:
+        """`parts` is the code for each of the `terms` of a string, which may be a URL."""
+        written = ["", *map(_written_text, terms), ""]
+        return [
+            self.apply(strings.in_url, repr(before), part, repr(after))
+            if not isinstance(term, nodes.Const) and is_in_url(before, after)
+            else part
+            for before, term, part, after in zip(written, terms, parts, written[2:], strict=False)
+        ]
 
     def _operand(self, node: nodes.Node) -> str:
         """A value that is about to be worked on, which in a condition may be missing."""
@@ -291,14 +304,8 @@ class ExpressionCompiler:
         return f"choose({held}, {self.code.constant(function)})"
 
 
-def _is_parameter(before: nodes.Node, node: nodes.Node) -> bool:
-    """Whether `node` is a value that is joined to the author's own `?key=`."""
-    match before:
-        case nodes.Add():
-            return _is_parameter(before.right, node)
-        case nodes.Const(value=str(text)):
-            return opens_parameter(text) and not isinstance(node, nodes.Const)
-    return False
+def _written_text(node: nodes.Node) -> str:
+    return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else ""
 
 
 def _with_its_values(node: nodes.Filter | nodes.Mod) -> nodes.Call | None:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from renderers.engines.jinja.costs import SLOT, afford, allocate, bounded, own_list, paid
 from renderers.limits import STRFTIME_GROWTH
-from renderers.markup.query import as_parameter, opens_parameter
+from renderers.markup.urls import is_in_url, joined_value
 from renderers.runtime.kinds import by_value
 from renderers.runtime.printing import printable
 from renderers.runtime.run import CURRENT_RUN, is_strict
@@ -18,6 +18,7 @@ from renderers.skeleton import HOLE, NONE, TEXT_TYPES, Captured, Raw, Skeleton, 
 
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*+(?:\*|\d*+)(?:\.(?:\*|\d*+))?[hlL]?.?)", re.S)
 _LARGE_WIDTH = re.compile(r"\d{3}|\*")
+_URL_SYNTAX = re.compile("=|/|mailto:")
 _SCALARS = frozenset({str, int, float})
 _NUMBER = re.compile(r"\d+")
 
@@ -45,13 +46,11 @@ def join_markup(parts: Sequence[str]) -> str:
     return CURRENT_RUN.get().capture(Skeleton(tuple(chunks), values), True)
 
 
-def parameter(value: Any) -> Any:
-    """A value that the template joins to `?key=`. Once joined, it could not be told apart."""
-    return paid(as_parameter(by_value(value))) if isinstance(value, str) and is_strict() else value
-
-
-def _placed(before: str, value: str) -> str:
-    return parameter(value) if opens_parameter(before) else value
+def in_url(before: str, value: Any, after: str) -> Any:
+    """A value that the template joins into a URL, between these strings of its own."""
+    if not isinstance(value, str) or not is_strict() or not is_in_url(before, after):
+        return value
+    return paid(joined_value(before, by_value(value), after))
 
 
 def separated(separator: str, items: Iterable[Any]) -> list[str]:
@@ -106,7 +105,7 @@ def _is_modest(pattern: str, values: tuple[Any, ...]) -> bool:
     """Whether Python can be left to do it in one step, as with `"%.2f" % price`."""
     if type(pattern) is not str or len(pattern) > 40 or _LARGE_WIDTH.search(pattern):
         return False
-    return "=" not in pattern and _SCALARS.issuperset(map(type, values))
+    return not _URL_SYNTAX.search(pattern) and _SCALARS.issuperset(map(type, values))
 
 
 def percent_format(pattern: str, given: Any) -> str:
@@ -131,7 +130,7 @@ def percent_format(pattern: str, given: Any) -> str:
         _afford_widths(f"{specification} {bounded(taken[:-1])}" if taken[1:] else specification)
         taken = [bounded(by_value(value)) for value in taken]
         if specification[-1:] == "s" and taken:
-            taken[-1] = _placed(parts[-1], printable(taken[-1]))
+            taken[-1] = in_url(parts[-1], printable(taken[-1]), pattern[end : end + 100])
         is_plain = specification == "s" and taken
         parts.append(paid(taken[0] if is_plain else f"%{specification}" % tuple(taken)))
     if positional and not isinstance(given, Mapping):
@@ -155,7 +154,8 @@ class BraceFormatter(Formatter):
         self, pattern: str, args: Sequence[Any], named: Mapping[str, Any], positions: Iterator[int]
     ) -> list[str]:
         parts = []
-        for text, field, specification, conversion in self.parse(pattern):
+        fields = [*self.parse(pattern), ("", None, None, None)]
+        for (text, field, specification, conversion), (after, *_) in itertools.pairwise(fields):
             parts.append(paid(_literal(pattern, text)))
             if field is None:
                 continue
@@ -172,7 +172,7 @@ class BraceFormatter(Formatter):
                 _afford_widths(specification)
                 allocate(STRFTIME_GROWTH * len(specification))
                 value = format(value, specification)
-            parts.append(paid(_placed(text, printable(value))))
+            parts.append(paid(in_url(text, printable(value), after)))
         return parts
 
 

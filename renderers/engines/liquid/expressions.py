@@ -1,5 +1,6 @@
 """Compiling values and conditions."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -27,6 +28,9 @@ _KEYWORDS: dict[type, Any] = {
     library.primitive.Blank: values.BLANK,
     library.primitive.Empty: values.EMPTY,
 }
+
+#: In a text part, only a URL needs to know which of its characters the author wrote.
+_OF_A_URL = re.compile(r"(?=.*[/?=:])[^\s<>;]++")
 
 
 class TagCompiler(ABC):
@@ -65,7 +69,9 @@ class TagCompiler(ABC):
                 return compile_path(str(expression), segments)
             case library.FilteredExpression():
                 return self._filtered(expression)
-            case library.primitive.StringLiteral() if self.html:
+            case library.primitive.StringLiteral() if self.html or _OF_A_URL.fullmatch(
+                expression.value
+            ):
                 return _constant(authored(expression.value))
             case library.primitive.Literal():
                 return _constant(expression.value)

@@ -19,7 +19,7 @@ from renderers.skeleton import HOLE, TEXT_TYPES, Captured, Skeleton, joined, wel
 #: What one item of a list or one piece of a string is charged, in bytes.
 ITEM_SIZE = 16
 
-_SYNTAX = re.compile(r"""[<>&"';:=(){}\\]""")
+_SYNTAX = re.compile(r"""[<>&"';:=(){}\\/?#]""")
 #: Escaped data has none of these.
 _DELIMITER = re.compile(r"""[<>"']""")
 _TAG_OR_ENTITY = re.compile(r"<[a-zA-Z/!]|&#?\w+;")
@@ -32,7 +32,7 @@ class Authored(str):
 
 
 class Wording(Authored):
-    """Authored, but with no HTML or CSS syntax, so next to data it can simply be data."""
+    """Authored, but with no HTML, CSS or URL syntax, so next to data it can simply be data."""
 
     __slots__ = ()
 

@@ -64,7 +64,7 @@ def test_a_ruler_at_the_top_of_a_text_is_not_front_matter():
         ("headers:\n  X Id: 1\n---", "header's name"),
         ("headers:\n  X-A: 1\n  x-a: 2\n---", "header is given twice"),
         ("reply_to: [a@example.com, b@example.com]\n---", "must be text"),
-        ("headers: no\n---", "Name: value"),
+        ("headers: no\n---", "name: value"),
     ],
 )
 def test_bad_front_matter_says_what_and_where(block, problem):
