@@ -72,6 +72,8 @@ class Config:
     asset_base_url: str | None = None
     text: str = "plain"
     strict: bool = True
+    #: No key of the file. `check` turns it off to see past a link that a strict render refuses.
+    strict_urls: bool = True
     allow_unescaped: bool = False
     #: Each is "module:attribute".
     helpers: str | None = None

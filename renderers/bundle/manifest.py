@@ -17,7 +17,7 @@ FORMAT = "mailstudio-bundle"
 VERSION = 2
 
 #: The other settings serve only the tools that work on a folder.
-_UNPACKED_SETTINGS = ("helpers", "fixtures", "check", "lines")
+_UNPACKED_SETTINGS = ("helpers", "fixtures", "check", "lines", "strict_urls")
 #: TOML's own types, which `[globals]` may hold and JSON lacks.
 _MOMENTS: dict[str, type[date] | type[time]] = {"$datetime": datetime, "$date": date, "$time": time}
 

@@ -10,7 +10,7 @@ from renderers.files.catalogues import (
     read_gettext,
 )
 from renderers.files.front_matter import FrontMatter, split_front_matter
-from renderers.files.lookup import find_variants
+from renderers.files.lookup import IncludePreference, find_include, find_variants
 from renderers.files.names import IMAGE_TYPES, FileName, folder_of, parse_file_name
 from renderers.files.reader import Reader, decode
 from renderers.files.variants import SelectedVariant, is_subject

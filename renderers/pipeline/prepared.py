@@ -108,7 +108,7 @@ class PreparedEmail:
                 minify=config.minify,
                 link_parameters=tuple(link_parameters.items()),
             ),
-            strict=config.strict,
+            strict=config.strict and config.strict_urls,
         )
         self._capture = partial(services.finisher.capture, self.recipe)
 

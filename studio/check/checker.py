@@ -29,7 +29,6 @@ from studio.check.running.shared_causes import unshown_by, with_subjects_in_code
 from studio.check.scopes import CaughtError, Folder, Heading
 from studio.check.settings import SettingError, read_settings
 from studio.samples.drafts import draft
-from studio.samples.stand_ins import Previewer
 
 CheckEach = Callable[[Sequence[str]], Iterable[EmailResult]]
 
@@ -54,7 +53,6 @@ class Checker:
         """`config_file` is where the config came from, if not from the folder."""
         self.renderer = renderer
         self.files = SourceFiles(renderer)
-        self._previewer = Previewer(renderer)
         #: Of each email, its result and the versions of the files that gave it.
         self._results: dict[str, tuple[EmailResult, dict[str, Hashable]]] = {}
         self._config_findings: list[Finding] = []
@@ -75,12 +73,11 @@ class Checker:
         self, name: str, locale: str | None, context: Mapping[str, Any]
     ) -> list[Finding]:
         """Check one email in one locale with one context, in a few milliseconds."""
-        check = EmailCheck(self._start_run(), name)
         with suppress(TemplateError):  # Compiling says what is wrong with it.
             locale = locale and normalize(locale)
-        if variant := check.compile(locale or self.renderer.config.default_locale):
-            check.render(variant, context, None)
-        return self._merged(check.findings, lambda: self._others(name))
+        check = EmailCheck(self._start_run(), name)
+        findings = check.check_render(locale or self.renderer.config.default_locale, context)
+        return self._merged(findings, lambda: self._others(name))
 
     def check_email(self, name: str) -> list[Finding]:
         """Check one email in all its locales, with all its fixtures."""
@@ -100,7 +97,7 @@ class Checker:
         renderer = self.renderer
         with suppress(TemplateError):
             given = [renderer.read_fixture(f) for f in renderer.fixtures(name) if not f.is_python]
-            drafted = draft(renderer, name, self._previewer.stubs).context
+            drafted = draft(renderer, name).context
             for locale in filter(renderer.variants(name).get, renderer.variants(name)):
                 description = renderer.describe(name, locale)
                 for context in given or [drafted]:
@@ -179,16 +176,7 @@ class Checker:
             found = self.renderer.catalogues()
         reader = self.renderer.reader()
         catalogues = cache(partial(_readable_catalogues, reader, found))
-        return CheckRun(
-            self.renderer,
-            reader,
-            self.files,
-            self._runner,
-            found,
-            catalogues,
-            self._previewer,
-            viewer,
-        )
+        return CheckRun(self.renderer, reader, self.files, self._runner, found, catalogues, viewer)
 
 
 def config_findings(error: TemplateError) -> list[Finding]:

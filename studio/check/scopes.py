@@ -29,20 +29,15 @@ from studio.check.reading.markup import Markup, Tag, read_markup
 from studio.check.reading.references import Reference, find_references
 from studio.check.reading.source_files import SourceFiles, Spot
 from studio.check.settings import CheckSettings
-from studio.samples.contexts import Path, leaves, with_strings
+from studio.samples.contexts import Path, leaves, with_leaves
+from studio.samples.stand_ins import has_stand_in
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
 
-#: How a preview shows a missing value, and a missing link.
-_STAND_INS = ("⟦", "//stand-in.invalid/")
 _PLAIN_MODULES = ("builtins", "datetime", "decimal")
 _PER_PATH = 20
 _SAMPLES = 2000
-
-
-def has_stand_in(text: str) -> bool:
-    return any(mark in text for mark in _STAND_INS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +163,8 @@ class Email:
     #: The locales that the config lists.
     configured: Sequence[str]
     has_fixture: bool
+    #: Its fixtures are all drafts that nobody has edited, with at least one value in them.
+    has_only_drafts: bool
     #: It was rendered at least once, if only with made-up values.
     rendered: bool
 
@@ -255,7 +252,10 @@ class View:
 
     def retraced(self, suffixes: Mapping[Path, str]) -> SourceMap | None:
         """The render with some strings made longer. None if the template cannot take that."""
-        context = with_strings(self.context, lambda path, text: text + suffixes.get(path, ""))
+        context = with_leaves(
+            self.context,
+            lambda path, value: value + suffixes.get(path, "") if type(value) is str else value,
+        )
         variant = self.variant
         try:
             return variant.renderer.source_map(variant.description.name, context, variant.locale)

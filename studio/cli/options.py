@@ -117,22 +117,24 @@ class Sample:
     def preview(self, renderer: Renderer) -> RenderedEmail:
         """With a draft if there is no fixture, and stand-ins for what is missing. It says so."""
         from studio.samples.drafts import draft
-        from studio.samples.stand_ins import Previewer
+        from studio.samples.previews import preview
 
-        previewer, context = Previewer(renderer), self._context(renderer)
+        context = self._context(renderer)
         if context is None:
-            context = draft(renderer, self.name, previewer.stubs).context
+            context = draft(renderer, self.name).context
             if context:
                 note(
                     f"{self.name} has no fixture, so its values are made up. Give yours with --data"
                 )
-        preview = previewer.preview(self.name, context, self.locale)
-        for stand_in in preview.stand_ins:
+        shown = preview(renderer, self.name, context, self.locale)
+        for stand_in in shown.stand_ins:
             # A script that gives its own values must not get an email that lacks one.
+            if self.data and stand_in.kind == "object":
+                raise stand_in.error
             if self.data and stand_in.kind == "variable":
                 raise click.ClickException(f"the data lacks {stand_in}")
-            note(f"a stand-in shows for {stand_in}")
-        return preview.email
+            note(f"a stand-in shows for {stand_in}. {stand_in.advice}")
+        return shown.email
 
     def _context(self, renderer: Renderer) -> dict[str, Any] | None:
         if self.data:

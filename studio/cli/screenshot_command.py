@@ -54,7 +54,7 @@ def command(
     """Save PNGs of the named emails in DIR, or of all, per width and colour scheme."""
     workspace = Workspace(project)
     renderer, previews = workspace.renderer(), Previews(workspace)
-    for error in workspace.opened().look.problems:
+    for error in workspace.opened().problems:
         raise error
     views = [
         View(name, locale and normalize(locale), fixture)

@@ -10,11 +10,11 @@ from renderers import Renderer, TemplateError
 from renderers.inspection import DEFAULT, EmailEntry, find_variants, folder_of
 from studio.project.folder import FirstLook, setting
 from studio.project.web_pages import proposed_exclude, templates_of
-from studio.samples.drafts import Draft, draft
-from studio.samples.stubs import Stubs, stub_for
+from studio.samples.drafts import PREVIEWS_FILE, Draft, draft
+from studio.samples.stand_ins import StandIn
+from studio.samples.trial import Trial
 
 HELPERS_FILE = "mail_helpers.py"
-PREVIEWS_FILE = "mail_previews.py"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,16 +44,17 @@ def plan_adoption(look: FirstLook) -> Plan:
         setting(k, value) for k, value in proposed.items() if value and k not in config.lines
     ]
 
-    stubs, drafts = Stubs(renderer), {}
-    lacking: dict[tuple[str, str], TemplateError] = {}
+    drafts = {}
+    lacking: dict[StandIn, None] = {}
     left = [f"Mend {problem}" for problem in look.problems]
     for email in renderer.emails():
         try:
             for locale in email.locales:
-                spared = stubs.renderer_for(email.name, locale)[1]
-                lacking = {key: error for error in spared if (key := stub_for(error))} | lacking
+                trial = Trial(renderer, email.name, locale)
+                trial.describe()
+                lacking |= dict.fromkeys(trial.stand_ins)
             if not renderer.fixtures(email.name):
-                drafts[email] = draft(renderer, email.name, stubs)
+                drafts[email] = draft(renderer, email.name)
         except TemplateError as error:
             left.append(f"Mend {error}")
 
@@ -68,14 +69,14 @@ def plan_adoption(look: FirstLook) -> Plan:
     if in_python:
         files[PREVIEWS_FILE] = _previews_module(in_python)
         settings.append(setting("fixtures", f"{PREVIEWS_FILE[:-3]}:FIXTURES"))
-    helpers = {name: error for (kind, name), error in sorted(lacking.items()) if kind == "helper"}
+    helpers = dict(sorted((each.name, each.error) for each in lacking if each.kind == "helper"))
     if helpers and not config.helpers:
         files[HELPERS_FILE] = "".join(_helpers_module(helpers))
         settings.append(setting("helpers", f"{HELPERS_FILE[:-3]}:HELPERS"))
     if helpers:
         home = config.helpers or HELPERS_FILE
         left.append(f"Supply these helpers in {home}: {', '.join(helpers)}")
-    left += (f"Add the stylesheet: {e}" for (kind, _), e in lacking.items() if kind != "helper")
+    left += (f"Add the stylesheet: {each.error}" for each in lacking if each.kind == "stylesheet")
     if drafts:
         left.append("Put realistic values in the drafted fixtures")
     if not config.sender:

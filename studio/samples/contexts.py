@@ -26,15 +26,15 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
-def with_strings(value: Any, change: Callable[[Path, str], str], path: Path = ()) -> Any:
-    """A copy in which each string has been through `change`."""
+def with_leaves(value: Any, change: Callable[[Path, Any], Any], path: Path = ()) -> Any:
+    """A copy in which each value that is neither a mapping nor a list has been through `change`."""
     if len(path) > _MAX_DEPTH:
         return value
     if isinstance(value, Mapping):
-        return {key: with_strings(item, change, (*path, str(key))) for key, item in value.items()}
+        return {key: with_leaves(item, change, (*path, str(key))) for key, item in value.items()}
     if isinstance(value, list):
-        return [with_strings(item, change, (*path, EACH)) for item in value]
-    return change(path, value) if type(value) is str else value
+        return [with_leaves(item, change, (*path, EACH)) for item in value]
+    return change(path, value)
 
 
 def dotted(path: Path) -> str:

@@ -6,22 +6,32 @@ through includes, macros and loops. A value that the render refuses is tried as 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from typing import Any
 
 from renderers import MissingVariableError, Renderer, TemplateError, TemplateRenderError
-from renderers.inspection import EACH, Description, Variable
-from studio.samples.shapes import DATETIME, Function, Session, Shape
-from studio.samples.stubs import Stubs
-from studio.samples.values import MOMENT, link_for
+from renderers.inspection import EACH, Description, Fixture, Variable
+from studio.samples.contexts import Path, leaves
+from studio.samples.shapes import ProbeRun, Shape
+from studio.samples.trial import Trial
+from studio.samples.values import (
+    COLLECTIONS,
+    DATETIME,
+    MOMENT,
+    SCALARS,
+    is_known_text,
+    is_sample,
+    link_for,
+)
 
-__all__ = ["Draft", "Function", "draft"]
+#: Where `adopt` writes the drafts that hold functions.
+PREVIEWS_FILE = "mail_previews.py"
 
-_SCALARS = (MOMENT, 2, DATETIME)
-_COLLECTIONS = (["First", "Second"], {"First": "One", "Second": "Two"})
-_MOST_RENDERS = 40
-_MOST_SUSPECTS = 4
+_MAX_RENDERS = 40
+_MAX_SUSPECTS = 4
 _URL = re.compile(r"""\b(?:href|src|background)=["']([^"'?#]*)""")
 
 
@@ -33,11 +43,12 @@ class Draft:
 
     @property
     def suffix(self) -> str:
-        return ".yaml" if DATETIME in _leaves(self.context) else ".json"
+        has_dates = any(isinstance(value, date) for _, value in leaves(self.context))
+        return ".yaml" if has_dates else ".json"
 
     @property
     def has_functions(self) -> bool:
-        return any(map(callable, _leaves(self.context)))
+        return any(callable(value) for _, value in leaves(self.context))
 
     @property
     def text(self) -> str:
@@ -51,7 +62,7 @@ class Draft:
         return str(yaml.dump(data, None, dumper, allow_unicode=True, sort_keys=False))
 
 
-def draft(renderer: Renderer, name: str, stubs: Stubs | None = None) -> Draft:
+def draft(renderer: Renderer, name: str) -> Draft:
     """One context for all the email's variants. Raises only if none of them compiles."""
     by_files = {
         (variant.html, variant.text, variant.subjects[:1]): locale
@@ -62,87 +73,149 @@ def draft(renderer: Renderer, name: str, stubs: Stubs | None = None) -> Draft:
     locales = [*reversed(by_files.values())] or [renderer.config.default_locale]
     for locale in locales:
         try:
-            _Drafter(
-                (stubs or Stubs(renderer)).renderer_for(name, locale)[0], name, locale, root
-            ).run()
+            _Drafter(Trial(renderer, name, locale), root).run()
         except TemplateError as error:
             failures.append(error)
     if len(failures) == len(locales):
         raise failures[0]
-    return Draft({key: shape.build() for key, shape in root.fields.items()})
+    return Draft(root.build_fields())
+
+
+def is_draft(renderer: Renderer, name: str, fixture: Fixture) -> bool:
+    """Whether a fixture is a saved draft that nobody has edited.
+
+    Nothing marks one, so that it stays plain data. It is known by its layout and its values, which
+    also holds after the templates or the helpers have changed.
+    """
+    if fixture.is_embedded and not fixture.file.endswith(PREVIEWS_FILE):
+        return False
+    try:
+        context, reader = renderer.read_fixture(fixture), renderer.reader()
+        # Drafting is slow. All that it adds to its own samples are constants from the templates.
+        others = [value for path, value in leaves(context) if not is_sample(path, value)]
+        if others:
+            variants = filter(None, renderer.variants(name).values())
+            files = {part.file for variant in variants for part in variant.subjects}
+            files.update(Trial(renderer, name, None).describe().outlines)
+            source = "\n".join(map(reader.text, files))
+            if not all(value and str(value) in source for value in others):
+                return False
+        if not fixture.is_python and reader.text(fixture.file) != Draft(context).text:
+            return False
+        made = draft(renderer, name).context
+        return agrees_with_draft(context, made)
+    except TemplateError:
+        return False
+
+
+def agrees_with_draft(given: Any, drafted: Any, path: Path = ()) -> bool:
+    """Whether `given` has nothing less than a draft, and no value that a draft could not have."""
+    if isinstance(given, Mapping) and isinstance(drafted, dict):
+        needed = (key for key, value in drafted.items() if not callable(value))
+        return all(key in given for key in needed) and all(
+            agrees_with_draft(value, drafted.get(key), (*path, str(key)))
+            for key, value in given.items()
+        )
+    if isinstance(given, list) and isinstance(drafted, list):
+        return len(given) == len(drafted) and all(
+            agrees_with_draft(item, drafted[0], (*path, EACH)) for item in given
+        )
+    if given in (None, [], {}):
+        return False
+    return given == drafted or all(is_sample(*leaf) for leaf in leaves(given, path))
 
 
 class _Drafter:
     """Adds to `root` what one variant needs."""
 
-    def __init__(self, renderer: Renderer, name: str, locale: str | None, root: Shape) -> None:
-        self._renderer, self._name, self._locale, self._root = renderer, name, locale, root
-        self._description = description = renderer.describe(name, locale)
-        texts = map(renderer.reader().text, description.outlines)
-        self._words = {word for text in texts for word in re.findall(r"\w+\(?", text)}
-        self._words |= {word.rstrip("(") for word in self._words}
+    def __init__(self, trial: Trial, root: Shape) -> None:
+        self._trial, self._root = trial, root
+        self._description = trial.describe()
         self._touched: list[Shape] = []
-        self._renders_left = _MOST_RENDERS
+        self._has_learnt = False
+        self._renders_left = _MAX_RENDERS
+        self._probes_leaves = True
 
     def run(self) -> None:
         known = set(self._root.fields)
         for _, variable in _variables(self._description):
             self._shape_of(variable)
-        if self._settle(probes_leaves=True):
+        self._make_dates()
+        if self._settle():
             self._drop_locals(known)
-        self._settle(probes_leaves=False)
+        self._make_dates()
+        self._probes_leaves = False
+        self._settle()
         self._make_links()
+
+    @cached_property
+    def _words(self) -> set[str]:
+        source = "\n".join(map(self._trial.renderer.reader().text, self._description.outlines))
+        return {word for form in (r"\w+", r"\w+\(", r"\.\w+") for word in re.findall(form, source)}
 
     def _shape_of(self, variable: Variable) -> Shape:
         shape = self._root
         for key in variable.path:
+            # `{{#name}}Hi {{name}}{{/name}}` is how Mustache tests a value.
+            if shape.path[-1:] == (key,) and is_known_text([key]) and f".{key}" not in self._words:
+                shape.value = shape.sample()
+                break
             if key.isdecimal() and len(key) == 1:
                 shape.length, key = max(shape.length, int(key) + 1), EACH
             shape = shape.each() if key == EACH and shape.path else shape.at(key)
         shape.printed |= variable.printed
+        shape.is_shown_whole |= variable.printed and not variable.helper
         shape.helper = shape.helper or variable.helper
         return shape
 
-    def _settle(self, probes_leaves: bool) -> bool:
+    def _settle(self) -> bool:
         """Render until nothing more is learnt. Returns whether it then renders."""
         while self._renders_left > 0:
-            before = repr(self._root)
-            error = self._render(probes_leaves)
-            if repr(self._root) == before and not (error and self._repair(error, probes_leaves)):
-                return error is None
+            try:
+                self._trial.run(self._render, self._repair, self._trial.replace_failing_helper)
+            except TemplateError:
+                return False
+            if not self._has_learnt:
+                return True
         return False
 
-    def _render(self, probes_leaves: bool) -> TemplateError | None:
+    def _render(self, renderer: Renderer) -> None:
         self._renders_left -= 1
-        session = Session(self._words, probes_leaves)
+        session, before = ProbeRun(self._words, self._probes_leaves), repr(self._root)
         self._touched = session.touched
-        context = {key: shape.build(session) for key, shape in self._root.fields.items()}
         try:
-            self._renderer.render(self._name, context, self._locale)
-        except TemplateError as error:
-            return error
-        return None
+            renderer.render(self._trial.name, self._root.build_fields(session), self._trial.locale)
+        finally:
+            self._has_learnt = repr(self._root) != before
 
-    def _repair(self, error: TemplateError, probes_leaves: bool) -> bool:
+    def _repair(self, error: TemplateError) -> bool:
         """Change one value so that the render gets further."""
+        if self._renders_left <= 0 or self._has_learnt:
+            return self._renders_left > 0
         if not isinstance(error, TemplateRenderError):
             return False
-        if isinstance(error, MissingVariableError) and error.name:
-            key = re.split(r"[.\[]", error.name)[0]
-            if key not in self._root.fields and key == error.name:
-                self._root.at(key).printed = True
-                return True
+        key = error.name if isinstance(error, MissingVariableError) else None
+        if key and key not in self._root.fields and not re.search(r"[.\[]", key):
+            self._root.at(key).printed = True
+            return True
         reached = len(self._touched)
         for shape in self._suspects(error):
             before = shape.value
-            for value in (shape.sample(), *_SCALARS, *(() if shape.has_text else _COLLECTIONS)):
+            for value in (shape.sample(), *SCALARS, *(() if shape.has_text else COLLECTIONS)):
                 shape.value = value
-                after = self._render(probes_leaves)
-                self._renders_left += 1
-                if not after or len(self._touched) > reached or _is_later(after, error):
+                if self._gets_past(error, reached):
                     return bool(shape.value != before)
             shape.value = before
         return False
+
+    def _gets_past(self, error: TemplateError, reached: int) -> bool:
+        self._renders_left += 1  # A guess does not count.
+        try:
+            self._render(self._trial.renderer)
+        except TemplateError as after:
+            is_later = after.file != error.file or (after.line or 0) > (error.line or 0)
+            return is_later or len(self._touched) > reached
+        return True
 
     def _suspects(self, error: TemplateError) -> list[Shape]:
         on_line = [
@@ -153,13 +226,22 @@ class _Drafter:
         ]
         latest = self._touched[::-1]
         shapes = dict.fromkeys((*latest[:1], *on_line, *latest))
-        return [shape for shape in shapes if shape.is_leaf][:_MOST_SUSPECTS]
+        return [shape for shape in shapes if shape.may_be_scalar][:_MAX_SUSPECTS]
+
+    def _make_dates(self) -> None:
+        """Django's date filters print nothing for text, where those of other engines read it."""
+        for shape in self._root.leaves() if self._description.engine == "django" else ():
+            if shape.path and shape.value is None and shape.sample() == MOMENT:
+                shape.value = DATETIME
 
     def _make_links(self) -> None:
         """A value that a link or an image starts with is a URL, whatever its name."""
-        context = {key: shape.build() for key, shape in self._root.fields.items()}
+        trial = self._trial
         try:
-            html = self._renderer.render(self._name, context, self._locale).html or ""
+            html = (
+                trial.renderer.render(trial.name, self._root.build_fields(), trial.locale).html
+                or ""
+            )
         except TemplateError:
             return
         urls = set(_URL.findall(html))
@@ -180,22 +262,11 @@ class _Drafter:
                 del self._root.fields[key]
 
 
-def _is_later(one: TemplateError, other: TemplateError) -> bool:
-    return one.file != other.file or (one.line or 0) > (other.line or 0)
-
-
 def _variables(description: Description) -> Iterator[tuple[str, Variable]]:
     outlines = description.outlines
     skipped = {EACH, *description.provided, *(n for o in outlines.values() for n in o.assigned)}
     for file, outline in outlines.items():
         yield from ((file, v) for v in outline.variables if v.path and v.path[0] not in skipped)
-
-
-def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return [leaf for item in items for leaf in _leaves(item)]
-    return [value]
 
 
 def _without_functions(value: Any) -> Any:

@@ -6,9 +6,16 @@ from datetime import date, datetime
 from typing import Any
 
 from renderers.inspection import TEXT_KEY
-from studio.samples.values import MOMENT, argument_for, is_number, sample_for
+from studio.samples.values import (
+    DATETIME,
+    MOMENT,
+    argument_for,
+    is_known_text,
+    is_number,
+    sample_for,
+)
 
-DATETIME = datetime.fromisoformat(MOMENT)
+_OF_DATES = ("year", "month", "day", "hour", "minute", "weekday", "timetuple")
 _ENTRIES = ("items", "values", "keys")
 #: What React asks of any object that it is given to print.
 _ASKED_BY_REACT = ("$$typeof", "@@iterator", "then")
@@ -42,6 +49,8 @@ class Shape:
     printed: bool = False
     #: It is printed as a whole, so if it has fields, it stands for an object with a `__str__`.
     has_text: bool = False
+    #: A template prints it with no helper between, so it is no list, whatever else is done to it.
+    is_shown_whole: bool = False
     #: How many items a list needs.
     length: int = 2
     measured: bool = False
@@ -58,16 +67,34 @@ class Shape:
     def is_leaf(self) -> bool:
         return not (self.fields or self.item or self.result)
 
+    @property
+    def may_be_scalar(self) -> bool:
+        """Text too can be indexed, measured and looped over."""
+        return not (self.fields or self.result) and (not self.item or self.item.is_leaf)
+
+    @property
+    def _is_text(self) -> bool:
+        """It has been used as a list or an object, but only in ways in which text is too."""
+        if not is_known_text(self.path):
+            return self.may_be_scalar and self.is_shown_whole
+        return (not self.item or self.item.is_leaf) and self.fields.keys() <= {"size", "length"}
+
     def sample(self) -> Any:
         plain = sample_for(self.path, self.printed, self.helper)
-        return [plain, plain] if self.measured and not self.printed else plain
+        is_list = self.measured and not self.printed and not is_known_text(self.path)
+        return [plain, plain] if is_list else plain
 
-    def build(self, session: "Session | None" = None) -> Any:
+    def build_fields(self, session: "ProbeRun | None" = None) -> dict[str, Any]:
+        return {key: shape.build(session) for key, shape in self.fields.items()}
+
+    def build(self, session: "ProbeRun | None" = None) -> Any:
         """Plain data or, in a session, data with a probe for all that may be learnt more about."""
         if self.value is not None:
             return self.value
         if self.result:
             return Function(self.result.build(session))
+        if not self.is_leaf and self._is_text:
+            return self.sample()
         if self.item:
             items = [self.item.build(session) for _ in range(self.length)]
             return (
@@ -78,7 +105,7 @@ class Shape:
         if not self.fields:
             return self.sample()
         text = {TEXT_KEY: str(self.sample())} if self.has_text else {}
-        return text | {key: one.build() for key, one in self.fields.items()}
+        return text | self.build_fields()
 
     def leaves(self) -> Iterator["Shape"]:
         if self.is_leaf:
@@ -88,11 +115,11 @@ class Shape:
 
 
 @dataclass
-class Session:
+class ProbeRun:
     """One render on probes."""
 
-    #: The words in the templates, and again with `(` those that are called. An attribute by any
-    #: other name is an engine's own question.
+    #: The words in the templates, also as `.word` and `word(` where they are written so. An
+    #: attribute by any other name is asked for by an engine or a helper.
     words: Collection[str]
     probes_leaves: bool
     #: In order, the latest last.
@@ -105,7 +132,7 @@ class Probe:
     It has no `__iter__`, so engines do not take it for a list, yet a loop can index it.
     """
 
-    def __init__(self, shape: Shape, session: Session) -> None:
+    def __init__(self, shape: Shape, session: ProbeRun) -> None:
         self._own, self._session = shape, session
 
     @property
@@ -114,6 +141,8 @@ class Probe:
         return self._own
 
     def __getattr__(self, name: str) -> Any:
+        if name in _OF_DATES and f".{name}" not in self._session.words and self._own.is_leaf:
+            return getattr(self._become(DATETIME), name)
         if name[0] == "_" or name not in self._session.words:
             raise AttributeError(name)
         return self[name]
@@ -195,7 +224,7 @@ for _name in (*_NUMERIC, *_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC)):
 class _Callable(Probe):
     """A field that the source is seen to call. Some engines would call any other by themselves."""
 
-    def __init__(self, shape: Shape, session: Session, owner: Shape) -> None:
+    def __init__(self, shape: Shape, session: ProbeRun, owner: Shape) -> None:
         super().__init__(shape, session)
         self._owner = owner
 

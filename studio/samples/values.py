@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
+from renderers.inspection import EACH, TEXT_KEY
 from studio.samples.links import SAMPLE_LINKS
 
 MOMENT = "2030-03-14T09:30:00"
+DATETIME = datetime.fromisoformat(MOMENT)
 AMOUNT = 24.5
+#: What a value is tried as, when a render refuses its sample.
+SCALARS = (MOMENT, 2, DATETIME)
+COLLECTIONS = (["First", "Second"], {"First": "One", "Second": "Two"})
 
 #: By the last word of a variable's name.
 _SAMPLES: dict[str, Any] = {
@@ -35,6 +41,7 @@ _SAMPLES: dict[str, Any] = {
 #: By any word of a helper's name.
 _ARGUMENTS: dict[str, Any] = {
     "date datetime time timesince strftime dateformat datetimeformat": MOMENT,
+    "timeuntil naturaltime naturalday localtime utc": MOMENT,
     "money currency price currencyformat floatformat round": AMOUNT,
     "number plus minus times divided modulo int abs pluralize filesizeformat": 2,
 }
@@ -57,6 +64,27 @@ def argument_for(helper: str | None) -> Any:
     """What a helper with this name is likely to take, or None."""
     words = _words(helper) if helper else ()
     return next((_BY_HELPER[word] for word in words if word in _BY_HELPER), None)
+
+
+def is_known_text(path: Sequence[str]) -> bool:
+    """Its name is that of one piece of text, such as `first_name` or `email`."""
+    last = _words(path[-1])[-1]
+    return last == "name" or last in _LINKS or isinstance(_BY_WORD.get(last), str)
+
+
+def is_sample(path: Sequence[str], value: object) -> bool:
+    """Whether drafts make up this value at this path of a context, whatever the templates."""
+    if callable(value):
+        return True
+    names = [key for key in path if key not in (EACH, TEXT_KEY, "First", "Second")] or ["?"]
+    own = (
+        _by_name(names, True),
+        _by_name(names, False),
+        link_for(names[-1]),
+        str(_by_name(names, True)),
+    )
+    common = (*SCALARS, AMOUNT, "First", "Second", "One", "Two")
+    return any(type(value) is type(sample) and value == sample for sample in (*own, *common))
 
 
 def is_number(value: object) -> bool:

@@ -90,7 +90,7 @@ def call(
         raise
     except Exception as error:
         advice = _how_to_call(function) if isinstance(error, TypeError) else ""
-        raise raised_by(name, error, advice, name.removeprefix("the helper ")) from error
+        raise raised_by(name, error, advice, helper=name) from error
     CURRENT_RUN.get().budget.allocate(len(result) if isinstance(result, str) else 0)
     return result
 

@@ -36,6 +36,8 @@ RULES: PluginTable[Rule] = PluginTable("mailstudio.rules", {
         failures.invalid_config,
         folder.no_emails,
         folder.no_fixture,
+        folder.made_up_fixture,
+        folder.needs_python_fixture,
         folder.unused_partial,
         folder.never_shown,
         subject_and_size.missing_subject,

@@ -6,6 +6,7 @@ from renderers.inspection import Branch, folder_of, parse_file_name
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import Email, Folder
+from studio.samples.stand_ins import StandIn
 
 
 @rule("no-emails", "error", Folder, "Name the folder that has them, or run: mailstudio init")
@@ -23,6 +24,25 @@ def no_fixture(email: Email) -> Iterator[Fault]:
             "`mailstudio adopt` drafts one for each email."
         )
         yield Fault(f"{email.name} has no fixture, so {done}", advice=advice)
+
+
+@rule(
+    "made-up-fixture",
+    "warning",
+    Email,
+    "Save real ones with `mailstudio compare --save-fixtures`, or edit the drafts to match what "
+    "your code passes.",
+)
+def made_up_fixture(email: Email) -> Iterator[Fault]:
+    if email.has_only_drafts:
+        message = "only made-up fixtures were tried, so a variable that is never passed goes unseen"
+        yield Fault(message, once=True)
+
+
+@rule("needs-python-fixture", "warning", StandIn, "Give it your real objects, in a Python fixture.")
+def needs_python_fixture(helper: StandIn) -> Iterator[Fault]:
+    message = f"the helper {helper.name} fails on made-up values, so a stand-in was checked"
+    yield Fault(message, Spot(helper.file, helper.line), once=True)
 
 
 @rule("never-shown", "warning", Branch, "Add a fixture that shows it, or delete it.")

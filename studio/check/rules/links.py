@@ -12,8 +12,9 @@ from studio.check.reading.references import Reference
 from studio.check.reading.source_files import Spot
 from studio.check.rules.leftovers import LEFT_TAG
 from studio.check.rules.rule import Fault, listed, rule, shortened
-from studio.check.scopes import View, has_stand_in
+from studio.check.scopes import View
 from studio.samples.contexts import dotted
+from studio.samples.stand_ins import has_stand_in
 
 _EMPTY = re.compile(r"#?|(?:mailto|tel|sms|https?):/*+|https?:///.*|https?://[?#].*", re.I | re.S)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:", re.I)

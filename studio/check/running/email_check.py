@@ -1,13 +1,13 @@
 """Taking one email through its locales and fixtures."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from traceback import extract_tb
 from typing import Any
 
 from renderers import (
-    MissingVariableError,
     Renderer,
     TemplateError,
     TemplateLimitError,
@@ -22,8 +22,9 @@ from studio.check.reading.catalogues import Catalogue
 from studio.check.reading.source_files import SourceFiles
 from studio.check.running.rule_runner import RuleRunner
 from studio.check.scopes import CaughtError, Email, Heading, Variant, View
-from studio.samples.drafts import draft
-from studio.samples.stand_ins import Previewer, StandIn
+from studio.samples.drafts import draft, is_draft
+from studio.samples.partials import missing_partials
+from studio.samples.previews import preview
 
 Context = Mapping[str, Any]
 #: From a view and its fixture's name to the further scopes that a browser can show of it.
@@ -43,7 +44,6 @@ class CheckRun:
     catalogue_files: Mapping[str, list[str]]
     #: By locale. One that cannot be read is left out: rendering reports it.
     catalogues: Callable[[str], Sequence[Catalogue]]
-    previewer: Previewer
     viewer: Viewer | None
     #: The branches that the emails so far have shown.
     shown: set[Branch] = field(default_factory=set)
@@ -84,7 +84,8 @@ class EmailCheck:
     _timed_out: set[tuple[str, str | None]] = field(default_factory=set)
 
     def result(self) -> EmailResult:
-        self._check_all()
+        with self._reporting_bugs():
+            self._check_all()
         return EmailResult(
             merge(self.findings),
             self._combinations,
@@ -93,6 +94,26 @@ class EmailCheck:
             self._coverage,
             self._has_subject,
         )
+
+    def check_render(self, locale: str, context: Context) -> list[Finding]:
+        with self._reporting_bugs():
+            if variant := self._compile(locale):
+                self._render(variant, context)
+        return self.findings
+
+    @contextmanager
+    def _reporting_bugs(self) -> Iterator[None]:
+        """Whatever goes wrong with one email, it is reported and the others are still checked."""
+        try:
+            yield
+        except Exception as error:
+            frame = extract_tb(error.__traceback__)[-1]
+            failure = TemplateRenderError(
+                f"the check itself failed, which is a bug in mailstudio or in an added rule: "
+                f"{error!r} at {frame.filename}:{frame.lineno}"
+            )
+            self._fail(self.run.runner.at(template=self.name), failure)
+            self._coverage = None
 
     def _check_all(self) -> None:
         run, config = self.run, self.run.renderer.config
@@ -105,21 +126,23 @@ class EmailCheck:
             self._fail(runner, error)
             return
         if not files:
-            self.compile(config.default_locale)  # It tells what was looked for.
+            self._compile(config.default_locale)  # It tells what was looked for.
             return
         contexts = self._contexts(dict.fromkeys(chain(*fixtures.values())), runner)
+        drafts = [each for each in contexts if is_draft(run.renderer, self.name, each)]
+        made_up = [each for each in drafts if contexts[each]]
         drafted = None if all(fixtures.values()) else self._draft()
         variants = {}
         for locale in filter(selected.get, selected):
-            if not (variant := self.compile(locale)):
+            if not (variant := self._compile(locale)):
                 continue
             variants[locale] = variant
             if variant.description.fallback:  # It is the default locale's email over again.
                 continue
             for fixture in filter(contexts.__contains__, fixtures[locale]):
-                self.render(variant, contexts[fixture], fixture.name)
+                self._render(variant, contexts[fixture], fixture.name, fixture in made_up)
             if drafted is not None and not fixtures[locale]:
-                self.render(variant, drafted, None, drafted=bool(drafted) or variant.is_opaque)
+                self._render(variant, drafted, None, drafted=bool(drafted) or variant.is_opaque)
         email = Email(
             self.name,
             variants,
@@ -127,17 +150,18 @@ class EmailCheck:
             config.default_locale,
             config.locales,
             any(fixtures.values()),
+            0 < len(made_up) == len(contexts),
             self._rendered,
         )
         bodies = [*(v.body for v in variants.values()), *(name.file for name in files.values())]
         self.findings += runner.at(file=bodies[0]).findings(email)
 
-    def compile(self, locale: str) -> Variant | None:
+    def _compile(self, locale: str) -> Variant | None:
         run = self.run
         runner = run.runner.at(template=self.name, locale=locale)
         try:
             description = run.renderer.describe(self.name, locale)
-        except Exception as error:
+        except TemplateError as error:
             self._fail(runner, error, stops=True)
             self._coverage = None
             return None
@@ -145,7 +169,8 @@ class EmailCheck:
         catalogues = [each for tag in fallbacks(locale) for each in run.catalogues(tag)]
         variant = Variant(run.renderer, runner.settings, run.files, locale, description, catalogues)
         runner = runner.at(file=variant.body)
-        for problem in description.problems:
+        partials = (each.error for each in missing_partials(run.renderer, description))
+        for problem in (*description.problems, *partials):
             self._fail(runner, problem)
         outlines = description.outlines.values()
         self._used.update(description.files)
@@ -160,8 +185,8 @@ class EmailCheck:
             self.findings += runner.findings(catalogue.only(messages))
         return variant
 
-    def render(
-        self, variant: Variant, context: Context, fixture: str | None, drafted: bool = False
+    def _render(
+        self, variant: Variant, context: Context, fixture: str | None = None, drafted: bool = False
     ) -> None:
         """`drafted` says that the values are made up, and so may be to blame for an error."""
         runner = self._runner(variant, fixture)
@@ -170,7 +195,7 @@ class EmailCheck:
         self._combinations += 1
         try:
             source_map = variant.renderer.source_map(self.name, context, variant.locale)
-        except (Exception, SystemExit) as error:
+        except (TemplateError, SystemExit) as error:
             self._coverage = None
             if isinstance(error, TemplateLimitError) and error.limit == "timeout":
                 self._timed_out.add((variant.body, fixture))
@@ -180,7 +205,7 @@ class EmailCheck:
                 self._fail(runner, error, stops=True)
             return
         view = View(variant, context, source_map, drafted)
-        if fixture is not None:
+        if fixture is not None and not drafted:
             self._cover(view)
         self._inspect(view, runner)
 
@@ -193,31 +218,32 @@ class EmailCheck:
         drafted: bool,
     ) -> None:
         """A render stops at the first thing that it lacks. This finds the rest in the same run."""
-        view, errors = None, [error]
-        with suppress(Exception, SystemExit):
-            try:
-                preview = self.run.previewer.preview(self.name, context, variant.locale)
-                renderer, context = preview.renderer, preview.context
-                errors += _missing_variables(preview.stand_ins)
-            except TemplateRenderError as refusal:
-                if refusal.phase != "escape":
-                    raise
-                # Only `strict` refuses a link that a value leaves empty.
-                stubs = self.run.previewer.stubs
-                renderer, _ = stubs.renderer_for(self.name, variant.locale, strict=False)
-                errors.append(refusal)
-            source_map = renderer.source_map(self.name, context, variant.locale)
-            view = View(replace(variant, renderer=renderer), context, source_map, drafted, True)
-            self._inspect(view, runner)
+        try:
+            shown = preview(variant.renderer, self.name, context, variant.locale, True)
+            source_map = shown.renderer.source_map(self.name, shown.context, variant.locale)
+        except (TemplateError, SystemExit) as last:
+            if not drafted or runner.fixture:
+                self._fail(runner, error, stops=True)
+                self._fail(runner, last, stops=True)
+            return
+        lenient = replace(variant, renderer=shown.renderer)
+        self._inspect(View(lenient, shown.context, source_map, drafted, True), runner)
+        for each in shown.stand_ins:
+            if each.kind == "object" and drafted:
+                self.findings += runner.findings(each)
+        if drafted and not runner.fixture:  # Compiling has found what it lacks for certain.
+            return
+        errors = [each.error for each in shown.stand_ins if each.kind != "object" or not drafted]
+        # The rule for empty links says the same in better words.
         empty = {
             (f.file, f.line)
             for f in self.findings
             if (f.rule, f.severity) == ("empty-url", "error")
         }
-        # Compiling has found what a draft's email lacks for certain.
-        for each in () if drafted else errors:
-            if each.phase != "escape" or view is None or (each.file, each.line) not in empty:
-                self._fail(runner, each, stops=view is None)
+        if shown.refusal and (shown.refusal.file, shown.refusal.line) not in empty:
+            errors.append(shown.refusal)
+        for each_error in errors:
+            self._fail(runner, each_error)
 
     def _cover(self, view: View) -> None:
         """It takes a second render, which is spared once every branch has been shown."""
@@ -228,8 +254,8 @@ class EmailCheck:
             self._coverage = coverage
 
     def _draft(self) -> Context | None:
-        with suppress(Exception, SystemExit):  # Compiling says what is wrong.
-            return draft(self.run.renderer, self.name, self.run.previewer.stubs).context
+        with suppress(TemplateError, SystemExit):  # Compiling or rendering says what is wrong.
+            return draft(self.run.renderer, self.name).context
         return None
 
     def _inspect(self, view: View, runner: RuleRunner) -> None:
@@ -271,15 +297,8 @@ class EmailCheck:
         )
 
     def _fail(self, runner: RuleRunner, error: BaseException, stops: bool = False) -> None:
-        """Whatever one email raises, even a helper that exits, the others are still checked."""
+        """`error` may also be the `SystemExit` of a helper."""
         if not isinstance(error, TemplateError):
             error = TemplateRenderError(f"{type(error).__name__}: {error}")
         self._uncertain |= runner.fixture is None
         self.findings += runner.findings(CaughtError(error, stops=stops))
-
-
-def _missing_variables(stand_ins: Iterable[StandIn]) -> Iterator[MissingVariableError]:
-    for each in stand_ins:
-        if each.kind in ("variable", "function"):
-            message = f"the context has no {each.name!r}"
-            yield MissingVariableError(message, name=each.name, file=each.file, line=each.line)

@@ -14,11 +14,11 @@ from typing import Any
 
 import yaml
 
-from renderers import TemplateError
+from renderers import Renderer, TemplateError
 from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
 from studio.display.images import is_visible
 from studio.samples.drafts import draft
-from studio.web.reloading.workspace import Opened, Workspace
+from studio.web.reloading.workspace import Workspace
 from studio.web.view import View
 
 DRAFT = "draft"
@@ -83,15 +83,15 @@ def digest_of(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def read_sample(opened: Opened, view: View, edits: Sequence[Edit]) -> SampleText:
+def read_sample(renderer: Renderer, view: View, edits: Sequence[Edit]) -> SampleText:
     """The sample whose name or file the view has, or else the first fixture, or else a draft."""
-    renderer, name, wanted = opened.look.renderer, view.name, view.fixture
+    name, wanted = view.name, view.fixture
     fixtures = {file_of(fixture): fixture for fixture in renderer.fixtures(name, view.locale)}
     files = [edit.file for edit in edits if wanted in (edit.name, edit.file)]
     files += [file for file, fixture in fixtures.items() if wanted in (file, fixture.name)]
     files += [*fixtures, *(edit.file for edit in edits if edit.name == DRAFT)]
     if not files:
-        drafted = draft(renderer, name, opened.previewer.stubs)
+        drafted = draft(renderer, name)
         return SampleText(None, DRAFT + drafted.suffix, drafted.text)
 
     edit = next((edit for edit in edits if edit.file == files[0]), None)

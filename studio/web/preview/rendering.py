@@ -10,6 +10,7 @@ from renderers import RenderedEmail, Renderer, TemplateError, TemplateNotFoundEr
 from renderers.cache import Cache
 from renderers.inspection import DEFAULT, Fixture
 from renderers.locales import language_of, normalize
+from studio.samples import previews
 from studio.samples.stand_ins import StandIn
 from studio.web.preview.fixtures import DRAFT, ActionError, Edit, SampleText, file_of, read_sample
 from studio.web.reloading.workspace import Workspace
@@ -152,8 +153,7 @@ class Previews:
         """A preview that holds whatever was learnt before the first error."""
         known = Preview(view, edits)
         try:
-            opened = self._workspace.opened()
-            renderer = opened.look.renderer
+            renderer = self._workspace.renderer()
             locale = _opening_locale(renderer, view.name, view.locale)
             known = replace(
                 known,
@@ -161,10 +161,10 @@ class Previews:
                 locales=_locale_options(renderer, view.name, locale),
                 fixtures=renderer.fixtures(view.name, view.locale),
             )
-            sample = read_sample(opened, view, edits)
+            sample = read_sample(renderer, view, edits)
             known = replace(known, sample=sample, mistyped=sample.edit is not None)
             known = replace(known, context=sample.parse(), mistyped=False)
-            shown = opened.previewer.preview(view.name, known.context or {}, locale)
+            shown = previews.preview(renderer, view.name, known.context or {}, locale)
             return replace(
                 known,
                 email=shown.email,

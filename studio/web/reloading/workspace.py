@@ -7,26 +7,16 @@ import threading
 import traceback
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from renderers import FolderLoader, Limits, Renderer, TemplateError
 from renderers.config import CONFIG_FILE
 from renderers.inspection import Reader
 from studio.project.folder import FirstLook, Project
-from studio.samples.stand_ins import Previewer
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 #: One of these changes when a package is installed, whichever tool does it.
 _PACKAGE_RECORDS = ("node_modules", "node_modules/.package-lock.json", "node_modules/.modules.yaml")
-
-
-@dataclass(frozen=True, slots=True)
-class Opened:
-    """The project as it was last opened."""
-
-    look: FirstLook
-    previewer: Previewer
 
 
 class Workspace:
@@ -36,26 +26,25 @@ class Workspace:
         self.project = project
         self.root = project.root.absolute()
         self._lock = threading.Lock()
-        self._opened: Opened | None = None
+        self._opened: FirstLook | None = None
         #: The application's own modules that the helpers and fixtures brought in, by name.
         self._modules: dict[str, Path] = {}
         self._imported: set[str] = set()
         self._settings: list[Path] = []
         self._seen: tuple[Hashable, ...] = ()
 
-    def opened(self) -> Opened:
+    def opened(self) -> FirstLook:
         """Raises `TemplateError` for as long as no email at all can be shown."""
         with self._lock:
             if self._opened is None or self.settings_version() != self._seen:
                 self._opened = None
-                look = self._open()
-                self._opened = Opened(look, Previewer(look.renderer))
+                self._opened = self._open()
             elif len(sys.modules) != len(self._imported):
                 self._follow_late_imports()
             return self._opened
 
     def renderer(self) -> Renderer:
-        return self.opened().look.renderer
+        return self.opened().renderer
 
     def guess_again(self) -> None:
         """Open the folder afresh when it is next needed."""
@@ -64,7 +53,7 @@ class Workspace:
     def reader(self) -> Reader:
         """The folder's files, even while it cannot be opened."""
         if opened := self._opened:
-            return opened.look.renderer.reader()
+            return opened.renderer.reader()
         return Reader(FolderLoader(self.root), Limits())
 
     def path(self, file: str) -> Path:

@@ -39,7 +39,7 @@ def refuse_to_write(error: OSError) -> ResponseReturnValue:
 def save(name: str) -> Response:
     """Write the editor's text to its fixture or, given a label, to a new one."""
     workspace, view = current_studio().workspace, View.from_query(name, request.args)
-    sample = read_sample(workspace.opened(), view, unsaved_edits())
+    sample = read_sample(workspace.renderer(), view, unsaved_edits())
     fixture, label = sample.fixture, request.form.get("label")
     if sample.objects is not None:
         raise ActionError("This fixture is written in code. Change it there.")
@@ -84,7 +84,7 @@ def start_fixture(name: str) -> Response:
 def write_down(name: str) -> Response:
     """Add what the studio has guessed to the config."""
     workspace = current_studio().workspace
-    if not (guesses := workspace.opened().look.guesses):
+    if not (guesses := workspace.opened().guesses):
         raise ActionError("The config has these settings already.")
     return jsonify(file=workspace.project.write_down(guesses).name)
 
@@ -97,7 +97,7 @@ def send_warnings(name: str) -> str:
     preview = requested_preview(name)
     warnings = {
         "It will have stand-ins for": preview.stand_ins,
-        "It will go without what failed to load": current_studio().workspace.opened().look.problems,
+        "It will go without what failed to load": current_studio().workspace.opened().problems,
         "These will be dead in an inbox": dead_urls(preview.current_email()),
     }
     return render_template("dialogs/send_warnings.html", warnings=warnings)

@@ -30,7 +30,7 @@ def home() -> ResponseReturnValue:
     except TemplateError as error:
         return render_template("empty.html", error=error, revision=revision)
     if not emails:
-        problem = next(iter(studio.workspace.opened().look.problems), None)
+        problem = next(iter(studio.workspace.opened().problems), None)
         return render_template("empty.html", error=problem, revision=revision)
     return redirect(View(next(build_tree(emails).walk()).name).url())
 
@@ -60,7 +60,7 @@ def _shown(name: str) -> dict[str, Any]:
     content = tab_content(studio, preview, request.host_url)
     view, project = preview.view, None
     with suppress(TemplateError):  # The preview has the error.
-        project = studio.workspace.opened().look
+        project = studio.workspace.opened()
     return {
         "preview": preview,
         "view": view,

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from renderers import Limits, Renderer
 from studio.check import Checker
+from studio.check.rules import RULES, rule
+from studio.check.scopes import View
 from studio.resources import EXAMPLES
 from tests.support import node
 from tests.support.checking import check, checker_of, email, mjml, only, page, rules_of
@@ -192,3 +194,32 @@ def test_any_markup_gives_findings_that_point_into_its_file(pieces, value):
     files = {**email("".join(pieces), {"v": value}), "a.txt": "x"}
     for finding in check(files):
         assert 1 <= (finding.line or 1) <= files[finding.file].count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<a href="{{ url }}">Go</a>\n{{ one }}\n{{ user.two }}',
+        '{% macro go(to) %}<a href="{{ to }}">Go</a>{% endmacro %}{{ go(url) }}\n{{ one }}\n'
+        "{% if url == '' %}{{ user.two }}{% endif %}",
+    ],
+)
+def test_an_empty_link_hides_no_missing_variable(body):
+    found = check(email(body, {"url": "", "user": {}}))
+    assert [(f.rule, f.line) for f in found] == [
+        ("empty-url", 5),
+        ("missing-variable", 6),
+        ("missing-variable", 7),
+    ]
+
+
+def test_a_layout_that_handlebars_would_go_without_is_an_error():
+    finding = only({"a.hbs": page("{{#> Frame}}Hi{{/Frame}}"), "a.json": "{}"})
+    assert (finding.rule, finding.severity, finding.line) == ("missing-file", "error", 5)
+
+
+def test_a_bug_in_a_rule_is_reported_even_beside_another_fault(monkeypatch):
+    broken = rule("broken", "warning", View, "")(lambda view: {}["oops"])
+    monkeypatch.setattr(RULES, "known", RULES.known | {"broken": broken})
+    [finding] = [f for f in check(email("{{ absent }}")) if f.rule == "render-error"]
+    assert "a bug in mailstudio or in an added rule: KeyError('oops')" in finding.message

@@ -5,7 +5,7 @@ import pytest
 
 from renderers import Renderer, TemplateSyntaxError
 from renderers.inspection import parse_context
-from studio.samples.drafts import draft
+from studio.samples.drafts import Draft, draft, is_draft
 from tests.support import node
 from tests.support.folders import in_memory
 from tests.support.needs import REPOSITORY
@@ -159,3 +159,78 @@ def test_djangos_related_managers_and_indexes_are_drafted():
 def test_the_props_of_a_react_component_are_drafted(start):
     node.require()
     assert drafted({"a.tsx": start + " { return <h1>Hi {name}</h1> }"}) == {"name": "Ada"}
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("a.j2", "{{ first_name[0] }} {{ first_name }}"),
+        ("a.j2", "{{ first_name|first|upper }}"),
+        ("a.j2", "{% if first_name|length %}{{ 'Hi ' ~ first_name }}{% endif %}"),
+        ("a.dtl", "{{ first_name.0 }} {{ first_name|title }}"),
+        ("a.dtl", "{% if first_name|length > 1 %}{{ first_name|first }}{% endif %}"),
+        ("a.liquid", "{% if first_name.size > 0 %}{{ first_name }}{% endif %}"),
+        ("a.hbs", "{{#if first_name.length}}{{first_name}}{{/if}}"),
+        ("a.mustache", "{{#first_name}}Hi {{first_name}}{{/first_name}}"),
+        ("a.mustache", "{{#first_name}}Hi {{.}}{{/first_name}}"),
+    ],
+)
+def test_text_that_is_indexed_measured_or_a_section_stays_text(file, source):
+    assert drafted({file: source}) == {"first_name": "Ada"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ x|date:'Y' }}",
+        "{{ order.count|date:'Y' }}",
+        "{% with y=x %}{{ y|date:'Y' }}{% endwith %}",
+        "{% if x >= start %}{{ x|date:'Y' }}{% endif %}",
+        "{% if x > 0 %}{% endif %}{{ x|date:'Y' }}",
+        "{{ x|default:other|date:'Y' }}",
+        "{% include '_b' with day=x %}",
+        "{% load i18n %}{% blocktrans with y=x|date:'Y' %}{{ y }}{% endblocktrans %}",
+        "{% load tz %}{{ x|localtime|date:'Y' }}",
+        "{% for row in rows %}{{ row.0|date:'Y' }}{% endfor %}",
+    ],
+)
+def test_what_django_formats_as_a_date_is_one(source):
+    files = {"a.txt.dtl": source, "_b.txt.dtl": "{{ day|date:'Y' }}"}
+    assert "2030" in in_memory(files).render("a", drafted(files)).text
+
+
+RECEIPT = "{{ user.name }}{{ 1 if plan == 'gold' }}{% for l in lines %}{{ l.price }}{% endfor %}"
+
+
+def is_unedited(text, source=RECEIPT):
+    renderer = in_memory({"a.txt": source, "a.json": text})
+    return is_draft(renderer, "a", renderer.fixtures("a")[0])
+
+
+def test_a_saved_draft_is_known_however_git_or_an_editor_stores_it():
+    text = draft(in_memory({"a.txt": RECEIPT}), "a").text
+    assert is_unedited(text)
+    assert is_unedited(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert is_unedited(text, RECEIPT.replace("{{ user.name }}", ""))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda context: context["user"].update(name="Grace"),
+        lambda context: context.update(note="mine"),
+        lambda context: context.update(plan="lines"),
+        lambda context: context.update(lines=[]),
+        lambda context: context["lines"].pop(),
+        lambda context: context.pop("plan"),
+    ],
+)
+def test_any_edit_makes_it_the_users_own(edit):
+    context = draft(in_memory({"a.txt": RECEIPT}), "a").context
+    edit(context)
+    assert not is_unedited(Draft(context).text)
+
+
+def test_a_draft_that_an_earlier_release_wrote_is_known():
+    old = Draft({"first_name": ["Ada", "Ada"]}).text
+    assert is_unedited(old, "{{ first_name[0] }} {{ first_name }}")

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from renderers import MemoryLoader, Renderer, TemplateRenderError
-from studio.samples.stand_ins import Previewer
+from studio.samples.previews import preview
 
 
 class User:
@@ -182,7 +182,7 @@ def test_a_url_that_no_pattern_matches_is_an_error_and_in_a_preview_a_stand_in(p
     renderer = Renderer(MemoryLoader({"t.dtl": "{% url 'nope' %}"}))
     with pytest.raises(TemplateRenderError, match="no URL pattern"):
         renderer.render("t")
-    assert Previewer(renderer).preview("t", {}, None).email.text == "https://stand-in.invalid/url"
+    assert preview(renderer, "t", {}, None).email.text == "https://stand-in.invalid/url"
 
 
 def test_djangos_password_reset_is_a_text_email():

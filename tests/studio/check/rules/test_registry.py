@@ -10,12 +10,13 @@ from studio.check.browser.screen import Screen
 from studio.check.browser.snapshots import Snapshot, Snapshots
 from studio.check.browser.viewer import BrowserViewer
 from studio.check.rules import RULES
+from studio.samples.drafts import Draft
 from tests.support.checking import catalogue, checker_of, email, mjml_email, page, rules_of
 from tests.support.needs import REPOSITORY
 
 GERMAN = {"mailstudio.toml": 'locales = ["de"]'}
 LENIENT = {"mailstudio.toml": "strict = false"}
-HELPERS = {"escaped": html.escape}
+HELPERS = {"escaped": html.escape, "display": lambda user: user.username}
 LINK = '<a href="{{ url }}">Open</a>'
 URL = {"url": "https://example.com/r/1"}
 LOOP = "{% for i in range(n) %}<p>" + "x" * 1017 + "</p>{% endfor %}"
@@ -42,6 +43,14 @@ CASES = {
     "wrong-engine": (
         email("{{#if a}}x{{/if}}", {"a": 1}),
         email("{{#if a}}x{{/if}}", {"a": 1}) | {"mailstudio.toml": 'engine = "handlebars"'},
+    ),
+    "made-up-fixture": (
+        email("{{ name }}") | {"a.json": Draft({"name": "Ada"}).text},
+        email("{{ name }}") | {"a.json": Draft({"name": "Grace"}).text},
+    ),
+    "needs-python-fixture": (
+        {"a.html": page("{{ a|display }}"), "mailstudio.toml": 'check.rules.no-fixture = "off"'},
+        email("{{ a }}", {"a": "A"}),
     ),
     "never-shown": (email("{% if a %}x{% endif %}"), email("{% if a %}x{% endif %}", {"a": 1})),
     "double-escaped": (email("{{ a|escaped }}", {"a": "'"}), email("{{ a|e }}", {"a": "'"})),

@@ -34,7 +34,7 @@ def test_modules_that_the_helpers_import_are_reloaded(application, folder):
 
 def test_a_module_that_never_loaded_is_named_and_watched(application, folder):
     folder.write("../lib/shop_words.py", "\ndef word(:")
-    (problem,) = application.opened().look.problems
+    (problem,) = application.opened().problems
     assert re.search(r"shop_words\.py:2: .*SyntaxError", str(problem))
     before = application.settings_version()
     folder.write("../lib/shop_words.py", "def word(): return 'two'")

@@ -3,13 +3,14 @@ from types import SimpleNamespace
 import pytest
 
 from renderers import TemplateError, TemplateSyntaxError
-from studio.samples.stand_ins import Previewer
+from studio.samples import previews
+from studio.samples.drafts import draft
 from tests.support.folders import in_memory
 
 
 def preview(files, context):
     renderer = in_memory(files)
-    shown = Previewer(renderer).preview("a", context, None)
+    shown = previews.preview(renderer, "a", context, None)
     if shown.stand_ins:
         with pytest.raises(TemplateError):
             renderer.render("a", context)
@@ -105,3 +106,54 @@ def test_a_gettext_by_another_name_shows_its_message_filled_in():
 )
 def test_what_a_missing_helper_would_give_is_no_missing_variable(file, source):
     assert preview({file: source}, {})[1] == [("helper", "settings", 1)]
+
+
+@pytest.mark.parametrize("file", ["a.html.j2", "a.html.dtl", "a.txt.j2", "a.txt.dtl"])
+@pytest.mark.parametrize("name", ["add_site_url", "wrap"])
+def test_an_unknown_filter_around_a_block_shows_the_block(file, name):
+    source = f"{{% filter {name} %}}<b>Hi {{{{ who }}}}</b>{{% endfilter %}}"
+    email, stand_ins = preview({file: source}, {"who": "Ada"})
+    assert f"⟦{name}⟧<b>Hi Ada</b>" in (email.html or email.text)
+    assert stand_ins == [("helper", name, 1)]
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("a.j2", "Hi {{ user|display }}"),
+        ("a.liquid", "Hi {{ user | display }}"),
+        ("a.hbs", "Hi {{display user}}"),
+        ("a.dtl", "Hi {% display user %}"),
+    ],
+)
+def test_an_email_shows_where_only_an_object_would_do(file, source):
+    renderer = in_memory({file: source}, helpers={"display": lambda user: user.get_username()})
+    shown = previews.preview(renderer, "a", draft(renderer, "a").context, None)
+    [stand_in] = shown.stand_ins
+    assert shown.email.text == "Hi ⟦display User⟧"
+    assert "Python fixture" in stand_in.advice
+
+
+def test_a_helper_that_fails_on_real_values_is_not_hidden():
+    renderer = in_memory({"a.txt": "{{ n|invert }}"}, helpers={"invert": lambda n: 1 / n})
+    with pytest.raises(TemplateError, match="ZeroDivisionError"):
+        previews.preview(renderer, "a", {"n": 0}, None)
+
+
+@pytest.mark.parametrize(
+    ("files", "missing"),
+    [
+        ({"a.hbs": "{{#> Frame}}Hi{{/Frame}}"}, ["Frame"]),
+        ({"a.hbs": "{{> b}}", "_b.hbs": "{{#> Button}}Hi{{/Button}}"}, ["Button"]),
+        (
+            {"a.hbs": "{{#> b}}Hi{{/b}}", "_b.hbs": "{{#> Page}}{{> @partial-block}}{{/Page}}"},
+            ["Page"],
+        ),
+        ({"a.hbs": "{{#> b}}Hi{{/b}}", "_b.hbs": "{{> @partial-block}}{{#> foot}}{{/foot}}"}, []),
+        ({"a.hbs": '{{#*inline "x"}}Hi{{/inline}}{{> b}}', "_b.hbs": "{{#> x}}No{{/x}}"}, []),
+        ({"a.mustache": "Hi{{> foot}}", "mailstudio.toml": "strict = false"}, ["foot"]),
+    ],
+)
+def test_a_partial_that_a_render_goes_without_is_named_unless_it_is_a_slot(files, missing):
+    shown = previews.preview(in_memory(files), "a", {}, None)
+    assert (shown.email.text, [each.name for each in shown.stand_ins]) == ("Hi", missing)
