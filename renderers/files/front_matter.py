@@ -12,12 +12,21 @@ from renderers.errors import TemplateSyntaxError
 from renderers.suggestions import did_you_mean
 
 KEYS = ("subject", "preheader", "layout", "from", "reply_to", "headers", "link_parameters")
+_TABLES = ("headers", "link_parameters")
 MAX_SIZE = 16_384
 
+_KEY = "|".join(KEYS).replace("_", "[-_]")
+_ANY_KEY = r"""["']?[\w-]++["']?[ \t]*+:"""
 # A text part may well start with a ruler, so it takes a key, or nothing, to make front matter.
+# A first key that has lost its colon counts too, though not "From the team".
 _OPENING = re.compile(
-    r"""\ufeff?\s*+---[ \t]*+\r?\n(?=(?:\s++|#.*+)*+(?:["']?[\w-]++["']?[ \t]*+:|---\s))"""
+    rf"""\ufeff?\s*+---[ \t]*+\r?\n(?=(?:\s++|\#.*+)*+(?:{_ANY_KEY}|---\s
+    |(?!From\ [^@\n]*+\n)(?i:{_KEY})\b|.*+\n\s*+(?:{_KEY}):))""",
+    re.X,
 )
+_KEY_LINE = re.compile(rf"""([ \t]*+)(?:({_KEY})[ \t]*+:|["']?[^:\n]++:(?:\s|\Z))""", re.I)
+#: The start of a YAML block, string or mapping, whose further lines may hold anything.
+_GOES_ON = re.compile(r"""[|>][-+1-9]{0,2}(?:\s.*)?|"[^"]*+|'[^']*+|\{(?![{%])[^}]*+""")
 _CLOSING = re.compile(r"^---[ \t]*+(?:\r?\n|\Z)", re.M)
 _TEXT_ENTRY = re.compile(
     r"""^["']?(subject|preheader|from|reply[-_]to)["']?[ \t]*+:(.*+(?:\n++[ \t].*+)*+)""",
@@ -80,6 +89,26 @@ def _quote(entry: re.Match[str]) -> str:
     return f"{key}: {json.dumps(text, ensure_ascii=False)}" + "\n" * len(more)
 
 
+def _checked(block: str, first_line: int) -> str:
+    """Refuse the slips that YAML would blame on a later line, or take for more of a value."""
+    key, value = "", ""
+    for number, line in enumerate(block.split("\n"), first_line):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        entry = _KEY_LINE.match(line)
+        if not line[0].isspace():
+            if not entry and not re.match(r"[\]}-]", line):
+                raise _error("expected `key: value`. Is the colon missing?", number)
+            key, _, value = map(str.strip, line.partition(":"))
+        elif _GOES_ON.fullmatch(value):
+            continue
+        elif entry and entry[2] and (entry[2].islower() or key.lower() != "headers"):
+            raise _error(f"{entry[2]} is indented. Start it at the margin", number)
+        elif key.lower() in _TABLES and not value and not entry and ":" not in line:
+            raise _error("expected `name: value`. Is the colon missing?", number)
+    return block
+
+
 # A file is asked for its subject, its preheader and its body, in every locale.
 @lru_cache(maxsize=256)
 def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
@@ -98,9 +127,10 @@ def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
             raise _error(f"{what} is not a template: only subject and preheader are", line)
         return value
 
+    block = _TEXT_ENTRY.sub(_quote, _checked(dedent(block), first_line))
     try:
         # Nodes, not Python objects: every scalar stays text, and no tag or alias is acted on.
-        root = yaml.compose(_TEXT_ENTRY.sub(_quote, dedent(block)), yaml.BaseLoader)
+        root = yaml.compose(block, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it cannot be read"
@@ -123,7 +153,7 @@ def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
         lines[key] = line
         if key in ("subject", "preheader"):
             values[key] = text_of(node, key)
-        elif key not in ("headers", "link_parameters"):
+        elif key not in _TABLES:
             values[key] = header_of(node, key) or None
         elif isinstance(node, yaml.MappingNode) and key == "link_parameters":
             values[key] = {text_of(k, "a name"): header_of(v, "a parameter") for k, v in node.value}

@@ -19,6 +19,7 @@ from tests.support.folders import in_memory
         ('"Quoted: yes"  # a comment', "Quoted: yes"),
         ("'It''s'", "It's"),
         (">-\n  folded\n  lines", "folded lines"),
+        (">-\n  from: Ada", "from: Ada"),
         ("goes\n  on", "goes on"),
         ("\n  {{ name }}: order #12", "{{ name }}: order #12"),
         ("Order\n  #12\n  # a comment", "Order #12"),
@@ -46,8 +47,9 @@ def test_a_comment_after_an_address_is_not_part_of_it():
     assert matter.sender == "Shop #1 <a@example.com>"
 
 
-def test_a_ruler_at_the_top_of_a_text_is_not_front_matter():
-    text = "---\nYour receipt\n---\nThanks"
+@pytest.mark.parametrize("heading", ["Your receipt", "From the team", "Subjects of the week"])
+def test_a_ruler_at_the_top_of_a_text_is_not_front_matter(heading):
+    text = f"---\n{heading}\n---\nThanks"
     assert split_front_matter("t", text)[1] == text
 
 
@@ -64,6 +66,19 @@ def test_a_ruler_at_the_top_of_a_text_is_not_front_matter():
         ("headers:\n  X Id: 1\n---", "header's name"),
         ("headers:\n  X-A: 1\n  x-a: 2\n---", "header is given twice"),
         ("reply_to: [a@example.com, b@example.com]\n---", "must be text"),
+        ("subject Welcome\n---", ":2: .*colon"),
+        ("Subject {{ name }}\nlayout: a\n---", ":2: .*colon"),
+        ("subjct Welcome\nlayout: a\n---", ":2: .*colon"),
+        ("From a@example.com\n---", ":2: .*colon"),
+        ("subject: a\nlayout base\nfrom: a@example.com\n---", ":3: .*colon"),
+        ("subject: a\n\nlayout = base\n---", ":4: .*colon"),
+        ("headers:\n  A: 1\n  X-Id 2\n  B: 3\n---", ":4: .*colon"),
+        ("subject: a\n  layout: base\n---", ":3: .*layout is indented"),
+        ('subject: "a"\n\tReply-To: a@example.com\n---', ":3: .*is indented"),
+        ("layout: a\n subject: b\n---", ":3: .*subject is indented"),
+        (" subject: a\nlayout: base\n---", ":2: .*subject is indented"),
+        ("headers:\n  A: 1\n  layout: base\n---", ":4: .*layout is indented"),
+        ("link_parameters:\n  a: {{ b }}\n---", "must be text"),
         ("headers: no\n---", "name: value"),
     ],
 )
