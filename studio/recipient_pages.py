@@ -8,7 +8,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from studio.worker import MailQueue, QueueError
-from studio.worker.errors import RunError
+from studio.worker.errors import AttemptError
 from studio.worker.store import DEFAULT_URL
 
 log = logging.getLogger("mailstudio.pages")
@@ -77,7 +77,7 @@ def create_app(queue: MailQueue | str | None = None) -> Flask:
         return Response(f"{error.code} {error.name}\n", error.code, mimetype="text/plain")
 
     @app.errorhandler(QueueError)
-    @app.errorhandler(RunError)
+    @app.errorhandler(AttemptError)
     def unavailable(error: Exception) -> Response:
         log.error("%s", error)
         return plain(ServiceUnavailable())

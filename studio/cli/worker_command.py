@@ -16,8 +16,8 @@ from studio.cli.queue_command import opened_queue, queue_option
 from studio.cli.transport_options import mail_type, transport_option
 from studio.mail import parse_address
 from studio.worker import Code
-from studio.worker.core.attempt import Run, Templates
-from studio.worker.core.loop import Worker
+from studio.worker.assembly import QueueWorker
+from studio.worker.core.attempt import Attempt, Templates
 from studio.worker.core.policy import RetryPolicy
 from studio.worker.core.settings import WorkerSettings
 from studio.worker.jobs.audit import log
@@ -51,7 +51,7 @@ DEFAULTS = WorkerSettings()
     help="Where the recipient pages are served.",
 )
 @click.option("--helpers", metavar="MODULE:ATTR", help="The helpers that the templates use.")
-@click.option("--allow-code", is_flag=True, help="Run the JavaScript templates in the bundle.")
+@click.option("--allow-code", is_flag=True, help="Attempt the JavaScript templates in the bundle.")
 @click.option(
     "--queues",
     metavar="A,B",
@@ -128,7 +128,7 @@ def command(
     templates = _templates(bundle, helpers, allow_code)
     tally = Tally()
     with opened_queue(url, must_exist=False, pages_url=pages_url) as queue, _logging(quiet):
-        worker = Worker(queue, templates, transports, settings, tally.add)
+        worker = QueueWorker(queue, templates, transports, settings, tally.add)
         routes = (
             f"{name} ({rate.per_second:g} a second)" if rate.per_second else name
             for name, rate in worker.courier.rates.items()
@@ -152,19 +152,19 @@ def _templates(bundle: Path | None, helpers: str | None, allow_code: bool) -> Te
 
 
 class Tally:
-    """What a worker's runs came to."""
+    """What a worker's attempts came to."""
 
     #: A job with one of these waits, but for something that only the operator can give it.
     NEEDS_OPERATOR = (Code.TEMPLATE_NOT_FOUND, Code.NO_PAGES, Code.SMTP_SETUP)
 
     def __init__(self) -> None:
-        #: The ids of the jobs whose last run failed, or met a resting transport.
+        #: The ids of the jobs whose last attempt failed, or met a resting transport.
         self.in_trouble: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def add(self, run: Run) -> None:
-        record, error = run.record, run.error
+    def add(self, attempt: Attempt) -> None:
+        record, error = attempt.record, attempt.error
         is_held_up = error and (error.is_rest or error.code in self.NEEDS_OPERATOR)
         with self._lock:
             self._counts[record.trail[-1].kind] += 1
@@ -193,7 +193,7 @@ def _logging(quiet: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _stopped_by_signals(worker: Worker) -> Iterator[None]:
+def _stopped_by_signals(worker: QueueWorker) -> Iterator[None]:
     signals = (signal.SIGTERM, signal.SIGINT)
 
     def stop(*_: object) -> None:

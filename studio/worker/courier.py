@@ -8,7 +8,7 @@ from math import inf
 from studio.mail import About, Delivery, Failover, Failure, Message, TransportSource
 from studio.mail.rate import rate_of
 from studio.worker.core.settings import WorkerSettings
-from studio.worker.errors import Code, RunError
+from studio.worker.errors import AttemptError, Code
 from studio.worker.features.circuit_breaker import Rests
 from studio.worker.store import QueueStore
 
@@ -87,6 +87,6 @@ class Courier:
         wait = self._driver.reserve(transport, interval, self._patience)
         if wait > self._patience:
             self._no_turn_until = time.monotonic() + wait - self._patience / 2
-            raise RunError(Code.RATE_LIMITED, f"the next turn is {wait:.0f} s away")
+            raise AttemptError(Code.RATE_LIMITED, f"the next turn is {wait:.0f} s away")
         if wait and self._stopping.wait(wait):
-            raise RunError(Code.INTERRUPTED, "the worker was stopped")
+            raise AttemptError(Code.INTERRUPTED, "the worker was stopped")

@@ -8,9 +8,10 @@ from itertools import islice
 from math import inf
 
 from studio.mail import Message
-from studio.worker.core.attempt import Run
-from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS, is_extended
-from studio.worker.errors import Code, RunError
+from studio.worker.core.attempt import Attempt
+from studio.worker.core.interfaces import Compose
+from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS
+from studio.worker.errors import AttemptError, Code
 from studio.worker.features import cancelling, digests, pausing
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job, moment
@@ -22,7 +23,7 @@ HELD_BYTES = 4 * CLAIM_BYTES
 LARGE_BYTES = 100_000
 #: While there is work, how long the list of the queues that have any is trusted.
 LIST_SECONDS = 0.25
-#: How often an idle worker asks a driver that cannot wait for a job.
+#: How often a worker that holds large jobs checks whether it has room for more.
 POLL_SECONDS = 0.05
 
 
@@ -45,67 +46,67 @@ class Dispatcher:
             return []
         is_fresh = time.monotonic() - self._listed_at >= LIST_SECONDS
         for name, skip in self._unpaused(self._list() if is_fresh else self._listed):
-            if lent := self._driver.claim(name, limit, seconds, **skip):
+            if lent := self._driver.claim(name, limit, seconds, skip):
                 self._claimed_at = time.monotonic()
                 leases = digests.gathered(lent, self._queue.keyring)
-                self._weigh(leases, [True] * len(leases), seconds)
+                self._track_sizes(leases, [True] * len(leases), seconds)
                 return leases
         self._listed_at = -inf
         return [] if is_fresh else self.claim(limit, seconds)
 
     def busy(self) -> bool:
-        """Whether any job is running, or due and not paused."""
         queues = self._unpaused(self._names or self._driver.queues())
-        return any(self._driver.busy(name, **skip) for name, skip in queues)
+        return any(self._driver.busy(name, skip) for name, skip in queues)
 
     def wait(self, seconds: float) -> None:
-        """Block for up to `seconds`, or until there may be a job to claim."""
-        if is_extended(self._driver) and not self._large:
+        if not self._large:
             self._driver.wait(self._names, seconds)
         else:
             time.sleep(min(seconds, POLL_SECONDS))
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
-        parts = [lease.members or [lease] for lease in leases]
+        parts = [digests.members(lease) for lease in leases]
         answers = iter(self._driver.renew([each for part in parts for each in part], seconds))
-        return self._weigh(leases, [all(list(islice(answers, len(p)))) for p in parts], seconds)
+        return self._track_sizes(
+            leases, [all(list(islice(answers, len(p)))) for p in parts], seconds
+        )
 
     def write(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         parts = [digests.spread(lease) for lease in leases]
         answers = iter(self._driver.write([each for part in parts for each in part], seconds))
-        return self._weigh(leases, [all(list(islice(answers, len(p)))) for p in parts], seconds)
+        return self._track_sizes(
+            leases, [all(list(islice(answers, len(p)))) for p in parts], seconds
+        )
 
-    def admit(self, run: Run) -> Job | None:
-        """The job to render. None: it is not to be sent, and the run's record says why.
+    def sweep(self) -> None:
+        self._queue.sweep()
 
-        It raises `RunError` if the job must wait, or has expired.
-        """
-        job = run.job = digests.job_of(run.lease, self._queue.keyring)
+    def prepare(self, attempt: Attempt, compose: Compose) -> Message | None:
+        job = attempt.job = digests.job_of(attempt.lease, self._queue.keyring)
         _check_time(job)
-        if job.key is not None and run.record.fingerprint is None:
-            run.record = self._hand_on(run.record, job)
+        if job.key is not None and attempt.record.fingerprint is None:
+            attempt.record = self._hand_on(attempt.record, job)
         else:
-            run.record = self._screened(run.record, job)
-        return None if run.record.state.finished else self._queue.links.added_to(job, run.record)
+            attempt.record = self._screened(attempt.record, job)
+        if attempt.record.state.finished:
+            return None
+        message = compose(self._queue.links.added_to(job, attempt.record))
+        self._queue.links.keep_page(job, attempt.record, message)
+        return message
 
-    def publish(self, run: Run, job: Job, message: Message) -> None:
-        self._queue.links.keep_page(job, run.record, message)
-
-    def check(self, run: Run) -> None:
-        """The last look before sending, since a run may have waited long for its turn."""
-        assert run.job is not None
-        run.has_turn = True
-        _check_time(run.job)
-        has_waited = time.time() - run.started > CONTROLS_SECONDS
-        if has_waited and self._screened(run.record, run.job) != run.record:
-            raise RunError(Code.INTERRUPTED, "it was cancelled or suppressed while it ran")
+    def check(self, attempt: Attempt) -> None:
+        assert attempt.job is not None
+        _check_time(attempt.job)
+        has_waited = time.time() - attempt.started > CONTROLS_SECONDS
+        if has_waited and self._screened(attempt.record, attempt.job) != attempt.record:
+            raise AttemptError(Code.INTERRUPTED, "it was cancelled or suppressed while it ran")
 
     def _screened(self, record: Record, job: Job) -> Record:
         controls = self._read_controls(since=self._claimed_at)
         if cancelling.was_cancelled(controls, record):
             return cancelling.cancelled(record)
         if any(scope.covers(record.queue, job.tenant) for scope in pausing.paused(controls)):
-            raise RunError(Code.PAUSED, wait=CONTROLS_SECONDS)
+            raise AttemptError(Code.PAUSED, wait=CONTROLS_SECONDS)
         return self._queue.suppressions.applied(controls, record, job)
 
     def _hand_on(self, record: Record, job: Job) -> Record:
@@ -131,12 +132,12 @@ class Dispatcher:
         self._listed_at = time.monotonic()
         return self._listed
 
-    def _unpaused(self, names: Sequence[str]) -> Iterator[tuple[str, dict[str, set[str]]]]:
-        """Each queue with the `skip` argument for it, which only an extended driver is given."""
+    def _unpaused(self, names: Sequence[str]) -> Iterator[tuple[str, set[str]]]:
+        """Each queue that is not paused as a whole, with its paused tenants."""
         pauses = pausing.paused(self._read_controls()) if names else []
         for name in names:
             if (skip := pausing.tenants_to_skip(pauses, name)) is not None:
-                yield name, {"skip": skip} if skip else {}
+                yield name, skip
 
     def _read_controls(self, since: float = -inf) -> Mapping[str, str]:
         with self._reading:
@@ -145,9 +146,9 @@ class Dispatcher:
                 self._controls, self._controls_at = self._queue.notes.all(CONTROLS), now
             return self._controls
 
-    def _weigh(self, leases: Sequence[Lease], kept: list[bool], seconds: float) -> list[bool]:
+    def _track_sizes(self, leases: Sequence[Lease], kept: list[bool], seconds: float) -> list[bool]:
         for lease, is_kept in zip(leases, kept, strict=True):
-            size = sum(each.record.size for each in lease.members or [lease])
+            size = sum(each.record.size for each in digests.members(lease))
             if is_kept and size >= LARGE_BYTES and lease.record.state is State.RUNNING:
                 self._large[lease.record.id] = size, time.monotonic() + seconds
             else:
@@ -163,6 +164,6 @@ class Dispatcher:
 
 def _check_time(job: Job) -> None:
     if job.expires_at and moment("expires_at", job.expires_at).timestamp() <= time.time():
-        raise RunError(Code.EXPIRED)
+        raise AttemptError(Code.EXPIRED)
     if job.send_at and (early := moment("send_at", job.send_at).timestamp() - time.time()) > 0:
-        raise RunError(Code.NOT_DUE, wait=early)
+        raise AttemptError(Code.NOT_DUE, wait=early)

@@ -1,4 +1,4 @@
-"""What can go wrong with a queue, and the codes under which a run's failure is stored."""
+"""What can go wrong with a queue, and the codes under which an attempt's failure is stored."""
 
 from enum import StrEnum
 
@@ -46,7 +46,7 @@ class JobStateError(QueueError):
 
 
 class Code(StrEnum):
-    """Why a run did not send. `studio.worker.core.policy` says what follows from each."""
+    """Why an attempt did not send. `studio.worker.core.policy` says what follows from each."""
 
     INVALID_JOB = "invalid_job"
     FORGED = "forged"
@@ -82,8 +82,8 @@ class Code(StrEnum):
     WORKER_LOST = "worker_lost"
 
 
-class RunError(Exception):
-    """Ends a run. `detail` is stored and logged, so it must quote nothing from the job."""
+class AttemptError(Exception):
+    """Ends an attempt. `detail` is stored and logged, so it must quote nothing from the job."""
 
     def __init__(
         self, code: Code, detail: str = "", wait: float = 0.0, *, is_rest: bool = False
@@ -91,7 +91,7 @@ class RunError(Exception):
         super().__init__(f"{code}: {detail}" if detail else code)
         self.code = code
         self.detail = detail
-        #: Seconds before which another run is pointless.
+        #: Seconds before which another attempt is pointless.
         self.wait = wait
         #: The transport is resting, so whatever the code, the job is not to blame.
         self.is_rest = is_rest

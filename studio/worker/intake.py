@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from renderers.suggestions import did_you_mean
-from studio.worker.drivers.protocol import Driver, extended
 from studio.worker.errors import InvalidJobError, QueueConfigError
 from studio.worker.features import digests
 from studio.worker.jobs import values
@@ -30,8 +29,7 @@ SUPPLIED = {
 class Intake:
     """Turns jobs into records, or into the reasons why they are refused."""
 
-    def __init__(self, driver: Driver, keyring: Keyring, bundle: str | os.PathLike[str] | None):
-        self._driver = driver
+    def __init__(self, keyring: Keyring, bundle: str | os.PathLike[str] | None):
         self._keyring = keyring
         self._manifest = None
         if bundle is not None:
@@ -60,8 +58,6 @@ class Intake:
             supplied = [name for field, name in SUPPLIED.items() if field in data]
             given = {*values.decode(data.get("context", {})), *supplied}
             _check_against(self._manifest().emails, job.template, given)
-        if job.digest or job.view_in_browser or job.unsubscribe is True:
-            extended(self._driver, "digests or recipient pages")
         try:
             text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
             check_size(len(text.encode()))

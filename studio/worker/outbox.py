@@ -6,8 +6,8 @@ from typing import Any
 
 from renderers import Renderer
 from studio.mail import Delivery, Message, build_mime
-from studio.worker.core.attempt import Run
-from studio.worker.core.loop import Worker
+from studio.worker.assembly import QueueWorker
+from studio.worker.core.attempt import Attempt
 from studio.worker.core.settings import WorkerSettings
 from studio.worker.errors import Code, QueueConfigError
 from studio.worker.store import QueueStore
@@ -49,10 +49,10 @@ def drain(
         templates if isinstance(templates, Renderer | None) else Renderer(templates, **options)
     )
     outbox = Outbox()
-    runs: list[Run] = []
+    attempts: list[Attempt] = []
     settings = WorkerSettings(concurrency=1, burst=True, sender=sender)
-    Worker(queue, lambda: renderer, [lambda: outbox], settings, runs.append).run()
-    for error in filter(None, (run.error for run in runs)):
+    QueueWorker(queue, lambda: renderer, [lambda: outbox], settings, attempts.append).run()
+    for error in filter(None, (attempt.error for attempt in attempts)):
         if error.code is Code.NO_PAGES:
             raise QueueConfigError("A job asks for recipient pages. Give the queue `pages_url`.")
         if error.__cause__:

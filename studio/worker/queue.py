@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from studio.mail import Address, Message
-from studio.worker.drivers.protocol import CONTROLS, is_extended
+from studio.worker.drivers.protocol import CONTROLS
 from studio.worker.drivers.transactions import check_usable_in_a_thread
-from studio.worker.errors import Code, JobStateError, NoQueueError, QueueConfigError, RunError
+from studio.worker.errors import AttemptError, Code, JobStateError, NoQueueError, QueueConfigError
 from studio.worker.features import cancelling, digests, pausing
 from studio.worker.features.circuit_breaker import Resting, resting
 from studio.worker.features.pausing import Scope
@@ -94,7 +94,7 @@ class MailQueue(QueueStore):
             raise JobStateError(f"Job {job_id} is {record.state}, and its content is not kept.")
         try:
             return digests.opened(record, self.keyring)
-        except RunError as error:
+        except AttemptError as error:
             raise JobStateError(f"Job {job_id} cannot be read here: {error.detail}.") from error
 
     def audit(self, job_id: str) -> tuple[Event, ...]:
@@ -177,9 +177,8 @@ class MailQueue(QueueStore):
 
     def ping(self) -> None:
         """Raise a `QueueError` unless the store is ready for writes."""
-        if is_extended(self.driver):
-            # An application's SQLite file is ready if it can be created.
-            self.driver.add([])
+        # An application's SQLite file is ready if it can be created.
+        self.driver.add([])
         self.driver.renew([], 0)
 
     def drain(

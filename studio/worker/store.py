@@ -42,7 +42,7 @@ class QueueStore:
         self.notes = Notes(self.driver)
         self.suppressions = Suppressions(self.notes, self.keyring)
         self.links = RecipientLinks(pages_url, self.notes, self.keyring, self.suppressions)
-        self._intake = Intake(self.driver, self.keyring, bundle)
+        self._intake = Intake(self.keyring, bundle)
         self._spool = None
         if fallback:
             from studio.worker.features.spool import Spool

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from renderers import MemoryLoader, Renderer
-from studio.worker.core.loop import Worker
+from studio.worker.assembly import QueueWorker
 from studio.worker.core.policy import RetryPolicy
 from studio.worker.core.settings import WorkerSettings
 from tests.support import workers
@@ -32,7 +32,7 @@ class Rig:
 
     def worker(self, **settings):
         defaults = {"burst": True, "concurrency": 1, "sender": "shop@example.org"}
-        return Worker(
+        return QueueWorker(
             self.queue, lambda: self.renderer, self.urls, WorkerSettings(**defaults | settings)
         )
 

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from studio.worker.core.loop import Worker
+from studio.worker.assembly import QueueWorker
 from studio.worker.core.settings import WorkerSettings
 
 
@@ -11,7 +11,7 @@ def worker(queue, transport, renderer=None, **settings):
     """`transport` is a URL, a list of them, or an object such as an `Outbox`."""
     given = transport if isinstance(transport, list) else [transport]
     sources = [each if isinstance(each, str) else lambda each=each: each for each in given]
-    return Worker(queue, lambda: renderer, sources, WorkerSettings(**settings))
+    return QueueWorker(queue, lambda: renderer, sources, WorkerSettings(**settings))
 
 
 @contextmanager

@@ -1,11 +1,11 @@
-"""One run of one job, from its claim until its outcome is stored."""
+"""One attempt at one job, from its claim until its outcome is stored."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from studio.worker.errors import RunError
+from studio.worker.errors import AttemptError
 from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import Lease, Record
 
@@ -17,10 +17,10 @@ Templates = Callable[[], "Renderer | None"]
 
 
 @dataclass(slots=True, eq=False)
-class Run:
-    """How far a run has got, which decides what a failure means."""
+class Attempt:
+    """How far an attempt has got, which decides what a failure means."""
 
-    #: The job as it was lent.
+    #: The job as it was claimed.
     lease: Lease
     #: The job as it stands now.
     record: Record
@@ -28,16 +28,15 @@ class Run:
     started: float = field(default_factory=time.time)
     #: None until the job has been read.
     job: Job | None = None
-    #: Its turn under the send rate has come.
-    has_turn: bool = False
+    passed_rate_limit: bool = False
     #: None when nothing went wrong. Its `__cause__` may quote personal data.
-    error: RunError | None = None
+    error: AttemptError | None = None
 
     @property
     def bundle(self) -> str | None:
         return self.renderer.bundle_id if self.renderer else None
 
     @property
-    def must_be_alone(self) -> bool:
-        """It was there when two workers died, and must neither take others down nor be blamed."""
+    def must_run_alone(self) -> bool:
+        """Two workers died while running it. If it runs alone, a third crash hurts no other job."""
         return self.lease.redelivered and self.lease.record.redeliveries > 0

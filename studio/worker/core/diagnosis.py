@@ -17,12 +17,12 @@ from renderers import (
 )
 from studio.mail import DeliveryError, Failure, MailError, RestingError
 from studio.worker.errors import (
+    AttemptError,
     Code,
     InvalidJobError,
     KeyConflictError,
     NewerFormatError,
     QueueUnavailableError,
-    RunError,
 )
 
 _DELIVERY_CODES = {
@@ -34,10 +34,10 @@ _DELIVERY_CODES = {
 }
 
 
-def diagnose(cause: Exception, marked: bool) -> RunError:
-    if isinstance(cause, RunError):
+def diagnose(cause: Exception, marked: bool) -> AttemptError:
+    if isinstance(cause, AttemptError):
         return cause
-    error = RunError(*_code_and_detail(cause, marked))
+    error = AttemptError(*_code_and_detail(cause, marked))
     error.__cause__ = cause
     if isinstance(cause, RestingError):
         error.is_rest = True

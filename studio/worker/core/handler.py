@@ -1,20 +1,20 @@
-"""One run of one job: read it, render it, hand it over, and say how that ended."""
+"""One attempt at one job: render it, hand it over, and say how that ended."""
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import quote
 
 from renderers import RenderedEmail
 from studio.mail import About, DeliveryError, Message
-from studio.worker.core import tally
-from studio.worker.core.attempt import Run
+from studio.worker.core import recipients
+from studio.worker.core.attempt import Attempt
 from studio.worker.core.diagnosis import diagnose
+from studio.worker.core.interfaces import JobSource, Sender
 from studio.worker.core.leases import Leases
-from studio.worker.core.render_timeout import Watchdog
+from studio.worker.core.render_timeout import RenderTimeouts
 from studio.worker.core.settings import WorkerSettings
-from studio.worker.courier import Courier
-from studio.worker.dispatcher import Dispatcher
-from studio.worker.errors import Code, RunError
+from studio.worker.errors import AttemptError, Code
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import Record
@@ -22,74 +22,88 @@ from studio.worker.jobs.record import Record
 
 @dataclass(frozen=True, slots=True)
 class Handler:
-    """Leaves each run with the record that is to be stored."""
+    """Leaves each attempt with the record that is to be stored."""
 
     leases: Leases
-    dispatcher: Dispatcher
-    courier: Courier
-    watchdog: Watchdog
+    jobs: JobSource
+    sender: Sender
+    timeouts: RenderTimeouts
     settings: WorkerSettings
 
-    def run(self, run: Run) -> None:
-        run.started = time.time()
+    def run(self, attempt: Attempt) -> None:
+        attempt.started = time.time()
         try:
-            self._recover(run)
-            if job := self.dispatcher.admit(run):
-                email = job.content or self._render(run, job)
-                self._send(run, job, _compose(email, job, run.record, self.settings.sender))
+            self._recover(attempt)
+            if message := self.jobs.prepare(attempt, partial(self._compose, attempt)):
+                self._send(attempt, message)
         except Exception as cause:
-            self.fail(run, diagnose(cause, run.record.submitted))
+            self.fail(attempt, diagnose(cause, attempt.record.submitted))
 
-    def fail(self, run: Run, error: RunError) -> None:
-        run.error = error
-        run.record = self.settings.policy.settle(run.record, error, time.time(), run.bundle)
+    def fail(self, attempt: Attempt, error: AttemptError) -> None:
+        attempt.error = error
+        attempt.record = self.settings.policy.settle(
+            attempt.record, error, time.time(), attempt.bundle
+        )
 
-    def _recover(self, run: Run) -> None:
-        if run.record.submitted:
-            raise RunError(Code.WORKER_LOST, "its worker died or stalled after the mark")
-        if not run.lease.redelivered:
+    def _recover(self, attempt: Attempt) -> None:
+        if attempt.record.submitted:
+            raise AttemptError(
+                Code.WORKER_LOST,
+                "its worker stopped after the handover began",
+            )
+        if not attempt.lease.redelivered:
             return
-        if run.record.redeliveries >= self.settings.policy.max_redeliveries:
-            raise RunError(Code.CRASHED, "its worker died or stalled each time that it ran")
-        # Counted here and not when lent: a job that only waited behind a killer is not to blame.
-        self._store(run, replace(run.record, redeliveries=run.record.redeliveries + 1))
+        if attempt.record.redeliveries >= self.settings.policy.max_redeliveries:
+            raise AttemptError(Code.CRASHED, "its worker died or stalled each time that it ran")
+        # Count at the start, so that jobs which a crashed worker only prefetched are not penalised.
+        self._store(attempt, replace(attempt.record, redeliveries=attempt.record.redeliveries + 1))
 
-    def _render(self, run: Run, job: Job) -> RenderedEmail:
-        if (renderer := run.renderer) is None:
-            raise RunError(Code.TEMPLATE_NOT_FOUND, "this worker was started without a bundle")
-        with self.watchdog.watching(run, renderer.config.limits.timeout):
+    def _compose(self, attempt: Attempt, job: Job) -> Message:
+        email = job.content or self._render(attempt, job)
+        return _addressed(email, job, attempt.record, self.settings.sender)
+
+    def _render(self, attempt: Attempt, job: Job) -> RenderedEmail:
+        if (renderer := attempt.renderer) is None:
+            raise AttemptError(Code.TEMPLATE_NOT_FOUND, "this worker was started without a bundle")
+        with self.timeouts.watching(attempt, renderer.config.limits.timeout):
             email = renderer.render(job.template or "", job.variables, locale=job.locale)
         is_replaced = self.settings.sender and email.sender == renderer.config.sender
         return replace(email, sender=None) if is_replaced else email
 
-    def _send(self, run: Run, job: Job, message: Message) -> None:
-        def mark() -> None:
-            event = Event("submitted", time.time(), bundle=run.bundle)
-            self._store(run, run.record.after(event, submitted=True, message_id=message.message_id))
+    def _send(self, attempt: Attempt, message: Message) -> None:
+        def check() -> None:
+            attempt.passed_rate_limit = True
+            self.jobs.check(attempt)
 
-        self.dispatcher.publish(run, job, message)
+        def mark() -> None:
+            # Stored before the handover, so that after a crash nobody sends the email again.
+            event = Event("submitted", time.time(), bundle=attempt.bundle)
+            self._store(
+                attempt, attempt.record.after(event, submitted=True, message_id=message.message_id)
+            )
+
         everyone, deliveries = message.recipients, []
         while True:
-            pending = tally.pending(run.record, everyone)
+            pending = recipients.pending(attempt.record, everyone)
             try:
-                sent = self.courier.send(message, pending, lambda: self.dispatcher.check(run), mark)
+                sent = self.sender.send(message, pending, check, mark)
             except DeliveryError as error:
-                run.record = tally.counted(run.record, everyone, (), error.refused)
+                attempt.record = recipients.after_refusal(attempt.record, everyone, error.refused)
                 raise
             deliveries.append(sent)
-            run.record = tally.counted(run.record, everyone, sent.accepted, sent.refused)
+            attempt.record = recipients.after_delivery(attempt.record, everyone, sent)
             if not any(each.about is About.BATCH for each in sent.refused):
                 break
-        run.record = tally.as_sent(run.record, everyone, deliveries, run.bundle)
+        attempt.record = recipients.as_sent(attempt.record, everyone, deliveries, attempt.bundle)
 
-    def _store(self, run: Run, record: Record) -> None:
-        """Write under the lease, or end the run."""
-        if not self.leases.write(run.lease.holding(record)):
-            raise RunError(Code.INTERRUPTED, "the run could not keep its lease")
-        run.record = record
+    def _store(self, attempt: Attempt, record: Record) -> None:
+        """Write under the lease, or end the attempt."""
+        if not self.leases.write(attempt.lease.holding(record)):
+            raise AttemptError(Code.INTERRUPTED, "the worker lost its lease on the job")
+        attempt.record = record
 
 
-def _compose(email: RenderedEmail, job: Job, record: Record, sender: str | None) -> Message:
+def _addressed(email: RenderedEmail, job: Job, record: Record, sender: str | None) -> Message:
     return Message.compose(
         email,
         to=job.to,

@@ -8,20 +8,20 @@ from math import inf
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from studio.worker.dispatcher import Dispatcher
+from studio.worker.core.interfaces import JobSource
 from studio.worker.errors import QueueUnavailableError
 from studio.worker.jobs.audit import log
 from studio.worker.jobs.record import Lease, State
 
 RECONNECT_SECONDS = 0.5
-#: A fast worker claims as many jobs as it gets through in this time, up to `MOST_AHEAD`.
-AHEAD_SECONDS = 0.05
-MOST_AHEAD = 64
+#: A fast worker claims as many jobs as it gets through in this time, up to `MAX_PREFETCH`.
+PREFETCH_SECONDS = 0.05
+MAX_PREFETCH = 64
 
 
 class _Write(NamedTuple):
     lease: Lease
-    #: Is told whether it was stored: not if it was fenced off, or the store stayed down.
+    #: Called with whether it was stored. It is not if the lease was lost or the store stayed down.
     then: Callable[[bool], object]
     deadline: float
 
@@ -29,12 +29,12 @@ class _Write(NamedTuple):
 class Leases:
     """Any thread may ask for a write. The one that calls `serve` makes them, many to a commit."""
 
-    def __init__(self, dispatcher: Dispatcher, seconds: float) -> None:
+    def __init__(self, jobs: JobSource, seconds: float) -> None:
         self.has_reached_store = False
         #: When a worker that is stopping gives up on a store that is down.
-        self.last_moment = inf
+        self.give_up_at = inf
         self._seconds = seconds
-        self._dispatcher = dispatcher
+        self._jobs = jobs
         self._held: dict[tuple[str, str], Lease] = {}
         self._asked: SimpleQueue[_Write] = SimpleQueue()
         self._down = False
@@ -43,14 +43,14 @@ class Leases:
 
     def claim(self, least: int, most: float) -> list[Lease]:
         if self._down:
-            self._dispatcher.renew([], self._seconds)
+            self._jobs.renew([], self._seconds)
             self._store_answered()
         if (now := time.monotonic()) < self._grace_until:
             return []
-        ahead = int(self._last_claim * AHEAD_SECONDS / max(now - self._claimed_at, 1e-3))
-        # Only by doubling, since idle threads take a first claim at once however slow the server.
-        limit = max(least, min(ahead, 2 * self._last_claim, MOST_AHEAD))
-        leases = self._dispatcher.claim(int(min(limit, most)), self._seconds)
+        ahead = int(self._last_claim * PREFETCH_SECONDS / max(now - self._claimed_at, 1e-3))
+        # At most double the last claim, which idle threads empty at once even if sending is slow.
+        limit = max(least, min(ahead, 2 * self._last_claim, MAX_PREFETCH))
+        leases = self._jobs.claim(int(min(limit, most)), self._seconds)
         self._claimed_at, self._last_claim = now, len(leases)
         self._held.update({_name(lease): lease for lease in leases})
         self.has_reached_store = True
@@ -97,24 +97,24 @@ class Leases:
 
     def _renew(self, leases: list[Lease]) -> None:
         try:
-            kept = self._dispatcher.renew(leases, self._seconds) if leases else []
+            kept = self._jobs.renew(leases, self._seconds) if leases else []
         except QueueUnavailableError as error:
             self.store_failed(error)
             return
         for lease, is_kept in zip(leases, kept, strict=True):
             if not is_kept:
                 self._held.pop(_name(lease), None)
-                log.warning("%s: its lease ran out, and it was lent again.", lease.record.id)
+                log.warning("%s: its lease ran out, and another worker has it.", lease.record.id)
 
     def _commit(self, writes: list[_Write]) -> None:
         try:
-            answers = self._dispatcher.write([write.lease for write in writes], self._seconds)
+            answers = self._jobs.write([write.lease for write in writes], self._seconds)
         except QueueUnavailableError as error:
             self.store_failed(error)
             self._ask_again(writes)
             return
         except BaseException:
-            # Or the threads that wait for these would keep the worker from ending.
+            # Release the threads that wait for these writes, so that the worker can exit.
             for write in writes:
                 self._answer(write, False)
             raise
@@ -129,7 +129,7 @@ class Leases:
     def _ask_again(self, writes: list[_Write]) -> None:
         time.sleep(RECONNECT_SECONDS)
         for write in writes:
-            if time.monotonic() < min(write.deadline, self.last_moment):
+            if time.monotonic() < min(write.deadline, self.give_up_at):
                 self._asked.put(write)
             else:
                 self._answer(write, False)

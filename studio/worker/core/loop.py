@@ -7,52 +7,46 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 
-from studio.mail import TransportSource
-from studio.worker.core.attempt import Run, Templates
+from studio.worker.core.attempt import Attempt, Templates
 from studio.worker.core.handler import Handler
+from studio.worker.core.interfaces import JobSource, Sender
 from studio.worker.core.leases import RECONNECT_SECONDS, Leases
 from studio.worker.core.policy import HOUR
-from studio.worker.core.render_timeout import AbandonedThread, Watchdog
+from studio.worker.core.render_timeout import AbandonedThread, RenderTimeouts
 from studio.worker.core.settings import WorkerSettings
-from studio.worker.courier import Courier
-from studio.worker.dispatcher import Dispatcher
 from studio.worker.errors import QueueUnavailableError
-from studio.worker.features import telemetry
 from studio.worker.jobs.audit import log_outcome
-from studio.worker.store import QueueStore
 
 #: How soon an idle worker notices a stop, the end of a pause, or a delayed job that is due.
 IDLE_SECONDS = 0.4
-#: How often it looks whether the other runs have ended, in a burst or for a job that runs alone.
-GLANCE_SECONDS = 0.01
+#: How often it checks whether other attempts have ended, in a burst or for a job that runs alone.
+POLL_SECONDS = 0.01
 
 
 class Worker:
-    """`templates` is asked for a renderer at each claim, and `observe` is told of each run."""
+    """`templates` is asked for a renderer at each claim. `observers` are told of each attempt."""
 
     def __init__(
         self,
-        queue: QueueStore,
+        jobs: JobSource,
+        sender: Sender,
         templates: Templates,
-        transports: Sequence[TransportSource],
         settings: WorkerSettings,
-        observe: Callable[[Run], object] = lambda run: None,
+        stopping: threading.Event,
+        observers: Sequence[Callable[[Attempt], object]] = (),
     ) -> None:
-        self._queue = queue
+        self._jobs = jobs
+        self._sender = sender
         self._templates = templates
         self._settings = settings
-        self._stopping = threading.Event()
-        self.courier = Courier(queue, transports, settings, self._stopping)
-        self._observers = [self.courier.rests.review, *telemetry.observers(), observe]
-        self._dispatcher = Dispatcher(queue, settings.queues)
-        self._leases = Leases(self._dispatcher, settings.lease)
-        self._watchdog = Watchdog(self._stopping)
-        self._handler = Handler(
-            self._leases, self._dispatcher, self.courier, self._watchdog, settings
-        )
+        self._stopping = stopping
+        self._observers = observers
+        self._leases = Leases(jobs, settings.lease)
+        self._timeouts = RenderTimeouts(stopping)
+        self._handler = Handler(self._leases, jobs, sender, self._timeouts, settings)
         #: Claimed in one batch, and not started yet.
-        self._claimed: deque[Run] = deque()
-        self._running: set[Run] = set()
+        self._claimed: deque[Attempt] = deque()
+        self._running: set[Attempt] = set()
         self._taking = threading.Lock()
         self._crash: BaseException | None = None
 
@@ -60,7 +54,7 @@ class Worker:
         """Work until stopped, then finish the jobs that were started and give back the rest."""
         sweeper = self._start(self._sweep)
         threads = {self._start(self._work) for _ in range(self._settings.concurrency)}
-        with closing(self.courier):
+        with closing(self._sender):
             try:
                 self._supervise(threads)
             finally:
@@ -74,7 +68,7 @@ class Worker:
 
     def stop(self) -> None:
         if not self._stopping.is_set():
-            self._leases.last_moment = time.monotonic() + self._settings.lease
+            self._leases.give_up_at = time.monotonic() + self._settings.lease
             self._stopping.set()
 
     def _start(self, task: Callable[[], None]) -> threading.Thread:
@@ -94,59 +88,61 @@ class Worker:
     def _supervise(self, threads: set[threading.Thread]) -> None:
         while self._running or any(thread.is_alive() for thread in threads):
             self._leases.serve(
-                GLANCE_SECONDS if self._stopping.is_set() or self._settings.burst else IDLE_SECONDS
+                POLL_SECONDS if self._stopping.is_set() or self._settings.burst else IDLE_SECONDS
             )
-            for hung, run, error in self._watchdog.overdue():
+            for hung, attempt, error in self._timeouts.overdue():
                 threads ^= {hung, self._start(self._work)}
-                self._handler.fail(run, error)
-                self._settle(run)
+                self._handler.fail(attempt, error)
+                self._settle(attempt)
 
     def _sweep(self) -> None:
         while True:
             with suppress(QueueUnavailableError):
-                self._queue.sweep()
+                self._jobs.sweep()
             if self._stopping.wait(HOUR):
                 return
 
     def _work(self) -> None:
-        while run := self._take():
-            self._handler.run(run)
-            self._settle(run)
+        while attempt := self._take():
+            self._handler.run(attempt)
+            self._settle(attempt)
             # Or its attachments would stay in memory while this thread waits for the next job.
-            del run
+            del attempt
 
-    def _take(self) -> Run | None:
+    def _take(self) -> Attempt | None:
         with self._taking:
             while not self._stopping.is_set():
-                if pause := self.courier.pause():
+                if pause := self._sender.pause():
                     self._give_back()
-                    if self._settings.burst and self.courier.is_stuck():
+                    if self._settings.burst and self._sender.is_stuck():
                         self.stop()
                     self._stopping.wait(pause)
                 elif not self._claimed:
                     self._claim()
                 elif self._running and any(
-                    run.must_be_alone for run in (self._claimed[0], *self._running.copy())
+                    attempt.must_run_alone for attempt in (self._claimed[0], *self._running.copy())
                 ):
-                    time.sleep(GLANCE_SECONDS)
-                elif self._leases.holds((run := self._claimed.popleft()).lease):
-                    self._running.add(run)
-                    return run
+                    time.sleep(POLL_SECONDS)
+                elif self._leases.holds((attempt := self._claimed.popleft()).lease):
+                    self._running.add(attempt)
+                    return attempt
         return None
 
     def _claim(self) -> None:
         burst = self._settings.burst
-        room = self.courier.longest_line - sum(not run.has_turn for run in self._running.copy())
+        room = self._sender.longest_line - sum(
+            not attempt.passed_rate_limit for attempt in self._running.copy()
+        )
         try:
             if room < 1:
-                time.sleep(GLANCE_SECONDS)
+                time.sleep(POLL_SECONDS)
             elif leases := self._leases.claim(self._settings.concurrency, room):
                 renderer = self._templates()
-                self._claimed += (Run(lease, lease.record, renderer) for lease in leases)
-            elif burst and not (self._running or self._dispatcher.busy()):
+                self._claimed += (Attempt(lease, lease.record, renderer) for lease in leases)
+            elif burst and not (self._running or self._jobs.busy()):
                 self.stop()
             else:
-                self._dispatcher.wait(GLANCE_SECONDS if burst else IDLE_SECONDS)
+                self._jobs.wait(POLL_SECONDS if burst else IDLE_SECONDS)
         except QueueUnavailableError as error:
             # A scheduled job or a test that has a wrong URL must end, and not pile up.
             if burst and not self._leases.has_reached_store:
@@ -155,14 +151,16 @@ class Worker:
             self._leases.store_failed(error)
             self._stopping.wait(RECONNECT_SECONDS)
 
-    def _settle(self, run: Run) -> None:
+    def _settle(self, attempt: Attempt) -> None:
         def report(is_stored: bool) -> None:
-            self._running.remove(run)
-            log_outcome(run.record.id, run.record.template, run.record.trail[-1], is_stored)
+            self._running.remove(attempt)
+            log_outcome(
+                attempt.record.id, attempt.record.template, attempt.record.trail[-1], is_stored
+            )
             for observe in self._observers:
-                self._guarded(partial(observe, run))
+                self._guarded(partial(observe, attempt))
 
-        self._leases.end(run.lease.holding(run.record), report)
+        self._leases.end(attempt.lease.holding(attempt.record), report)
 
     def _give_back(self) -> None:
         while self._claimed:

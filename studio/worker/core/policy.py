@@ -1,10 +1,10 @@
-"""What becomes of a job after a run that did not send it. No I/O happens here."""
+"""What becomes of a job after an attempt that did not send it. No I/O happens here."""
 
 import random
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from studio.worker.errors import Code, RunError
+from studio.worker.errors import AttemptError, Code
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.record import Record, State
 
@@ -71,7 +71,7 @@ class RetryPolicy:
     max_delay: float = 4 * HOUR
     max_deferrals: int = 30
     max_redeliveries: int = 3
-    #: The longest that a run waits for its turn to send.
+    #: The longest that an attempt waits for the rate limit.
     patience: float = 30.0
     hold_delay: float = 60.0
     max_hold: float = DAY
@@ -86,8 +86,8 @@ class RetryPolicy:
         """The first pause of a transport that rests."""
         return min(max(self.first_delay, 0.05), 1.0)
 
-    def settle(self, record: Record, error: RunError, now: float, bundle: str | None) -> Record:
-        """The record to store after a run that ended in `error`."""
+    def settle(self, record: Record, error: AttemptError, now: float, bundle: str | None) -> Record:
+        """The record to store after an attempt that ended in `error`."""
         failed = Event("failed", now, error.code, error.detail, bundle)
 
         def wait_until(at: float, **spent: float) -> Record:
@@ -107,7 +107,7 @@ class RetryPolicy:
                     return wait_until(now + self.hold_delay, unreadable_since=since)
                 return record.finished(State.FAILED, failed)
             case Remedy.DEFER if record.deferrals < self.max_deferrals:
-                # Half the pace of retries: this job has done nothing wrong.
+                # The delay grows at half the pace of retries, since the job is not at fault.
                 delay = max(error.wait, self.backoff(record.deferrals // 2 + 1))
                 return wait_until(now + delay, deferrals=record.deferrals + 1)
             case Remedy.RETRY | Remedy.DEFER if attempts < self.max_attempts:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 
 from studio.worker.core.policy import DAY
-from studio.worker.drivers.protocol import CONTROLS, CONTROLS_SECONDS, Driver, extended
+from studio.worker.drivers.protocol import CONTROLS, CONTROLS_SECONDS, Driver
 from studio.worker.features import pausing
 from studio.worker.features.notes import Notes
 from studio.worker.features.pausing import Scope
@@ -19,17 +19,17 @@ PAUSE_SECONDS = 120.0
 
 def cancel_all(driver: Driver, notes: Notes, scope: Scope) -> int:
     """Cancel the waiting jobs and count them. Workers cancel those that they hold unsent."""
-    store, name, count = extended(driver, "cancelling in bulk"), os.urandom(8).hex(), 0
+    name, count = os.urandom(8).hex(), 0
     pausing.pause(notes, scope, name=name, keep=PAUSE_SECONDS)
     try:
         time.sleep(CONTROLS_SECONDS)
-        held = [_name(r) for r in store.records(State.RUNNING) if scope.covers(r.queue, r.tenant)]
+        held = [_name(r) for r in driver.records(State.RUNNING) if scope.covers(r.queue, r.tenant)]
         if held:
             notes.put(CONTROLS, f"cancel {name}", json.dumps(held), DAY)
-        for page in pages(store.records(State.WAITING)):
+        for page in pages(driver.records(State.WAITING)):
             pausing.pause(notes, scope, name=name, keep=PAUSE_SECONDS)
             swaps = [(r, cancelled(r)) for r in page if scope.covers(r.queue, r.tenant)]
-            count += sum(store.swap_many(swaps))
+            count += sum(driver.swap_many(swaps))
     finally:
         pausing.resume(notes, scope, name=name)
     return count

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from studio.mail import DeliveryError
 from studio.mail.transports.health import LONGEST_PAUSE, RefusalRun, Rest
-from studio.worker.core.attempt import Run
+from studio.worker.core.attempt import Attempt
 from studio.worker.errors import QueueError
 from studio.worker.features.notes import Notes
 from studio.worker.jobs.audit import Event, log
@@ -86,17 +86,15 @@ class Rests:
                 self._inherited.discard(key)
                 self._note(key, None)
 
-    def review(self, run: Run) -> None:
+    def review(self, run: Attempt) -> None:
         """Once like refusals have led to a rest, undo what the first of them did to their jobs."""
         if not (run.error and isinstance(run.error.__cause__, DeliveryError)):
             return
         with self._lock:
             refusals = self._run_of(run.error.__cause__)
             if refusals and run.record.state is not State.DELIVERY_UNKNOWN:
-                jobs = (each.record for each in run.lease.members or [run.lease])
-                self._charged.setdefault(refusals, []).extend(
-                    (replace(job, body=None), run.record.trail[-1]) for job in jobs
-                )
+                charge = replace(run.lease.record, body=None), run.record.trail[-1]
+                self._charged.setdefault(refusals, []).append(charge)
             ended = [each for each in self._charged if each.ended_in_rest]
             spared = [charge for each in ended for charge in self._charged.pop(each)]
         for before, event in spared:

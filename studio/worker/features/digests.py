@@ -7,12 +7,13 @@ lease, and whatever it writes to that is written to each of them.
 import json
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from studio.worker.errors import InvalidJobError, QueueError, RunError
+from studio.worker.core.attempt import Attempt
+from studio.worker.errors import AttemptError, InvalidJobError, QueueError
 from studio.worker.jobs.audit import extended
 from studio.worker.jobs.job import Job, moment
 from studio.worker.jobs.record import Lease, Record
@@ -20,11 +21,23 @@ from studio.worker.jobs.sealing import Keyring
 
 #: What the jobs of one digest have in common.
 SHARED = ("digest", "template", "to", "cc", "bcc", "locale", "tenant", "queue")
-#: How a run leaves each of them.
+#: How an attempt leaves each of them.
 OUTCOME = (
     *("state", "at", "message_id", "submitted", "attempts", "deferrals", "redeliveries"),
-    *("unreadable_since", "delivered", "refused", "suppressed"),
+    *("unreadable_since", "delivered", "refused", "suppressed", "replies", "recipients"),
 )
+
+
+@dataclass(frozen=True, slots=True)
+class DigestLease(Lease):
+    """Stands for several jobs. Its own record is that of the first."""
+
+    #: Each job as it was claimed.
+    members: list[Lease] = field(default_factory=list)
+
+
+def members(lease: Lease) -> Sequence[Lease]:
+    return lease.members if isinstance(lease, DigestLease) else [lease]
 
 
 def identity(job: Job) -> str:
@@ -39,12 +52,17 @@ def gathered(leases: Sequence[Lease], keyring: Keyring) -> list[Lease]:
     for lease in leases:
         groups[_group(lease.record, keyring) or lease.record.id].append(lease)
     in_order = (sorted(group, key=lambda lease: lease.record.created) for group in groups.values())
-    return [replace(each[0], members=tuple(each)) if each[1:] else each[0] for each in in_order]
+    return [
+        DigestLease(each[0].record, each[0].token, each[0].redelivered, each)
+        if each[1:]
+        else each[0]
+        for each in in_order
+    ]
 
 
 def job_of(lease: Lease, keyring: Keyring) -> Job:
     """The job to run. A digest's is its first job, with every job's context in `digest`."""
-    jobs = [opened(each.record, keyring) for each in lease.members or [lease]]
+    jobs = [opened(each.record, keyring) for each in members(lease)]
     first = jobs[0]
     if first.digest is None:
         return first
@@ -61,7 +79,7 @@ def job_of(lease: Lease, keyring: Keyring) -> Job:
 
 def spread(lease: Lease) -> list[Lease]:
     """A lease as the store knows it: for a digest, one for each of its jobs."""
-    if not lease.members:
+    if not isinstance(lease, DigestLease):
         return [lease]
     record, before = lease.record, lease.members[0].record
     events = [event for event in record.trail if event not in before.trail]
@@ -76,6 +94,20 @@ def spread(lease: Lease) -> list[Lease]:
     ]
 
 
+def for_each_job(observe: Callable[[Attempt], object]) -> Callable[[Attempt], None]:
+    """An observer that sees the attempt at a digest as one attempt for each of its jobs."""
+
+    def observe_jobs(attempt: Attempt) -> None:
+        if not isinstance(attempt.lease, DigestLease):
+            observe(attempt)
+            return
+        outcomes = spread(attempt.lease.holding(attempt.record))
+        for claimed, outcome in zip(attempt.lease.members, outcomes, strict=True):
+            observe(replace(attempt, lease=claimed, record=outcome.record))
+
+    return observe_jobs
+
+
 def opened(record: Record, keyring: Keyring) -> Job:
     return Job.from_json(keyring.open(record.id, record.body or ""))
 
@@ -88,7 +120,7 @@ def _group(record: Record, keyring: Keyring) -> object:
         # Read from the job, which is sealed, so that nothing can mix two recipients' data.
         job = opened(record, keyring)
         shared = identity(job)
-    except (QueueError, RunError, ValueError):
+    except (QueueError, AttemptError, ValueError):
         return None
     if not job.digest or (job.expires_at and moment("", job.expires_at).timestamp() <= time.time()):
         return None

@@ -15,7 +15,7 @@ from typing import Any
 
 from studio.mail import Address, Message
 from studio.mail.message import one_click_headers
-from studio.worker.errors import Code, QueueConfigError, RunError
+from studio.worker.errors import AttemptError, Code, QueueConfigError
 from studio.worker.features.notes import Notes
 from studio.worker.features.suppression import Suppressions
 from studio.worker.jobs.job import Job, check_queue_name
@@ -61,7 +61,7 @@ class RecipientLinks:
         if not (job.view_in_browser or job.unsubscribe is True):
             return job
         if not self._url:
-            raise RunError(Code.NO_PAGES, "this worker has no --pages-url")
+            raise AttemptError(Code.NO_PAGES, "this worker has no --pages-url")
         links, headers = {}, {}
         if job.view_in_browser:
             expires = int(time.time() + job.view_in_browser.total_seconds())

@@ -2,23 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 
-from studio.worker.drivers.protocol import Driver, extended, is_extended
+from studio.worker.drivers.protocol import Driver
 from studio.worker.errors import NoQueueError
 
 
 class Notes:
-    """Texts by kind and key. A kind is one word. With a driver that keeps none, reads are empty."""
+    """Texts by kind and key. A kind is one word."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
-        self.supported = is_extended(driver)
 
     def get(self, kind: str, key: str) -> str | None:
         return self.all(kind, [key]).get(key)
 
     def all(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
         try:
-            return self._driver.notes(kind, keys) if is_extended(self._driver) else {}
+            return self._driver.notes(kind, keys)
         except NoQueueError:
             return {}
 
@@ -30,5 +29,4 @@ class Notes:
         self.update(kind, {key: None})
 
     def update(self, kind: str, notes: Mapping[str, str | None], keep: float | None = None) -> None:
-        feature = "pauses, cancelling in bulk, suppression or recipient pages"
-        extended(self._driver, feature).set_notes(kind, notes, keep)
+        self._driver.set_notes(kind, notes, keep)

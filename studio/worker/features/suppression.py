@@ -8,7 +8,7 @@ from itertools import islice
 
 from studio.mail import Address, InvalidMessageError, parse_address
 from studio.worker.drivers.protocol import CONTROLS
-from studio.worker.errors import Code, InvalidJobError, RunError
+from studio.worker.errors import AttemptError, Code, InvalidJobError
 from studio.worker.features.notes import Notes
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job, check_queue_name, check_text
@@ -71,7 +71,7 @@ class Suppressions:
         in_use = {key for key in controls if key.startswith(IN_USE)}
         if in_use and in_use.difference(self._controls()):
             problem = "the suppression list was hashed with another MAILSTUDIO_ID_SECRET"
-            raise RunError(Code.UNKNOWN_KEY, problem)
+            raise AttemptError(Code.UNKNOWN_KEY, problem)
         recipients = job.recipients() if in_use else []
         reasons = self.reasons(recipients, record.queue) if recipients else {}
         places = tuple(sorted(reasons.keys() - {*record.delivered, *record.refused}))

@@ -7,13 +7,13 @@ import sys
 import time
 from collections.abc import Callable
 
-from studio.worker.core.attempt import Run
+from studio.worker.core.attempt import Attempt
 
 #: Histogram buckets. The default ones are meant for milliseconds.
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
 
 
-def observers() -> list[Callable[[Run], None]]:
+def observers() -> list[Callable[[Attempt], None]]:
     """Whoever sets a provider has imported the API, and nobody else should pay to."""
     in_use = "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
     return [Telemetry().observe] if in_use else []
@@ -37,25 +37,25 @@ class Telemetry:
             ]
         )
 
-    def observe(self, run: Run) -> None:
-        record, event = run.record, run.record.trail[-1]
+    def observe(self, attempt: Attempt) -> None:
+        record, event = attempt.record, attempt.record.trail[-1]
         queue = {"messaging.destination.name": record.queue}
         labels = queue | {"mailstudio.outcome": event.kind}
-        if run.error:
-            labels["error.type"] = str(run.error.code)
+        if attempt.error:
+            labels["error.type"] = str(attempt.error.code)
         self._jobs.add(1, labels)
-        self._duration.record(max(time.time() - run.started, 0), labels)
-        self._lag.record(max(run.started - run.lease.record.at, 0), queue)
-        if run.lease.redelivered:
+        self._duration.record(max(time.time() - attempt.started, 0), labels)
+        self._lag.record(max(attempt.started - attempt.lease.record.at, 0), queue)
+        if attempt.lease.redelivered:
             self._redeliveries.add(1, queue)
-        self._span(run, labels)
+        self._span(attempt, labels)
 
-    def _span(self, run: Run, labels: dict[str, str]) -> None:
+    def _span(self, attempt: Attempt, labels: dict[str, str]) -> None:
         from opentelemetry import trace
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-        record = run.record
-        given = (run.job and run.job.trace) or {}
+        record = attempt.record
+        given = (attempt.job and attempt.job.trace) or {}
         headers = {name: value for name, value in given.items() if isinstance(value, str)}
         context = TraceContextTextMapPropagator().extract(headers)
         origin = trace.get_current_span(context).get_span_context()
@@ -75,8 +75,8 @@ class Telemetry:
             kind=trace.SpanKind.CONSUMER,
             attributes={k: v for k, v in (details | labels).items() if v is not None},
             links=[trace.Link(origin)] if origin.is_valid else [],
-            start_time=int(run.started * 1e9),
+            start_time=int(attempt.started * 1e9),
         )
-        if run.error:
-            span.set_status(trace.StatusCode.ERROR, str(run.error))
+        if attempt.error:
+            span.set_status(trace.StatusCode.ERROR, str(attempt.error))
         span.end()

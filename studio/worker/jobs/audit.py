@@ -15,6 +15,9 @@ Kind = Literal[
     "failed",
     "delivery_unknown",
     "cancelled",
+    "delivered",
+    "bounced",
+    "complained",
 ]
 
 MAX_EVENTS = 100
@@ -33,6 +36,8 @@ class Event:
     detail: str = ""
     #: The id of the bundle that the worker had.
     bundle: str | None = None
+    #: The positions of the recipients whom it is about. Empty: all of them.
+    recipients: tuple[int, ...] = ()
 
     @property
     def provider_id(self) -> str | None:
@@ -41,7 +46,7 @@ class Event:
 
 
 def receipt(transport: str, provider_id: str) -> str:
-    """The detail of `sent`. It is text, since release 0.1.0 can read no new field in a record."""
+    """The detail of a `sent` event."""
     return f"taken by {transport} as {provider_id}" if provider_id else f"taken by {transport}"
 
 

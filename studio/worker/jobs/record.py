@@ -13,9 +13,7 @@ from studio.worker.jobs.audit import Event, extended
 PAGE_JOBS = 500
 PAGE_SIZE = 4 * 1024 * 1024
 
-RECORD_VERSION = 2
-#: A record that has none of these is written as version 1.
-SINCE_VERSION_2 = frozenset({"digest", "suppressed"})
+RECORD_VERSION = 3
 
 
 class State(StrEnum):
@@ -51,6 +49,8 @@ class Record:
     tenant: str | None = None
     #: A hash that the jobs which go out as one email share.
     digest: str | None = None
+    #: The hash of each recipient's address. A worker adds them to a job that came without.
+    recipients: tuple[str, ...] = ()
 
     created: float = 0.0
     template: str | None = None
@@ -68,6 +68,8 @@ class Record:
     delivered: tuple[int, ...] = ()
     refused: tuple[int, ...] = ()
     suppressed: tuple[int, ...] = ()
+    #: What the server answered for each recipient, where that was not one answer for all.
+    replies: tuple[Event, ...] = ()
     trail: tuple[Event, ...] = ()
 
     @property
@@ -94,9 +96,11 @@ class Record:
             for name, default in _DEFAULTS.items()
             if (value := getattr(self, name)) != default
         }
-        data["trail"] = [[e.kind, e.at, e.code, e.detail, e.bundle] for e in self.trail]
-        data["version"] = 1 if SINCE_VERSION_2.isdisjoint(data) else 2
-        return json.dumps(data)
+        for name in data.keys() & {"trail", "replies"}:
+            data[name] = [
+                [e.kind, e.at, e.code, e.detail, e.bundle, *e.recipients] for e in data[name]
+            ]
+        return json.dumps(data | {"version": RECORD_VERSION})
 
     @classmethod
     def from_json(cls, text: str, body: str | None, state: str | None = None) -> Self:
@@ -105,9 +109,13 @@ class Record:
         if (version := data.pop("version")) > RECORD_VERSION:
             raise NewerFormatError("A record in the queue", version, RECORD_VERSION)
         data["state"] = State(state or data.get("state", State.WAITING))
-        for name in ("delivered", "refused", "suppressed"):
+        for name in ("recipients", "delivered", "refused", "suppressed"):
             data[name] = tuple(data.get(name, ()))
-        data["trail"] = tuple(Event(*event) for event in data["trail"])
+        for name in data.keys() & {"trail", "replies"}:
+            data[name] = tuple(
+                Event(kind, at, code, detail, bundle, tuple(places))
+                for kind, at, code, detail, bundle, *places in data[name]
+            )
         return cls(body=body, **data)
 
 
@@ -122,11 +130,9 @@ class Lease:
     token: str
     #: The lease before this one ran out: its worker died or stalled.
     redelivered: bool = False
-    #: For a digest: each of its jobs as it was lent, with this one first. Drivers never see it.
-    members: tuple["Lease", ...] = ()
 
-    def holding(self, record: Record) -> "Lease":
-        return Lease(record, self.token, self.redelivered, self.members)
+    def holding(self, record: Record) -> Self:
+        return replace(self, record=record)
 
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from studio.worker.errors import Code, QueueConfigError, RunError
+from studio.worker.errors import AttemptError, Code, QueueConfigError
 
 SEAL_VERSION = 1
 KEY_BYTES = 32
@@ -61,17 +61,17 @@ class Keyring:
         return json.dumps({"sealed": SEAL_VERSION, "key": name, "data": data.decode()})
 
     def open(self, job_id: str, body: str) -> Any:
-        """The job's parsed JSON, or a `RunError`."""
+        """The job's parsed JSON, or a `AttemptError`."""
         stored = _parse(body)
         if not (isinstance(stored, dict) and "sealed" in stored):
             if self._ciphers:
-                raise RunError(Code.UNSEALED, "the worker has keys, and the job is not sealed")
+                raise AttemptError(Code.UNSEALED, "the worker has keys, and the job is not sealed")
             return stored
         if stored["sealed"] != SEAL_VERSION:
-            raise RunError(Code.NEWER_VERSION, "the seal is of a newer format")
+            raise AttemptError(Code.NEWER_VERSION, "the seal is of a newer format")
         cipher = self._ciphers.get(str(stored.get("key")))
         if cipher is None:
-            raise RunError(Code.UNKNOWN_KEY, "its key is not in this worker's MAILSTUDIO_KEYS")
+            raise AttemptError(Code.UNKNOWN_KEY, "its key is not in this worker's MAILSTUDIO_KEYS")
 
         from cryptography.exceptions import InvalidTag
 
@@ -79,7 +79,7 @@ class Keyring:
             data = base64.b64decode(stored["data"])
             text = cipher.decrypt(data[:NONCE_BYTES], data[NONCE_BYTES:], _bound(job_id))
         except (InvalidTag, ValueError, TypeError, KeyError):
-            raise RunError(Code.FORGED, "the seal does not match the job") from None
+            raise AttemptError(Code.FORGED, "the seal does not match the job") from None
         return _parse(text)
 
 
@@ -96,7 +96,7 @@ def _parse(text: str | bytes) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        raise RunError(Code.INVALID_JOB, "not JSON") from None
+        raise AttemptError(Code.INVALID_JOB, "not JSON") from None
 
 
 def _derive(secret: bytes, message: bytes) -> bytes:

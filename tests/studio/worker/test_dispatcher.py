@@ -8,9 +8,7 @@ from datetime import timedelta
 import pytest
 
 from renderers import MemoryLoader, Renderer
-from studio.worker import MailQueue, QueueConfigError, State
-from studio.worker.drivers import Driver
-from studio.worker.drivers.memory import MemoryDriver
+from studio.worker import MailQueue, State
 from tests.support.rig import ADA, BO, CY
 from tests.support.servers import wait_for
 from tests.support.smtp import Stall
@@ -111,32 +109,3 @@ def test_a_job_that_arrives_while_its_digest_is_sent_goes_out_once_afterwards(ri
         rig.add(name="late", digest="post")
         wait_for(lambda: rig.counts() == {"sent": 3})
     assert rig.texts() == ["one two", "late"]
-
-
-class FirstProtocol:
-    """A driver with only the methods that release 0.1.0 asked for."""
-
-    def __init__(self):
-        self._real = MemoryDriver()
-
-    def __getattr__(self, name):
-        if name not in vars(Driver):
-            raise AttributeError(name)
-        return getattr(self._real, name)
-
-    def claim(self, queue, limit, seconds):
-        return self._real.claim(queue, limit, seconds)
-
-    def busy(self, queue):
-        return self._real.busy(queue)
-
-
-def test_a_driver_of_the_first_protocol_delivers_and_refuses_what_it_cannot_do(rig):
-    rig.queue = MailQueue(FirstProtocol())
-    rig.server.next("MAIL", "454 Throttling failure")
-    with rig.running():
-        rig.add()
-        wait_for(lambda: rig.counts() == {"sent": 1})
-    for feature in rig.queue.pause, lambda: rig.queue.suppress(ADA), lambda: rig.add(digest="d"):
-        with pytest.raises(QueueConfigError, match="does not support"):
-            feature()

@@ -17,9 +17,8 @@ from studio.worker import (
     Record,
     State,
     generate_key,
-    leases,
-    watchdog,
 )
+from studio.worker.core import leases, render_timeout
 from studio.worker.core.policy import RetryPolicy
 from studio.worker.dispatcher import Dispatcher
 from tests.support.rig import ADA, AT_ONCE, BO, CY, SECRET
@@ -183,7 +182,7 @@ def hanging(rig):
 
 
 def test_jobs_whose_helper_hangs_are_given_up_and_the_rest_go_on(rig, hanging, monkeypatch, caplog):
-    monkeypatch.setattr(watchdog, "HUNG_FACTOR", 0.4)
+    monkeypatch.setattr(render_timeout, "HUNG_FACTOR", 0.4)
     hung = [rig.add(name="hang") for _ in range(4)]
     rig.add(name="fine")
     with rig.running(concurrency=4):
@@ -197,7 +196,7 @@ def test_jobs_whose_helper_hangs_are_given_up_and_the_rest_go_on(rig, hanging, m
 
 
 def test_a_stop_does_not_wait_for_a_helper_that_hangs(rig, hanging, monkeypatch):
-    monkeypatch.setattr(watchdog, "STOPPING_SECONDS", 0.1)
+    monkeypatch.setattr(render_timeout, "STOPPING_SECONDS", 0.1)
     job, entered = rig.add(), threading.Event()
     rig.hook = lambda _: entered.set() or hanging.wait()
     with rig.running():

@@ -4,7 +4,7 @@ import pytest
 
 from studio.worker import Code, Event, Record, State
 from studio.worker.core.policy import DAY, REMEDIES, RetryPolicy
-from studio.worker.errors import RunError
+from studio.worker.errors import AttemptError
 from studio.worker.jobs.audit import MAX_EVENTS
 from tests.support.needs import REPOSITORY
 
@@ -15,7 +15,9 @@ def history(code, most=5000, **facts):
     """The record after each run of a job that always ends the same way."""
     records = [Record("a", "{}", trail=(Event("queued", 0),))]
     while not records[-1].state.finished and len(records) <= most:
-        records.append(POLICY.settle(records[-1], RunError(code, **facts), records[-1].at, None))
+        records.append(
+            POLICY.settle(records[-1], AttemptError(code, **facts), records[-1].at, None)
+        )
     return records[1:]
 
 

@@ -18,10 +18,9 @@ from studio.worker import (
     QueueConfigError,
     QueueUnavailableError,
     State,
-    keys,
-    record,
 )
 from studio.worker.drivers.contract import HELLO, DriverContract
+from studio.worker.jobs import idempotency, record
 
 TO = "ada@example.com"
 FROM = "shop@example.com"
@@ -80,7 +79,7 @@ def test_jobs_without_a_key_are_never_merged(queue):
 
 
 def test_a_key_used_again_after_the_window_gets_a_new_message_id(queue, emails, monkeypatch):
-    monkeypatch.setattr(keys, "DEDUPE_WINDOW", -1)
+    monkeypatch.setattr(idempotency, "DEDUPE_WINDOW", -1)
     sent = []
     for _ in range(2):
         job = queue.enqueue("hi", {"name": "Ada"}, to=TO, key="k")
@@ -91,7 +90,7 @@ def test_a_key_used_again_after_the_window_gets_a_new_message_id(queue, emails, 
 
 def test_a_job_that_is_retried_as_its_key_is_used_again_is_not_copied(queue, monkeypatch):
     job = queue.enqueue(**HELLO, key="k")
-    DriverContract().finish(queue.driver, State.FAILED, age=keys.DEDUPE_WINDOW + 60)
+    DriverContract().finish(queue.driver, State.FAILED, age=idempotency.DEDUPE_WINDOW + 60)
     swap = queue.driver.swap
 
     def retry_first(*arguments):
@@ -106,7 +105,7 @@ def test_a_job_that_is_retried_as_its_key_is_used_again_is_not_copied(queue, mon
 
 
 def test_a_job_that_waits_longer_than_the_window_keeps_its_key(queue, monkeypatch):
-    monkeypatch.setattr(keys, "DEDUPE_WINDOW", -1)
+    monkeypatch.setattr(idempotency, "DEDUPE_WINDOW", -1)
     queue.enqueue(**HELLO, key="k")
     assert queue.enqueue(**HELLO, key="k").duplicate
 
@@ -120,7 +119,7 @@ def test_enqueue_many_reports_on_every_job(queue):
             Job("hi", to="bo@example.com", key="k"),
             "not a job",
             Job("hi", {"half": "\ud83c"}, to=TO),
-            Job("hi", {"big": "x" * (11 << 20)}, to=TO),
+            Job("hi", {"big": "x" * (40 << 20)}, to=TO),
             Job("hi", to=TO),
         ]
     )
@@ -187,7 +186,7 @@ def test_a_job_that_got_in_just_before_an_outage_is_not_reported_as_refused(queu
         raise QueueUnavailableError("down")
 
     queue.cancel(queue.enqueue("hi", to=TO, key="k").id)
-    monkeypatch.setattr(keys, "DEDUPE_WINDOW", -1)
+    monkeypatch.setattr(idempotency, "DEDUPE_WINDOW", -1)
     queue.driver.swap = down
     keyed, plain = queue.enqueue_many([Job("hi", to=TO, key="k"), Job("hi", to=TO)])
     assert isinstance(keyed.error, QueueUnavailableError)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from studio.worker import Code, KeyConflictError, MailQueue, QueueConfigError, generate_key
-from studio.worker.errors import RunError
+from studio.worker.errors import AttemptError
 from studio.worker.jobs.sealing import Keyring
 
 OLD, NEW = generate_key(), generate_key()
@@ -12,7 +12,7 @@ TEXT = '{"to": "ada@example.com"}'
 
 
 def refusal(keyring, job_id, body):
-    with pytest.raises(RunError) as raised:
+    with pytest.raises(AttemptError) as raised:
         keyring.open(job_id, body)
     return raised.value.code
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from studio.mail import Delivery, Failure, Refusal
 from studio.mail.delivery import masked
-from studio.worker.errors import Code, RunError
+from studio.worker.errors import AttemptError, Code
 from studio.worker.jobs.audit import Event, receipt
 from studio.worker.jobs.record import Record, State
 
@@ -17,23 +17,38 @@ def pending(record: Record, everyone: Sequence[str]) -> list[str] | None:
     return [each for place, each in enumerate(everyone) if place not in done] if done else None
 
 
-def counted(
-    record: Record, everyone: Sequence[str], accepted: Iterable[str], refused: Iterable[Refusal]
-) -> Record:
-    """The record after a transport has answered, which also ends the doubt that its mark means."""
-    for_good = (each.recipient for each in refused if each.failure is Failure.PERMANENT)
+def after_refusal(record: Record, everyone: Sequence[str], refused: Iterable[Refusal]) -> Record:
+    """The record after a transport has answered, when the handover is no longer in doubt."""
+    for_good = [each for each in refused if each.failure is Failure.PERMANENT]
+    places = tuple(everyone.index(each.recipient) for each in for_good)
+    replies = (
+        Event("failed", time.time(), Code.REJECTED, masked(each.reason), recipients=(place,))
+        for each, place in zip(for_good, places, strict=True)
+        if len(everyone) > 1
+    )
     return replace(
         record,
         submitted=False,
-        delivered=(*record.delivered, *map(everyone.index, accepted)),
-        refused=(*record.refused, *map(everyone.index, for_good)),
+        refused=(*record.refused, *places),
+        replies=(*record.replies, *replies),
     )
+
+
+def after_delivery(record: Record, everyone: Sequence[str], delivery: Delivery) -> Record:
+    places = tuple(map(everyone.index, delivery.accepted))
+    record = replace(record, submitted=False, delivered=(*record.delivered, *places))
+    if len(places) == len(everyone):
+        return record
+    taken = receipt(delivery.transport or "", delivery.provider_id or "")
+    reply = Event("sent", time.time(), detail=taken, recipients=places)
+    record = replace(record, replies=(*record.replies, reply))
+    return after_refusal(record, everyone, delivery.refused)
 
 
 def as_sent(
     record: Record, everyone: Sequence[str], deliveries: Sequence[Delivery], bundle: str | None
 ) -> Record:
-    """The finished record, or `RunError` if anyone was refused, for now or for good."""
+    """The finished record, or `AttemptError` if anyone was refused, for now or for good."""
     ids = ", ".join(filter(None, (each.provider_id for each in deliveries)))
     taken = receipt(deliveries[-1].transport or "", ids)
     left = pending(record, everyone)
@@ -48,6 +63,6 @@ def as_sent(
     count = len(left or ()) + len(record.refused)
     detail = f"{count} of {len(everyone)} recipients were refused{words}; the rest were {taken}"
     if not left:
-        raise RunError(Code.REJECTED, detail)
+        raise AttemptError(Code.REJECTED, detail)
     is_temporary = any(each.failure is Failure.TEMPORARY for each in for_now)
-    raise RunError(Code.TEMPORARY if is_temporary else Code.THROTTLED, detail)
+    raise AttemptError(Code.TEMPORARY if is_temporary else Code.THROTTLED, detail)
