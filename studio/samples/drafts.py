@@ -22,7 +22,6 @@ from studio.samples.values import (
     DATETIME,
     MOMENT,
     SCALARS,
-    is_known_text,
     is_sample,
     link_for,
 )
@@ -156,10 +155,6 @@ class _Drafter:
     def _shape_of(self, variable: Variable) -> Shape:
         shape = self._root
         for key in variable.path:
-            # `{{#name}}Hi {{name}}{{/name}}` is how Mustache tests a value.
-            if shape.path[-1:] == (key,) and is_known_text([key]) and f".{key}" not in self._words:
-                shape.value = shape.sample()
-                break
             if key.isdecimal() and len(key) == 1:
                 shape.length, key = max(shape.length, int(key) + 1), EACH
             shape = shape.each() if key == EACH and shape.path else shape.at(key)
@@ -181,10 +176,10 @@ class _Drafter:
 
     def _render(self, renderer: Renderer) -> None:
         self._renders_left -= 1
-        session, before = ProbeRun(self._words, self._probes_leaves), repr(self._root)
-        self._touched = session.touched
+        run, before = ProbeRun(self._words, self._probes_leaves), repr(self._root)
+        self._touched = run.touched
         try:
-            renderer.render(self._trial.name, self._root.build_fields(session), self._trial.locale)
+            renderer.render(self._trial.name, self._root.build_fields(run), self._trial.locale)
         finally:
             self._has_learnt = repr(self._root) != before
 

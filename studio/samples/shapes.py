@@ -84,24 +84,24 @@ class Shape:
         is_list = self.measured and not self.printed and not is_known_text(self.path)
         return [plain, plain] if is_list else plain
 
-    def build_fields(self, session: "ProbeRun | None" = None) -> dict[str, Any]:
-        return {key: shape.build(session) for key, shape in self.fields.items()}
+    def build_fields(self, run: "ProbeRun | None" = None) -> dict[str, Any]:
+        return {key: shape.build(run) for key, shape in self.fields.items()}
 
-    def build(self, session: "ProbeRun | None" = None) -> Any:
-        """Plain data or, in a session, data with a probe for all that may be learnt more about."""
+    def build(self, run: "ProbeRun | None" = None) -> Any:
+        """Plain data or, in a run, data with a probe for all that may be learnt more about."""
         if self.value is not None:
             return self.value
         if self.result:
-            return Function(self.result.build(session))
+            return Function(self.result.build(run))
         if not self.is_leaf and self._is_text:
             return self.sample()
         if self.item:
-            items = [self.item.build(session) for _ in range(self.length)]
+            items = [self.item.build(run) for _ in range(self.length)]
             return (
                 dict(zip(("First", "Second"), items, strict=False)) if self.has_entries else items
             )
-        if session and (self.fields or (session.probes_leaves and not argument_for(self.helper))):
-            return Probe(self, session)
+        if run and (self.fields or (run.probes_leaves and not argument_for(self.helper))):
+            return Probe(self, run)
         if not self.fields:
             return self.sample()
         text = {TEXT_KEY: str(self.sample())} if self.has_text else {}
@@ -132,18 +132,18 @@ class Probe:
     It has no `__iter__`, so engines do not take it for a list, yet a loop can index it.
     """
 
-    def __init__(self, shape: Shape, session: ProbeRun) -> None:
-        self._own, self._session = shape, session
+    def __init__(self, shape: Shape, run: ProbeRun) -> None:
+        self._own, self._run = shape, run
 
     @property
     def _shape(self) -> Shape:
-        self._session.touched.append(self._own)
+        self._run.touched.append(self._own)
         return self._own
 
     def __getattr__(self, name: str) -> Any:
-        if name in _OF_DATES and f".{name}" not in self._session.words and self._own.is_leaf:
+        if name in _OF_DATES and f".{name}" not in self._run.words and self._own.is_leaf:
             return getattr(self._become(DATETIME), name)
-        if name[0] == "_" or name not in self._session.words:
+        if name[0] == "_" or name not in self._run.words:
             raise AttributeError(name)
         return self[name]
 
@@ -151,15 +151,19 @@ class Probe:
         shape = self._shape
         if key in _ASKED_BY_REACT:
             raise KeyError(key)
+        # `{{#name}}Hi {{name}}{{/name}}` is how Mustache tests a value.
+        if shape.path[-1] == key and is_known_text([key]) and f".{key}" not in self._run.words:
+            shape.value = shape.sample()
+            raise KeyError(key)
         if isinstance(key, slice):
             return self
         if isinstance(key, int) and key >= shape.length:
             raise IndexError(key)
         inner = shape.each() if isinstance(key, int) else shape.at(str(key))
-        self._session.touched.append(inner)
-        if f"{key}(" in self._session.words and inner.value is None and not inner.result:
-            return _Callable(inner, self._session, shape)
-        return inner.build(self._session)
+        self._run.touched.append(inner)
+        if f"{key}(" in self._run.words and inner.value is None and not inner.result:
+            return _Callable(inner, self._run, shape)
+        return inner.build(self._run)
 
     def __str__(self) -> str:
         shape = self._shape
@@ -224,8 +228,8 @@ for _name in (*_NUMERIC, *_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC)):
 class _Callable(Probe):
     """A field that the source is seen to call. Some engines would call any other by themselves."""
 
-    def __init__(self, shape: Shape, session: ProbeRun, owner: Shape) -> None:
-        super().__init__(shape, session)
+    def __init__(self, shape: Shape, run: ProbeRun, owner: Shape) -> None:
+        super().__init__(shape, run)
         self._owner = owner
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -233,16 +237,16 @@ class _Callable(Probe):
         kind = _owner_of(name)
         if kind is None or (kind is not dict and len(owner.fields) > 1):
             shape.result = shape.result or Shape(shape.path)
-            return shape.result.build(self._session)
+            return shape.result.build(self._run)
         owner.fields.pop(name, None)
         if name == "get":
-            return Probe(owner, self._session)[arguments[0]]
+            return Probe(owner, self._run)[arguments[0]]
         if kind is dict:
             owner.has_entries = True
             owner.each()
         else:
             owner.value = DATETIME if kind is datetime else str(owner.sample())
-        return getattr(owner.build(self._session), name)(*arguments, **keywords)
+        return getattr(owner.build(self._run), name)(*arguments, **keywords)
 
 
 def _owner_of(method: str) -> type | None:
