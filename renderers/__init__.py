@@ -17,8 +17,8 @@ from renderers.errors import (
 )
 from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
 from renderers.limits import Limits
+from renderers.runtime.object_copies import ObjectCopy, Traits, Unreadable
 from renderers.runtime.plain import plain_data
-from renderers.runtime.stand_ins import StandIn, Traits, Unreadable
 
 if TYPE_CHECKING:
     from renderers.renderer import Renderer
@@ -31,9 +31,9 @@ __all__ = [
     "MemoryLoader",
     "MissingExtraError",
     "MissingVariableError",
+    "ObjectCopy",
     "RenderedEmail",
     "Renderer",
-    "StandIn",
     "TemplateError",
     "TemplateLimitError",
     "TemplateLoadError",

@@ -33,9 +33,10 @@ from renderers.helpers import (
 )
 from renderers.limits import Limits
 from renderers.pipeline.application import Application
-from renderers.pipeline.core import Pipeline, PipelineOptions
+from renderers.pipeline.core import PipelineOptions
 from renderers.pipeline.records import Description, EmailEntry, Trace
 from renderers.runtime.plain import fields_of
+from renderers.tracing.pipeline import TracingPipeline
 
 if TYPE_CHECKING:
     from renderers.inspection.fixtures import Fixture
@@ -138,7 +139,7 @@ class Renderer:
         functions = {name: value for name, value in self.helpers.items() if callable(value)}
         values = {name: value for name, value in self.helpers.items() if is_global(value)}
         config = replace(self.config, globals={**values, **self.config.globals})
-        self._pipeline: Pipeline | IsolatedPipeline
+        self._pipeline: TracingPipeline | IsolatedPipeline
         if self._options.untrusted:
             from renderers import isolation
 
@@ -146,7 +147,7 @@ class Renderer:
                 self.loader, config, functions, self._options
             )
         else:
-            self._pipeline = Pipeline(
+            self._pipeline = TracingPipeline(
                 self.loader, config, functions, self._options, self._application
             )
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from renderers.engines.outline import Outline
-from renderers.engines.source import Source as Source
 from renderers.limits import Limits
 from renderers.runtime.run import Run
+from renderers.runtime.source import Source as Source
 from renderers.skeleton import Skeleton
 
 Helper = Callable[..., Any]

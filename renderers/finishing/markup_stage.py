@@ -70,8 +70,6 @@ _MJML_ROOT = re.compile(rf"(?:\s++|{COMMENT}|<[?!][^>]*+>)*+<mjml[\s>]", re.S | 
 
 #: Those that compile a whole email, once it is in its layouts.
 STAGES = (MarkupStage("mjml", "renderers.finishing.mjml_stage:MjmlSource", _MJML_ROOT),)
-#: It compiles one file's output, before that goes into a layout of HTML or MJML.
-MARKDOWN = MarkupStage("markdown", "renderers.finishing.markdown_stage:MarkdownSource")
 
 
 def stage_of_document(suffixes: Collection[str], text: str) -> MarkupStage | None:

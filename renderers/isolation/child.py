@@ -14,7 +14,7 @@ from renderers.cache import Cache
 from renderers.errors import MissingExtraError, TemplateError, TemplateRenderError
 from renderers.isolation import wire
 from renderers.limits import MIB, Limits
-from renderers.pipeline.core import Pipeline
+from renderers.tracing.pipeline import TracingPipeline
 
 #: A child whose caches have grown past this asks to be replaced.
 RETIRING_SIZE = 512 * MIB
@@ -83,7 +83,7 @@ class _Confinement:
 
 
 def serve() -> None:
-    pipelines: Cache[tuple[Pipeline, Limits]] = Cache(8192)
+    pipelines: Cache[tuple[TracingPipeline, Limits]] = Cache(8192)
     confinement = _Confinement()
     wire.send(sys.stdout.buffer, ("done", None))
     while True:
@@ -105,10 +105,10 @@ def serve() -> None:
         confinement.release()
 
 
-def _new_pipeline() -> tuple[Pipeline, Limits]:
+def _new_pipeline() -> tuple[TracingPipeline, Limits]:
     config, helpers, options = ask("settings")
     proxies = {name: partial(ask, "helper", name) for name in helpers}
-    return Pipeline(ParentLoader(), config, proxies, options), config.limits
+    return TracingPipeline(ParentLoader(), config, proxies, options), config.limits
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A stand-in for `Pipeline` that has a child do the work, and answers what the child asks."""
+"""Has a child process do a pipeline's work, and answers what the child asks."""
 
 import os
 import signal

@@ -24,7 +24,7 @@ from renderers.limits import Limits
 from renderers.pipeline.core import PipelineOptions
 from renderers.pipeline.records import Description, Trace
 from renderers.runtime.kinds import lazy_text, read_once
-from renderers.runtime.stand_ins import StandIn, Unreadable
+from renderers.runtime.object_copies import ObjectCopy, Unreadable
 
 #: Besides None, booleans, numbers, text, bytes, lists, tuples, sets and dicts.
 PLAIN_DATA: frozenset[type] = frozenset(
@@ -62,7 +62,7 @@ class _Pickler(pickle.Pickler):
             return Markup, (str(value),)
         if (value if isinstance(value, type) else type(value)) in self.allowed:
             return NotImplemented
-        if isinstance(value, StandIn):
+        if isinstance(value, ObjectCopy):
             return _itself, (value._data,)
         if isinstance(value, Unreadable):
             raise errors.TemplateRenderError(repr(value))

@@ -1,11 +1,10 @@
 """How Markdown emails look in one locale: their stage, and the layout of those that name none."""
 
 import re
-from dataclasses import replace
 from html import escape
 from string import Template
 
-from renderers.finishing.markup_stage import MARKDOWN
+from renderers.finishing.markup_stage import MarkupStage
 from renderers.limits import Budget, Limits
 from renderers.markdown.compiler import compile_markdown
 from renderers.markdown.theme import Theme, label_color, readable
@@ -98,7 +97,10 @@ class MarkdownLook:
 
     def __init__(self, theme: Theme, locale: str, direction: str) -> None:
         self._options = (theme.color, direction)
-        self.stage = replace(MARKDOWN, options=self._options)
+        #: It compiles one file's output, before that goes into a layout of HTML or MJML.
+        self.stage = MarkupStage(
+            "markdown", "renderers.markdown.stage:MarkdownSource", options=self._options
+        )
         name = escape(well_formed(theme.name))
         logo = escape(well_formed(theme.logo))
         masthead = f'<img class="logo" src="{logo}" alt="{name}" height="40">' if logo else name

@@ -1,9 +1,8 @@
 """The one pipeline, from a name and a locale to a prepared email that is up to date."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from renderers.cache import Cache
 from renderers.config import Config
@@ -25,17 +24,10 @@ from renderers.locales import language_of, normalize
 from renderers.markdown.helpers import HELPERS as MARKUP_HELPERS
 from renderers.pipeline.application import Application
 from renderers.pipeline.describe import describe
-from renderers.pipeline.forking import guard_forks
 from renderers.pipeline.parts import is_translated
 from renderers.pipeline.prepared import PreparedEmail, SharedServices
-from renderers.pipeline.records import Description, Trace
+from renderers.pipeline.records import Description
 from renderers.pipeline.templates import EmailTemplates
-
-if TYPE_CHECKING:
-    from renderers.tracing.rerun import Rerun
-    from renderers.tracing.source_map import SourceMap
-
-guard_forks()
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,20 +81,6 @@ class Pipeline:
             self._locate(error, name, context, locale)
             raise
 
-    def trace(self, name: str, context: Mapping[str, Any], locale: str | None) -> Trace:
-        return self.source_map(name, context, locale).trace
-
-    def source_map(self, name: str, context: Mapping[str, Any], locale: str | None) -> "SourceMap":
-        from renderers.tracing.source_map import SourceMap
-
-        budget = Budget(self._config.limits)
-        try:
-            trace, skeleton = self._prepared(name, locale, budget).trace(context, budget)
-        except TemplateError as error:
-            self._locate(error, name, context, locale)
-            raise
-        return SourceMap(trace, skeleton, partial(self._reruns, name, context, locale))
-
     def describe(self, name: str, locale: str | None) -> Description:
         return describe(name, self._prepared(name, locale), self._helpers, self._config.strict)
 
@@ -126,32 +104,9 @@ class Pipeline:
     def _locate(
         self, error: TemplateError, name: str, context: Mapping[str, Any], locale: str | None
     ) -> None:
-        """The steps after the engine see only output, so the source map finds their lines."""
-        # A value that is refused inside a macro or a captured block has only that block's line.
-        is_vague = error.phase == "escape" or not error.line
-        if error.snippet and is_vague and getattr(error, "limit", "") != "timeout":
-            from renderers.tracing.source_map import locate
-
-            if at := locate(error, partial(self._reruns, name, context, locale)):
-                error.file, error.line, error.column = at.file, at.line, at.column
+        """Find the line of a fault that a step after the engine saw only in the output."""
         if error.phase == "inline":
             self._prepared(name, locale).assets.locate(error)
-
-    def _reruns(
-        self, name: str, context: Mapping[str, Any], locale: str | None
-    ) -> "Iterator[Rerun]":
-        from renderers.tracing.rerun import Rerun
-
-        for cautious in (False, True):
-            rerun = Rerun(self._services.finisher, cautious)
-            with rerun:
-                # Marks would read as words, so the language is settled on the real email.
-                language = self._prepared(name, locale).language.formats
-                services = replace(self._services, finisher=rerun, rewrite=rerun.mark)
-                rerun.render(
-                    self._prepare(name, language, services), context, Budget(self._config.limits)
-                )
-            yield rerun
 
     def _prepared(
         self, name: str, locale: str | None, budget: Budget | None = None

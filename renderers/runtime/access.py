@@ -18,8 +18,8 @@ from renderers.runtime.kinds import (
     unproxied,
 )
 from renderers.runtime.methods import Method
+from renderers.runtime.object_copies import Unreadable
 from renderers.runtime.run import CURRENT_RUN, is_strict
-from renderers.runtime.stand_ins import Unreadable
 
 #: Values of these types need no `settled`.
 SETTLED = SCALARS | {dict, list, tuple}

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
-from renderers.engines.source import Source
 from renderers.errors import Phase, TemplateError, TemplateRenderError, UnknownHelperError
 from renderers.limits import Limits
+from renderers.runtime.source import Source
 from renderers.suggestions import did_you_mean
 
 

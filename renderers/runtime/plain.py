@@ -20,7 +20,7 @@ from renderers.runtime.kinds import (
     read_once,
     unproxied,
 )
-from renderers.runtime.stand_ins import StandIn, Traits, Unreadable
+from renderers.runtime.object_copies import ObjectCopy, Traits, Unreadable
 
 #: Values that are nothing but their text come from these packages.
 _TEXT_PACKAGES = ("bson", "ipaddress", "pathlib", "pydantic", "pydantic_core", "pytz", "zoneinfo")
@@ -32,7 +32,7 @@ def plain_data(value: Any) -> Any:
     """Dicts, lists, text, numbers and dates that render as `value` does.
 
     A lazy string gives its text, and a set or a generator a list. An enum, a named tuple, a
-    dataclass or a pydantic model gives a `StandIn`: its value, its items or a dict of its fields
+    dataclass or a pydantic model gives a `ObjectCopy`: its value, its items or a dict of its fields
     and properties. Any other object is left as it is. Data that holds itself raises
     `RecursionError`.
     """
@@ -51,7 +51,7 @@ def _plain(value: Any, computing: frozenset[type]) -> Any:
     """`computing` has the classes whose properties led here, which must not lead on for ever."""
     value = value if type(value) in SCALARS else unproxied(value)
     kind = value.__class__
-    if kind in SCALARS or isinstance(value, UUID | bytes | Markup | type | StandIn | Unreadable):
+    if kind in SCALARS or isinstance(value, UUID | bytes | Markup | type | ObjectCopy | Unreadable):
         return value
     if isinstance(value, Enum):
         return _enum(value, computing)
@@ -90,19 +90,19 @@ def _enum(member: Enum, computing: frozenset[type]) -> Any:
     if type(data) not in (str, int):
         return data
     attributes = {"name": member.name, "value": data, **_attributes(member, (), computing)}
-    return StandIn._make(data, Traits(attributes, is_true=bool(member)))
+    return ObjectCopy._make(data, Traits(attributes, is_true=bool(member)))
 
 
-def _record(value: Any, names: list[str], computing: frozenset[type]) -> StandIn:
+def _record(value: Any, names: list[str], computing: frozenset[type]) -> ObjectCopy:
     attributes = _attributes(value, names, computing)
     text, is_true = _own_text(value), bool(value)
     if is_named_tuple(value):
         items = [_plain(item, computing) for item in value]
-        return StandIn._make(items, Traits(attributes, list(value._fields), text, is_true))
+        return ObjectCopy._make(items, Traits(attributes, list(value._fields), text, is_true))
     data = {name: _plain(getattr(value, name), computing) for name in names}
     # Properties are keys too, so that they are variables where the object is the whole context.
     methods = {name: attributes.pop(name) for name in _methods(value.__class__) & attributes.keys()}
-    return StandIn._make(data | attributes, Traits(methods, text=text, is_true=is_true))
+    return ObjectCopy._make(data | attributes, Traits(methods, text=text, is_true=is_true))
 
 
 def _attributes(value: Any, known: Sequence[str], computing: frozenset[type]) -> dict[str, Any]:
@@ -172,4 +172,4 @@ def _methods(kind: type) -> frozenset[str]:
 def _is_plain(value: Any) -> bool:
     if isinstance(value, dict | list | tuple):
         return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
-    return type(value) in SCALARS or isinstance(value, UUID | StandIn | Unreadable)
+    return type(value) in SCALARS or isinstance(value, UUID | ObjectCopy | Unreadable)

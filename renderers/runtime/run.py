@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 from markupsafe import Markup
 
-from renderers.engines.source import Source
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget, Limits
+from renderers.runtime.source import Source
 from renderers.skeleton import NONE, Captured, Raw, Skeleton
 
 

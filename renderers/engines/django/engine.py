@@ -18,9 +18,9 @@ from renderers.engines.django.output import OUTPUT
 from renderers.engines.django.parser import OVERRIDDEN
 from renderers.engines.django.template import DjangoTemplate
 from renderers.engines.protocol import EngineOptions
-from renderers.engines.source import Source
 from renderers.errors import TemplateNotFoundError
 from renderers.plugins import configure_django
+from renderers.runtime.source import Source
 
 _setting_up = Lock()
 

@@ -8,7 +8,6 @@ from django.urls import NoReverseMatch
 
 from renderers.engines.django.expressions import Expression, Missing
 from renderers.engines.django.output import Output
-from renderers.engines.source import Source
 from renderers.errors import (
     TemplateError,
     TemplateNotFoundError,
@@ -17,6 +16,7 @@ from renderers.errors import (
 )
 from renderers.limits import Limits
 from renderers.runtime.failures import raise_located, raised_by
+from renderers.runtime.source import Source
 
 _OUR_PACKAGES = ("renderers", "django", "markupsafe")
 

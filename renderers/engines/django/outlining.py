@@ -16,7 +16,7 @@ from renderers.engines.django.nodes import LoopItems
 from renderers.engines.django.parser import OVERRIDDEN, EmailParser
 from renderers.engines.django.translating import written_message
 from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
-from renderers.engines.source import Source
+from renderers.runtime.source import Source
 
 #: What each name that the template binds stands for: a path in the context, or None.
 Scope = Mapping[str, tuple[str, ...] | None]

@@ -22,10 +22,10 @@ from django.utils.timezone import template_localtime  # type: ignore[attr-define
 from markupsafe import Markup
 
 from renderers.engines.django.expressions import Constant, Missing
-from renderers.engines.source import Source
 from renderers.errors import TemplateNotFoundError
 from renderers.runtime.printing import printable
 from renderers.runtime.run import Run
+from renderers.runtime.source import Source
 from renderers.skeleton import HOLE, Skeleton
 
 _MARKUP = re.compile("[<>&\"']")

@@ -16,9 +16,9 @@ from renderers.engines.django.expressions import Expression
 from renderers.engines.django.nodes import MjmlNode, Nodes, adapt
 from renderers.engines.outline import Mention
 from renderers.engines.protocol import EngineOptions, Helper
-from renderers.engines.source import Source
 from renderers.errors import TemplateError
 from renderers.runtime.failures import raised_by, unknown_helper
+from renderers.runtime.source import Source
 
 #: Where a loader keeps a template that another of the same name hides, and can extend.
 OVERRIDDEN = "_overridden/"

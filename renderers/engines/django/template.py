@@ -11,8 +11,8 @@ from renderers.engines.django.parser import EmailParser
 from renderers.engines.django.translating import Translations
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import EngineOptions
-from renderers.engines.source import Source
 from renderers.runtime.run import Run
+from renderers.runtime.source import Source
 from renderers.skeleton import Skeleton
 
 

@@ -17,7 +17,7 @@ from renderers.limits import Budget
 from renderers.runtime.access import is_list, settled
 from renderers.runtime.kinds import by_value, in_order, is_named_tuple
 from renderers.runtime.methods import Method, is_function
-from renderers.runtime.stand_ins import StandIn
+from renderers.runtime.object_copies import ObjectCopy
 
 Path = tuple[str | int, ...]
 
@@ -108,7 +108,7 @@ class ValueCodec:
                 return 0 if value.is_zero() else self._extra(path, "decimal", value, str(value))
             case date():
                 return self._extra(path, "date", value, _milliseconds(value))
-            case StandIn() if isinstance(value, dict):
+            case ObjectCopy() if isinstance(value, dict):
                 return self._extra(path, "object", value, list(value))
             case Mapping():
                 return self._plain(dict(value), path)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from renderers.engines.node.tags import Tag, without_strings
 from renderers.engines.outline import EACH, Variable
-from renderers.engines.source import Source
+from renderers.runtime.source import Source
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _PATH = rf"{_NAME}(?:\??\.{_NAME})*+"

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from renderers import StandIn, Traits, Unreadable
+from renderers import ObjectCopy, Traits, Unreadable
 from studio.worker.errors import InvalidJobError
 
 
@@ -20,8 +20,8 @@ def encode(value: object, where: str = "context") -> Any:
                 f"{where} is Markup, which a queue does not carry. Pass a plain string, and print"
                 " it unescaped in the template."
             )
-        case StandIn():
-            return {"$object": _encode_stand_in(value, where)}
+        case ObjectCopy():
+            return {"$object": _encode_object_copy(value, where)}
         case Unreadable():
             return {"$unreadable": repr(value)}
         case int() if value.bit_length() > 10_000:
@@ -71,7 +71,7 @@ def _encode_mapping(value: Mapping[Any, Any], where: str) -> dict[str, Any]:
     items = {key: encode(item, f"{where}.{key}") for key, item in value.items()}
     looks_tagged = len(items) == 1 and next(iter(items)) in _READERS
     if not looks_tagged and all(
-        isinstance(key, str) and not isinstance(key, StandIn) for key in items
+        isinstance(key, str) and not isinstance(key, ObjectCopy) for key in items
     ):
         return items
     if any(isinstance(key, tuple) for key in items):
@@ -79,7 +79,7 @@ def _encode_mapping(value: Mapping[Any, Any], where: str) -> dict[str, Any]:
     return {"$pairs": [[encode(key, f"A key of {where}"), item] for key, item in items.items()]}
 
 
-def _encode_stand_in(value: StandIn, where: str) -> dict[str, Any]:
+def _encode_object_copy(value: ObjectCopy, where: str) -> dict[str, Any]:
     traits = {name: getattr(value._traits, name) for name in Traits.__slots__}
     unusual = {name: trait for name, trait in traits.items() if trait != getattr(Traits(), name)}
     return {"data": encode(value._data, where), **encode(unusual, where)}
@@ -94,9 +94,9 @@ def _encode_datetime(value: datetime) -> dict[str, Any]:
     return {"$datetime": value.isoformat() + (f"[{zone}]" if zone else "")}
 
 
-def _read_stand_in(parts: dict[str, Any]) -> StandIn:
+def _read_object_copy(parts: dict[str, Any]) -> ObjectCopy:
     given = {name: decode(part) for name, part in parts.items()}
-    return StandIn._make(given.pop("data"), Traits(**given))
+    return ObjectCopy._make(given.pop("data"), Traits(**given))
 
 
 def _read_zoned(parts: list[str]) -> datetime:
@@ -126,7 +126,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "$duration": _read_duration,
     "$decimal": lambda number: Decimal(str(number)),
     "$uuid": UUID,
-    "$object": _read_stand_in,
+    "$object": _read_object_copy,
     "$unreadable": lambda reason: Unreadable(str(reason)),
     "$zoned": _read_zoned,
     "$pairs": lambda pairs: {decode(key): decode(item) for key, item in pairs},

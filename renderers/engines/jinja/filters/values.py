@@ -22,9 +22,9 @@ from renderers.engines.jinja.costs import (
 from renderers.engines.jinja.sandbox import Sandbox
 from renderers.engines.protocol import Helper
 from renderers.runtime.access import is_list, settled
+from renderers.runtime.object_copies import Unreadable
 from renderers.runtime.plain import plain_data
 from renderers.runtime.printing import printable
-from renderers.runtime.stand_ins import Unreadable
 from renderers.skeleton import NONE, Unfilled, UrlEncoded
 
 

@@ -49,7 +49,7 @@ class Traits:
     is_true: bool = True
 
 
-class StandIn:
+class ObjectCopy:
     """Text, a whole number, a tuple or a dict that has the `Traits` of the object it came from.
 
     As in a named tuple, its own names start with an underscore to leave the others to the object.
@@ -86,19 +86,19 @@ class StandIn:
         return str(self._data)
 
 
-class _Text(StandIn, str):
+class _Text(ObjectCopy, str):
     pass
 
 
-class _Number(StandIn, int):
+class _Number(ObjectCopy, int):
     pass
 
 
-class _Row(StandIn, tuple[Any, ...]):
+class _Row(ObjectCopy, tuple[Any, ...]):
     pass
 
 
-class _Record(StandIn, dict[str, Any]):
+class _Record(ObjectCopy, dict[str, Any]):
     pass
 
 
