@@ -6,6 +6,7 @@ pipeline read a file.
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
 from html import escape
 from urllib.parse import quote, unquote
@@ -14,25 +15,24 @@ from renderers.email import Image
 from renderers.errors import TemplateError, TemplateNotFoundError
 from renderers.files.names import IMAGE_TYPES
 from renderers.files.reader import Reader
-from renderers.inlining.syntax import closed
 from renderers.limits import Budget
+from renderers.markup.attributes import read_attributes
+from renderers.markup.css import closed
 from renderers.markup.entities import unescape
 from renderers.markup.patterns import CSS_COMMENT
+from renderers.markup.tokens import Token, replace_spans, tokenise
 from renderers.skeleton import HOLE
 
 #: From a reference and the stylesheet that holds it, if one does, to a file.
 Find = Callable[[str, str | None], str]
 
 _PLAIN_COMMENT = r"<!--(?!\[if|>|<!).*?(?:-->|\Z)"
-_LINK = re.compile(rf"{_PLAIN_COMMENT}|<link\b([^<>]*+)>", re.S | re.I)
-_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|\S+?(?=/?(?:\s|\Z)))""")
 _IMPORT = re.compile(
     rf"""{CSS_COMMENT}|@import\s*+(?:url\(\s*+["']?|["'])(?P<name>[^"'()\n;]++)["']?\s*+\)?\s*+"""
     r"(?P<layer>layer\b(?:\((?P<layer_name>[^()]*+)\))?)?\s*+"
     r"(?:supports(?P<supports>\((?:[^()]++|\([^()]*+\))*+\)))?(?P<media>[^;{}@]*+)(?:;|\Z)",
     re.S | re.I,
 )
-_STYLE = re.compile(rf"{_PLAIN_COMMENT}|(<style\b[^<>]*+>)((?:[^<]++|<(?!/style))*+)", re.S | re.I)
 _CHARSET = re.compile(r'\A\ufeff?(?:@charset "[^"]*+";)?', re.I)
 _IMAGE_SUFFIX = rf"\.(?:{'|'.join(IMAGE_TYPES)})"
 _ANY_IMAGE = re.compile(_IMAGE_SUFFIX, re.I)
@@ -63,9 +63,13 @@ class Assets:
 
     def resolve(self, text: str, budget: Budget) -> tuple[str, tuple[Image, ...]]:
         """`text` with linked stylesheets put in and images given URLs, and the images to embed."""
-        text = _LINK.sub(lambda link: self._embed(link, budget), self._name_images(text, None))
+        text = self._name_images(text, None)
+        links = tokenise.named(text, "link")
+        text = replace_spans(text, ((t.start, t.end, self._embed(t, budget)) for t in links))
         if "@import" in text:
-            text = _STYLE.sub(lambda style: self._embed_imports(style, budget), text)
+            styles = tokenise.named(text, "style")
+            edits = ((t.start, t.end, self._embed_imports(t, budget)) for t in styles)
+            text = replace_spans(text, edits)
         images = (image for _, image in sorted(self._images.items()))
         return text, tuple(image for image in images if f"cid:{image.content_id}" in text)
 
@@ -77,32 +81,32 @@ class Assets:
                 error.file, error.line = file, before.count("\n") + 1
                 return
 
-    def _embed(self, link: re.Match[str], budget: Budget) -> str:
-        found = _ATTRIBUTE.findall(link[1] or "")
-        attributes = {name.lower(): value.strip("\"'") for name, value in found}
+    def _embed(self, link: Token, budget: Budget) -> str:
+        # An unquoted `href=a.css/>` means no file `a.css/`.
+        attributes = read_attributes(link.attributes.removesuffix("/"))
         href = attributes.get("href", "")
         is_stylesheet = attributes.get("rel", "").lower() == "stylesheet" or href.endswith(".css")
-        if not is_stylesheet or not href or HOLE in link[0] or _REMOTE.match(href):
-            return link[0]
+        if not is_stylesheet or not href or HOLE in link.text or _REMOTE.match(href):
+            return link.text
         try:
-            css = self._stylesheet(unescape(href), None, budget)
+            css = self._stylesheet(href, None, budget)
         except TemplateError as error:
             if isinstance(error, TemplateNotFoundError) and not self._inlines:
-                return link[0]
-            error.snippet = link[0]
+                return link.text
+            error.snippet = link.text
             raise
         kept = "".join(
-            f' {name}="{escape(unescape(value))}"'
-            for name, value in attributes.items()
+            f' {name}="{escape(value)}"'
+            for name, value in reversed(attributes.items())
             if name == "media" or name.startswith("data-")
         )
         return f"<style{kept}>{css}</style>"
 
-    def _embed_imports(self, style: re.Match[str], budget: Budget) -> str:
-        try:
-            return style[1] + self._with_imports(style[2], None, budget) if style[1] else style[0]
-        except TemplateNotFoundError:
-            return style[0]  # Not one of ours, and what is beside it is still of use.
+    def _embed_imports(self, style: Token, budget: Budget) -> str:
+        css = style.content
+        with suppress(TemplateNotFoundError):  # Not one of ours, and what is beside it is of use.
+            css = self._with_imports(css, None, budget)
+        return style.text + css + style.end_tag
 
     def _stylesheet(self, reference: str, origin: str | None, budget: Budget) -> str:
         name = _name(reference)

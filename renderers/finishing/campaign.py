@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from urllib.parse import quote, unquote, urlencode
 
 from renderers.inlining import MARK
-from renderers.markup.patterns import IN_TAG
 from renderers.markup.spelt_urls import find_urls
+from renderers.markup.tokens import Token, replace_spans, tokenise
 from renderers.markup.urls import parameter_names
 from renderers.skeleton import HOLE, splice
 from renderers.text import link_note
@@ -14,7 +14,6 @@ from renderers.text import link_note
 #: Names and values.
 LinkParameters = tuple[tuple[str, str], ...]
 
-_LINK = re.compile(rf"<(?:a|area|v:\w++)\s{IN_TAG}", re.I)
 _HREF = re.compile(
     r"""(\shref\s*+=\s*+(["'])?\s*+)(https?://.*?)(?=(?(2)\s*+\2|(?:\s|\Z)))""", re.I | re.S
 )
@@ -41,12 +40,9 @@ def tag_links(
 ) -> str:
     """`text` has holes. A link is left alone if it is a value, or if a value holds its query."""
 
-    def in_tag(link: re.Match[str]) -> str:
-        return _HREF.sub(lambda href: href[1] + _tagged(href[3], parameters, "&amp;"), link[0], 1)
-
     # The template's own text makes `{{ site }}/orders` a link, but `{{ url }}` may be signed.
     text = _SITE_WITHOUT_PATH.sub("", splice(text, structural))
-    text = _LINK.sub(in_tag, text) if html else _tag_spelt_urls(text, parameters)
+    text = _tag_anchors(text, parameters) if html else _tag_spelt_urls(text, parameters)
     return text.replace(_QUERY, "").replace(_SITE, "")
 
 
@@ -59,6 +55,17 @@ def tagged_link_note(parameters: LinkParameters, label: str, url: str) -> str:
     if label == address and not mark:
         return url.removeprefix(label)
     return link_note(label, address + mark + anchor) and link_note(label, url)
+
+
+def _tag_anchors(html: str, parameters: LinkParameters) -> str:
+    def tagged(href: re.Match[str]) -> str:
+        return href[1] + _tagged(href[3], parameters, "&amp;")
+
+    def rewritten(link: Token) -> str:
+        return link.rewritten(_HREF.sub(tagged, link.attributes, 1))
+
+    links = (t for t in tokenise(html) if t.name in ("a", "area") or t.name.startswith("v:"))
+    return replace_spans(html, ((link.start, link.end, rewritten(link)) for link in links))
 
 
 def _tag_spelt_urls(text: str, parameters: LinkParameters) -> str:

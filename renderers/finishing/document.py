@@ -10,6 +10,7 @@ from renderers.finishing.escaping import Escape, check_url, escape_at
 from renderers.finishing.places import Kind, Place, Url, scan, urls_in_text
 from renderers.finishing.urls import UrlGuard
 from renderers.limits import Budget
+from renderers.markup.tokens import tokenise
 from renderers.skeleton import HOLE, interleave
 from renderers.text import ATTRIBUTES_READ
 
@@ -30,7 +31,6 @@ _DECIDING_ATTRIBUTES = ATTRIBUTES_READ | {
     "charset",
 }
 
-_STYLE = re.compile(r"<style\b(?:[^<]++|<(?!/style))*+", re.I)
 _TESTED_ATTRIBUTE = re.compile(r"\[\s*+(?:[\w*]*+\|(?!=))?([\w:\\\0-]++)|:(lang|dir)\(")
 _OPEN_ENTITY = re.compile(r"&#?\w*+\0")
 
@@ -123,7 +123,7 @@ def _deciding_holes(text: str, places: tuple[Place, ...]) -> list[int]:
         return []
     tested = {
         (attribute or pseudo_class).lower().replace("\\", "")
-        for style in _STYLE.findall(text)
+        for style in (tag.content for tag in tokenise.named(text, "style"))
         if "[" in style or ":lang(" in style or ":dir(" in style
         for attribute, pseudo_class in _TESTED_ATTRIBUTE.findall(style)
     }

@@ -34,11 +34,10 @@ from renderers.finishing.values import (
     text_of_shape,
 )
 from renderers.limits import MIB, Budget
+from renderers.markup.gmail import GMAIL_WARN_BYTES
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton, interleave, splice, well_formed
 
 CACHE_BYTES = 72 * MIB
-#: Gmail cuts off HTML of about 102,000 bytes. A provider's tracking needs some of those.
-GMAIL_CLIP = 100_000
 #: What an entry takes besides its texts: the key, the objects and their place in a dict.
 _ENTRY_BYTES = 600
 
@@ -263,7 +262,7 @@ class Finisher:
         if preheader:
             written.append(recipe.escape(preheader))
         html = plan.html.fill(written)
-        if plan.has_unused_rules and len(html) > GMAIL_CLIP // 4 and _is_clipped(html):
+        if plan.has_unused_rules and len(html) > GMAIL_WARN_BYTES // 4 and _may_be_clipped(html):
             plan = self._plan(document, literals, steps._replace(lean=True), budget)
             html = plan.html.fill(written)
         return plan, html, values
@@ -333,8 +332,8 @@ class Finisher:
         return plan
 
 
-def _is_clipped(html: str) -> bool:
-    return len(html.encode()) > GMAIL_CLIP
+def _may_be_clipped(html: str) -> bool:
+    return len(html.encode()) > GMAIL_WARN_BYTES
 
 
 def _size_of(inserts: Inserts) -> int:

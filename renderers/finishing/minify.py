@@ -2,9 +2,10 @@
 
 import re
 
-from renderers.inlining.syntax import OPAQUE
-from renderers.inlining.tags import STYLE_ELEMENT, Tags, read_attributes, with_attributes
+from renderers.markup.attributes import read_attributes, with_attributes
+from renderers.markup.css import OPAQUE
 from renderers.markup.patterns import CSS_COMMENT
+from renderers.markup.tokens import RAW_TEXT, Kind, Token, tokenise
 
 _SPACES = re.compile(r"[ \t\r\n\f]{2,}+")
 _IN_TAG = re.compile(r"""("[^"]*+"|'[^']*+')|[ \t\r\n\f]++""")
@@ -14,7 +15,7 @@ _IN_CSS = re.compile(
     re.S,
 )
 #: Outlook's comments, and those that hold a provider's tags.
-_MEANINGFUL = re.compile(r"\[(?:if|endif)|\{[{%]|\*\||<%|%%|\A!--#", re.I)
+_MEANINGFUL = re.compile(r"\[(?:if|endif)|\{[{%]|\*\||<%|%%|\A<!--#", re.I)
 _KEEPS_SPACES = re.compile(r"white-space(?:-collapse)?\s*+:\s*+(?:pre|break-spaces)", re.I)
 
 
@@ -23,30 +24,39 @@ def minify(html: str) -> str:
 
     No white space is removed whole, since a media query can make any element's show.
     """
-    tags = Tags(html)
-    changed = {index: _other(text) for index, text in tags.others.items()}
-    in_head = any(_KEEPS_SPACES.search(text) for text in changed.values())
+    tokens = list(tokenise(html))
+    in_head = any(_KEEPS_SPACES.search(token.content) for token in tokens)
+    parts: list[str] = []
+    position = 0
     # The element whose white space shows, and how many of its name are open.
     preserving, depth = "", 0
-    for index, (name, attributes) in enumerate(zip(tags.names, tags.attributes, strict=True)):
-        if name and attributes is not None:
-            changed[index] = f"<{name}{_attributes(attributes)}"
-            if not depth and (name.lower() == "pre" or _KEEPS_SPACES.search(attributes)):
-                preserving = name.lower()
-            depth += name.lower() == preserving
-        text = tags.texts[index + 1]
-        if depth:
-            depth = max(depth - len(re.findall(rf"(?i)</{re.escape(preserving)}\s*>", text)), 0)
+    for token in tokens:
+        before = html[position : token.start]
+        parts += (before if depth or in_head else _collapsed(before), _minified(token))
+        position = token.end
+        if token.kind is Kind.START_TAG and token.name not in RAW_TEXT:
+            if not depth and (token.name == "pre" or _KEEPS_SPACES.search(token.attributes)):
+                preserving = token.name
+            depth += token.name == preserving
+        elif depth and token.name == preserving:
+            depth -= 1
             preserving = preserving if depth else ""
-        elif not in_head:
-            tags.texts[index + 1] = _SPACES.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
-    return tags.joined(changed)
+    rest = html[position:]
+    return "".join(parts) + (rest if depth or in_head else _collapsed(rest))
 
 
-def _other(text: str) -> str:
-    if style := STYLE_ELEMENT.match(text):
-        return f"<{style[1]}{style[2]}>{_css(style[3])}{style[4]}"
-    return "" if text.startswith("!--") and not _MEANINGFUL.search(text) else f"<{text}"
+def _collapsed(text: str) -> str:
+    return _SPACES.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
+
+
+def _minified(token: Token) -> str:
+    if token.name in RAW_TEXT:
+        content = _css(token.content) if token.name == "style" else token.content
+        return token.text + content + token.end_tag
+    if token.name:
+        return token.rewritten(_attributes(token.attributes))
+    is_comment = token.kind is Kind.COMMENT and token.text.startswith("<!--")
+    return "" if is_comment and not _MEANINGFUL.search(token.text) else token.text
 
 
 def _attributes(text: str) -> str:

@@ -1,28 +1,12 @@
 """A bound on the tree that HTML parses into, since parsers are slow on some shapes, or crash."""
 
-import re
-
 from renderers.limits import Budget, Limits
-from renderers.markup.patterns import BROWSER_COMMENT, IN_TAG
+from renderers.markup.tokens import ATTRIBUTE, VOID, Kind, Token, Tokeniser
 
-_TAG = re.compile(rf"{BROWSER_COMMENT}|<(/?)([a-zA-Z][^\s/>]*+)({IN_TAG})", re.S)
-_ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
+# Inside `<svg>` or `<select>`, a parser reads even the content of a `<style>` as tags.
+_READINGS = Tokeniser(), Tokeniser(raw_text=())
 
-_VOID = {
-    "area",
-    "base",
-    "br",
-    "col",
-    "embed",
-    "hr",
-    "img",
-    "input",
-    "link",
-    "meta",
-    "source",
-    "wbr",
-}
-_CELLS = {"td", "th", "tr", "tbody", "table"}
+_CELLS = {"td", "th"}
 #: Starting one of these ends the last one of its name.
 _SELF_ENDING = {"a", "dd", "dt", "li", "option", "p", "tbody", "td", "th", "tr"}
 #: Ending one of these ends whatever was left open in it.
@@ -31,6 +15,8 @@ _SCOPES = {"table", "ol", "ul", "dl"}
 #: A parser opens these again in every later block, until their own end tag or their cell's.
 _FORMATTING = {"a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong"}
 _FORMATTING |= {"tt", "u"}
+#: It opens at most this many that are just alike.
+_MOST_ALIKE = 3
 _NEED_NO_END = _SELF_ENDING | _FORMATTING
 
 #: Below this size no shape is costly.
@@ -49,11 +35,19 @@ def check_nesting(html: str, budget: Budget) -> None:
     limits = budget.limits
     if len(html) < _HARMLESS_SIZE and html.count("<") - html.count("</") <= limits.markup_depth:
         return
-    tree = _Tree(limits)
-    for tag in _TAG.finditer(html):
-        budget.check_time()
-        if tag[2]:
-            tree.add(tag[1], tag[2].lower(), tag[3])
+    for tokenise in _READINGS:
+        tree = _Tree(limits)
+        has_doubtful_text = False
+        for token in budget.clocked(tokenise(html)):
+            has_doubtful_text = has_doubtful_text or "<" in token.content
+            if token.name and not token.end_tag:
+                tree.add(token)
+        _check_cost(tree, limits)
+        if not has_doubtful_text:
+            return
+
+
+def _check_cost(tree: "_Tree", limits: Limits) -> None:
     if tree.copies > limits.output_size // 4:
         raise limits.exceeded("output_size", _LEFT_OPEN)
     if tree.copies * tree.longest_formatting_tag > limits.memory // 2:
@@ -68,26 +62,29 @@ class _Tree:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._open: list[str] = []
+        #: For each open element: its attributes, and how many were `_reopened` when it started.
+        self._starts: list[tuple[str, int]] = []
         self._allowance = _SELF_CLOSED_ALLOWANCE
         #: A parser adds the attributes of every `<html>` and `<body>` to the first one.
         self._root_attributes = ""
-        #: Formatting elements that each later block gets a copy of.
-        self._reopened = 0
+        #: Formatting elements that each later block gets a copy of, by name and attributes.
+        self._reopened: list[tuple[str, str]] = []
         #: Elements with no end tag. They count as ended, but a parser may have kept them open.
         self._doubtful = 0
         self.copies = self.searches = self.longest_formatting_tag = 0
 
-    def add(self, closing: str, name: str, attributes: str) -> None:
-        self.copies += self._reopened
+    def add(self, tag: Token) -> None:
+        name, attributes, closing = tag.name, tag.attributes, tag.kind is Kind.END_TAG
+        self.copies += len(self._reopened)
         self.searches += self._doubtful
         if name in ("html", "body"):
             attributes = self._root_attributes = self._root_attributes + attributes + " "
         if len(attributes) > 2 * _MOST_ATTRIBUTES and _has_too_many(attributes):
             what = f"a tag has over {_MOST_ATTRIBUTES} attributes"
             raise self._limits.exceeded("markup_depth", what)
-        if closing and self._open and self._open[-1] == name:
-            self._open.pop()
-        elif name in _VOID:
+        if closing and self._open and self._open[-1] == name and name not in _CELLS:
+            del self._open[-1], self._starts[-1]
+        elif name in VOID:
             pass
         elif closing:
             self._end(name)
@@ -104,7 +101,8 @@ class _Tree:
         elif name == "option":
             self._doubtful += _OPTION_WEIGHT
         self._open.append(name)
-        if len(self._open) > self._limits.markup_depth:
+        self._starts.append((attributes, len(self._reopened)))
+        if len(self._open) + len(self._reopened) > self._limits.markup_depth:
             raise self._limits.exceeded("markup_depth", "elements nest too deeply")
 
     def _end(self, name: str) -> None:
@@ -116,25 +114,36 @@ class _Tree:
                 return
             if stack[depth] in _SCOPES:
                 break
-        if self._reopened and name in _FORMATTING and name != "a":
-            self._reopened -= 1
+        alike = [index for index, element in enumerate(self._reopened) if element[0] == name]
+        if alike and name != "a":
+            del self._reopened[alike[-1]]
 
     def _end_at(self, depth: int) -> None:
         name, *inside = self._open[depth:]
         if name not in _ENCLOSING:
-            del self._open[depth]
+            del self._open[depth], self._starts[depth]
             # A formatting element is copied into each block that is still open inside it.
             self.copies += len(inside) if name in _FORMATTING else 0
             self._doubtful += bool(inside) and name not in _FORMATTING
             return
-        del self._open[depth:]
+        in_table = "table" in self._open
         # In a table, the end of a cell or a row leaves no doubt.
-        if name not in ("td", "th", "tr") or "table" not in self._open:
+        if name not in ("td", "th", "tr") or not in_table:
             self._doubtful += sum(inner not in _NEED_NO_END for inner in inside)
-        if name not in _CELLS:
-            formatting = sum(inner in _FORMATTING for inner in inside)
-            self._reopened = min(self._reopened + formatting, self._limits.markup_depth)
+        ended = zip(self._open[depth:], self._starts[depth:], strict=True)
+        del self._open[depth:], self._starts[depth:]
+        left_open = []
+        for inner, (attributes, reopened_before) in ended:
+            if inner in _CELLS and in_table:
+                del self._reopened[reopened_before:]
+                break
+            if inner in _FORMATTING:
+                # A new link ends the last one, whatever its attributes.
+                left_open.append((inner, "" if inner == "a" else attributes))
+        for element in left_open:
+            if self._reopened.count(element) < _MOST_ALIKE:
+                self._reopened.append(element)
 
 
 def _has_too_many(attributes: str) -> bool:
-    return len(_ATTRIBUTE.findall(attributes)) > _MOST_ATTRIBUTES
+    return len(ATTRIBUTE.findall(attributes)) > _MOST_ATTRIBUTES

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from renderers.markup.entities import unescape
 from renderers.markup.patterns import CSS_COMMENT
 from renderers.markup.spelt_urls import find_urls, may_have_url_with_hole
+from renderers.markup.tokens import ATTRIBUTE, SPACE, Audience, Token, Tokeniser, replace_spans
 from renderers.markup.urls import parameter_names
 from renderers.skeleton import HOLE
 
@@ -75,21 +76,13 @@ class Scan:
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    # HTML's white space is these five characters alone.
-    return re.compile(pattern.replace("␣", r"\t\n\f\r\ "), re.S | re.I | re.A)
+    return re.compile(pattern.replace("␣", SPACE), re.S | re.I | re.A)
 
 
-# Text, and plain tags without holes: nearly all of a document, passed over in one match.
-_UNEVENTFUL = _compile(
-    r"""(?:[^<]++|<(?!style|script)/?[a-z][^>"'\0]*+(?:(?<==)"[^"<\0]*+"[^>"'\0]*+)*+>"""
-    r"|<(?![a-z/!?\0]))*+"
-)
-_ATTRIBUTE_SYNTAX = r"""([^␣/>][^␣/>=]*+)(?:[␣]*+=[␣]*+("[^"]*+"?|'[^']*+'?|[^␣>]*+))?"""
-_ATTRIBUTE = _compile(_ATTRIBUTE_SYNTAX)
-_TAG = _compile(rf"</?([a-z\0][^␣/>]*+)(?:[␣/]++|{_ATTRIBUTE_SYNTAX})*+>?")
-_COMMENT = _compile(r"<!--(?:-?>|(\[if[^\]>]*+\]>)?(.*?)(?:--!?>|\Z))")
-_DECLARATION = _compile(r"<[^>]*+>?")
-_RAW_TEXT_END = {name: _compile(rf"</{name}[␣/>]|\Z") for name in ("style", "script")}
+#: Plain tags without holes, which are nearly all of a document.
+_PLAIN_TAG = r"""</?[a-z][^>"'\0]*+(?:(?<==)"[^"<\0]*+"[^>"'\0]*+)*+>"""
+# In an `<svg>`, what a `<title>` holds is markup. Escaping for that is safe in any other too.
+_tokenise = Tokeniser(raw_text=("style", "script"), skip=_PLAIN_TAG)
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _CSS_TOKEN = _compile(
@@ -109,7 +102,7 @@ _SETTLED_SCHEME = _compile(r"https?:|mailto:|tel:|cid:|[/#?]")
 
 def scan(text: str, check_time: Callable[[], None]) -> Scan:
     scanner = _Scanner(check_time)
-    text = scanner.markup(text)
+    text = scanner.markup(text) if HOLE in text else text
     return Scan(text, tuple(scanner.places), tuple(scanner.urls))
 
 
@@ -154,56 +147,40 @@ class _Scanner:
         self.places[first:] = (Place(Kind.TEXT, parameter=place.parameter) for place in places)
         self.urls += (Url(first + url.first_hole, url.texts) for url in urls)
 
-    def markup(self, text: str) -> str:
-        out = []
-        position, last_hole = 0, text.rfind(HOLE)
-        while position <= last_hole:
-            start = _UNEVENTFUL.match(text, position).end()  # type: ignore[union-attr]
-            out.append(text[position:start])
-            self.text(out[-1])
-            if found := _TAG.match(text, start):
-                position = found.end()
-                out.append(self.tag(found) if HOLE in found[0] else found[0])
-                if found[0][1] != "/" and (closer := _RAW_TEXT_END.get(found[1].lower())):
-                    position = closer.search(text, position).start()  # type: ignore[union-attr]
-                    out.append(text[found.end() : position])
-                    self.raw_text(out[-1], found)
-            elif found := _COMMENT.match(text, start):
-                position = found.end()
-                out.append(self.comment(found))
-            elif found := _DECLARATION.match(text, start):
-                position = found.end()
-                out.append(found[0])
-                self.add(found[0], Kind.TAG)
-            else:
-                position = start
-        return "".join(out) + text[position:]
+    def markup(self, html: str) -> str:
+        edits = []
+        position, last_hole = 0, html.rfind(HOLE)
+        for token in _tokenise(html):
+            self.text(html[position : token.start])
+            if token.name and HOLE in token.text:
+                edits.append((token.start, token.end, self.tag(token)))
+            elif not token.name:
+                self.add(token.text, Kind.COMMENT if token.text.startswith("<!--") else Kind.TAG)
+            if token.end_tag or token.content:
+                self.raw_text(token)
+                self.add(token.end_tag, Kind.TAG, token.name)
+            position, self.conditional = token.end, token.audience is Audience.OUTLOOK
+            if position > last_hole:
+                break
+        else:
+            self.text(html[position:])
+        return replace_spans(html, edits)
 
-    def comment(self, found: re.Match[str]) -> str:
-        if not found[1] or self.conditional or HOLE not in found[0]:
-            self.add(found[0], Kind.COMMENT)
-            return found[0]
-        self.add(found[1], Kind.COMMENT)
-        self.conditional = True
-        inside = self.markup(found[2])
-        self.conditional = False
-        return f"<!--{found[1]}{inside}{found.string[found.end(2) : found.end()]}"
-
-    def raw_text(self, text: str, tag: re.Match[str]) -> None:
-        if HOLE not in text:
+    def raw_text(self, tag: Token) -> None:
+        if HOLE not in tag.content:
             return
-        if tag[1].lower() == "style":
-            self.css(text, "style", "")
-        elif _JSON_TYPE.search(tag[0]):
-            for token in _JSON_TOKEN.findall(text):
+        if tag.name == "style":
+            self.css(tag.content, "style", "")
+        elif _JSON_TYPE.search(tag.text):
+            for token in _JSON_TOKEN.findall(tag.content):
                 self.add(token, Kind.JSON if token == HOLE else Kind.JSON_STRING, "script")
         else:
-            self.add(text, Kind.SCRIPT, "script")
+            self.add(tag.content, Kind.SCRIPT, "script")
 
-    def tag(self, tag: re.Match[str]) -> str:
-        self.add(tag[1], Kind.TAG_NAME, tag[1].lower())
-        element = tag[1].lower().replace(HOLE, "")
-        redirects = element == "meta" and "refresh" in tag[0].lower()
+    def tag(self, tag: Token) -> str:
+        self.add(tag.name, Kind.TAG_NAME, tag.name)
+        element = tag.name.replace(HOLE, "")
+        redirects = element == "meta" and "refresh" in tag.text.lower()
 
         def attribute(found: re.Match[str]) -> str:
             if HOLE not in found[0]:
@@ -222,8 +199,7 @@ class _Scanner:
             self.value(value, element, name, redirects)
             return f'{found[1]}="{value}"{closer}'
 
-        name_end = tag.end(1) - tag.start()
-        return tag[0][:name_end] + _ATTRIBUTE.sub(attribute, tag[0][name_end:])
+        return tag.rewritten(ATTRIBUTE.sub(attribute, tag.attributes))
 
     def value(self, text: str, element: str, name: str, redirects: bool) -> None:
         several = name in _URL_LISTS or redirects or element in ("animate", "set")

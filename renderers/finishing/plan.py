@@ -16,11 +16,10 @@ from renderers.finishing.nesting import check_nesting
 from renderers.finishing.tokens import Copies, Pattern, Tokens, copies_in
 from renderers.inlining import inline
 from renderers.limits import Budget
-from renderers.markup.patterns import COMMENT, IN_TAG
+from renderers.markup.tokens import Audience, tokenise
 from renderers.skeleton import HOLE
 from renderers.text import derive_text, link_note, settle
 
-_BODY = re.compile(rf"{COMMENT}|<body\b{IN_TAG}(>)?", re.S | re.I)
 #: Whatever a template was once saved as, the email is sent as UTF-8.
 _CHARSET = re.compile(r"""(<(?i:meta\s[^<>]*?\bcharset)\s*+=\s*+["']?+)(?!(?i:utf-8))[\w:.-]++""")
 _CONTENT_ID = re.compile(r"cid:(\w++@\w++)")
@@ -151,6 +150,7 @@ def make_plan(
 
 def _with_preheader(html: str, preheader: str) -> str:
     # Put in last, where it cannot disturb selectors such as `:first-child`.
-    body = next((tag for tag in _BODY.finditer(html) if tag[1]), None) or _DOCTYPE.match(html)
-    at = body.end() if body else 0
+    bodies = (tag for tag in tokenise.named(html, "body") if tag.audience is not Audience.OUTLOOK)
+    body, doctype = next(bodies, None), _DOCTYPE.match(html)
+    at = body.end if body else doctype.end() if doctype else 0
     return html[:at] + _PREHEADER.format(preheader) + html[at:]

@@ -2,6 +2,6 @@
 
 from renderers.inlining.inliner import inline, inline_css
 from renderers.inlining.style_elements import keep_styles
-from renderers.inlining.syntax import MARK, parse_blocks
+from renderers.markup.css import MARK
 
-__all__ = ["MARK", "inline", "inline_css", "keep_styles", "parse_blocks"]
+__all__ = ["MARK", "inline", "inline_css", "keep_styles"]

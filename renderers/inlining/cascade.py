@@ -15,9 +15,9 @@ from typing import NamedTuple, TypeVar
 from renderers.inlining.lowering import is_modern
 from renderers.inlining.properties import HAVE_ATTRIBUTES, longhands, outlook_attributes
 from renderers.inlining.stylesheet import Rule
-from renderers.inlining.syntax import Declaration
 from renderers.inlining.variables import Conditions, Scope
 from renderers.limits import Budget
+from renderers.markup.css import Declaration
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from renderers.errors import TemplateLimitError
-from renderers.inlining.syntax import mask
 from renderers.limits import Budget, Limits
+from renderers.markup.css import mask
 
 _SECONDS_PER_PART = 2e-5
 _SECONDS_PER_TEST = 1e-8

@@ -12,10 +12,11 @@ from renderers.inlining.cascade import Declared, Styling, in_order, spread, styl
 from renderers.inlining.cost import check_length
 from renderers.inlining.matching import Matcher, ranked
 from renderers.inlining.stylesheet import Sheet, Stylesheets
-from renderers.inlining.syntax import Declaration, read_declarations
-from renderers.inlining.tags import Tags, read_attributes
+from renderers.inlining.tags import Tags
 from renderers.inlining.variables import DIRECTION, Environment, Scope
 from renderers.limits import Budget
+from renderers.markup.attributes import read_attributes
+from renderers.markup.css import Declaration, read_declarations
 
 _DEFINITION = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:")
 _USE = re.compile(r"var\(\s*+(--[\w-]++)", re.I)
@@ -136,17 +137,17 @@ class Elements:
         self.body: Element | None = None
 
         has_tree = styler.environment is not None
-        names, attributes = tags.names, tags.attributes
+        tokens = tags.tokens
         alike: dict[Hashable, tuple[Element, list[int]]] = {}
         #: For each match, the nearest element from there up that defines variables.
         defining: list[Element | None] = []
         styled: dict[int, Element] = {}
         for tag, name, rules, above in budget.timed(styler.matcher.match(tags, has_tree, budget)):
             parent = None if above is None else defining[above]
-            start_tag = (name, "") if tag is None else (names[tag], attributes[tag] or "")
-            key = (start_tag, rules, parent)
+            key = (name if tag is None else tokens[tag].text, rules, parent)
             if (group := alike.get(key)) is None:
-                group = alike[key] = self._element(name, rules, start_tag[1], parent), []
+                attributes = "" if tag is None else tokens[tag].attributes
+                group = alike[key] = self._element(name, rules, attributes, parent), []
             element, indexes = group
             if has_tree:
                 defining.append(element if element.scope and element.scope.definitions else parent)

@@ -13,9 +13,9 @@ from renderers.inlining.lowering import is_modern, join_media
 from renderers.inlining.properties import longhands
 from renderers.inlining.selectors import digest, is_for_a_client, is_unused, renamed
 from renderers.inlining.stylesheet import Block, Rule, Statement
-from renderers.inlining.syntax import MARK, Declaration
 from renderers.inlining.variables import Conditions, Scope
 from renderers.limits import Budget
+from renderers.markup.css import MARK, Declaration
 
 #: CSS, and the at-rules to put around it.
 Wrapped = tuple[Conditions, str]
@@ -32,8 +32,9 @@ class Head(NamedTuple):
     has_unused_rules: bool
 
     @property
-    def length(self) -> int:
-        return len(self.added) + sum(map(len, self.sheets))
+    def size(self) -> int:
+        """In bytes."""
+        return len("".join([self.added, *self.sheets]).encode())
 
 
 def write_head(

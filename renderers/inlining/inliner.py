@@ -9,11 +9,11 @@ from renderers.inlining.elements import Element, Elements, Styler
 from renderers.inlining.head import Head, write_head
 from renderers.inlining.selectors import safe_names
 from renderers.inlining.style_elements import StyleElement, style_elements, with_style
-from renderers.inlining.tags import Tags, read_attributes, with_attributes, with_body
+from renderers.inlining.tags import Tags, with_body
 from renderers.limits import Budget
-
-#: Gmail ignores the `<style>` elements that go past this many characters in all.
-GMAIL_CSS_LIMIT = 16_000
+from renderers.markup.attributes import read_attributes, with_attributes
+from renderers.markup.gmail import GMAIL_STYLE_BYTES
+from renderers.markup.tokens import Token
 
 _AMP = re.compile(r"(?:^|\s)(?:amp|⚡)(?:4email)?(?![^\s=/])", re.I)
 
@@ -37,10 +37,10 @@ def inline(html: str, budget: Budget, cache: RepeatCache[Any], lean: bool = Fals
     if _is_amp(tags):
         return Inlined(html)
     found = style_elements(tags)
-    has_variables = "var(--" in html and any("var(--" in (a or "") for a in tags.attributes)
+    has_variables = "var(--" in html and any(map(_uses_variables, tags.tokens))
     if not has_variables and all(each.is_left_alone for each in found.values()):
         return Inlined(tags.joined({n: each.holding(each.sheet.css) for n, each in found.items()}))
-    if "body" not in tags.names and not any((n or "").lower() == "body" for n in tags.names):
+    if not any(tag.name == "body" for tag in tags.tokens):
         tags = Tags(with_body(html))
         found = style_elements(tags)
     try:
@@ -74,12 +74,12 @@ def _inline(
         head: Head | None = cache.get(key)
         if head is None:
             head = write_head(styler, elements, names, used, budget)
-            size = 2 * head.length + 200 * (len(elements.distinct) + len(names) + len(used or ()))
+            size = 2 * head.size + 200 * (len(elements.distinct) + len(names) + len(used or ()))
             cache.offer(key, head, 1000 + size)
         return head
 
     head = head_for(tags.classes() if lean else None)
-    if not lean and head.length + len(left_alone) > GMAIL_CSS_LIMIT:
+    if not lean and head.size + len(left_alone.encode()) > GMAIL_STYLE_BYTES:
         head = head_for(tags.classes())
 
     changed = _start_tags(tags, elements, head, names, "\\" in styler.unread, budget)
@@ -93,8 +93,11 @@ def _inline(
 
 def _is_amp(tags: Tags) -> bool:
     """AMP allows no `!important`, and its own stylesheet hides the body."""
-    roots = (n for n, name in enumerate(tags.names[:20]) if name and name.lower() == "html")
-    return any(_AMP.search(tags.attributes[index] or "") for index in roots)
+    return any(_AMP.search(tag.attributes) for tag in tags.tokens[:20] if tag.name == "html")
+
+
+def _uses_variables(tag: Token) -> bool:
+    return "var(--" in tag.attributes
 
 
 def _start_tags(
@@ -107,11 +110,11 @@ def _start_tags(
 ) -> dict[int, str]:
     """The tags that change, by index. `keep_unsafe` is for CSS that still has the old classes."""
 
-    def rewritten(name: str | None, text: str, element: Element) -> str:
+    def rewritten(tag: Token, element: Element) -> str:
         changes: dict[str, str | None] = {}
         added = head.classes.get(element.id)
         if element.attributes or added or safe:
-            present = read_attributes(text)
+            present = read_attributes(tag.attributes)
             classes = present.get("class", "").split()
             new = [safe.get(each, each) for each in classes] + ([added] if added else [])
             if new != classes:
@@ -119,12 +122,12 @@ def _start_tags(
             changes |= {n: value for n, value in element.attributes.items() if n not in present}
         if element.style is not None:
             changes["style"] = element.style or None
-        return f"<{name}{with_attributes(text, changes)}"
+        return tag.rewritten(with_attributes(tag.attributes, changes))
 
     changed: dict[int, str] = {}
     size = 0
     for element, indexes in budget.timed(elements.with_tags):
-        tag = rewritten(tags.names[indexes[0]], tags.attributes[indexes[0]] or "", element)
+        tag = rewritten(tags.tokens[indexes[0]], element)
         for index in indexes:
             changed[index] = tag
         size += len(tag) * len(indexes)

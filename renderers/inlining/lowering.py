@@ -6,7 +6,7 @@ call, declaration or query at a time, and only one that needs it.
 
 import re
 
-from renderers.inlining.syntax import (
+from renderers.markup.css import (
     OPAQUE,
     Declaration,
     mask,

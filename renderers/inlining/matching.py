@@ -1,18 +1,19 @@
 """Which rules apply to each element, and in what order. css-inline works that out.
 
 It is given a copy of the document in which each tag has a number for its style, and rules that
-declare only their own numbers. What it writes into each `style` is then the answer.
+declare only their own numbers. What it writes into each `style` is then the answer. How
+css-inline spells its output is no promise of its own, so pyproject.toml bounds its version.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from renderers.inlining.cost import check_cost, work_of
 from renderers.inlining.stylesheet import Rule, Sheet, Stylesheets
-from renderers.inlining.syntax import MARK
 from renderers.inlining.tags import Tags
 from renderers.limits import Budget
-from renderers.skeleton import interleave
+from renderers.markup.css import MARK
+from renderers.markup.tokens import RAW_TEXT, Audience
 
 #: The rules that match, the tag's number, and the important rules that match.
 _STYLE = re.compile(r"([r\d:;]*+)(?:n:(\d++);?)?([i\d:;]*+)")
@@ -22,12 +23,11 @@ _MATCHED = re.compile(
     rf'<(?!{_UNSEEN.pattern})([^\s>]++)(?: (?!style=)[^\s=>]++="[^"]*+")*+'
     rf' style="(?!n:\d++;?"){_STYLE.pattern}"'
 )
-_LETTERS = re.compile("[a-zA-Z]++")
+_STYLE_NAME = re.compile(r"\sstyle\b", re.I)
 _STYLE_TEST = re.compile(r"\[\s*+style\b", re.I)
-_NOT_FOR_OUTLOOK = re.compile(r"!(?:--)?\[if\s*+(?:!|\(\s*+!)", re.I)
 
 #: One element of the parsed document. There are many, so it is a plain tuple of:
-#: - its index among the document's pieces, or None if a parser made it up, as it does `<tbody>`
+#: - its index among the document's tokens, or None if a parser made it up, as it does `<tbody>`
 #: - its name
 #: - its rules, to give to `ranked`
 #: - its parent's index among the matches, if the tree was asked for
@@ -43,7 +43,7 @@ class Matcher:
         probes = {rule.number: probe for rule in styles.rules if (probe := rule.selector.probe)}
         self._work = work_of(probes.values())
         css = "".join(f"@layer {layer};" for layer in styles.layers)
-        css += "".join(_numbered(styles.rules[number], probe) for number, probe in probes.items())
+        css += "".join(_probe_rule(styles.rules[number], probe) for number, probe in probes.items())
         css, self._tests_style = _STYLE_TEST.subn(f"[{MARK}", css)
         self._inliner = CSSInliner(
             extra_css=css,
@@ -58,25 +58,35 @@ class Matcher:
 
         Those that only Outlook sees come after the others.
         """
-        attributes = tags.attributes
-        if self._tests_style:
-            attributes = [a and re.sub(r"(?i)\sstyle\b", f" {MARK}", a) for a in attributes]
-        # A parser ignores a second `style`, which is the element's own.
-        numbered = enumerate(zip(tags.names, attributes, strict=True))
-        pieces = [f"<{name} style=n:{index} {rest}" for index, (name, rest) in numbered]
-        for index, text in tags.others.items():
-            name = _LETTERS.match(text)
-            pieces[index] = f"<{name[0]}></{name[0]}>" if name else ""
-
-        hidden = tags.for_outlook
-        matches = self._run(_without(hidden, tags.texts, pieces), tree, 0, budget)
-        names = {tags.names[index] for index in hidden}
-        if any(name and ":" not in name and not _UNSEEN.match(name.lower()) for name in names):
-            view = _without(set(_hidden_from_outlook(tags)), tags.texts, pieces)
-            more = self._run(view, tree, len(matches), budget)
+        matches = self._run(self._numbered(tags, Audience.OUTLOOK), tree, 0, budget)
+        tokens = tags.tokens
+        hidden = {index for index, tag in enumerate(tokens) if tag.audience is Audience.OUTLOOK}
+        names = {tokens[index].name for index in hidden}
+        if any(name and ":" not in name and not _UNSEEN.match(name) for name in names):
+            more = self._run(self._numbered(tags, Audience.OTHERS), tree, len(matches), budget)
             # The others are there for what they hand down.
             matches += (each if each[0] in hidden else (None, "", *each[2:]) for each in more)
         return matches
+
+    def _numbered(self, tags: Tags, left_out: Audience) -> str:
+        """The copy for css-inline, without comments, raw text, and what is for `left_out`."""
+        html, parts, position = tags.html, [], 0
+        is_shown = True
+        for index, tag in enumerate(tags.tokens):
+            if is_shown:
+                parts.append(html[position : tag.start])
+            position, is_shown = tag.end, tag.audience is not left_out
+            if not is_shown or not tag.name:
+                continue
+            if tag.name in RAW_TEXT:
+                parts.append(f"<{tag.name}></{tag.name}>")
+                continue
+            rest = (
+                _STYLE_NAME.sub(f" {MARK}", tag.attributes) if self._tests_style else tag.attributes
+            )
+            # A parser ignores a second `style`, which is the element's own.
+            parts.append(f"{tag.opening} style=n:{index} {rest}>")
+        return "".join(parts) + html[position:] * is_shown
 
     def _run(self, html: str, tree: bool, offset: int, budget: Budget) -> list[Match]:
         check_cost(self._work, html, budget)
@@ -105,7 +115,7 @@ def select(tags: Tags, selectors: Sequence[str], budget: Budget) -> dict[int, li
     found = {}
     for tag, _, rules, _ in Matcher(styles).match(tags, False, budget):
         matching = (styles.rules[number] for number, _ in ranked(rules))
-        if tag is not None and tag not in tags.for_outlook:
+        if tag is not None and tags.tokens[tag].audience is not Audience.OUTLOOK:
             found[tag] = sorted({int(r.declarations[0].value) for r in matching if not r.stays})
     return found
 
@@ -123,27 +133,8 @@ def _match(name: str, style: str, parent: int | None) -> Match:
     return int(number) if number else None, name, normal + important, parent
 
 
-def _numbered(rule: Rule, probe: str) -> str:
+def _probe_rule(rule: Rule, probe: str) -> str:
     importance = {each.important for each in rule.declarations}
     body = f"r{rule.number}:1;" * (False in importance)
     body += f"i{rule.number}:1!important" * (True in importance)
     return f"@layer {rule.layer}{{{probe}{{{body}}}}}" if rule.layer else f"{probe}{{{body}}}"
-
-
-def _without(hidden: set[int], texts: list[str], pieces: list[str]) -> str:
-    """The document without some pieces, and without the text after each of those."""
-    if hidden:
-        texts, pieces = texts.copy(), pieces.copy()
-        for index in hidden:
-            pieces[index] = texts[index + 1] = ""
-    return interleave(texts, pieces)
-
-
-def _hidden_from_outlook(tags: Tags) -> Iterator[int]:
-    start = None
-    for index, text in tags.others.items():
-        if _NOT_FOR_OUTLOOK.match(text):
-            start = index
-        elif start is not None and "[endif]" in text:
-            yield from range(start, index)
-            start = None

@@ -6,7 +6,7 @@ from sys import maxunicode
 from typing import NamedTuple
 from zlib import crc32
 
-from renderers.inlining.syntax import ESCAPE, MARK, OPAQUE, is_closed, mask, split_list
+from renderers.markup.css import ESCAPE, MARK, OPAQUE, is_closed, mask, split_list
 
 #: Pseudo-classes that only a client can decide.
 _STATE = re.compile(

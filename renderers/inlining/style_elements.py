@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from renderers.inlining.lowering import lower_media, may_need_lowering
 from renderers.inlining.stylesheet import Sheet
-from renderers.inlining.syntax import MARK, split_list
-from renderers.inlining.tags import STYLE_ELEMENT, Tags, read_attributes
+from renderers.inlining.tags import Tags
+from renderers.markup.attributes import read_attributes
+from renderers.markup.css import MARK, split_list
+from renderers.markup.tokens import Audience, Token, tokenise
 
 #: The opt-outs of juice, premailer and css-inline.
 _OPT_OUT = re.compile(
@@ -31,19 +33,14 @@ class StyleElement(NamedTuple):
 
 
 def style_elements(tags: Tags) -> dict[int, StyleElement]:
-    """Those that browsers see, by their index among the pieces."""
-    elements = {}
-    # Between the halves of `<!--[if !mso]><!-->`, styles are for some clients only.
-    conditional = False
-    for index, text in tags.others.items():
-        if text[0] == "!":
-            if text.endswith(("endif]-->", "endif]>")):
-                conditional = False
-            elif text.startswith(("!--[if", "![if")):
-                conditional = True
-        elif index not in tags.for_outlook and (found := STYLE_ELEMENT.match(text)):
-            elements[index] = _read(found, conditional)
-    return elements
+    """Those that browsers see, by their indexes."""
+    return {
+        index: read_style_element(tag)
+        for index, tag in enumerate(tags.tokens)
+        if tag.name == "style"
+        and tag.audience is not Audience.OUTLOOK
+        and (tag.content or tag.end_tag)
+    }
 
 
 def keep_styles(html: str) -> str:
@@ -52,29 +49,26 @@ def keep_styles(html: str) -> str:
     changed = {}
     for index, element in style_elements(tags).items():
         mark = MARK if may_need_lowering(element.sheet.css) else "data-embed"
-        changed[index] = f"<style {mark}{tags.others[index].removeprefix(element.start_tag[1:6])}"
+        changed[index] = tags.tokens[index].rewritten(f" {mark}{tags.tokens[index].attributes}")
     return tags.joined(changed)
 
 
 def with_style(html: str, css: str) -> str:
     """With one more `<style>`, just before the body or the end of the head."""
-    tags = Tags(html)
-    bodies = [n for n, name in enumerate(tags.names) if name and name.lower() == "body"]
-    body = next((index for index in bodies if index not in tags.for_outlook), bodies[0])
-    before, end_tag, after = tags.texts[body].partition("</head>")
-    tags.texts[body] = f"{before}<style>{css}</style>{end_tag}{after}"
-    return tags.joined({})
+    body = min(tokenise.named(html, "body"), key=lambda tag: tag.audience is Audience.OUTLOOK)
+    ends = (tag for tag in tokenise(html[: body.start]) if tag.text == "</head>")
+    at = next((tag for tag in ends if tag.audience is not Audience.OUTLOOK), body).start
+    return f"{html[:at]}<style>{css}</style>{html[at:]}"
 
 
-def _read(found: re.Match[str], conditional: bool) -> StyleElement:
-    name, written, css, end_tag = found.groups()
-    written, opted_out = _OPT_OUT.subn("", written)
+def read_style_element(tag: Token) -> StyleElement:
+    written, opted_out = _OPT_OUT.subn("", tag.attributes)
     attributes = read_attributes(written)
     media = attributes.get("media", "")
-    condition = _MOST_CLIENTS if conditional else ""
+    condition = _MOST_CLIENTS if tag.audience is Audience.OTHERS else ""
     if media and not {"", "all", "screen"} & set(split_list(media.lower())):
         condition = lower_media(f"@media {media}").replace("<", "")
     is_css = attributes.get("type", "").lower() in ("", "text/css")
-    start_tag = f"<{name}{written.replace(f' {MARK}', '')}>"
-    sheet = Sheet(css, condition, stays=MARK in written)
-    return StyleElement(start_tag, sheet, end_tag, bool(opted_out) or not is_css)
+    start_tag = f"{tag.opening}{written.replace(f' {MARK}', '')}>"
+    sheet = Sheet(tag.content, condition, stays=MARK in written)
+    return StyleElement(start_tag, sheet, tag.end_tag, bool(opted_out) or not is_css)

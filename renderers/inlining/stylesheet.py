@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from renderers.inlining.lowering import is_modern, lower_media, supported
 from renderers.inlining.selectors import Selector, escaped_classes, read_selectors
-from renderers.inlining.syntax import (
+from renderers.limits import Budget
+from renderers.markup.css import (
     MARK,
     Declaration,
     Node,
@@ -16,7 +17,6 @@ from renderers.inlining.syntax import (
     read_declaration,
     split_list,
 )
-from renderers.limits import Budget
 
 _AT_KEYWORD = re.compile(r"@[\w-]*+")
 _LAYER_NAME = re.compile(r"[\w-]++(?:\.[\w-]++)*+")

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from renderers.errors import TemplateSyntaxError
 from renderers.inlining.lowering import DEFAULT_REM, is_logical, lower, rem_to_px
 from renderers.inlining.stylesheet import Registration
-from renderers.inlining.syntax import Declaration, replace_calls
 from renderers.limits import Budget
+from renderers.markup.css import Declaration, replace_calls
 
 #: At-rules such as "@media print", and selectors with a state. There is at most one for the element
 #: itself, and one for an ancestor, which ends in a space.

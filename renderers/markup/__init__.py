@@ -1,1 +1,1 @@
-"""Small pieces of HTML and CSS syntax that several stages need."""
+"""The syntax of HTML, CSS and URLs, which every stage and tool reads in the same way."""

@@ -3,8 +3,9 @@
 import re
 
 from renderers.inlining.matching import select
-from renderers.inlining.tags import Tags, with_attributes
+from renderers.inlining.tags import Tags
 from renderers.limits import Budget
+from renderers.markup.attributes import with_attributes
 from renderers.markup.entities import unescape_attribute
 from renderers.mjml.parser import Element
 
@@ -19,7 +20,8 @@ def set_html_attributes(body: str, selectors: list[Element], budget: Budget) -> 
     changed = {}
     for tag, found in select(tags, paths, budget).items():
         changes = {name: value for index in found for name, value in settings[index].items()}
-        changed[tag] = f"<{tags.names[tag]}{with_attributes(tags.attributes[tag] or '', changes)}"
+        token = tags.tokens[tag]
+        changed[tag] = token.rewritten(with_attributes(token.attributes, changes))
         budget.allocate(len(changed[tag]))
     return tags.joined(changed)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from renderers.inlining import parse_blocks
+from renderers.markup.css import parse_blocks
 
 _DECLARATION = re.compile(
     r";\s*(display|visibility|opacity|overflow|max-height|height|white-space|list-style(?:-type)?"

@@ -2,13 +2,12 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from renderers.markup.patterns import BROWSER_COMMENT, IN_TAG
+from renderers.markup.tokens import RAW_TEXT, VOID, Audience, Kind, Token, replace_spans, tokenise
 from renderers.skeleton import HOLE, Skeleton
 from renderers.tracing.output import Output
 
@@ -17,26 +16,30 @@ if TYPE_CHECKING:
 
 NUMBER_ATTRIBUTE = "data-mailstudio"
 
-_TAG = re.compile(
-    rf"{BROWSER_COMMENT}|<(?P<raw>style|script|title|textarea)\b.*?(?:</(?P=raw)|\Z)"
-    rf"|<(?P<end>/?)(?P<name>[a-z][\w:.\0-]*+)(?<!:)(?=[\s/>])(?P<attributes>{IN_TAG})>",
-    re.S | re.I,
-)
+#: Markdown's `<https://…>` and `<ada@example.com>` are no elements.
+_NAME = re.compile(r"[a-z][\w:.\0-]*+(?<!:)")
 _CSS_CLASS = re.compile(r"""\scss-class\s*+=\s*+(?:(["'])(.*?)\1|([^\s>]*+))""", re.S)
 _LABEL_IN_CLASS = re.compile(r"(?<!\S)mailstudio-([0-9]+)(?!\S)")
-_VOID = re.compile(r"area|base|br|col|hr|img|input|link|meta|source|wbr", re.I)
+
+
+def numbered_tags(html: str) -> Iterator[Token]:
+    """The start tags that get a number, in the order of those numbers."""
+    return (tag for tag in tokenise(html) if tag.kind is Kind.START_TAG and _is_element(tag))
 
 
 def number_elements(html: str) -> str:
     """`html` with a number in each start tag, by which `SourceMap.element` knows the element."""
-    numbers = count()
+    tags = enumerate(numbered_tags(html))
+    return replace_spans(html, ((t.start, t.end, _with_number(t, number)) for number, t in tags))
 
-    def numbered(tag: re.Match[str]) -> str:
-        if not tag["name"] or tag["end"]:
-            return tag[0]
-        return f'<{tag["name"]} {NUMBER_ATTRIBUTE}="{next(numbers)}"{tag["attributes"]}>'
 
-    return _TAG.sub(numbered, html)
+def _with_number(tag: Token, number: int) -> str:
+    return tag.rewritten(f' {NUMBER_ATTRIBUTE}="{number}"{tag.attributes}')
+
+
+def _is_element(tag: Token) -> bool:
+    is_hidden = tag.name in RAW_TEXT or tag.audience is Audience.OUTLOOK
+    return not is_hidden and bool(_NAME.fullmatch(tag.name))
 
 
 def labelled(output: Output) -> Skeleton:
@@ -56,19 +59,17 @@ def labelled(output: Output) -> Skeleton:
 
 
 def _with_labels(text: str, offset_of: Callable[[int], int]) -> str:
-    def with_label(tag: re.Match[str]) -> str:
-        name, attributes = tag["name"], tag["attributes"]
-        if not name or tag["end"] or name.lower() == "mjml":
-            return tag[0]
-        label = offset_of(tag.start())
-        if not name.lower().startswith("mj-"):
-            return f'<{name} {NUMBER_ATTRIBUTE}="{label}"{attributes}>'
+    def with_label(tag: Token) -> str:
+        label = offset_of(tag.start)
+        if not tag.name.startswith("mj-"):
+            return _with_number(tag, label)
         # MJML passes on no attribute of a component but its class.
-        own = _CSS_CLASS.search(attributes)
+        own = _CSS_CLASS.search(tag.attributes)
         classes = f"mailstudio-{label} {own[2] or own[3] or ''}" if own else f"mailstudio-{label}"
-        return f'<{name} css-class="{classes}"{_CSS_CLASS.sub("", attributes)}>'
+        return tag.rewritten(f' css-class="{classes}"{_CSS_CLASS.sub("", tag.attributes)}')
 
-    return _TAG.sub(with_label, text)
+    tags = (tag for tag in numbered_tags(text) if tag.name != "mjml")
+    return replace_spans(text, ((tag.start, tag.end, with_label(tag)) for tag in tags))
 
 
 def label_of(node: "LexborNode", inherit: bool) -> int | None:
@@ -82,8 +83,8 @@ def label_of(node: "LexborNode", inherit: bool) -> int | None:
 
 
 def start_tag_at(text: str, offset: int) -> str:
-    tag = _TAG.match(text, offset)
-    return tag[0] if tag else ""
+    tag = tokenise.at(text, offset)
+    return tag.text if tag else ""
 
 
 def own_stretches(text: str) -> dict[int, list[range]]:
@@ -91,14 +92,18 @@ def own_stretches(text: str) -> dict[int, list[range]]:
     stretches: dict[int, list[range]] = {}
     nest: list[tuple[str, int]] = []
     done = 0
-    for tag in _TAG.finditer(text):
-        if nest:
-            stretches[nest[-1][1]].append(range(done, tag.start() + 1))
-        done, name = tag.end(), (tag["name"] or "").lower()
-        stretches[tag.start()] = [range(tag.start() + 1, tag.end())]
-        if tag["end"]:
-            opened = (depth for depth in reversed(range(len(nest))) if nest[depth][0] == name)
+    in_comment = False
+    for tag in tokenise(text):
+        if nest and not in_comment:
+            stretches[nest[-1][1]].append(range(done, tag.start + 1))
+        done, in_comment = tag.end, tag.audience is Audience.OUTLOOK
+        stretches[tag.start] = [range(tag.start + 1, tag.end)]
+        if not _is_element(tag):
+            # A Markdown link's values are its paragraph's.
+            done = tag.start + 1 if tag.name and tag.name not in RAW_TEXT else done
+        elif tag.kind is Kind.END_TAG:
+            opened = (depth for depth in reversed(range(len(nest))) if nest[depth][0] == tag.name)
             del nest[next(opened, len(nest)) :]
-        elif name and not _VOID.fullmatch(name) and not tag[0].endswith("/>"):
-            nest.append((name, tag.start()))
+        elif tag.name not in VOID and not tag.text.endswith("/>"):
+            nest.append((tag.name, tag.start))
     return stretches

@@ -14,16 +14,13 @@ from renderers.inlining.selectors import (
     renamed,
     safe_names,
 )
-from renderers.inlining.syntax import Node, parse_blocks, read_declaration, split_list
-from renderers.markup.patterns import COMMENT, IN_TAG
+from renderers.inlining.style_elements import read_style_element
+from renderers.markup.css import Node, parse_blocks, read_declaration, split_list
+from renderers.markup.tokens import Audience, tokenise
 from renderers.pipeline.templates import EmailTemplates
 from renderers.tracing.origins import Origin, Style, StyleRule
 from renderers.tracing.output import Output
 
-_SHEET = re.compile(
-    rf"{COMMENT}|<(style|mj-style)\b({IN_TAG})>(.*?)(?:</\1|\Z)|<link\b({IN_TAG})>", re.S | re.I
-)
-_NOT_INLINED = re.compile(r"""data-embed|=["']?ignore|media=["']?+(?!all|screen["'])""", re.I)
 _LOCAL_SHEET = re.compile(r"""(?:\A|["'(=])/?([\w.][^\s"'():=]*\.css)\b""", re.I)
 
 
@@ -40,14 +37,14 @@ class _Sheet:
 
 def inlined_rules(output: Output, templates: EmailTemplates) -> Iterator[StyleRule]:
     """In the order of the document. What `@media` and its like hold is not inlined."""
-    for found in _SHEET.finditer(output.text):
-        name, attributes, css, link = found.groups("")
-        if _NOT_INLINED.search(attributes + link):
+    for tag in tokenise.named(output.text, "style", "mj-style", "link"):
+        element = read_style_element(tag)
+        if element.is_left_alone or element.sheet.condition or tag.audience is Audience.OUTLOOK:
             continue
-        if link:
-            yield from _of_file(link, templates, ())
-        elif name.lower() == "style" or "inline" in attributes:
-            yield from _of_element(css, found.start(3), output, templates)
+        if tag.name == "link":
+            yield from _of_file(tag.attributes, templates, ())
+        elif tag.name == "style" or "inline" in tag.attributes:
+            yield from _of_element(tag.content, tag.content_start, output, templates)
 
 
 def finished_selectors(rule: StyleRule) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from renderers.markup.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.check.finding import Finding, Severity
-from studio.check.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 
 if TYPE_CHECKING:
     from studio.check.checker import Checker

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-import tinycss2
+from renderers.markup.css import Node, parse_blocks, read_declaration
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,23 +18,19 @@ class Block:
 
 @lru_cache(maxsize=4096)
 def read_style(attribute: str) -> Block:
-    return Block("", _declarations(attribute))
+    return Block("", _declarations(parse_blocks(attribute, declarations=True)))
 
 
 @lru_cache(maxsize=64)
 def read_rules(stylesheet: str) -> tuple[Block, ...]:
     """At-rules are left out: what `@media` or `@supports` holds is an enhancement by design."""
     return tuple(
-        Block(_text(rule.prelude), _declarations(rule.content))
-        for rule in tinycss2.parse_stylesheet(stylesheet, skip_comments=True, skip_whitespace=True)
-        if rule.type == "qualified-rule"
+        Block(rule.head, _declarations(rule.children))
+        for rule in parse_blocks(stylesheet)
+        if rule.children and not rule.head.startswith("@")
     )
 
 
-def _declarations(content: Any) -> tuple[tuple[str, str], ...]:
-    parsed = tinycss2.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
-    return tuple((d.lower_name, _text(d.value)) for d in parsed if d.type == "declaration")
-
-
-def _text(tokens: Iterable[Any]) -> str:
-    return str(tinycss2.serialize(t for t in tokens if t.type != "error")).strip()
+def _declarations(nodes: Iterable[Node]) -> tuple[tuple[str, str], ...]:
+    found = (read_declaration(node.head) for node in nodes if node.children is None)
+    return tuple((each.key, each.value) for each in found if each and each.name)

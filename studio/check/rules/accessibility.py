@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from studio.check.reading.markup import Audience, Tag
+from renderers.markup.tokens import Audience
+from studio.check.reading.markup import Tag
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from renderers.inspection import NUMBER_ATTRIBUTE, number_elements, unescape
+from renderers.markup.gmail import GMAIL_STYLE_BYTES
+from renderers.markup.tokens import Audience
 from studio.check import features
 from studio.check.caniemail import clients_without
 from studio.check.features import Feature, Matcher
-from studio.check.gmail import GMAIL_STYLE_BYTES
 from studio.check.reading.css import Block, read_rules, read_style
-from studio.check.reading.markup import Audience, Tag, read_markup
+from studio.check.reading.markup import Tag, read_markup
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View

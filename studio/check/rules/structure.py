@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from studio.check.reading.markup import Audience, Comment, Tag
+from renderers.markup.css import mask
+from renderers.markup.tokens import VOID, Audience, Kind, Token
+from studio.check.reading.markup import Tag
 from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
@@ -15,10 +17,6 @@ if TYPE_CHECKING:
     from renderers.inspection import Problem
 
 # fmt: off
-_VOID = frozenset({
-    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
-    "track", "wbr",
-})
 #: HTML lets these go without an end tag.
 _END_OPTIONAL = frozenset({
     "html", "head", "body", "p", "li", "dt", "dd", "option", "optgroup", "thead", "tbody", "tfoot",
@@ -27,13 +25,13 @@ _END_OPTIONAL = frozenset({
 #: In HTML, `<div/>` opens a div. Elsewhere, as in SVG and VML, the slash closes the element.
 _NEVER_SELF_CLOSED = frozenset({"a", "b", "center", "div", "em", "i", "span", "strong", "table"})
 # fmt: on
+_ENDED = re.compile("--!?>")
 _STYLES = ("style", "mj-style")
-_CSS_TOKEN = re.compile(r"""[{};]|/\*.*?(?:\*/|\Z)|"[^"\n]*+"|'[^'\n]*+'|\\.""", re.S)
 
 
 @rule("unbalanced-tag", "warning", View, "Close each element where it should end.")
 def unbalanced_tag(view: View) -> Iterator[Fault]:
-    tags = [t for t in view.markup.tags if t.name not in _VOID and not t.name.startswith("mj")]
+    tags = [t for t in view.markup.tags if t.name not in VOID and not t.name.startswith("mj")]
     odd, where = _unbalanced(t for t in tags if t.audience is not Audience.OUTLOOK), ""
     # MJML adds tags of its own for Outlook, and a broken comment has a rule of its own.
     differs = any(tag.audience is not Audience.ALL for tag in tags)
@@ -49,7 +47,7 @@ def unbalanced_tag(view: View) -> Iterator[Fault]:
 def unbalanced_comment(view: View) -> Iterator[Fault]:
     for comment, problem in _broken_comments(view):
         origin = view.locator.text(comment.text[:200], comment.start)
-        advice = "End it with -->." if comment.kind == "comment" else None
+        advice = "End it with -->." if comment.kind is Kind.COMMENT else None
         yield Fault(problem, Spot.of(origin), advice=advice)
 
 
@@ -105,15 +103,16 @@ def _open_brace(css: str) -> int | None:
     #: Style rules with another inside that has no `&`. That is valid, but rarely meant.
     suspects = []
     start = 0
-    for token in _CSS_TOKEN.finditer(css):
+    masked = mask(css)
+    for token in re.finditer("[{};]", masked):
         if token[0] == "{":
-            prelude = css[start : token.start()].strip()
+            prelude = masked[start : token.start()].strip()
             if opened and not opened[-1][1].startswith("@") and "&" not in prelude:
                 suspects.append(opened[-1][0])
             opened.append((token.start(), prelude))
         elif token[0] == "}":
             del opened[-1:]
-        start = token.end() if token[0][0] in "{};/" else start
+        start = token.end()
     return (
         min((at for at in suspects if at >= opened[0][0]), default=opened[-1][0])
         if opened
@@ -121,18 +120,18 @@ def _open_brace(css: str) -> int | None:
     )
 
 
-def _broken_comments(view: View) -> list[tuple[Comment, str]]:
+def _broken_comments(view: View) -> list[tuple[Token, str]]:
     broken = []
-    opened: list[Comment] = []
+    opened: list[Token] = []
     for comment in view.markup.comments:
-        if comment.kind == "condition":
+        if comment.kind is Kind.CONDITION:
             opened.append(comment)
-        elif comment.kind == "endif" and opened:
+        elif comment.kind is Kind.ENDIF and opened:
             if opened.pop().text.startswith("<!--") and not comment.text.endswith("-->"):
                 broken.append((comment, f"{comment.text} lacks the --> that ends the comment"))
-        elif comment.kind == "endif":
+        elif comment.kind is Kind.ENDIF:
             broken.append((comment, f"{comment.text} ends no conditional comment"))
-        elif not comment.text.endswith(">") or "--" not in comment.text[-4:]:
+        elif comment.audience is not Audience.OUTLOOK and not _ENDED.search(comment.text[-4:]):
             broken.append((comment, "this comment never ends, and hides the rest of the email"))
     return broken + [(c, f"{shortened(c.text)} has no <![endif]-->") for c in opened]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from studio.check.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
+from renderers.markup.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Variant, View
 

@@ -14,6 +14,10 @@ from tests.support.folders import in_memory
         "<div><!--</div>-->" * 300,
         "<table><tr><td>" * 100,
         "<div/>" * 2000,
+        "".join(f"<p><b id={n}>x" for n in range(3000)),
+        "".join(f"<table><b id={n}></table>x" for n in range(3000)),
+        "<style><!--</style>" + "<div>" * 300,
+        "<svg><style>" + "<g>" * 300 + "</style>",
     ],
     ids=lambda html: html[:20],
 )
@@ -27,6 +31,8 @@ def test_deep_markup_is_refused(html):
     [
         "<p>x<br><img>" * 1000,
         "<ul>" + "<li><span>x" * 1000,
+        "<p><b>x" * 1000,
+        "<table>" + "".join(f"<tr><td><p><font size={n}>x</p></td>" for n in range(1000)),
         "<table>" + "<tr><td><font>x<td>" * 1000,
         "<svg>" + '<path d="M0 0"/>' * 1000 + "</svg>" + "<p>x" * 1000,
     ],

@@ -211,3 +211,10 @@ def test_unused_rules_are_dropped_when_gmail_would_cut_the_css_or_the_email(rule
     renderer = in_memory({"t.html": f"<style>{UNUSED * rules}{WANTED}</style>{BODY}"})
     html = renderer.render("t", {"text": "x" * letters}).html
     assert head_of(html) == UNUSED * rules * kept + WANTED
+
+
+@pytest.mark.parametrize("empty", ["<style/>", "<title />", "<script/>"])
+def test_an_empty_element_in_svg_does_not_end_the_styling(empty):
+    html = inline("p{top:0}", f"<svg>{empty}</svg><p>x</p>")
+    assert style_of(html) == ["top:0"]
+    assert f"<svg>{empty}</svg>" in html

@@ -134,3 +134,8 @@ def test_a_value_that_is_passed_to_a_macro_is_blamed_where_it_is_passed():
         6,
         "the link /a is relative (it comes from order.url)",
     )
+
+
+def test_a_tag_with_a_providers_code_in_it_is_checked():
+    rules = rules_of(email('<img src="a.png" <% track %> alt="A">'))
+    assert rules == ["leftover-tag", "missing-image"]
