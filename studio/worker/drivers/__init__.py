@@ -3,10 +3,10 @@
 from pkgutil import resolve_name
 
 from renderers.plugins import PluginTable
-from studio.worker.drivers.protocol import Driver, ExtendedDriver
+from studio.worker.drivers.protocol import Driver
 from studio.worker.errors import QueueConfigError
 
-__all__ = ["DRIVERS", "Driver", "ExtendedDriver", "open_driver"]
+__all__ = ["DRIVERS", "Driver", "open_driver"]
 
 _BUILT_IN = {
     "sqlite": "studio.worker.drivers.sqlite:SqliteDriver",

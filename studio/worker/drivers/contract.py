@@ -7,8 +7,6 @@ class TestMyDriver(DriverContract):
     def driver(self):
         with closing(MyDriver("mine://an-empty-store")) as driver:
             yield driver
-
-`ExtendedDriverContract` adds the tests for a driver that has the methods of `ExtendedDriver`.
 """
 
 import time
@@ -22,7 +20,7 @@ import pytest
 from renderers import RenderedEmail
 from studio.worker import Event, KeyConflictError, MailQueue, QueueConfigError, generate_key
 from studio.worker.core.policy import DEDUPE_WINDOW, KEEP_FAILED_CONTENT, KEEP_TRAIL
-from studio.worker.drivers.protocol import CLAIM_BYTES, Driver, ExtendedDriver
+from studio.worker.drivers.protocol import CLAIM_BYTES, Driver
 from studio.worker.jobs.record import Lease, Record, State
 
 LONG = 600.0
@@ -40,6 +38,9 @@ class DriverContract:
         [lease] = self.eventually(lambda: driver.claim(queue, 1, seconds))
         assert isinstance(lease, Lease)
         return lease
+
+    def ids(self, leases: list[Lease]) -> list[str]:
+        return [lease.record.id for lease in leases]
 
     def eventually(self, ask: Callable[[], Any]) -> Any:
         deadline = time.monotonic() + self.notice_seconds
@@ -271,14 +272,7 @@ class DriverContract:
             "week": None,
         }
 
-
-class ExtendedDriverContract(DriverContract):
-    """The same, with what tenants in turn, pauses, suppression and digests need."""
-
-    def ids(self, leases: list[Lease]) -> list[str]:
-        return [lease.record.id for lease in leases]
-
-    def test_tenants_take_turns_within_a_priority(self, driver: ExtendedDriver) -> None:
+    def test_tenants_take_turns_within_a_priority(self, driver: Driver) -> None:
         for tenant, count in ("big", 30), ('Zoë "b"', 3), (None, 3):
             driver.add([waiting(f"{tenant}-{n}", tenant=tenant) for n in range(count)])
         driver.add([waiting("urgent", tenant="big", priority=1), waiting("low", priority=-1)])
@@ -292,13 +286,13 @@ class ExtendedDriverContract(DriverContract):
             assert [r.id for r in rest if r.tenant == tenant] == [f"{tenant}-{n}" for n in range(3)]
         assert self.ids(driver.claim("default", 99, LONG))[-2:] == ["big-29", "low"]
 
-    def test_a_job_that_becomes_due_takes_its_tenants_turn(self, driver: ExtendedDriver) -> None:
+    def test_a_job_that_becomes_due_takes_its_tenants_turn(self, driver: Driver) -> None:
         driver.add([waiting(f"big-{n}", tenant="big") for n in range(30)])
         driver.add([waiting("soon", tenant="small", at=time.time() + SHORT)])
         time.sleep(3 * SHORT)
         assert "soon" in self.ids(driver.claim("default", 4, LONG))
 
-    def test_a_skipped_tenant_is_passed_over_and_not_lost(self, driver: ExtendedDriver) -> None:
+    def test_a_skipped_tenant_is_passed_over_and_not_lost(self, driver: Driver) -> None:
         driver.add([waiting(f"a-{n}", tenant="a", priority=5) for n in range(5)])
         driver.add([waiting("b", tenant="b")])
         [lease] = driver.claim("default", 3, LONG, {"a"})
@@ -308,11 +302,11 @@ class ExtendedDriverContract(DriverContract):
         assert len(list(driver.records(State.WAITING))) == 5
         assert self.ids(driver.claim("default", 9, LONG)) == [f"a-{n}" for n in range(5)]
 
-    def test_a_claim_is_bounded_in_bytes(self, driver: ExtendedDriver) -> None:
+    def test_a_claim_is_bounded_in_bytes(self, driver: Driver) -> None:
         driver.add([waiting(name, "x" * (CLAIM_BYTES * 2 // 3)) for name in "abc"])
         assert [len(driver.claim("default", 8, LONG)) for _ in range(2)] == [2, 1]
 
-    def test_a_job_brings_the_rest_of_its_digest(self, driver: ExtendedDriver) -> None:
+    def test_a_job_brings_the_rest_of_its_digest(self, driver: Driver) -> None:
         later = time.time() + LONG
         driver.add([waiting("a", digest="d1"), waiting("other", digest="d2", at=later)])
         driver.add([waiting("b", digest="d1"), waiting("c", digest="d1", at=later)])
@@ -320,26 +314,26 @@ class ExtendedDriverContract(DriverContract):
         driver.add([waiting("late", digest="d1")])
         assert self.ids(driver.claim("default", 8, LONG)) == ["late"]
 
-    def test_racing_claims_do_not_split_a_digest(self, driver: ExtendedDriver) -> None:
+    def test_racing_claims_do_not_split_a_digest(self, driver: Driver) -> None:
         driver.add([waiting(f"job-{n}", digest=f"d{n // 12}") for n in range(48)])
         with ThreadPoolExecutor(4) as pool:
             batches = list(pool.map(lambda _: driver.claim("default", 2, LONG), range(8)))
         assert sum(map(len, batches)) == 48
         assert sum(len({lease.record.digest for lease in batch}) for batch in batches) == 4
 
-    def test_many_swaps_are_each_answered(self, driver: ExtendedDriver) -> None:
+    def test_many_swaps_are_each_answered(self, driver: Driver) -> None:
         old = [waiting(name) for name in "abc"]
         driver.add([old[0], replace(old[1], attempts=1), old[2]])
         new = [each.finished(State.CANCELLED, Event("cancelled", time.time())) for each in old]
         assert driver.swap_many(list(zip(old, new, strict=True))) == [True, False, True]
         assert self.ids(driver.claim("default", 8, LONG)) == ["b"]
 
-    def test_a_queue_with_no_unfinished_job_is_not_listed(self, driver: ExtendedDriver) -> None:
+    def test_a_queue_with_no_unfinished_job_is_not_listed(self, driver: Driver) -> None:
         driver.add([waiting("a"), waiting("b", queue="later", at=time.time() + LONG)])
         self.finish(driver, State.SENT)
         assert driver.queues() == ["later"]
 
-    def test_notes_are_kept_by_kind_until_they_expire(self, driver: ExtendedDriver) -> None:
+    def test_notes_are_kept_by_kind_until_they_expire(self, driver: Driver) -> None:
         texts = {"a b": "", "$é:id": '{"Zoë": "$x"}'}
         driver.set_notes("one", {**texts, "gone": "x"}, None)
         driver.set_notes("one", {"gone": None, "never": None}, None)
@@ -350,17 +344,15 @@ class ExtendedDriverContract(DriverContract):
         assert driver.notes("one", ["a b", "brief", "extended"]) == {"a b": ""}
         assert (driver.notes("one", []), len(driver.notes("ones"))) == ({}, 2)
 
-    def test_a_turn_from_a_slower_rate_holds_nobody_up(self, driver: ExtendedDriver) -> None:
+    def test_a_turn_from_a_slower_rate_holds_nobody_up(self, driver: Driver) -> None:
         assert driver.reserve("one", 1000, 30) == 0
         assert driver.reserve("one", 0.01, 30) <= 0.01
 
-    def test_a_turn_from_before_the_clock_went_back_is_forgotten(
-        self, driver: ExtendedDriver
-    ) -> None:
+    def test_a_turn_from_before_the_clock_went_back_is_forgotten(self, driver: Driver) -> None:
         assert [driver.reserve("one", 3600, 9000) for _ in range(2)][1] > 3000
         assert driver.reserve("one", 0.01, 30) == 0
 
-    def test_a_wait_ends_when_a_job_comes(self, driver: ExtendedDriver) -> None:
+    def test_a_wait_ends_when_a_job_comes(self, driver: Driver) -> None:
         def idle() -> list[Lease]:
             while not (leases := driver.claim("default", 1, LONG)):
                 driver.wait(["default"], self.notice_seconds)

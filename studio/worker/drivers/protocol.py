@@ -1,7 +1,7 @@
 """What a store must do to be a queue. `studio.worker.drivers.contract` tests it."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Protocol, TypeGuard
+from typing import Protocol
 
 from studio.worker.errors import QueueConfigError
 from studio.worker.jobs.record import Lease, Record, State
@@ -43,10 +43,18 @@ class Driver(Protocol):
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         """Replace a record that is not running, body and all, if it still equals `old`."""
 
-    def claim(self, queue: str, limit: int, seconds: float) -> list[Lease]:
+    def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
+        """`swap` for each pair of an old and a new record, in as few writes as the store allows."""
+
+    def claim(
+        self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
+    ) -> list[Lease]:
         """Lend up to `limit` jobs, each now running, without waiting for any.
 
-        Jobs whose lease ran out are lent again. Due jobs go by priority, then oldest first.
+        Jobs whose lease ran out are lent again. Due jobs go by priority. Within a priority, tenants
+        take turns, each with its oldest job, and those in `skip` are passed over. A job with a
+        `digest` brings the others that wait with it, due or not and beyond `limit`. Nothing more
+        is taken once the bodies reach `CLAIM_BYTES`.
         """
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
@@ -62,8 +70,8 @@ class Driver(Protocol):
         The body is either unchanged or None, which drops it.
         """
 
-    def busy(self, queue: str) -> bool:
-        """Whether any job is due or running."""
+    def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
+        """Whether any job is running, or due and of a tenant that is not in `skip`."""
 
     def queues(self) -> list[str]:
         """The name of every queue with unfinished jobs, and perhaps others. Called often."""
@@ -83,28 +91,6 @@ class Driver(Protocol):
         It comes `interval` after the last turn, and is taken unless the wait is over `patience`.
         """
 
-    def close(self) -> None: ...
-
-
-class ExtendedDriver(Driver, Protocol):
-    """A driver that also has what pauses, suppression, digests and recipient pages need."""
-
-    def claim(
-        self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
-    ) -> list[Lease]:
-        """As `Driver.claim`, with these additions.
-
-        Within a priority, tenants take turns, and those in `skip` are passed over. A job with a
-        `digest` brings the others that wait with it, due or not and beyond `limit`. Nothing more
-        is taken once the bodies reach `CLAIM_BYTES`.
-        """
-
-    def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
-        """Whether any job is running, or due and of a tenant that is not in `skip`."""
-
-    def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
-        """`swap` for each pair of an old and a new record, in as few writes as the store allows."""
-
     def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
         """The texts of one kind that have not expired: all of them, or those under `keys`."""
 
@@ -117,18 +103,7 @@ class ExtendedDriver(Driver, Protocol):
         It may return early, but must not sleep through a job that came since it last returned.
         """
 
-
-def is_extended(driver: Driver) -> TypeGuard[ExtendedDriver]:
-    return hasattr(driver, "set_notes")
-
-
-def extended(driver: Driver, feature: str) -> ExtendedDriver:
-    if not is_extended(driver):
-        raise QueueConfigError(
-            f"This queue's driver, {type(driver).__name__}, does not support {feature}:"
-            " it lacks the methods of studio.worker.drivers.ExtendedDriver."
-        )
-    return driver
+    def close(self) -> None: ...
 
 
 def refuse_transaction(transaction: object) -> None:

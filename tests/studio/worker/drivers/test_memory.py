@@ -1,10 +1,10 @@
 import pytest
 
 from studio.worker.drivers import open_driver
-from studio.worker.drivers.contract import ExtendedDriverContract
+from studio.worker.drivers.contract import DriverContract
 
 
-class TestMemoryDriver(ExtendedDriverContract):
+class TestMemoryDriver(DriverContract):
     @pytest.fixture
     def driver(self):
         return open_driver("memory://")

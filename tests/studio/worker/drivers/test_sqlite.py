@@ -17,7 +17,7 @@ from studio.worker import (
     State,
 )
 from studio.worker.drivers import open_driver, sqlite_file
-from studio.worker.drivers.contract import HELLO, ExtendedDriverContract, waiting
+from studio.worker.drivers.contract import HELLO, DriverContract, waiting
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -41,7 +41,7 @@ def app(path):
         yield connection
 
 
-class TestSqliteDriver(ExtendedDriverContract):
+class TestSqliteDriver(DriverContract):
     @pytest.fixture
     def driver(self, queue):
         queue.ping()
