@@ -10,13 +10,13 @@ __all__ = ["DRIVERS", "Driver", "open_driver"]
 
 _BUILT_IN = {
     "sqlite": "studio.worker.drivers.sqlite:SqliteDriver",
-    "memory": "studio.worker.drivers.memory:MemoryDriver",
+    "memory": "studio.worker.drivers.sqlite:MemoryDriver",
     "redis": "studio.worker.drivers.bullmq.redis:RedisDriver",
     "rediss": "studio.worker.drivers.bullmq.redis:RedisDriver",
     "postgresql": "studio.worker.drivers.bullmq.postgresql:PostgresqlDriver",
     "postgres": "studio.worker.drivers.bullmq.postgresql:PostgresqlDriver",
-    "mongodb": "studio.worker.drivers.mongodb:MongodbDriver",
-    "mongodb+srv": "studio.worker.drivers.mongodb:MongodbDriver",
+    "mongodb": "studio.worker.drivers.mongodb.driver:MongodbDriver",
+    "mongodb+srv": "studio.worker.drivers.mongodb.driver:MongodbDriver",
 }
 DRIVERS = PluginTable("mailstudio.drivers", _BUILT_IN, lambda entry_point: entry_point.value)
 

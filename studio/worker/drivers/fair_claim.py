@@ -1,6 +1,6 @@
 """Which jobs a claim takes: by priority, tenants in turn, whole digests, and not too many bytes.
 
-The memory, SQLite and MongoDB drivers share this. Each question that it asks is one seek in an
+The SQLite and MongoDB drivers share this. Each question that it asks is one seek in an
 index, so a claim costs the same however many jobs wait.
 """
 

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from studio.cli import main
 from studio.worker import MailQueue, QueueConfigError, QueueUnavailableError, State
 from studio.worker.drivers.contract import HELLO
-from studio.worker.drivers.memory import MemoryDriver
+from studio.worker.drivers.sqlite import MemoryDriver
 from studio.worker.features import spool
 from tests.support import servers
 

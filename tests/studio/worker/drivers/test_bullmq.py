@@ -245,11 +245,11 @@ def test_a_newer_layout_is_refused(url, queue):
     queue.close()
     if url.startswith("redis"):
         with redis.Redis.from_url(url) as client:
-            client.set("mailstudio:version", 3)
+            client.set("mailstudio:version", 99)
     else:
         with psycopg.connect(url) as connection:
-            connection.execute("UPDATE mailstudio.mail_schema SET version = 3")
-    with pytest.raises(NewerFormatError, match="version 3"):
+            connection.execute("UPDATE mailstudio.mail_schema SET version = 99")
+    with pytest.raises(NewerFormatError, match="version 99"):
         queue.enqueue(**HELLO)
 
 

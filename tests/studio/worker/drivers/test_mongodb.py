@@ -141,8 +141,8 @@ def test_the_server_expires_finished_jobs_with_no_worker(queue, app):
 
 
 def test_a_newer_schema_is_refused(queue, app):
-    app.mailstudio_meta.insert_one({"_id": "schema", "version": 3})
-    with pytest.raises(NewerFormatError, match="version 3"):
+    app.mailstudio_meta.insert_one({"_id": "schema", "version": 99})
+    with pytest.raises(NewerFormatError, match="version 99"):
         queue.enqueue(**HELLO)
 
 

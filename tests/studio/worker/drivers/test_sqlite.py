@@ -16,8 +16,9 @@ from studio.worker import (
     QueueUnavailableError,
     State,
 )
-from studio.worker.drivers import open_driver, sqlite_file
+from studio.worker.drivers import open_driver
 from studio.worker.drivers.contract import HELLO, DriverContract, waiting
+from studio.worker.drivers.sqlite import file as sqlite_file
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -91,15 +92,15 @@ def test_a_transaction_on_another_file_is_refused(queue, tmp_path):
 def test_a_newer_schema_is_refused(queue, app):
     queue.ping()
     queue.close()
-    app.executescript("UPDATE mailstudio_schema SET version = 3")
+    app.executescript("UPDATE mailstudio_schema SET version = 99")
     for transaction in None, app:
-        with pytest.raises(NewerFormatError, match=r"version 3.*Upgrade"):
+        with pytest.raises(NewerFormatError, match=r"version 99.*Upgrade"):
             queue.enqueue(**HELLO, transaction=transaction)
 
 
 def test_a_newer_record_is_refused(queue, app):
     job = queue.enqueue(**HELLO)
-    app.executescript("UPDATE mailstudio_jobs SET record = json_set(record, '$.version', 3)")
+    app.executescript("UPDATE mailstudio_jobs SET record = json_set(record, '$.version', 99)")
     with pytest.raises(NewerFormatError):
         queue.get(job.id)
 
@@ -177,7 +178,7 @@ def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
         later = time.time() + 3600
         driver.add([waiting(f"later-{count}-{n}", at=later, tenant=str(n)) for n in range(count)])
         steps = []
-        with driver._file.cursor() as db:
+        with driver._database.cursor() as db:
             db.connection.set_progress_handler(lambda: steps.append(1), 1)
         assert driver.queues() == ["default"]
         assert len(driver.claim("default", 8, 60, {"a"})) == 8
@@ -189,7 +190,7 @@ def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
 
 def test_a_commit_is_synced_in_an_applications_file_too(queue, app):
     queue.enqueue(**HELLO)
-    with queue.driver._file.cursor() as db:
+    with queue.driver._database.cursor() as db:
         settings = [
             db.execute(f"PRAGMA {name}").fetchone() for name in ("synchronous", "fullfsync")
         ]

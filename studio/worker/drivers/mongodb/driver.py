@@ -1,4 +1,4 @@
-"""An outbox in MongoDB: a job can be written in the application's own transaction."""
+"""The driver, as queries on the collection of jobs."""
 
 import os
 import time
@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from studio.worker.core.policy import KEEP_TRAIL
-from studio.worker.drivers import mongodb_database as mongo
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
-from studio.worker.drivers.mongodb_database import Document, MongoDatabase, UpdateOne
+from studio.worker.drivers.mongodb import database as mongo
+from studio.worker.drivers.mongodb.database import Document, MongoDatabase, UpdateOne
 from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
 from studio.worker.errors import QueueUnavailableError

@@ -9,8 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from weakref import WeakSet
 
-from studio.worker.drivers import sqlite_schema, transactions
+from studio.worker.drivers import transactions
 from studio.worker.drivers.protocol import LAYOUT
+from studio.worker.drivers.sqlite import schema
 from studio.worker.errors import NoQueueError, QueueConfigError, QueueUnavailableError
 
 BUSY_SECONDS = 5.0
@@ -75,7 +76,7 @@ class SqliteFile:
                 # A write comes first, since SQLite will not wait for its lock after a read.
                 with suppress(sqlite3.OperationalError):
                     db.execute("DELETE FROM mailstudio_turns WHERE 0")
-                sqlite_schema.migrate(db, self._name)
+                schema.migrate(db, self._name)
                 yield db
             except BaseException:
                 db.execute("ROLLBACK TO mailstudio")
@@ -132,10 +133,10 @@ class SqliteFile:
                 db.execute(f"PRAGMA {setting}")
             if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self._make_ours(db)
-            if sqlite_schema.stored_layout(db, self._name) < LAYOUT:
+            if schema.stored_layout(db, self._name) < LAYOUT:
                 with connection:
                     db.execute("BEGIN IMMEDIATE")
-                    sqlite_schema.migrate(db, self._name)
+                    schema.migrate(db, self._name)
         except BaseException:
             connection.close()
             raise

@@ -15,8 +15,9 @@ from typing import Any
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.rate_limit import take_turn
-from studio.worker.drivers.sqlite_file import SqliteFile
-from studio.worker.drivers.sqlite_schema import LINE_UP
+from studio.worker.drivers.sqlite.file import SqliteFile
+from studio.worker.drivers.sqlite.memory import SqliteMemory
+from studio.worker.drivers.sqlite.schema import LINE_UP
 from studio.worker.jobs.record import Lease, Record, State
 
 WITH_BODIES = "mailstudio_jobs LEFT JOIN mailstudio_bodies USING (seq)"
@@ -32,32 +33,32 @@ class SqliteDriver:
     """Keeps a queue in tables of a SQLite file."""
 
     def __init__(self, url: str) -> None:
-        self._file = SqliteFile(url)
-        self.path = self._file.path
+        self._database = self._open(url)
+        self.path = self._database.path
         self._rotation = Rotation()
         self._seen: object = None
 
     def add(self, records: Sequence[Record], transaction: object = None) -> list[Record | None]:
-        with self._file.writing(transaction, create=True) as db:
+        with self._database.writing(transaction, create=True) as db:
             return [None if _insert(db, record) else _get(db, record.id) for record in records]
 
     def get(self, job_id: str) -> Record | None:
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             return _get(db, job_id)
 
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
-        with self._file.writing(transaction) as db:
+        with self._database.writing(transaction) as db:
             return _swap(db, old, new)
 
     def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
-        with self._file.writing() as db:
+        with self._database.writing() as db:
             return [_swap(db, old, new) for old, new in pairs]
 
     def claim(
         self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
     ) -> list[Lease]:
         token = os.urandom(8).hex()
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             jobs = _DueJobs(db, queue)
             # Chosen without the write lock, which an application may be sharing.
             while chosen := self._rotation.choose(jobs.promoted(), queue, limit, skip):
@@ -71,7 +72,7 @@ class SqliteDriver:
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         extend = "UPDATE mailstudio_jobs SET at = ? WHERE id = ? AND token = ?"
-        with self._file.writing() as db:
+        with self._database.writing() as db:
             until = time.time() + seconds
             return [
                 db.execute(extend, (until, lease.record.id, lease.token)).rowcount == 1
@@ -83,7 +84,7 @@ class SqliteDriver:
             pages = leases[:WRITE_PAGE], leases[WRITE_PAGE:]
             return [stored for page in pages for stored in self.write(page, seconds)]
         rows = [_written(lease, seconds) for lease in leases]
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             db.execute(
                 "UPDATE mailstudio_jobs SET record = column3, state = column4, at = column5,"
                 " rank = column6, tenant = column7, digest = column8, size = column9,"
@@ -100,13 +101,13 @@ class SqliteDriver:
 
     def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
         # One snapshot, or a job that goes back to waiting could slip between the questions.
-        with self._file.cursor() as db, db.connection:
+        with self._database.cursor() as db, db.connection:
             db.execute("BEGIN")
             jobs = _DueJobs(db, queue)
             return jobs.any_running() or jobs.any_to_promote() or any_due(jobs, skip)
 
     def queues(self) -> list[str]:
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             db.execute(
                 """WITH RECURSIVE seen (kind, name) AS (
                     VALUES ('waiting', ''), ('running', '') UNION ALL
@@ -118,12 +119,12 @@ class SqliteDriver:
             return [name for (name,) in db]
 
     def counts(self) -> Mapping[tuple[str, State], int]:
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             db.execute("SELECT state, queue, count(*) FROM mailstudio_jobs GROUP BY state, queue")
             return {(queue, State(state)): count for state, queue, count in db}
 
     def records(self, state: State) -> Iterator[Record]:
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             db.execute("SELECT id FROM mailstudio_jobs WHERE state = ? ORDER BY at", (state,))
             ids = [job_id for (job_id,) in db]
         for job_id in ids:
@@ -134,18 +135,18 @@ class SqliteDriver:
         finished = ", ".join(f"'{state}'" for state in State if state.finished)
         jobs = f"FROM mailstudio_jobs WHERE state IN ({finished}) AND at < ?"
         for old, moment in (jobs, before), ("FROM mailstudio_notes WHERE expires < ?", time.time()):
-            with self._file.cursor() as db:
+            with self._database.cursor() as db:
                 rows = [rowid for (rowid,) in db.execute(f"SELECT rowid {old}", (moment,))]
             for start in range(0, len(rows), PURGE_PAGE):
                 page = json.dumps(rows[start : start + PURGE_PAGE])
-                with self._file.cursor() as db:
+                with self._database.cursor() as db:
                     db.execute(f"DELETE {old} AND rowid IN {LISTED}", (moment, page))
                 # SQLite's lock has no queue: a waiting writer gets in only through a gap.
                 time.sleep(0.02)
-        self._file.empty_log()
+        self._database.empty_log()
 
     def reserve(self, server: str, interval: float, patience: float) -> float:
-        with self._file.writing() as db:
+        with self._database.writing() as db:
             row = db.execute("SELECT at FROM mailstudio_turns WHERE server = ?", (server,))
             (last,) = row.fetchone() or (0.0,)
             wait, last = take_turn(last, time.time(), interval, patience)
@@ -154,7 +155,7 @@ class SqliteDriver:
 
     def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
         query = "SELECT key, text FROM mailstudio_notes WHERE kind = ? AND expires > ?"
-        with self._file.cursor() as db:
+        with self._database.cursor() as db:
             if keys is None:
                 return dict(db.execute(query, (kind, time.time())))
             named = f"{query} AND key IN {LISTED}"
@@ -164,7 +165,7 @@ class SqliteDriver:
         expires = inf if keep is None else time.time() + keep
         gone = [(kind, key) for key, text in notes.items() if text is None]
         kept = [(kind, key, expires, text) for key, text in notes.items() if text is not None]
-        with self._file.writing(create=True) as db:
+        with self._database.writing(create=True) as db:
             db.executemany("DELETE FROM mailstudio_notes WHERE kind = ? AND key = ?", gone)
             db.executemany("REPLACE INTO mailstudio_notes VALUES (?, ?, ?, ?)", kept)
             if kind == CONTROLS:
@@ -173,7 +174,7 @@ class SqliteDriver:
     def wait(self, queues: Sequence[str], seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while True:
-            with self._file.cursor() as db:
+            with self._database.cursor() as db:
                 seen = db.execute("PRAGMA data_version").fetchall(), db.connection.total_changes
             if seen != self._seen or time.monotonic() >= deadline:
                 self._seen = seen
@@ -181,10 +182,23 @@ class SqliteDriver:
             time.sleep(min(WATCH_SECONDS, seconds))
 
     def shares_database(self, connection: object) -> bool:
-        return self._file.is_open_in(connection)
+        return self._database.is_open_in(connection)
 
     def close(self) -> None:
-        self._file.close()
+        self._database.close()
+
+    def _open(self, url: str) -> SqliteFile | SqliteMemory:
+        return SqliteFile(url)
+
+
+class MemoryDriver(SqliteDriver):
+    """The same in memory, where only this object can see it."""
+
+    def __init__(self, url: str = "memory://") -> None:
+        super().__init__(url)
+
+    def _open(self, url: str) -> SqliteMemory:
+        return SqliteMemory()
 
 
 class _DueJobs:
