@@ -18,7 +18,7 @@ from renderers.errors import (
 from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
 from renderers.limits import Limits
 from renderers.runtime.object_copies import ObjectCopy, Traits, Unreadable
-from renderers.runtime.plain import plain_data
+from renderers.runtime.plain import fields_of, plain_data
 
 if TYPE_CHECKING:
     from renderers.renderer import Renderer
@@ -44,6 +44,7 @@ __all__ = [
     "UnknownHelperError",
     "Unreadable",
     "check_name",
+    "fields_of",
     "plain_data",
     "pybars_helper",
 ]

@@ -142,7 +142,7 @@ class Pipeline:
                 reader, services.compiler, variant, config.engine, services.rewrite
             )
             try:
-                return PreparedEmail(variant, templates, language, services)
+                return PreparedEmail(name, variant, templates, language, services)
             except TemplateError as error:
                 templates.locate(error)
                 raise

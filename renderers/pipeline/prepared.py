@@ -54,11 +54,13 @@ class PreparedEmail:
 
     def __init__(
         self,
+        name: str,
         choice: SelectedVariant,
         sources: EmailTemplates,
         language: Language,
         services: SharedServices,
     ) -> None:
+        self.name = name
         self.choice = choice
         self.sources = sources
         self.language = language
@@ -193,6 +195,7 @@ class PreparedEmail:
             self._reply_to,
             self._headers.copy(),
             images,
+            self.name,
         )
         return email, skeleton, own
 

@@ -1,9 +1,10 @@
 """A Flask application's own emails: `Mail(app)`."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import Context
 from functools import cached_property, partial
+from importlib import resources
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any
@@ -16,9 +17,9 @@ from jinja2.defaults import DEFAULT_NAMESPACE
 from renderers import RenderedEmail, Renderer
 from renderers.locales import babel_locale, normalize
 from studio.contrib.application import FrameworkApplication, translated_locales
+from studio.contrib.fields import address_text, job_fields, with_links
 from studio.contrib.folders import ApplicationLoader, find_catalogues
 from studio.contrib.settings import ApplicationSettings
-from studio.mail import Address
 
 if TYPE_CHECKING:
     from studio.worker import Enqueued, MailQueue
@@ -38,6 +39,8 @@ class Mail:
     def init_app(self, app: Flask) -> None:
         app.extensions["mailstudio"] = extension = _Extension(app)
         app.cli.add_command(extension.command())
+        with suppress(ValueError):  # A wrong setting is reported when it is first needed.
+            extension.read_settings().forward_spool()
 
     @property
     def queue(self) -> "MailQueue":
@@ -52,13 +55,14 @@ class Mail:
         self, name: str, context: Any = None, *, locale: str | None = None, **fields: Any
     ) -> "Enqueued":
         """Render now, and queue the result. `fields` are those of `MailQueue.enqueue`."""
+        context, fields = with_links(context, fields)
         return self.enqueue(self.render(name, context, locale), **fields)
 
     def enqueue(self, email: RenderedEmail, **fields: Any) -> "Enqueued":
         """Queue an email that is rendered already."""
-        for key in fields.keys() & {"subject", "sender", "to"}:
-            fields[key] = _plain(fields[key], pair=key == "sender")
-        return self.queue.enqueue(content=email, **fields)
+        transaction = fields.pop("transaction", None)
+        fields = job_fields(email, fields, partial(_translating, self._extension.app))
+        return self.queue.enqueue(**fields, transaction=transaction)
 
     @property
     def security_mail_util(self) -> type:
@@ -71,7 +75,7 @@ class Mail:
             def send_mail(  # type: ignore[override]
                 self, template: str, subject: str, to: Any, sender: Any, /, *_: Any, **context: Any
             ) -> None:
-                to = _plain(to, pair=True)
+                to = address_text(to)
                 mail.send(template, context, to=to, subject=subject, sender=sender)
 
         return QueueMailUtil
@@ -90,6 +94,9 @@ class _Extension:
 
     @cached_property
     def settings(self) -> ApplicationSettings:
+        return self.read_settings()
+
+    def read_settings(self) -> ApplicationSettings:
         given = self.app.config.get_namespace("MAILSTUDIO_", lowercase=False)
         try:
             return ApplicationSettings.read(given)
@@ -125,9 +132,7 @@ class FlaskApplication(FrameworkApplication):
         self.app = app
         self.settings = settings
         self.environment = app.jinja_env
-        self.defaults = defaults = {
-            "sender": _plain(app.config.get("MAIL_DEFAULT_SENDER"), pair=True)
-        }
+        self.defaults = defaults = {"sender": address_text(app.config.get("MAIL_DEFAULT_SENDER"))}
         homes: list[tuple[Path, str]] = []
         if babel := app.extensions.get("babel"):
             defaults["default_locale"] = normalize(str(babel.default_locale))
@@ -159,11 +164,7 @@ class FlaskApplication(FrameworkApplication):
 
     @contextmanager
     def rendering(self, locale: str) -> Iterator[Mapping[str, Any]]:
-        with self._current() as stack:
-            if "babel" in self.app.extensions:
-                from flask_babel import force_locale
-
-                stack.enter_context(force_locale(babel_locale(locale)))
+        with self._current(), _translating(self.app, locale):
             variables = {k: v for k, v in self.environment.globals.items() if k not in _BUILT_IN}
             if variables.get("url_for") == self.app.url_for:
                 variables["url_for"] = partial(self.app.url_for, _external=True)
@@ -171,12 +172,8 @@ class FlaskApplication(FrameworkApplication):
             self.app.update_template_context(processed)
             yield variables | processed
 
-    @contextmanager
-    def _current(self) -> Iterator[ExitStack]:
-        with ExitStack() as stack:
-            if not _is_current(self.app):
-                stack.enter_context(self.app.app_context())
-            yield stack
+    def _current(self) -> AbstractContextManager[object]:
+        return _app_context(self.app)
 
 
 class PreviewApplication(FlaskApplication):
@@ -194,14 +191,29 @@ class PreviewApplication(FlaskApplication):
         super().__init__(app, settings, live=True)
 
     @contextmanager
-    def _current(self) -> Iterator[ExitStack]:
+    def _current(self) -> Iterator[None]:
         request = self.app.test_request_context(base_url=self._base_url)
-        with self._lock, self._context, request, ExitStack() as stack:
-            yield stack
+        with self._lock, self._context, request:
+            yield
 
 
 def _is_current(app: Flask) -> bool:
-    return has_app_context() and current_app._get_current_object() is app  # type: ignore[attr-defined]
+    return has_app_context() and current_app.extensions is app.extensions
+
+
+def _app_context(app: Flask) -> AbstractContextManager[object]:
+    return nullcontext() if _is_current(app) else app.app_context()
+
+
+@contextmanager
+def _translating(app: Flask, locale: str) -> Iterator[None]:
+    if "babel" not in app.extensions:
+        yield
+        return
+    from flask_babel import force_locale
+
+    with _app_context(app), force_locale(babel_locale(locale)):
+        yield
 
 
 def _current_locale(app: Flask) -> str | None:
@@ -217,12 +229,5 @@ def _folders_of(loader: jinja2.BaseLoader | None) -> list[Path]:
     if isinstance(loader, jinja2.ChoiceLoader):
         return [folder for one in loader.loaders for folder in _folders_of(one)]
     if isinstance(loader, jinja2.PackageLoader):
-        return [Path(loader._template_root)]
+        return [Path(str(resources.files(loader.package_name)), loader.package_path)]
     return [Path(folder).absolute() for folder in getattr(loader, "searchpath", ())]
-
-
-def _plain(value: Any, pair: bool) -> Any:
-    """Lazy text as text, and with `pair`, Flask's `(name, address)` as an address."""
-    if pair and isinstance(value, tuple):
-        return str(Address(name=str(value[0]), email=str(value[1])))
-    return str(value) if hasattr(value, "splitlines") else value

@@ -76,7 +76,8 @@ class ApplicationLoader:
             return self.catalogues[file]
         inside, depth = _without_overrides(file)
         found = [home / inside for home in self.folders if (home / inside).exists()]
-        return found[depth] if depth < len(found) else self.own_folder / file
+        is_found = depth < len(found) and Path(file) != Path()
+        return found[depth] if is_found else self.own_folder / file
 
     @property
     def own_folder(self) -> Path:

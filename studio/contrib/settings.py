@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from renderers import TemplateError
+from renderers import MissingExtraError, TemplateError
 from renderers.config import Config, read_setting
 from renderers.suggestions import did_you_mean
 
@@ -40,6 +41,14 @@ class ApplicationSettings:
             values.pop("EMAILS", ()),
             {"sender" if key == "FROM" else key.lower(): value for key, value in values.items()},
         )
+
+    def forward_spool(self) -> None:
+        """Opening the queue starts to forward the jobs that an earlier run left in its fallback."""
+        if self.fallback and self.queue_url:
+            from studio.worker import QueueError
+
+            with suppress(QueueError, MissingExtraError):  # The first enqueue reports it.
+                self.queue  # noqa: B018
 
     @cached_property
     def queue(self) -> "MailQueue":

@@ -14,10 +14,11 @@ _SEVERAL = "it looks like several addresses, which must be given as a list"
 _ATOM = r'[^\x00-\x20"(),.:;<>@\[\\\]]+'
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _LOCAL_PART = re.compile(rf'{_ATOM}(?:\.{_ATOM})*|"(?:[ !#-;=?-\[\]-~]|\\["\\])+"')
-_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
-_DOMAIN = re.compile(rf"(?:{_LABEL}\.)*(?![0-9]+$){_LABEL}")
+_LABEL = r"[a-z0-9](?:[a-z0-9_-]{0,61}[a-z0-9])?"
+_DOMAIN = re.compile(rf"(?:{_LABEL}\.)*(?![0-9]+$){_LABEL}|\[(?:[0-9.]+|ipv6:[0-9a-f:.]+)\]")
+_COMMENTED = re.compile(r"([^()]+?)\s*\(([^()]*)\)")
 _NAMED = re.compile(rf"(?:({_QUOTED})\s*|([^<>]*))<([^<>]*)>")
-_LIST_ITEM = re.compile(rf"(?:{_QUOTED}|[^,;\r\n])+")
+_LIST_ITEM = re.compile(rf"(?:{_QUOTED}|\([^()]*+\)|[^,;\r\n])+")
 #: What has no place in a line of text: control characters, line breaks, halves of surrogate pairs.
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -63,15 +64,28 @@ def parse_address(address: str | Address) -> Address:
         raise _invalid(text, f"it is longer than {MAX_LENGTH} characters")
     if CONTROL.search(text):
         raise _invalid(text, "it holds a line break or another control character")
+    comment = ""
+    if text.endswith(")") and (commented := _COMMENTED.fullmatch(text)):
+        # The old way to give a name: `ada@example.com (Ada)`.
+        text, comment = commented[1], decoded_words(commented[2])
     named = _NAMED.fullmatch(text)
     if not named:
-        return Address(text)
+        return Address(text, comment)
     quoted, bare, email = named.groups()
     if quoted:
         return Address(email, re.sub(r"\\(.)", r"\1", quoted[1:-1]))
     if "@" in bare and re.search("[,;]", bare):
         raise _invalid(text, _SEVERAL)
-    return Address(email, bare)
+    return Address(email, decoded_words(bare))
+
+
+def decoded_words(text: str) -> str:
+    """Header text as a reader sees it, with words such as `=?utf-8?q?Zo=C3=AB?=` decoded."""
+    if "=?" not in text:
+        return text
+    from email.policy import default
+
+    return str(default.header_factory("unstructured", text))
 
 
 def parse_addresses(addresses: Addresses | None) -> tuple[Address, ...]:
@@ -96,7 +110,7 @@ def split_addresses(typed: str) -> list[str]:
 
 def quoted_name(name: str) -> str:
     """The name, in quotes if it holds punctuation that means something in a header."""
-    if not re.search(r'[()<>\[\]:;@\\,."]', name):
+    if not re.search(r'[()<>\[\]:;@\\,."]|=\?', name):
         return name
     return '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
 

@@ -28,7 +28,11 @@ RESERVED = {
     "content-type": None,
     "content-transfer-encoding": None,
 }
-_OF_ADDRESSES = {"sender", "disposition-notification-to", "return-receipt-to", "errors-to"}
+ADDRESS_HEADERS = {
+    *("from", "to", "cc", "reply-to", "sender", "errors-to", "mail-followup-to"),
+    *("disposition-notification-to", "return-receipt-to"),
+    *("resent-from", "resent-sender", "resent-to", "resent-cc"),
+}
 _OF_BRACKETS = re.compile("list-.*|message-id|references|in-reply-to|content-id|archived-at")
 _NAME = re.compile(r"[!-9;-~]{1,76}")
 _FOLDING_POINT = re.compile(r"(?<=\S) (?=\S)")
@@ -54,7 +58,7 @@ def custom_header(name: str, value: str) -> str:
     value = value.strip()
     if CONTROL.search(value):
         raise InvalidMessageError(f"The {name} header holds a line break or a control character.")
-    if kind in _OF_ADDRESSES:
+    if kind in ADDRESS_HEADERS:
         return address_header(name, parse_addresses(split_addresses(value)))
     if _OF_BRACKETS.fullmatch(kind):
         return _folded(name, _bracketed_words(value, FOLD_AT - len(name) - 2))

@@ -117,8 +117,7 @@ class Message:
     def __post_init__(self) -> None:
         if not (self.to or self.cc or self.bcc):
             raise AddressError("The message has no recipient. Give at least one address.")
-        if not _MESSAGE_ID.fullmatch(self.message_id):
-            raise InvalidMessageError("A Message-ID must look like <unique@example.com>.")
+        check_message_id(self.message_id)
         check_headers(self.headers)
         if self.shown.keys() - {"To", "Cc"}:
             raise InvalidMessageError("`shown` can replace only the headers To and Cc.")
@@ -190,13 +189,18 @@ class Message:
             track_opens=track_opens,
             track_clicks=track_clicks,
             idempotency_key=idempotency_key,
-            message_id=_full_message_id(message_id or os.urandom(16).hex(), author),
+            message_id=full_message_id(message_id or os.urandom(16).hex(), author.email),
         )
 
     @property
     def recipients(self) -> tuple[str, ...]:
         """The bare addresses of To, Cc and Bcc, each once."""
         return tuple(dict.fromkeys(address.email for address in self.to + self.cc + self.bcc))
+
+
+def check_message_id(message_id: str) -> None:
+    if not _MESSAGE_ID.fullmatch(message_id):
+        raise InvalidMessageError("A Message-ID must look like <unique@example.com>.")
 
 
 def image_file(image: Image) -> Attachment:
@@ -232,9 +236,9 @@ def _by_name(*layers: Mapping[str, str]) -> dict[str, tuple[str, str]]:
     return {str(name).lower(): (name, layer[name]) for layer in layers for name in layer}
 
 
-def _full_message_id(given: str, sender: Address) -> str:
+def full_message_id(given: str, sender: str) -> str:
     unique = given.strip("<> ")
-    return f"<{unique}>" if "@" in unique else f"<{unique}@{sender.email.rpartition('@')[2]}>"
+    return f"<{unique}>" if "@" in unique else f"<{unique}@{sender.rpartition('@')[2]}>"
 
 
 def _guess_media_type(filename: str) -> str:

@@ -46,11 +46,11 @@ class Intake:
 
     def _checked_or_refused(self, job: Job | Mapping[str, Any]) -> CheckedJob | Enqueued:
         try:
-            return self._checked(job if isinstance(job, Job) else Job.from_fields(job))
+            return self.checked(job if isinstance(job, Job) else Job.from_fields(job))
         except (InvalidJobError, QueueConfigError) as error:
             return Enqueued(None, error=error)
 
-    def _checked(self, job: Job) -> CheckedJob:
+    def checked(self, job: Job) -> CheckedJob:
         data = job.to_json()
         if job.trace is None and (trace := _current_trace()):
             data["trace"] = trace

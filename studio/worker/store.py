@@ -67,6 +67,26 @@ class QueueStore:
             results += (next(rest) if isinstance(each, CheckedJob) else each for each in batch)
         return results
 
+    def prepare(self, job: Job) -> CheckedJob:
+        """Check and seal a job as it is now, for `enqueue_prepared` to add later."""
+        return self._intake.checked(job)
+
+    def check_addable(self, job: CheckedJob) -> None:
+        """Raise the key conflict or the outage that adding this job now would meet."""
+        try:
+            old = self.driver.get(job.record.id)
+        except QueueUnavailableError as error:
+            if self._spool or isinstance(error, NoQueueError):
+                return
+            raise
+        if old and (conflict := idempotency.conflict(job, old)):
+            raise conflict
+
+    def enqueue_prepared(self, job: CheckedJob) -> None:
+        [result] = self._store([job], None)
+        if result.error:
+            raise result.error
+
     def failed(self) -> Iterator[Record]:
         """The jobs that failed, then those whose delivery is unknown."""
         with suppress(NoQueueError):

@@ -1,12 +1,14 @@
 """What is set up when Django starts."""
 
+from contextlib import suppress
 from importlib.util import find_spec
 
 from django.apps import AppConfig
 from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
 
 from studio.contrib.django.bounces import suppress_recipient
-from studio.contrib.django.conf import check_settings
+from studio.contrib.django.conf import check_settings, mail_settings
 
 
 class MailstudioConfig(AppConfig):
@@ -17,6 +19,8 @@ class MailstudioConfig(AppConfig):
 
     def ready(self) -> None:
         checks.register(check_settings, "mailstudio")
+        with suppress(ImproperlyConfigured):  # The system check reports a wrong setting.
+            mail_settings().forward_spool()
         if find_spec("anymail"):
             from anymail.signals import tracking
 

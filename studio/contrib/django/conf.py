@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from django.conf import settings
 from django.core import checks
@@ -37,9 +37,17 @@ def django_transports() -> list[str]:
     )
     login = f"{quote(user, '')}:{quote(password, '')}@" if user and password else ""
     scheme = "smtps" if settings.EMAIL_USE_SSL else "smtp"
-    options = "?tls=required" if settings.EMAIL_USE_TLS else ""
+    # Unless it is told to, Django does not use STARTTLS, so a relay's certificate may be its own.
+    tls = "required" if settings.EMAIL_USE_TLS else "off"
+    options = {
+        "tls": None if settings.EMAIL_USE_SSL else tls,
+        "timeout": settings.EMAIL_TIMEOUT,
+        "cert_file": settings.EMAIL_SSL_CERTFILE,
+        "key_file": settings.EMAIL_SSL_KEYFILE,
+    }
+    query = urlencode({name: value for name, value in options.items() if value}, quote_via=quote)
     host = f"[{host}]" if ":" in host else host
-    return [f"{scheme}://{login}{host}:{settings.EMAIL_PORT}{options}"]
+    return [f"{scheme}://{login}{host}:{settings.EMAIL_PORT}?{query}".removesuffix("?")]
 
 
 def check_settings(**_: Any) -> list[checks.CheckMessage]:

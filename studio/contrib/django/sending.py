@@ -7,10 +7,9 @@ from django.conf import settings
 from django.core import mail
 from django.http import HttpRequest
 from django.utils import translation
-from django.utils.functional import Promise
 
 from renderers import RenderedEmail
-from studio.contrib.django.backend import enqueue
+from studio.contrib.django.backend import mail_queue
 
 if TYPE_CHECKING:
     from studio.worker import Enqueued, Job
@@ -49,19 +48,20 @@ def send_email(
 
     Gives None if the job waits for a commit, or if a backend for tests or development took it.
     """
+    from studio.contrib.django.transactions import enqueue
+    from studio.contrib.fields import job_fields, with_links
     from studio.worker import Job
 
     transaction = fields.pop("transaction", None)
-    fields = {
-        key: str(value) if isinstance(value, Promise) else value for key, value in fields.items()
-    }
-    job = Job.from_fields({"content": render_email(name, context, locale, request), **fields})
+    context, fields = with_links(context, fields)
+    email = render_email(name, context, locale, request)
+    job = Job.from_fields(job_fields(email, fields, lambda tag: translation.override(tag.lower())))
     mailers = getattr(mail, "mailers", None)  # Since Django 6.1.
     backend = mailers.get("default") if mailers else mail.get_connection()
     if backend and type(backend).__module__ in _KEPT_BY:
         backend.send_messages([_django_message(job)])
         return None
-    return enqueue(job, transaction)
+    return enqueue(mail_queue(), job, transaction)[1]
 
 
 def _language(locale: str | None) -> str | None:

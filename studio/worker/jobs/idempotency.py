@@ -60,13 +60,18 @@ def _reconcile(
         if _take_over_id(driver, old, record, transaction):
             return Enqueued(record.id)
         [old] = driver.add([record], transaction)
-    if old is None or old.fingerprint in new.fingerprints:
-        return Enqueued(record.id, duplicate=old is not None)
-    conflict = KeyConflictError(
+    if old and (error := conflict(new, old)):
+        return Enqueued(None, error=error)
+    return Enqueued(record.id, duplicate=old is not None)
+
+
+def conflict(new: CheckedJob, old: Record) -> KeyConflictError | None:
+    if old.fingerprint in new.fingerprints or not _holds_key(old, new.record):
+        return None
+    return KeyConflictError(
         f"Job {old.id} ({old.state}) has this key and a different message."
         " Give each message a key of its own."
     )
-    return Enqueued(None, error=conflict)
 
 
 def _holds_key(old: Record, new: Record) -> bool:

@@ -22,6 +22,7 @@ from studio.mail import (
     parse_addresses,
     unsubscribe_headers,
 )
+from studio.mail.message import check_message_id, full_message_id
 from studio.worker.errors import InvalidJobError, NewerFormatError
 from studio.worker.jobs import parts as job_parts
 from studio.worker.jobs import values
@@ -279,6 +280,9 @@ class Job:
                 f"A job needs 1 to {MAX_RECIPIENTS} recipients in to, cc and bcc, and has {count}."
             )
         check_headers(self.headers or {})
+        for name, value in (self.headers or {}).items():
+            if name.lower() == "message-id":
+                check_message_id(full_message_id(value, "example.com"))
         if isinstance(self.unsubscribe, str):
             unsubscribe_headers(self.unsubscribe)
         elif self.unsubscribe and count > 1:

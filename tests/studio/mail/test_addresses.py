@@ -15,6 +15,8 @@ from studio.mail import Address, AddressError, parse_address, parse_addresses, s
         ("Lovelace, Ada <ada@example.com>", "ada@example.com", "Lovelace, Ada"),
         (r'"Ada \"<3\" L." <ada@example.com>', "ada@example.com", 'Ada "<3" L.'),
         ("ada@example.com <ada@example.com>", "ada@example.com", "ada@example.com"),
+        ("=?utf-8?b?Wm/DqyBNw7xsbGVy?= <zoe@example.com>", "zoe@example.com", "Zoë Müller"),
+        ("ada@example.com (Ada)", "ada@example.com", "Ada"),
         ("o'brien@localhost", "o'brien@localhost", ""),
         ('"ada l"@example.com', '"ada l"@example.com', ""),
         ("山田\u3000太郎 <山田@例え.テスト>", "山田@xn--r8jz45g.xn--zckzah", "山田\u3000太郎"),
@@ -81,7 +83,7 @@ def test_a_typed_list_is_split_outside_quotes():
     ]
 
 
-@given(st.text(st.sampled_from(' \n"\\<>@,;:.()aé😀'), max_size=30))
+@given(st.text(st.sampled_from(' \n"\\<>@,;:.()=?aé😀'), max_size=30))
 def test_any_name_survives_being_written_and_read(name):
     address = Address("ada@example.com", name)
     assert parse_addresses(split_addresses(str(address))) == (address,)

@@ -1,20 +1,18 @@
-"""The backend against Django's own SMTP backend, and Anymail's webhooks, in this process."""
+"""What the backend keeps and refuses, and Anymail's webhooks, in this process."""
 
 import json
-from email import message_from_bytes, policy
-from email.message import MIMEPart
-from email.mime.image import MIMEImage
+from datetime import datetime
 from importlib import import_module
+from zoneinfo import ZoneInfo
 
-import django
 import pytest
-from django.core.mail import EmailMessage, EmailMultiAlternatives
-from django.core.mail.backends.smtp import EmailBackend
+from anymail.message import AnymailMessage
+from django.core.mail import EmailMessage
 from django.test import RequestFactory, override_settings
-from django.utils.translation import gettext_lazy
+from django.utils import timezone
 
 from renderers import MemoryLoader, Renderer
-from studio.contrib.django import QueueBackend
+from studio.contrib.django import QueueBackend, mail_queue
 from studio.contrib.django.conf import django_transports, mail_settings
 from studio.mail import SmtpConnection
 from studio.worker import InvalidJobError
@@ -34,77 +32,72 @@ def sent(tmp_path):
         mail_settings().queue.close()
 
 
-def inline_image():
-    if django.VERSION < (6,):
-        image = MIMEImage(b"\x89PNG\0", "png")
-        image["Content-ID"] = "<logo>"
-    else:
-        image = MIMEPart()
-        image.set_content(b"\x89PNG\0", "image", "png", disposition="inline", cid="<logo>")
-    return image
+def message(**attributes):
+    made = AnymailMessage("Hi", "x", to=["a@x.test"])
+    vars(made).update(attributes)
+    return made
 
 
-def everything():
-    message = EmailMultiAlternatives(
-        "Grüße\u00a0☃", "Zoë\n.\nbye\n", "Shop <a@shop.test>", ["Zoë <z@x.test>", "y@x.test"],
-        cc=["c@x.test"], bcc=["secret@x.test"], reply_to=["r@x.test"],
-        headers={"X-Tag": gettext_lazy("Yes"), "Message-ID": "<1@shop.test>", "References": "<0>"},
-    )  # fmt: skip
-    message.attach_alternative('<p>Zoë <img src="cid:logo"></p>\n', "text/html")
-    message.attach_alternative("BEGIN:VCALENDAR\n", "text/calendar")
-    message.attach(inline_image())
-    message.attach("Größe.pdf", b"%PDF\xff\r\n", "application/pdf")
-    message.attach("notes.txt", "é\n", "text/plain")
-    message.attach(
-        "old.eml", EmailMessage("Old", "inner\n", "a@x.test", ["b@x.test"]), "message/rfc822"
-    )
-    return message
+def queued(message):
+    assert QueueBackend().send_messages([message, EmailMessage("to nobody")]) == 1
+    return mail_queue().job(message.job_id)
 
 
-def html_only():
-    message = EmailMessage("", "<p>é</p>\n", to=["a@x.test"])
-    message.content_subtype, message.encoding = "html", "iso-8859-1"
-    return message
+def test_anymails_attributes_are_kept(sent):
+    kept = {"tags": ("receipt",), "metadata": {"order": 7}, "track_opens": False}
+    queued(message(**kept, envelope_sender="bounces@x.test", esp_extra={}))
+    [email] = sent()
+    assert {name: getattr(email, name) for name in kept} == kept
+    assert (email.return_path.email, email.track_clicks) == ("bounces@x.test", None)
 
 
-def for_a_list():
-    headers = {"From": "Ada <ada@x.test>", "To": "list@x.test", "Reply-To": "a@x.test, b@x.test"}
-    return EmailMessage("Hi", "x\n", "bounces@shop.test", ["member@x.test"], headers=headers)
+NEW_YEAR = datetime(2100, 1, 1, tzinfo=ZoneInfo("Asia/Tokyo"))
 
 
-def as_read(received):
-    parsed = message_from_bytes(received.data, policy=policy.default)
-    names = ("From", "To", "Cc", "Bcc", "Reply-To", "Subject", "X-Tag", "References")
-    parts = {}
-    for part in parsed.walk():
-        if not part.is_multipart():
-            content = part.get_content()
-            content = content.replace("\r\n", "\n") if isinstance(content, str) else content
-            name = part["Content-ID"] or part.get_filename()
-            parts[part.get_content_type(), name, content] = part.is_attachment()
-    headers = {name: str(parsed[name] or "") for name in names}
-    return received.sender, received.recipients, headers, parts
+@pytest.mark.parametrize(
+    "when", [NEW_YEAR, NEW_YEAR.replace(tzinfo=None), NEW_YEAR.date(), NEW_YEAR.timestamp()]
+)
+def test_send_at_is_read_as_anymail_reads_it(sent, when):
+    with timezone.override("Asia/Tokyo"):
+        assert queued(message(send_at=when)).send_at == NEW_YEAR
+    assert sent() == []
 
 
-@pytest.mark.parametrize("make", [everything, html_only, for_a_list])
-def test_a_message_arrives_as_djangos_own_backend_delivers_it(sent, make):
-    assert QueueBackend().send_messages([make(), EmailMessage("to nobody")]) == 1
-    with smtp_server() as server, SmtpConnection(server.url) as connection:
-        EmailBackend(host="127.0.0.1", port=server.port).send_messages([make()])
-        [message] = sent()
-        connection.send(message)
-        theirs, ours = server.messages
-    assert as_read(ours) == as_read(theirs)
-    assert (ours.parsed["Message-ID"] == "<1@shop.test>") == (make is everything)
+def test_a_message_can_be_as_large_as_mail_servers_take():
+    assert queued(message(attachments=[("a.bin", bytes(25 << 20), "application/zip")])).attachments
 
 
-def test_a_message_that_cannot_go_whole_is_refused(sent):
-    message = EmailMessage("Hi", "x", to=["a@x.test", "b@x.test"])
-    message.merge_data = {}
-    with pytest.raises(InvalidJobError, match="merge_data"):
-        QueueBackend().send_messages([message])
-    assert QueueBackend(fail_silently=True).send_messages([message, html_only()]) == 1
+def test_an_address_with_stray_dots_is_quoted():
+    assert queued(message(to=["A.. B <a..b.@x.test>"])).recipients() == ['"a..b."@x.test']
+
+
+@pytest.mark.parametrize(
+    ("attributes", "problem"),
+    [
+        ({"merge_data": {}}, "merge_data"),
+        ({"esp_extra": {"MessageStream": "news"}}, "esp_extra"),
+        ({"send_at": "next week"}, "send_at must be"),
+        ({"extra_headers": {"X-A": "1", "x-a": "2"}}, "two x-a headers"),
+        ({"extra_headers": {"Message-ID": "<a b@x.test>"}}, "Message-ID"),
+        ({"to": ["root"]}, "name@example.com"),
+    ],
+)
+def test_a_message_that_cannot_go_whole_is_refused(sent, attributes, problem):
+    with pytest.raises(InvalidJobError, match=problem):
+        QueueBackend().send_messages([message(**attributes)])
+    assert QueueBackend(fail_silently=True).send_messages([message(**attributes), message()]) == 1
     assert len(sent()) == 1
+
+
+def test_a_relay_with_a_certificate_of_its_own_gets_mail_while_tls_is_off(sent):
+    queued(message())
+    with (
+        smtp_server(tls="starttls") as server,
+        override_settings(EMAIL_HOST="127.0.0.1", EMAIL_PORT=server.port, EMAIL_TIMEOUT=50),
+        SmtpConnection(*django_transports()) as connection,
+    ):
+        connection.send(*sent())
+    assert (len(server.messages), connection.server.timeout) == (1, 50)
 
 
 def test_the_workers_server_comes_from_djangos_settings():

@@ -1,6 +1,7 @@
 """A real project with django-allauth, whose templates are unchanged."""
 
 import json
+import re
 from pathlib import Path
 
 import django
@@ -169,16 +170,44 @@ def test_a_new_project_takes_the_quick_start_and_passes_after_adopt(tmp_path):
     project.python("manage.py", "sendtestemail", "a@shop.test")
     assert len(queued(project)) == 1
     assert "Run: manage.py mailstudio check\n" in project.mailstudio("adopt")
-    assert "1 warning in 1 email" in project.mailstudio("check")  # It has no subject.
+    printed = project.mailstudio("check")  # It has no subject, and its fixture is made up.
+    assert "2 warnings in 1 email" in printed
+    assert "site-packages" not in printed
 
 
-def test_an_unsubscribe_link_goes_in_the_context_and_in_the_header(project):
-    write_files(
-        project.root, {"templates/news.txt": "---\nsubject: News\n---\n{{ unsubscribe_url }}"}
-    )
-    code = f"{IMPORTS}user = order\n{from_docs('django.md')['news.py']}"
-    code += "assert (m := mail_queue().drain()[0]).text in m.headers['List-Unsubscribe']"
-    project.shell(code, MAILSTUDIO_PAGES_URL="https://shop.test/m", MAILSTUDIO_ID_SECRET="s" * 32)
+def test_the_recipient_pages_links_reach_an_email_that_is_rendered_at_the_call(project):
+    body = """<a href="{{ view_in_browser_url }}">View</a> <a href="{{ unsubscribe_url }}">Leave</a>
+<a href="https://x.test/share?u={{ view_in_browser_url|urlencode }}">Share</a>"""
+    write_files(project.root, {"templates/news.html": f"---\nsubject: News\n---\n{body}"})
+    sample = from_docs("django.md")["news.py"]
+    checks = """
+from studio.contrib.django import mail_queue
+[message] = mail_queue().drain()
+print(message.html, message.text, message.headers["List-Unsubscribe"])
+"""
+    code = f"{IMPORTS}user = order\n{sample}{sample}{checks}"
+    pages = {"MAILSTUDIO_PAGES_URL": "https://shop.test/m", "MAILSTUDIO_ID_SECRET": "s" * 32}
+    printed = project.shell(code, **pages)
+    assert ".invalid" not in printed
+    assert printed.count("https://shop.test/m/view/") == 2
+    assert len(set(re.findall(r"https://shop.test/m/unsubscribe/[\w.-]+", printed))) == 1
+
+
+def test_lazy_fields_follow_the_emails_locale_and_the_job_keeps_its_name(project):
+    code = """
+from studio.contrib.django import mail_queue
+from studio.mail import Attachment
+lazy = translation.gettext_lazy("Password reset")
+result = send_email(
+    "orders/shipped", {"order": order}, locale="de", to=[(lazy, "a@shop.test")], subject=lazy,
+    headers={"X-Topic": lazy}, attachments=[Attachment(lazy, b"")], tags=[lazy],
+)
+print(mail_queue().get(result.id).template)
+"""
+    assert project.shell(IMPORTS + code) == "orders/shipped\n"
+    [message] = queued(project)
+    texts = {message.subject, message.to[0].name, message.headers["X-Topic"], *message.tags}
+    assert texts == {message.attachments[0].filename} == {"Passwort zurücksetzen"}
 
 
 def test_a_wrong_setting_is_a_system_check(project):

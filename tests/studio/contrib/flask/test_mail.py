@@ -3,17 +3,20 @@
 from datetime import date
 from types import SimpleNamespace
 
+import flask_mail
 import jinja2
 import pytest
 from babel.messages.mofile import write_mo
 from flask import Blueprint, Flask, render_template, request
 from flask_babel import Babel, lazy_gettext
 
-from renderers import TemplateRenderError
+from renderers import RenderedEmail, TemplateRenderError
 from renderers.inspection import read_gettext
 from studio.contrib.flask import Mail
+from studio.mail import SmtpConnection
 from tests.studio.contrib.applications import from_docs
 from tests.support.folders import write_files
+from tests.support.smtp import smtp_server
 
 GERMAN = 'msgid "Paid %(n)s"\nmsgstr "Bezahlt %(n)s"\n\nmsgid "Thanks"\nmsgstr "Danke"\n'
 FILES = {
@@ -82,6 +85,43 @@ def test_the_quick_start_queues_an_email(app):
     assert {first.subject, second.subject} == {"Thank you", "Danke"}
     assert (first.sender.name, first.sender.email) == ("Shöp, Inc.", "hello@shop.test")
     assert "Bezahlt" in first.text
+
+
+def test_lazy_fields_follow_the_emails_locale(app):
+    app.config["SERVER_NAME"] = "shop.test"
+    mail, thanks = Mail(app), lazy_gettext("Thanks")
+    fields = {"to": (thanks, "b@x.test"), "subject": thanks, "headers": {"X-Topic": thanks}}
+    mail.send("email/paid", {"order": ORDER}, locale="de", **fields)
+    with mail.queue as queue:
+        [message] = queue.drain()
+    assert {message.subject, message.to[0].name, message.headers["X-Topic"]} == {"Danke"}
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "a@x.test",
+        "a@x.test (Ada)",
+        "Zoë <z@bücher.test>",
+        '"Müller, Zoë" <z@x.test>',
+        ("Müller, Zoë", "z@x.test"),
+        ("eve@x.test", "a@x.test"),
+        ("", "a@x.test"),
+    ],
+)
+def test_an_address_arrives_as_flask_mail_delivers_it(app, address):
+    lists = {"cc": [address], "bcc": [address], "sender": ("Zoë", "shop@x.test")}
+    with smtp_server() as server, app.app_context(), Mail().queue as queue:
+        app.config |= {"MAIL_SERVER": "127.0.0.1", "MAIL_PORT": server.port}
+        flask_mail.Mail(app).send(flask_mail.Message("Hi", [address], "x", **lists))
+        Mail().enqueue(RenderedEmail("Hi", None, "x"), to=[address], **lists)
+        with SmtpConnection(server.url) as connection:
+            connection.send(*queue.drain())
+    theirs, ours = (
+        (each.sender, {*each.recipients}, [each.parsed[h].addresses for h in ("From", "To", "Cc")])
+        for each in server.messages
+    )
+    assert ours == theirs
 
 
 def test_a_wrong_setting_is_named(app):
