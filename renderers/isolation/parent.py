@@ -1,7 +1,10 @@
 """Has a child process do a pipeline's work, and answers what the child asks."""
 
 import os
+import select
 import signal
+import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any, cast
@@ -11,17 +14,43 @@ from renderers.config import Config
 from renderers.email import RenderedEmail
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import Helper
-from renderers.errors import TemplateError, TemplateRenderError
+from renderers.errors import TemplateError, TemplateLoadError, TemplateRenderError
 from renderers.files.loaders import Loader
 from renderers.isolation import wire
-from renderers.isolation.pool import POOL, Child
 from renderers.pipeline.core import PipelineOptions
 from renderers.pipeline.records import Description, Trace
+from renderers.processes import ChildProcess, Pool
 from renderers.tracing.source_map import SourceMap
 
 #: A child ends itself by the processor time that it has used. One that is silent for this many
 #: times its timeout is not just waiting for a processor.
 _BUSY_HOST = 4
+
+
+class Child(ChildProcess):
+    """A Python process that runs `child.py`."""
+
+    def __init__(self) -> None:
+        command = [sys.executable, "-P", "-m", "renderers.isolation.child"]
+        # With more arenas, glibc would reserve 64 MiB of the memory cap for each thread.
+        given = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "MALLOC_ARENA_MAX": "1"}
+        try:
+            super().__init__(command, ("PYTHONHOME", "TZ"), given, subprocess.DEVNULL)
+            wire.receive(self.replies)
+        except (OSError, EOFError) as error:
+            raise TemplateLoadError(f"cannot start a process to render in: {error!r}") from error
+
+    def reply(self, seconds: float) -> Any:
+        """Its next message. Raises `TimeoutError`, except on Windows, which cannot poll a pipe."""
+        if hasattr(select, "poll"):
+            (poll := select.poll()).register(self.replies, select.POLLIN)
+            if not poll.poll(seconds * 1000):
+                raise TimeoutError
+        return wire.receive(self.replies)
+
+
+#: All the untrusted renderers of a process share these.
+_POOL = Pool(Child, max(4, os.cpu_count() or 1))
 
 
 class IsolatedPipeline:
@@ -70,7 +99,7 @@ class IsolatedPipeline:
         data = wire.encode((name, *arguments), wire.PLAIN_DATA)
         watched = self._watched.get(key := repr(name)) or self._watched.put(key, [])
         request = (self._id, method, data, self._versions(watched))
-        with POOL.child() as child:
+        with _POOL.child() as child:
             outcome, result = self._converse(child, request, watched)
             if outcome == "spent":
                 child.stop()

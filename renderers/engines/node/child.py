@@ -1,26 +1,24 @@
 """The Node process. The renderers and threads of one Python process take turns with it."""
 
-import atexit
 import json
 import os
 import shutil
 import subprocess
 import sys
-import threading
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, cast
 
 from renderers.errors import TemplateLoadError
 from renderers.limits import MIB
+from renderers.processes import ChildProcess, Pool
 
 _MAIN = Path(__file__).with_name("js") / "main.cjs"
-#: What Node, and the version managers that launch it, need. The application's secrets stay behind.
+#: What Node, and the version managers that launch it, need besides.
 _INHERITED = (
-    *("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "NODE_PATH"),
-    *("SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "TEMP"),
+    *("HOME", "TMPDIR", "LC_ALL", "NODE_PATH", "USERPROFILE", "LOCALAPPDATA", "TEMP"),
     *("VOLTA_HOME", "ASDF_DATA_DIR", "MISE_DATA_DIR", "NODENV_ROOT"),
 )
 #: Bytes on top of the memory limit, for the packages and for Node itself.
@@ -39,26 +37,16 @@ class ChildDiedError(Exception):
         self.log = log
 
 
-class Child:
+class Child(ChildProcess):
     def __init__(self, memory: int) -> None:
         self._mark = os.urandom(8).hex().encode()
         self._log: deque[bytes] = deque(maxlen=_LOG_LINES)
         heap = f"--max-old-space-size={(memory + _HEAP_ALLOWANCE) // MIB}"
         settings = (self._mark.decode(), memory + _PROCESS_ALLOWANCE, os.getpid())
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        command = [_find_node(), heap, str(_MAIN), *map(str, settings)]
+        given = {"NODE_ENV": "production", "TZ": "UTC"}
         try:
-            self.process = subprocess.Popen(
-                [_find_node(), heap, _MAIN, *map(str, settings)],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env=environment | {"NODE_ENV": "production", "TZ": "UTC"},
-                # Ctrl-C is for the application, which may want to finish the email in hand.
-                start_new_session=True,
-            )
-            self._requests = cast(IO[bytes], self.process.stdin)
-            self._replies = cast(IO[bytes], self.process.stdout)
+            super().__init__(command, _INHERITED, given, subprocess.STDOUT)
             self.receive()
         except (OSError, ChildDiedError) as error:
             cause = error.log.strip() if isinstance(error, ChildDiedError) else error
@@ -67,16 +55,15 @@ class Child:
             ) from error
 
     def send(self, *message: Any) -> None:
-        unsent = memoryview(f"{_encode(message)}\n".encode())
         # If it has died, the next read says how.
         with suppress(OSError):
-            while unsent:
-                unsent = unsent[self._requests.write(unsent) :]
+            self.requests.write(f"{_encode(message)}\n".encode())
+            self.requests.flush()
 
     def receive(self) -> list[Any]:
         """The next message. Whatever else the child has written is a template's log."""
         pieces = []
-        while piece := self._replies.read(64 * 1024):
+        while piece := self.replies.read1(64 * 1024):
             pieces.append(piece)
             if b"\n" not in piece:
                 continue
@@ -97,72 +84,16 @@ class Child:
                     return cast(list[Any], json.loads(message))
         raise ChildDiedError(self.process.wait(), self._take_log())
 
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        self.close()
-
-    def close(self) -> None:
-        self._requests.close()
-        self._replies.close()
-
     def _take_log(self) -> str:
         log = b"\n".join(self._log).decode(errors="replace")
         self._log.clear()
         return log
 
 
-class _Seat:
-    """A place for one child, and the lock that is held while talking to it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.child: Child | None = None
-
-
-class _Children:
+@cache
+def pool(memory: int) -> Pool[Child]:
     """One child for each memory limit in use, since that is fixed when a process starts."""
-
-    def __init__(self) -> None:
-        self._seats: dict[tuple[int, int], _Seat] = {}
-        self._thread = threading.local()
-        atexit.register(self._stop)
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._disown)
-
-    @contextmanager
-    def turn(self, memory: int) -> Iterator[Child]:
-        """Lend the child. One that an exception interrupts is out of step, and is killed."""
-        # A helper that renders another email does so while the first child waits for its answer.
-        depth = getattr(self._thread, "depth", 0)
-        seat = self._seats.get((memory, depth)) or self._seats.setdefault((memory, depth), _Seat())
-        with seat.lock:
-            if seat.child and seat.child.process.poll() is not None:
-                seat.child.close()
-                seat.child = None
-            child = seat.child = seat.child or Child(memory)
-            self._thread.depth = depth + 1
-            try:
-                yield child
-            except BaseException:
-                child.stop()
-                raise
-            finally:
-                self._thread.depth = depth
-
-    def _running(self) -> list[Child]:
-        return [seat.child for seat in tuple(self._seats.values()) if seat.child]
-
-    def _stop(self) -> None:
-        for child in self._running():
-            child.stop()
-
-    def _disown(self) -> None:
-        """After a fork. Open copies of the pipes would keep the parent's children alive."""
-        for child in self._running():
-            child.close()
-            child.process.returncode = 0  # It is not this process's to wait for.
-        self._seats = {}
+    return Pool(partial(Child, memory), size=1)
 
 
 def _find_node() -> str:
@@ -173,6 +104,3 @@ def _find_node() -> str:
         "this template needs Node.js 20.19 or later, and there is no `node` on PATH. "
         f"Run: {command} (or see https://nodejs.org/download)"
     )
-
-
-CHILDREN = _Children()

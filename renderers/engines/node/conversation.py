@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from renderers.engines.node.child import CHILDREN, Child, ChildDiedError
+from renderers.engines.node.child import Child, ChildDiedError, pool
 from renderers.engines.node.failures import ChildFailure, death_error, failure_error
 from renderers.engines.node.sources import ProgramSources
 from renderers.engines.node.values import ValueCodec
@@ -36,7 +36,7 @@ class Conversation:
         program, budget = self._program, self._budget
         budget.check_time()
         try:
-            with CHILDREN.turn(budget.limits.memory) as child:
+            with pool(budget.limits.memory).child() as child:
                 child.send(program.id, budget.seconds_left(), action, *details)
                 outcome, result = self._listen(child)
         except ChildDiedError as death:

@@ -24,6 +24,8 @@ from renderers import (
     TemplateRenderError,
 )
 from renderers.engines import ENGINES
+from renderers.isolation import parent
+from renderers.processes import Pool
 from studio.resources import EXAMPLES
 from tests.support.dialects import DIALECTS
 from tests.support.folders import in_memory, write_files
@@ -224,3 +226,11 @@ def test_a_helpers_exception_is_named_and_is_the_cause():
     with pytest.raises(TemplateRenderError, match=r"number raised ValueError$") as raised:
         untrusted({"t.txt": "{{ v|number }}"}, helpers={"number": int}).render("t", {"v": "x"})
     assert type(raised.value.__cause__) is ValueError
+
+
+def test_helpers_that_render_other_emails_do_not_wait_for_each_other(monkeypatch):
+    monkeypatch.setattr(parent, "_POOL", Pool(parent.Child, size=1))
+    inner = untrusted({"t.txt": "inner"})
+    helpers = {"other": lambda: inner.render("t").text}
+    outer = untrusted({"t.txt": "{{ other() }}"}, helpers=helpers, limits=Limits(timeout=30))
+    assert outer.render("t").text == "inner"
