@@ -1,5 +1,5 @@
 // Buttons, menus and dialogs.
-import { notify, post, whileBusy } from "./toasts.js";
+import { inTurn, note, notify, once, outcome, pin, post, prepare } from "./toasts.js";
 
 function openDialog(dialog) {
   for (const input of dialog.querySelectorAll("[data-remember]")) {
@@ -10,13 +10,15 @@ function openDialog(dialog) {
   dialog.dispatchEvent(new Event("opened"));
 }
 
-async function download(action) {
-  const response = await post(action);
+async function download(request) {
+  const response = await request();
   const link = document.createElement("a");
   link.download = fileName(response.headers.get("Content-Disposition"));
   link.href = URL.createObjectURL(await response.blob());
   link.click();
   URL.revokeObjectURL(link.href);
+  const warning = response.headers.get("Mailstudio-Warning");
+  if (warning) pin(note(outcome(decodeURIComponent(warning), "error")));
 }
 
 function fileName(disposition) {
@@ -39,14 +41,18 @@ function closeMenus(except) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu === except;
 }
 
-addEventListener("click", ({ target }) => {
+addEventListener("click", ({ target, detail }) => {
   closeMenus(target.closest("summary")?.parentElement);
   const button = target.closest("button");
   if (!button) return;
   if (button.dataset.dialog) openDialog(document.getElementById(button.dataset.dialog));
-  if (button.dataset.download) whileBusy(button, () => download(button.dataset.download));
-  if (button.dataset.copy) whileBusy(button, () => copy(button.dataset.copy));
-  if (button.id === "write-down") whileBusy(button, writeDown);
+  // The second half of a double click asks for nothing new.
+  if (button.dataset.download && detail < 2) {
+    const request = prepare(button.dataset.download);
+    inTurn(button, () => download(request));
+  }
+  if (button.dataset.copy) inTurn(button, () => copy(button.dataset.copy));
+  if (button.id === "write-down") once(button, writeDown);
   if ("close" in button.dataset) button.closest("dialog").close();
 });
 // A click in an email's frame reaches this page only as a loss of focus.

@@ -9,6 +9,8 @@ export const currentAddress = () => location.pathname + location.search;
 
 export const emailAt = ({ pathname }) => decodeURIComponent(pathname.slice(PREFIX.length + 1));
 
+export const pathOf = (email) => `${PREFIX}/${email.split("/").map(encodeURIComponent).join("/")}`;
+
 /** What every request about the open view carries. */
 export const unsaved = () => ({ edits: JSON.stringify(editsOf(emailAt(location))) });
 
@@ -47,6 +49,10 @@ export function followed(link, base) {
 export function sameViewOf(pathname) {
   const url = changed(Object.fromEntries(PARTICULAR.map((name) => [name, null])));
   url.pathname = pathname;
+  // A locale that no email has was mistyped, and does not go along.
+  const language = CSS.escape(url.searchParams.get("locale")?.toLowerCase().split(/[-_]/)[0] ?? "");
+  const speakers = `.email:is([data-locales~="${language}"], [data-locales*="${language}-"])`;
+  if (!document.querySelector(speakers)) url.searchParams.delete("locale");
   const edit = editsOf(emailAt(url)).at(-1);
   if (edit) url.searchParams.set("fixture", edit.file);
   return url;

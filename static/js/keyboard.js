@@ -19,6 +19,7 @@ export function handleKey(event) {
   } else if (key in ARROWS) {
     moveWithin(target.closest(".menu[open], .sidebar, .files"), event);
   } else if (key === "Escape") {
+    if (!document.querySelector(".menu[open]")) document.getElementById("unpin").click();
     document.querySelector(".menu[open] summary")?.focus();
     document.querySelector(".menu[open]")?.removeAttribute("open");
   } else if (target.matches("input, textarea") && !target.closest("dialog")) {

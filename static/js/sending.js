@@ -5,6 +5,7 @@ import { note, notify, outcome, pin, post } from "./toasts.js";
 const dialog = document.getElementById("send");
 const form = dialog.querySelector("form");
 const results = form.querySelector(".result");
+const PENDING = "sending:";
 const underWay = new Set();
 
 form.addEventListener("submit", async (event) => {
@@ -14,18 +15,31 @@ form.addEventListener("submit", async (event) => {
   if (underWay.has(request)) return;
   underWay.add(request);
 
-  const { subject } = form.dataset;
-  const own = note(outcome(`Sending ${subject} to ${fields.to}…`, "pending"));
   clearResults();
-  results.append(own);
-  try {
-    own.innerHTML = await (await post("/send", fields)).text();
-  } catch (error) {
-    own.replaceChildren(outcome(`Could not send ${subject}. ${error.message}`, "error"));
-  }
+  const sending = { key: crypto.randomUUID(), label: form.dataset.label, to: fields.to };
+  await report(sending, post("/send", { ...fields, key: sending.key }), (own) => results.append(own));
   underWay.delete(request);
-  if (!dialog.open || own.parentElement !== results) pin(own);
 });
+
+/** Show a send as pending, and then its result. The tab remembers it until then, for a reload. */
+async function report(sending, answer, place) {
+  const own = note(outcome(`Sending ${sending.label} to ${sending.to}…`, "pending"));
+  place(own);
+  sessionStorage.setItem(PENDING + sending.key, JSON.stringify(sending));
+  try {
+    own.innerHTML = await (await answer).text();
+  } catch (error) {
+    own.replaceChildren(outcome(`Could not send ${sending.label}. ${error.message}`, "error"));
+  }
+  // Leaving the page fails its requests, though the send goes on.
+  setTimeout(() => sessionStorage.removeItem(PENDING + sending.key), own.querySelector(".error") ? 1000 : 0);
+  if (!dialog.open || own.parentElement !== results) pin(own);
+}
+
+for (const key of Object.keys(sessionStorage).filter((each) => each.startsWith(PENDING))) {
+  const sending = JSON.parse(sessionStorage.getItem(key));
+  report(sending, post("/send-result", { key: sending.key }), pin);
+}
 
 function clearResults() {
   for (const each of [...results.children]) {

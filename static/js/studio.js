@@ -1,12 +1,13 @@
 // The page of an email. It asks the server for the view again when the URL, the context or a file
 // changes, and patches in what differs.
 import "./actions.js";
-import { emailAt, followed, isView, navigate, routeTo, sameViewOf, unsaved } from "./address.js";
+import { changed, emailAt, followed, isView, navigate, routeTo, sameViewOf, unsaved } from "./address.js";
 import { syncEditor } from "./panels/editor.js";
 import { editsOf } from "./panels/edits.js";
-import { syncFindings } from "./panels/findings.js";
+import { markFrames, syncFindings } from "./panels/findings.js";
 import { followLink, onFrameLoad, patchFrame } from "./frames.js";
 import { inspectIn, syncInspect } from "./panels/inspect.js";
+import { followRenames } from "./panels/renames.js";
 import { handleKey } from "./keyboard.js";
 import { subscribe } from "./live.js";
 import { copyAttributes, morph } from "./morph.js";
@@ -15,13 +16,13 @@ import { rememberScroll, restoreScroll } from "./scrolling.js";
 import "./sending.js";
 import { syncSidebar } from "./sidebar.js";
 import { fitFrames } from "./sizing.js";
+import { syncSource } from "./source.js";
 import "./theme.js";
 
 const byId = (id) => document.getElementById(id);
 const [view, tree] = [byId("view"), byId("tree")];
 const refresh = (element) => element.dispatchEvent(new Event("refresh"));
 let revisions;
-let revealedLine;
 
 function patch(old, fresh) {
   if (old.localName === "iframe") {
@@ -41,10 +42,10 @@ function viewShown() {
   fitFrames();
   restoreScroll();
   syncInspect();
-  const marked = document.querySelector("#reader .marked");
-  const place = marked && `${marked.closest(".code").id}:${marked.dataset.line}`;
-  if (place && place !== revealedLine) marked.scrollIntoView({ block: "center" });
-  revealedLine = place;
+  markFrames();
+  const moved = syncSource();
+  if (moved) navigate(moved, { inPlace: true });
+  if (byId("bad-locale")) history.replaceState(null, "", changed({ locale: null }));
   refresh(byId("findings"));
 }
 
@@ -61,6 +62,7 @@ htmx.defineExtension("morph", {
     if (target === view) rememberScroll();
     morph(target, fragment, patch);
     if (target === view) viewShown();
+    if (target === tree) followRenames(tree);
     if (target === tree) syncSidebar();
     if (target.id === "findings") syncFindings();
     return [];

@@ -52,10 +52,17 @@ export function clearError() {
   if (passing?.querySelector(".error")) passing.remove();
 }
 
-/** Post to an action's route for the open view. What it throws has a message fit to show. */
-export async function post(action, fields = {}) {
-  const body = new URLSearchParams({ ...fields, ...unsaved() });
-  const response = await fetch(routeTo(action), { method: "POST", body }).catch(() => {
+/** A function that posts to an action's route, for the view as it is now. */
+export function prepare(action, fields = {}) {
+  const [route, body] = [routeTo(action), new URLSearchParams({ ...fields, ...unsaved() })];
+  return () => send(route, body);
+}
+
+/** What it throws has a message fit to show. */
+export const post = (action, fields) => prepare(action, fields)();
+
+async function send(route, body) {
+  const response = await fetch(route, { method: "POST", body }).catch(() => {
     throw new Error("The studio is not running.");
   });
   if (response.ok) return response;
@@ -65,17 +72,18 @@ export async function post(action, fields = {}) {
 export const unexpected = ({ status, statusText }) =>
   `The studio answered ${status} ${statusText}. Its terminal may say why.`;
 
-/** Run `work` once, however often `button` is pressed meanwhile, and report its failure. */
-export async function whileBusy(button, work, report = (message) => notify(message, "error")) {
-  if (button.ariaBusy) return;
+const queues = new WeakMap();
+
+/** Run `work` after what `button` is already doing, and report its failure. */
+export async function inTurn(button, work, report = (message) => notify(message, "error")) {
   button.ariaBusy = "true";
-  try {
-    await work();
-  } catch (error) {
-    report(error.message);
-  } finally {
-    button.ariaBusy = null;
-  }
+  const turn = (queues.get(button) ?? Promise.resolve()).then(work).catch((error) => report(error.message));
+  queues.set(button, turn);
+  await turn;
+  if (queues.get(button) === turn) button.ariaBusy = null;
 }
+
+/** For work that a second press would only repeat, such as making a file. */
+export const once = (button, work, report) => button.ariaBusy || inTurn(button, work, report);
 
 for (const type of ["navigated", "input", "click"]) addEventListener(type, clearError, true);

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import date, timedelta
 from functools import lru_cache
-from itertools import islice, product
+from itertools import cycle, islice, product
+from operator import is_not
 from typing import Any
 
 from renderers import Renderer, TemplateError
@@ -13,10 +15,14 @@ from studio.check.reading.source_files import SourceFile
 from studio.check.scopes import Variant
 from studio.samples.contexts import Path
 
-_LITERAL = re.compile(r"""(["'])(.*?)\1|(?<![\w.])(-?\d+)\b""")
+_LITERAL = re.compile(r"""(["'])(.*?)\1|(?<![\w.])(-?\d+(?:\.\d+)?)\b""")
+_ORDERING = re.compile(r"\s[<>]=?\s|\w[<>]=?\w|\b(?:gte?|lte?)\b")
+#: What Liquid, Handlebars and JavaScript call the length of a list.
+_LENGTHS = ("size", "length")
+_LONGEST_LIST = 200
 #: A condition is simple if it names at most this many variables.
-_MOST_VARIABLES = 2
-_MOST_TRIES = 60
+_MOST_VARIABLES = 3
+_MOST_TRIES = 120
 
 
 def branches_of(variant: Variant) -> Iterator[Branch]:
@@ -44,11 +50,12 @@ def context_showing(
     else the branch needs is taken from `drafted`.
     """
     outline = description.outlines.get(branch.file)
-    words = set(re.findall(r"\w+", _LITERAL.sub("", branch.condition)))
+    words = re.findall(r"\w+", _LITERAL.sub("", branch.condition))
     variables = outline.variables if outline else ()
     above = [v for v in variables if v.line <= branch.line]
     nearest = {v.path[-1]: v.path for v in sorted(above, key=lambda v: v.line)}
-    paths = [path for name, path in nearest.items() if name in words]
+    named = (nearest[word] for word in words if word in nearest)
+    paths = list(dict.fromkeys(_without_length(path, context) for path in named))
     # `order.paid` is one variable, even if `order` is used by itself too.
     paths = [p for p in paths if not any(other[: len(p)] == p != other for other in paths)]
     if not 0 < len(paths) <= _MOST_VARIABLES:
@@ -59,32 +66,74 @@ def context_showing(
             context = _with_value(context, path, value)
     # What is printed or looked into needs more than `true`.
     used = {v.path[:end] for v in variables for end in range(len(v.path) + v.printed)}
+    present = [_value_at(context, path) for path in paths]
     choices = [
         [
-            _value_at(context, path),
-            *([_value_at(drafted, path)] if path in used else []),
-            *_likely_values(branch.condition, _value_at(context, path)),
+            own,
+            *_likely_values(
+                branch.condition, own, present, path in used and _value_at(drafted, path)
+            ),
         ]
-        for path in paths
+        for path, own in zip(paths, present, strict=True)
     ]
-    for values in islice(product(*choices), _MOST_TRIES):
+
+    def changes(values: tuple[Any, ...]) -> tuple[int, bool]:
+        """The fewest first. What is compared usually stands before the limit, so that changes."""
+        return sum(map(is_not, values, present)), values[0] is present[0]
+
+    fewest_changes = sorted(product(*choices), key=changes)
+    for values in fewest_changes[:_MOST_TRIES]:
         changed = context
         for path, value in zip(paths, values, strict=True):
             changed = _with_value(changed, path, value)
-        with suppress(TemplateError):
-            coverage = renderer.source_map(description.name, changed, description.locale).coverage
-            if coverage and branch in coverage.shown:
-                return dict(changed)
+        if is_shown(renderer, description.name, changed, description.locale, branch):
+            return dict(changed)
     return None
 
 
-def _likely_values(condition: str, present: Any) -> list[Any]:
-    values: list[Any] = []
-    for _, text, number in _LITERAL.findall(condition):
-        values += [int(number) + step for step in (0, 1, -1)] if number else [text]
-    if isinstance(present, list):
-        return [*values, [], present[:1], present * 2]
-    return [*values, True, False, None, *(["other"] if isinstance(present, str) else [])]
+def is_shown(
+    renderer: Renderer, name: str, context: Mapping[str, Any], locale: str, branch: Branch
+) -> bool:
+    with suppress(TemplateError):
+        coverage = renderer.source_map(name, context, locale).coverage
+        return bool(coverage and branch in coverage.shown)
+    return False
+
+
+def _without_length(path: Path, context: Mapping[str, Any]) -> Path:
+    is_length = path[-1] in _LENGTHS and isinstance(_value_at(context, path[:-1]), list | str)
+    return path[:-1] if is_length else path
+
+
+def _likely_values(condition: str, own: Any, present: list[Any], drafted: Any) -> list[Any]:
+    """Values of the type that a variable has, near those that the condition compares it with."""
+    literals = _LITERAL.findall(condition)
+    texts = [text for _, text, number in literals if not number]
+    bounds = [float(number) if "." in number else int(number) for *_, number in literals if number]
+    bounds += [
+        len(each) if isinstance(each, list) else each
+        for each in present
+        if type(each) in (list, int, float)
+    ]
+    numbers = list(dict.fromkeys(bound + step for bound in bounds for step in (0, 1, -1)))
+    numbers.sort(key=lambda number: number < 0)
+    if isinstance(own, list):
+        items = own or (drafted if isinstance(drafted, list) else ["Item"])
+        sizes = (int(size) for size in (*numbers, 0, 1) if 0 <= size <= _LONGEST_LIST)
+        return [*([*own, text] for text in texts), *(list(islice(cycle(items), n)) for n in sizes)]
+    if isinstance(own, date):
+        return [
+            each + timedelta(days) for each in present if isinstance(each, date) for days in (1, -1)
+        ]
+    if type(own) in (int, float) or (own is None and _ORDERING.search(condition)):
+        return [*numbers, 0, 2, 1]
+    if isinstance(own, str):
+        others = [each for each in present if isinstance(each, str)]
+        longer = [
+            "".join(islice(cycle(own or "a"), int(n))) for n in numbers if 0 < n <= _LONGEST_LIST
+        ]
+        return [*texts, *others, *([drafted] if drafted else []), "", "other", *longer]
+    return [*([drafted] if drafted else []), *texts, *numbers, True, False, None]
 
 
 def _value_at(value: Any, path: Path) -> Any:

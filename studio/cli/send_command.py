@@ -1,8 +1,9 @@
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from studio.cli.options import Sample, folder_options, sample_options
+from studio.cli.options import Sample, folder_options, note, sample_options
 from studio.cli.transport_options import mail_type, testsend_options
 from studio.mail import (
     Attachment,
@@ -45,6 +46,7 @@ _ADDRESSES = mail_type(
     type=mail_type("address", parse_address),
     help="By default, the email's own.",
 )
+@click.option("--subject", help="For an email whose subject is given in code.")
 @click.option("--reply-to", type=_ADDRESSES, multiple=True, help="By default, the email's own.")
 @click.option(
     "--attach",
@@ -69,12 +71,16 @@ _ADDRESSES = mail_type(
 def command(
     project: Project,
     sample: Sample,
+    subject: str | None,
     files: tuple[str, ...],
     header_lines: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Send the email NAME as a test, with [Test] before its subject."""
     email = sample.render(project.open())
+    if not (subject or email.subject):
+        note(f"{sample.name} has no subject, so its name stands in. Give one with --subject")
+    email = replace(email, subject=subject or email.subject or sample.name)
     for url in dead_urls(email):
         click.echo(f"Warning: {url} has no scheme, so it leads nowhere from an inbox.", err=True)
     try:
@@ -92,6 +98,7 @@ def command(
         f"Sent {sample.name} to {', '.join(sent.delivery.accepted)} through {sent.transport}"
     )
     if sent.link:
+        click.echo("Mailpit has a link check and a spam check.")
         click.echo(f"Open it in Mailpit: {sent.link}")
     if sent.delivery.refused:
         refused = ", ".join(refusal.in_full for refusal in sent.delivery.refused)

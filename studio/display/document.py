@@ -17,8 +17,9 @@ from studio.display.images import (
 
 # Before this, an added tag would put the document in quirks mode.
 _PROLOGUE = re.compile(r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+(?:<!doctype[^>]*+>)?", re.I | re.S)
-_STYLING = re.compile(r"<style\b.*?(?:</style|\Z)|<(?:link|source)\b[^<>]*+", re.I | re.S)
+_STYLING = re.compile(r"<style\b.*?(?:</style|\Z)|<(?:link|source|meta|html|body)\b[^<>]*+", re.I | re.S)
 _SCHEME_TEST = re.compile(r"\(\s*+prefers-color-scheme\s*+:\s*+(light|dark)\s*+\)", re.I)
+_BOTH_SCHEMES = re.compile(r"""(?<=[\s:="'])(?:light[\s,]++dark|dark[\s,]++light)\b""", re.I)
 _ALWAYS, _NEVER = "(min-width:0px)", "(min-width:999999px)"
 _DEVICE_SIZE = re.compile(r"(?<![\w-])(min-|max-)?device-(width|height)(?=\s*+[:<>=)])", re.I)
 _PICTURE_RULE = re.compile(r"(?<=[{}>])([^{}@]++)\{[^{}]*?background[^{};]*?url\(", re.I)
@@ -28,6 +29,21 @@ _NO_IMAGES = """<meta http-equiv="Content-Security-Policy" content="img-src 'non
 _LIGHT_ONLY = "<style>:root{color-scheme:only light!important}</style>"
 _PICTURES = 'img,video,[background],[style*="background" i][style*="url(" i]'
 INVERSION = "invert(1) hue-rotate(180deg)"
+#: The same filter for pixels: a row of red, green and blue weights and an offset for each channel.
+INVERSION_MATRIX = (
+    0.574,
+    -1.43,
+    -0.144,
+    255,
+    -0.426,
+    -0.43,
+    -0.144,
+    255,
+    -0.426,
+    -1.43,
+    0.856,
+    255,
+)
 _TEXT_ONLY = (
     '<!doctype html><meta name="color-scheme" content="light dark"><pre dir="auto" style="margin:'
     '16px;white-space:pre-wrap;overflow-wrap:anywhere">'
@@ -73,7 +89,7 @@ def _with_settled_media(html: str, scheme: str) -> str:
 
     def settle(found: re.Match[str]) -> str:
         css = _SCHEME_TEST.sub(lambda t: _ALWAYS if t[1].lower() == scheme else _NEVER, found[0])
-        return _DEVICE_SIZE.sub(r"\1\2", css)
+        return _DEVICE_SIZE.sub(r"\1\2", _BOTH_SCHEMES.sub(scheme, css))
 
     return _STYLING.sub(settle, html)
 

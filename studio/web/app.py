@@ -1,5 +1,6 @@
 """The Flask application."""
 
+import mimetypes
 from contextlib import suppress
 from functools import cache, partial
 
@@ -25,6 +26,9 @@ _STYLESHEETS = "base controls sidebar view frames code panels notices narrow"
 
 
 def create_app(studio: Studio) -> Flask:
+    # The Windows registry may give these another type, under which browsers refuse them.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("image/svg+xml", ".svg")
     app = Flask(__name__, static_folder=STATIC, static_url_path="/static")
     app.config.update(
         MAX_CONTENT_LENGTH=_MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=_MAX_REQUEST_BYTES

@@ -11,6 +11,7 @@ from studio.project.folder import Project
 from studio.web.preview.files import EDITORS
 from studio.web.preview.fixtures import Edit
 from studio.web.preview.rendering import Preview, Previews
+from studio.web.preview.sends import SendResults
 from studio.web.preview.source_maps import SourceMaps
 from studio.web.reloading.change_feed import ChangeFeed
 from studio.web.reloading.workspace import Workspace
@@ -42,6 +43,7 @@ class Studio:
         self.previews = Previews(self.workspace)
         self.source_maps = SourceMaps(self.previews, self.feed)
         self.index = EmailIndex(self.workspace, self.feed)
+        self.sends = SendResults()
         self._starting = threading.Lock()
         self._watcher: Watcher | None = None
 

@@ -1,9 +1,13 @@
 """What a page shows, as its URL holds it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Self
 from urllib.parse import quote, urlencode
+
+from renderers import TemplateError
+from renderers.locales import normalize
 
 PHONE, TABLET, DESKTOP = 375, 600, 800
 MIN_WIDTH, MAX_WIDTH = 240, 1600
@@ -42,6 +46,8 @@ class View:
         """A value that makes no sense gives way to the default, so a mangled link still opens."""
         known: dict[str, Any] = {k: query.get(k) or None for k in ("locale", "fixture", "file")}
         known |= {key: query[key] for key, valid in _CHOICES.items() if query.get(key) in valid}
+        if known["locale"] and not _is_locale(known["locale"]):
+            known["locale"] = None
         width = _number(query.get("width", ""))
         return cls(
             name,
@@ -60,6 +66,12 @@ class View:
 
 
 _DEFAULTS = {field.name: field.default for field in fields(View)[1:]}
+
+
+def _is_locale(text: str) -> bool:
+    with suppress(TemplateError):
+        return bool(normalize(text))
+    return False
 
 
 def _number(text: str) -> int | None:

@@ -1,7 +1,7 @@
 // The context editor: typing, discarding and saving.
 import { changed, emailAt, navigate } from "../address.js";
 import { editOf, storeEdit } from "./edits.js";
-import { notify, outcome, post, whileBusy } from "../toasts.js";
+import { inTurn, notify, once, outcome, post } from "../toasts.js";
 
 const TOKEN = new RegExp(
   [
@@ -78,12 +78,15 @@ async function save(fields) {
 }
 
 document.getElementById("save").addEventListener("click", ({ currentTarget }) => {
-  whileBusy(currentTarget, save);
+  const { email, file } = shown();
+  const isWaiting = currentTarget.ariaBusy;
+  // A save that waited for another has work to do only if more was typed meanwhile.
+  inTurn(currentTarget, () => (!isWaiting || (email === emailAt(location) && editOf(email, file))) && save());
 });
 saveAs.addEventListener("submit", (event) => {
   event.preventDefault();
   const report = (message) => saveAs.querySelector(".result").replaceChildren(outcome(message, "error"));
-  whileBusy(event.submitter, () => save({ label: event.target.elements.label.value }), report);
+  once(event.submitter, () => save({ label: event.target.elements.label.value }), report);
 });
 saveAs.addEventListener("close", () => saveAs.querySelector(".result").replaceChildren());
 

@@ -7,6 +7,9 @@ export const editsOf = (email) => JSON.parse(sessionStorage.getItem(PREFIX + ema
 
 export const editOf = (email, file) => editsOf(email).find((edit) => edit.file === file);
 
+export const editedEmails = () =>
+  Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX)).map((key) => key.slice(PREFIX.length));
+
 /** Null forgets the edit of `file`. The latest edit comes last. */
 export function storeEdit(email, file, edit) {
   const edits = editsOf(email).filter((each) => each.file !== file).concat(edit ?? []);
@@ -15,5 +18,5 @@ export function storeEdit(email, file, edit) {
 }
 
 addEventListener("beforeunload", (event) => {
-  if (Object.keys(sessionStorage).some((key) => key.startsWith(PREFIX))) event.preventDefault();
+  if (editedEmails().length) event.preventDefault();
 });

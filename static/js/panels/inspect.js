@@ -6,18 +6,26 @@ import { NUMBER, outline } from "./outline.js";
 const panel = document.getElementById("inspect");
 const details = document.getElementById("element");
 const numbered = `body[${NUMBER}], body [${NUMBER}]`;
-// The element that is pointed at, and the promise that the panel has caught up with it.
-let pointed;
+// What the panel tells of. It is kept by its `number`, `locale` and the `words` under the pointer,
+// and not as a node, so that it outlasts its frame. The server adds a `signature`.
+let selected = null;
+let isPinned = false;
+// The promise that the panel has caught up with the selection.
 let asking;
 let isStale = false;
 
 async function ask() {
   try {
-    while (isStale) {
+    while (isStale && selected) {
       isStale = false;
-      const fields = { number: pointed.getAttribute(NUMBER), locale: localeOf(pointed) };
-      const html = await (await post("/element", fields)).text();
-      if (pointed) details.innerHTML = html;
+      const asked = selected;
+      const html = await (await post("/element", asked)).text();
+      if (!selected) break;
+      details.innerHTML = html;
+      // After a save, the element may have another number.
+      const { number = asked.number, signature = "" } = details.firstElementChild.dataset;
+      Object.assign(asked, { number, signature });
+      outlineSelected();
     }
   } catch (error) {
     notify(error.message, "error");
@@ -25,59 +33,99 @@ async function ask() {
   asking = null;
 }
 
-const localeOf = (element) => element.ownerDocument.defaultView.frameElement.dataset.locale;
-const isShown = (element) => element?.isConnected && element.ownerDocument.defaultView;
-
-function point(element, options) {
-  pointed = element;
-  outline([element.getAttribute(NUMBER)], localeOf(element), options);
+function askAgain() {
   isStale = true;
   asking ??= ask();
 }
 
-/** After the view has changed. In the other tabs, the panel keeps what it last told. */
+function outlineSelected(options) {
+  if (!panel.hidden) outline(selected ? [selected.number] : [], selected?.locale, options);
+}
+
+function pin(is) {
+  isPinned = is;
+  panel.classList.toggle("pinned", is);
+}
+
+const localeOf = (element) => element.ownerDocument.defaultView.frameElement.dataset.locale;
+const placeOf = (element, words = "") => ({ number: element.getAttribute(NUMBER), locale: localeOf(element), words });
+const isSelected = (place) => Object.keys(place).every((key) => place[key] === selected?.[key]);
+
+function select(place, options) {
+  if (isSelected(place)) return;
+  selected = place;
+  outlineSelected(options);
+  askAgain();
+}
+
+/** The words of `element` itself that are under the pointer, if it holds other things too. */
+function looseWords(element, { clientX: x, clientY: y }) {
+  const range = element.ownerDocument.createRange();
+  const isUnderPointer = (node) => {
+    range.selectNode(node);
+    return [...range.getClientRects()].some((r) => r.left <= x && x <= r.right && r.top <= y && y <= r.bottom);
+  };
+  const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
+  const index = texts.findIndex(isUnderPointer);
+  return index < 0 ? "" : String(index);
+}
+
+/** After the view has changed. The selection lasts for as long as the email is open. */
 export function syncInspect() {
-  const isPreview = Boolean(document.getElementById("frames"));
-  if (!panel.hidden && isShown(pointed) && pointed.hasAttribute(NUMBER)) return point(pointed);
-  [pointed, isStale] = [null, false];
-  if (panel.hidden || isPreview || details.dataset.email !== location.pathname) {
+  if (details.dataset.email !== location.pathname) {
+    selected = null;
+    pin(false);
     details.replaceChildren();
   }
   details.dataset.email = location.pathname;
+  const view = document.querySelector(".view").dataset;
+  if (selected && view.compare !== "locales") selected.locale = view.locale;
+  if (selected && !panel.hidden) askAgain();
 }
 
 /** Make a frame's document answer the pointer while Inspect is open. */
 export function inspectIn(page) {
-  const aimedAt = ({ target }) => (panel.hidden ? null : target.closest?.(numbered));
+  const aimedAt = (event) => {
+    const element = panel.hidden ? null : event.target.closest?.(numbered);
+    return element && placeOf(element, looseWords(element, event));
+  };
   page.addEventListener("mousemove", (event) => {
-    const element = aimedAt(event);
-    if (element && element !== pointed) point(element);
+    const place = !isPinned && aimedAt(event);
+    if (place) select(place);
   });
-  const open = async (event) => {
-    const element = aimedAt(event);
-    if (!element) return;
+  const choose = async (event) => {
+    const place = aimedAt(event);
+    if (!place) return;
     event.preventDefault();
     event.stopPropagation();
-    if (element !== pointed) point(element);
+    const opens = event.altKey || (isPinned && isSelected(place));
+    select(place);
+    pin(true);
     await asking;
-    document.getElementById(event.altKey ? "origin-in-editor" : "origin")?.click();
+    if (opens) document.getElementById(event.altKey ? "origin-in-editor" : "origin")?.click();
   };
-  page.addEventListener("click", open, true);
+  page.addEventListener("click", choose, true);
+  outlineSelected();
 }
 
 panel.addEventListener("click", ({ target }) => {
+  if (target.closest("#unpin")) return pin(false);
   const step = target.closest("[data-step]")?.dataset.step;
-  const page = isShown(pointed) ? pointed.ownerDocument : loadedFrames()[0]?.contentDocument;
+  const frames = loadedFrames();
+  const page = (frames.find((frame) => frame.dataset.locale === selected?.locale) ?? frames[0])?.contentDocument;
   if (!step || !page) return;
+  const current = page.querySelector(`[${NUMBER}="${selected?.number}"]`);
   // Emails nest many tables, so the steps stop only at what has words or a picture of its own.
   const hasContent = (element) =>
     element.matches("img, a, hr") ||
     [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
   const stops = [...page.querySelectorAll(numbered)].filter(
-    (element) => element === pointed || (hasContent(element) && element.checkVisibility()),
+    (element) => element === current || (hasContent(element) && element.checkVisibility()),
   );
-  const at = stops.indexOf(pointed);
+  const at = stops.indexOf(current);
   const choices = { previous: stops[at - 1], next: stops[at + 1] };
-  const element = step === "parent" ? pointed?.parentElement.closest(numbered) : choices[step];
-  if (element) point(element, { reveal: true });
+  const element = step === "parent" ? current?.parentElement.closest(numbered) : choices[step];
+  if (!element) return;
+  select(placeOf(element), { reveal: true });
+  pin(true);
 });

@@ -4,6 +4,7 @@ with open_browser() as browser:
     png = browser.screenshot(email, width=375, scheme="dark")
 """
 
+import io
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from renderers import RenderedEmail
 from renderers.plugins import import_extra
-from studio.display.document import INVERSION, Display, with_head
+from studio.display.document import INVERSION_MATRIX, Display
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page, Route
@@ -34,10 +35,8 @@ _ON_WINDOWS = ("Google/Chrome/Application/chrome.exe", "Chromium/Application/chr
 _WINDOWS_HOMES = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
 #: A short email's picture is this tall. A longer one's is as tall as the email.
 _HEIGHT = 400
-_INVERTING_LAYER = (
-    "<style>html{position:relative;min-height:100%}html::after{content:'';position:absolute;"
-    f"inset:0;z-index:2147483647;backdrop-filter:{INVERSION}}}</style>"
-)
+#: Emails are shown at an address, since the canvas of about:blank turns dark whatever they declare.
+_ADDRESS = "http://email.invalid/"
 
 
 class BrowserError(Exception):
@@ -79,10 +78,9 @@ class EmailBrowser:
     ) -> bytes:
         """The whole email as a PNG. A text-only email is shown as plain text."""
         document = replace(display or Display(), scheme=scheme).document(email)
-        if scheme == "inverted":
-            document = with_head(document, _INVERTING_LAYER)
         with self._showing(document, width, "dark" if scheme == "dark" else "light") as page:
-            return page.screenshot(full_page=True, animations="disabled")
+            png = page.screenshot(full_page=True, animations="disabled")
+        return _inverted(png) if scheme == "inverted" else png
 
     def measure(self, email: RenderedEmail, width: int, scheme: Scheme, script: str) -> Any:
         """What `script`, a JavaScript function, returns when it is run on the email."""
@@ -123,9 +121,17 @@ def open_browser() -> Iterator[EmailBrowser]:
             with _explained(f"{program} opened no tab"):
                 page = browser.new_page(java_script_enabled=False, offline=True)
                 page.route("**/*", _refuse)
+                page.route(_ADDRESS, lambda route: route.fulfill(content_type="text/html"), times=1)
+                page.goto(_ADDRESS)
             yield EmailBrowser(page)
         finally:
             browser.close()
+
+
+def _inverted(png: bytes) -> bytes:
+    image, inverted = import_extra("PIL.Image", "browser").open(io.BytesIO(png)), io.BytesIO()
+    image.convert("RGB").convert("RGB", INVERSION_MATRIX).save(inverted, "PNG")
+    return inverted.getvalue()
 
 
 def _refuse(route: "Route") -> None:

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from renderers import RenderedEmail, Renderer, TemplateError, TemplateNotFoundError
 from renderers.cache import Cache
-from renderers.inspection import DEFAULT, Fixture
+from renderers.inspection import DEFAULT, Fixture, folder_of, parse_file_name
 from renderers.locales import language_of, normalize
 from studio.samples import previews
 from studio.samples.stand_ins import StandIn
@@ -141,8 +141,10 @@ class Previews:
             )
         return preview
 
-    def in_all_locales(self, preview: Preview) -> list[Preview]:
-        """The same view in each locale that the email has, each with its own draft or error."""
+    def side_by_side(self, preview: Preview) -> list[Preview]:
+        """One preview, or one for each locale that is compared, with its own draft or error."""
+        if preview.view.compare != "locales":
+            return [preview]
         views = (
             replace(preview.view, locale=each.locale) for each in preview.locales if each.files
         )
@@ -187,6 +189,24 @@ class Previews:
         files.append(sample.fixture.file if sample and sample.fixture else None)
         files.append(preview.error.file if preview.error and not preview.mistyped else None)
         return list(dict.fromkeys(map(self._workspace.local_name, filter(None, files))))
+
+
+def counterpart(renderer: Renderer, name: str, file: str, locale: str) -> str | None:
+    """The file that does in `locale` what `file` does: itself, a translation, or else None."""
+
+    def role(file: str) -> object:
+        if any(file in files for files in renderer.catalogues().values()):
+            return "catalogue"
+        parsed = parse_file_name(file)
+        return (folder_of(file), parsed.stem, parsed.part) if parsed.is_template else file
+
+    with suppress(TemplateError):
+        files = [*renderer.describe(name, locale).files, *renderer.catalogues().get(locale, ())]
+        alike = [each for each in files if role(each) == role(file)]
+        translated = (each for each in alike if parse_file_name(each).locale)
+        is_shared = file in alike or role(file) == file
+        return next(translated, file if is_shared else next(iter(alike), None))
+    return None
 
 
 def _opening_locale(renderer: Renderer, name: str, wanted: str | None) -> str:

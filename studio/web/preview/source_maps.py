@@ -3,10 +3,14 @@
 import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser
 
 from renderers import TemplateError
 from renderers.cache import Cache
-from renderers.inspection import Element, SourceMap
+from renderers.inspection import NUMBER_ATTRIBUTE, Element, SourceMap, number_elements
 from studio.check import Finding
 from studio.web.preview.fixtures import Edit
 from studio.web.preview.rendering import Previews, detached
@@ -14,6 +18,24 @@ from studio.web.reloading.change_feed import ChangeFeed
 from studio.web.view import View
 
 _KEPT_MAPS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Inspected:
+    element: Element
+    number: int
+    #: Finds the element again when a save has changed its number.
+    signature: str
+
+
+@lru_cache(maxsize=1)
+def _signatures(html: str) -> dict[int, str]:
+    nodes = LexborHTMLParser(number_elements(html)).css(f"[{NUMBER_ATTRIBUTE}]")
+    return {
+        int(node.attrs[NUMBER_ATTRIBUTE] or 0): f"{node.tag} {node.attrs.get('src')} "
+        + " ".join(node.text().split())[:80]
+        for node in nodes
+    }
 
 
 class SourceMaps:
@@ -27,10 +49,17 @@ class SourceMaps:
         self._lock = threading.Lock()
 
     @detached
-    def element(self, view: View, edits: Sequence[Edit], number: int) -> Element | None:
-        """None if the email does not render."""
+    def element(
+        self, view: View, edits: Sequence[Edit], number: int, signature: str, words: int | None
+    ) -> Inspected | None:
+        """The element with `signature` that is nearest to `number`. None if nothing renders."""
         with self._lock, suppress(TemplateError):
-            return self._map(view, edits).element(number)
+            source_map = self._map(view, edits)
+            signatures = _signatures(source_map.email.html or "")
+            alike = (each for each, its in signatures.items() if its == signature)
+            number = min(alike, key=lambda each: abs(each - number), default=number)
+            if element := source_map.element(number):
+                return Inspected(element, number, signatures.get(number, ""))
         return None
 
     @detached

@@ -14,7 +14,7 @@ from studio.display.document import Display
 from studio.display.images import image_type, is_visible
 from studio.web.preview.files import image_url
 from studio.web.preview.highlighting import highlight, lexer_for, shade
-from studio.web.preview.rendering import Preview
+from studio.web.preview.rendering import Preview, counterpart
 from studio.web.services import Studio
 from studio.web.view import DESKTOP, PHONE
 
@@ -33,6 +33,7 @@ class Frame:
     note: str = ""
     fallback: bool = False
     error: str | None = None
+    stand_ins: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,8 @@ class TabContent:
     image_url: str | None = None
     #: The parts of `file` that no fixture shows.
     unseen: list[Branch] = field(default_factory=list)
+    #: The file that takes the place of `file` in each locale.
+    counterparts: dict[str, str | None] = field(default_factory=dict)
     #: Why there is nothing to show.
     notice: str | None = None
 
@@ -86,10 +89,15 @@ def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
         if email.html and view.panel in ("inspect", "findings"):
             email = replace(email, html=number_elements(email.html))
         document = Display(view.scheme, view.images, renderer, address).document(email)
-        return replace(empty, document=document, note=email.subject)
+        return replace(
+            empty,
+            document=document,
+            note=email.subject,
+            stand_ins=tuple(each.name for each in shown.stand_ins),
+        )
 
     if view.compare == "locales":
-        previews = studio.previews.in_all_locales(preview) if renderer else []
+        previews = studio.previews.side_by_side(preview) if renderer else []
         return [frame(each.view.locale or "", each, view.width or PHONE) for each in previews]
     if preview.email is None:
         return []
@@ -113,6 +121,10 @@ def _source(studio: Studio, preview: Preview) -> TabContent:
     if not files:
         return TabContent()
     content = TabContent(files=files, file=(file := wanted or files[0]))
+    with suppress(TemplateError):
+        renderer, name = studio.workspace.renderer(), preview.view.name
+        for option in preview.locales if wanted else ():
+            content.counterparts[option.locale] = counterpart(renderer, name, file, option.locale)
     try:
         if image_type(file):
             return replace(content, image_url=image_url(file, reader.data(file)))

@@ -1,13 +1,15 @@
 """The routes that do things: save a fixture, send a test, hand over a file."""
 
 import io
+from dataclasses import replace
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from flask import Blueprint, Response, jsonify, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from renderers import MissingExtraError, TemplateError
-from renderers.inspection import DEFAULT
+from renderers.inspection import DEFAULT, parse_file_name
 from studio.web.preview.fixtures import (
     ActionError,
     create_fixture,
@@ -43,6 +45,8 @@ def save(name: str) -> Response:
     fixture, label = sample.fixture, request.form.get("label")
     if sample.objects is not None:
         raise ActionError("This fixture is written in code. Change it there.")
+    if not sample.text.strip():
+        raise ActionError("The editor is empty. Type {} for a fixture with no values, or discard.")
     if sample.is_gone and label is None:
         raise ActionError(f"{sample.file} is no longer on disk. Save under a new name.")
     if fixture and sample.has_own_file and label is None:
@@ -62,6 +66,8 @@ def save(name: str) -> Response:
 @actions.post("/branch/<path:name>")
 def start_fixture(name: str) -> Response:
     """Write a new fixture that shows the branch which starts at the form's place."""
+    from studio.check.coverage import is_shown
+
     workspace, index = current_studio().workspace, current_studio().index
     place = [request.form.get(key) for key in ("file", "line", "column")]
     for finding in index.check(name):
@@ -77,7 +83,11 @@ def start_fixture(name: str) -> Response:
             "Edit the context until it shows, and then choose Save as."
         )
     fixture = create_for_condition(workspace, name, branch.condition, context)
-    return jsonify(fixture=fixture.name, file=fixture.file, locale=finding.locale)
+    renderer, current = workspace.renderer(), View.from_query(name, request.args).locale
+    locales = dict.fromkeys((current or renderer.config.default_locale, *renderer.variants(name)))
+    shows = (each for each in locales if detached(is_shown)(renderer, name, context, each, branch))
+    tab = "text" if parse_file_name(branch.file).part == "text" else None
+    return jsonify(fixture=fixture.name, file=fixture.file, locale=next(shows, None), tab=tab)
 
 
 @actions.post("/write-down/<path:name>")
@@ -105,12 +115,23 @@ def send_warnings(name: str) -> str:
 
 @actions.post("/send/<path:name>")
 def send(name: str) -> str:
+    return current_studio().sends.record(request.form.get("key", ""), lambda: _send(name))
+
+
+@actions.post("/send-result/<path:name>")
+def send_result(name: str) -> str:
+    return current_studio().sends.wait_for(request.form.get("key", ""))
+
+
+def _send(name: str) -> str:
     from studio.mail import About, DeliveryError, MailError, send_test
 
     options, preview = current_studio().options, requested_preview(name)
+    email = preview.current_email()
+    subject = email.subject or request.form.get("subject", "").strip() or name
     try:
         sent = send_test(
-            preview.current_email(),
+            replace(email, subject=subject),
             request.form.get("to", ""),
             sender=request.form.get("from", "").strip() or None,
             transport=options.transports,
@@ -144,19 +165,22 @@ def screenshots(name: str) -> Response:
     from studio.web.preview.screenshots import take_screenshots
 
     studio, preview = current_studio(), requested_preview(name)
-    view = preview.view
-    previews = studio.previews.in_all_locales(preview) if view.compare == "locales" else []
+    view, previews = preview.view, studio.previews.side_by_side(preview)
+    working = [each for each in previews if not each.error] or [preview]
     widths, schemes = (PHONE, DESKTOP, view.width or DESKTOP), ("light", "dark", view.scheme)
     archive = io.BytesIO()
     try:
         with open_browser() as browser, ZipFile(archive, "w") as zipped:
-            for each in [each for each in previews if not each.error] or [preview]:
+            for each in working:
                 for file, png in take_screenshots(browser, each, widths, schemes):
                     zipped.writestr(file.replace("/", "-"), png)
     except BrowserError as error:
         raise ActionError(error) from error
     file = f"{preview.file_stem}-screenshots.zip"
-    return _download(archive.getvalue(), file, "application/zip")
+    response = _download(archive.getvalue(), file, "application/zip")
+    skipped = (f"{each.view.locale} is left out: {each.error}" for each in previews if each.error)
+    response.headers["Mailstudio-Warning"] = quote("\n".join(skipped)[:1000])
+    return response
 
 
 def _download(content: bytes, name: str, media_type: str) -> Response:

@@ -114,9 +114,14 @@ def element(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
     studio.index.defer_checks()
     locale = request.form["locale"] if view.compare == "locales" else view.locale
-    number = request.form.get("number", -1, type=int)
-    found = studio.source_maps.element(replace(view, locale=locale), unsaved_edits(), number)
-    return render_template("panels/element.html", element=found, view=view, locale=locale)
+    found = studio.source_maps.element(
+        replace(view, locale=locale),
+        unsaved_edits(),
+        request.form.get("number", -1, type=int),
+        request.form.get("signature", ""),
+        request.form.get("words", type=int),
+    )
+    return render_template("panels/element.html", found=found, view=view, locale=locale)
 
 
 @views.get("/images/<path:file>")

@@ -61,6 +61,12 @@ def test_one_email_s_check_follows_an_edit_of_another_s_fixture(tmp_path):
          {"items": [{"gift": False}, {"gift": False}]},
          {"items": [{"gift": True}, {"gift": False}]}),
         ("{% if a and b %}x{% endif %}", {"a": False, "b": False}, {"a": True, "b": True}),
+        ("{% if items|length > 3 %}x{% endif %}", {"items": [1, 2]}, {"items": [1, 2, 1, 2]}),
+        ("{% if count > limit %}x{% endif %}", {"count": 1, "limit": 5}, {"count": 6, "limit": 5}),
+        ("{% if total >= 99.5 %}x{% endif %}", {"total": 3.0}, {"total": 99.5}),
+        ("{% if 'vip' in tags %}x{% endif %}", {"tags": ["a"]}, {"tags": ["a", "vip"]}),
+        ("{% if a == b %}x{% endif %}", {"a": "Ada", "b": "Bo"}, {"a": "Bo", "b": "Bo"}),
+        ("{% if a|length > 6 %}x{% endif %}", {"a": "Bo"}, {"a": "BoBoBoB"}),
         ("{% if a|length == 977 %}x{% endif %}", {"a": "b"}, None),
     ],
 )  # fmt: skip

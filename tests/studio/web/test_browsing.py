@@ -326,6 +326,71 @@ def test_screenshots_have_each_locale_on_screen_and_no_images_if_those_are_off(v
     assert colours(pictures["a.de-375-light-no-images.png"], (60, 60)) == [(255, 255, 255)]
 
 
+@pytest.mark.parametrize("scheme", ["dark", "inverted"])
+@pytest.mark.parametrize("head", ["", '<meta name="color-scheme" content="light dark">'])
+def test_a_screenshot_has_the_previews_colours_to_its_far_edge(visit, folder, scheme, head):
+    box = '<div style="width:600px;height:50px;background:#e0a040"></div>'
+    folder.write("a.html", f"<!doctype html>{head}{box}")
+    page = visit(f"/preview/a?scheme={scheme}&width=375")
+    expect(shown(page, "div")).to_be_visible()
+    box, canvas = colours(page.locator("iframe").screenshot(), (30, 30), (30, 200))
+    taken = colours(screenshots(page)[f"a-375-{scheme}.png"], (30, 30), (590, 30), (590, 200))
+    assert sum(taken, ()) == pytest.approx((*box, *box, *canvas), abs=2)
+
+
+def test_a_second_click_is_queued_and_a_broken_locale_is_named(visit, folder):
+    folder.write("orders/shipped.fr.hbs", "{{#if}}")
+    page, held, names = visit("/preview/orders/shipped?compare=locales"), [], []
+    page.on("download", lambda download: names.append(download.suggested_filename))
+    page.route("**/screenshots/**", lambda route: held.append(route), times=1)
+    page.get_by_role("button", name="Screenshots").click()
+    page.locator(".email", has_text="welcome").click()
+    expect(page.locator(".title h1")).to_have_text("welcome")
+    page.get_by_role("button", name="Screenshots").click()
+    with page.expect_download(lambda each: "welcome" in each.suggested_filename, timeout=120_000):
+        held[0].continue_()
+    assert names == ["orders-shipped-screenshots.zip", "welcome-screenshots.zip"]
+    expect(page.locator("#toast")).to_contain_text("fr is left out: orders/shipped.fr.hbs:1")
+
+
+@pytest.mark.parametrize(("fixture", "mark"), [("a.json", "lacks nmae"), ("b.txt", "finding")])
+def test_a_locale_with_a_mistyped_variable_is_marked(visit, folder, fixture, mark):
+    for file, variable in (("a.html", "name"), ("a.de.html", "name"), ("a.fr.html", "nmae")):
+        folder.write(file, f"<h1>{{{{ {variable} }}}}</h1>")
+    folder.write(fixture, '{"name": "Ada"}')
+    page = visit("/preview/a?compare=locales")
+    expect(page.locator('[id="figure:fr"] figcaption')).to_contain_text(mark, use_inner_text=True)
+    expect(page.locator('[id="figure:de"] .lacks')).to_have_count(0)
+
+
+def test_a_line_below_wrapped_lines_is_scrolled_to_each_time(visit, folder):
+    wrapped = f"<p>{'word ' * 90}</p>\n"
+    folder.write("a.html", wrapped * 450 + '<a href="/here">Here</a>\n' + wrapped * 150)
+    page = visit("/preview/a?panel=findings")
+    for _ in range(2):
+        page.locator(".finding", has_text="relative-url").locator(".path").click()
+        expect(page.locator("#reader .marked")).to_be_visible()
+        page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+        expect(page.locator("#reader .marked")).to_be_in_viewport()
+        page.locator("#reader .code").evaluate("code => code.scrollTo(0, 0)")
+
+
+@pytest.mark.parametrize("locale", ["no!", "zz"])
+def test_a_mistyped_locale_does_not_go_along_to_the_next_email(visit, server, locale):
+    page = visit(f"/preview/welcome?locale={locale}")
+    expect(shown(page, "h1")).to_have_text("Hello Ada")
+    page.locator(".email", has_text="shipped").click()
+    expect(page).to_have_url(f"{server.url}/preview/orders/shipped")
+
+
+def test_the_toolbar_fits_every_window(visit):
+    page = visit()
+    for width in (1366, 1121, 1024, 861, 768, 561, 390, 320):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.locator(".toolbar").bounding_box()["height"] < (50 if width > 560 else 90)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
 def test_each_locales_frame_stands_alone(visit, folder):
     folder.write("a.html", "{% if %}")
     folder.write("a.de.html", "<h1>Hallo {{ first_name }}</h1>")

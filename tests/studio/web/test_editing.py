@@ -248,3 +248,32 @@ def test_a_finding_leads_to_where_its_fault_was_written(visit, folder, file, tex
     about = re.compile("is relative|never closed")
     page.locator(".finding", has_text=about).locator("footer a").first.click()
     expect(page.locator("#reader .marked")).to_contain_text(at_fault)
+
+
+def test_an_emptied_editor_is_not_saved(visit, folder):
+    page = visit()
+    editor(page).fill(" ")
+    page.keyboard.press("Control+s")
+    expect(page.locator("#toast")).to_contain_text("The editor is empty")
+    assert "Ada" in (folder / "welcome.json").read_text()
+
+
+def test_an_edit_follows_its_email_through_a_rename(visit, folder):
+    page = visit()
+    expect(page.locator(".email")).to_have_count(2)
+    editor(page).fill('{"name": "Joan"}')
+    for file in ("welcome.json", "welcome.vip.yaml", "welcome.html"):
+        (folder / file).rename(folder / file.replace("welcome", "hello"))
+    expect(page.locator(".title h1")).to_have_text("hello")
+    expect(shown(page, "h1")).to_have_text("Hello Joan")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#toast")).to_contain_text("Saved hello.json")
+
+
+def test_the_edit_of_a_deleted_email_can_be_reached_from_the_tree(visit, folder):
+    page = visit()
+    editor(page).fill('{"name": "Joan"}')
+    page.locator(".email", has_text="shipped").click()
+    (folder / "welcome.html").unlink()
+    page.locator(".email", has_text="unsaved edit").click()
+    expect(editor(page)).to_have_value('{"name": "Joan"}')

@@ -10,7 +10,7 @@ from tests.support.browser import accessibility_faults, editor, shown
 OUTLINED = "[data-mailstudio-outlined]"
 
 
-def test_pointing_tells_the_line_the_variable_and_the_css_and_a_click_opens_the_source(visit):
+def test_pointing_tells_the_line_the_variable_and_the_css_and_two_clicks_open_the_source(visit):
     page = visit("/preview/welcome?locale=de")
     page.get_by_label("Inspect elements").click()
     shown(page, "h1[data-mailstudio]").hover()
@@ -21,7 +21,7 @@ def test_pointing_tells_the_line_the_variable_and_the_css_and_a_click_opens_the_
     expect(details.get_by_role("link", name="_locales/de.po:5")).to_be_visible()
     expect(shown(page, "h1")).to_have_css("outline-style", "solid")
 
-    shown(page, "h2").click()
+    shown(page, "h2").dblclick()
     expect(page.locator("#reader .marked")).to_contain_text("<h2>{{ brand | shout }}</h2>")
     expect(page.locator("#origin-in-editor")).to_have_attribute(
         "href", re.compile(r"^vscode://file/.*/welcome\.html:7$")
@@ -37,9 +37,63 @@ def test_what_is_pointed_at_follows_a_save(visit, folder):
     expect(shown(page, OUTLINED)).to_have_text("Hello Ada")
 
 
+def test_a_pinned_element_stays_through_the_pointer_the_source_and_a_save(visit, folder):
+    page = visit("/preview/welcome?panel=inspect")
+    shown(page, "h2").click()
+    shown(page, "h1").hover()
+    page.locator("#origin").click()
+    expect(page.locator("#reader .marked")).to_contain_text("<h2>")
+    folder.edit("welcome.html", "<h1>", "<p>One</p>\n<p>Two</p>\n<h1>")
+    expect(page.locator("#reader .marked")).to_have_attribute("data-line", "9")
+    expect(page.locator("#origin")).to_have_text("welcome.html:9")
+    page.keyboard.press("1")
+    expect(shown(page, OUTLINED)).to_have_text("ACME")
+    page.keyboard.press("Escape")
+    shown(page, "h1").hover()
+    expect(shown(page, OUTLINED)).to_have_text("Hello Ada")
+
+
+@pytest.mark.parametrize(
+    ("start", "file"),
+    [
+        ("welcome?file=partials/footer.html&line=1", "partials/footer.fr.html"),
+        ("welcome?file=email.css&line=1", "email.css"),
+        ("welcome?locale=de&file=_locales/de.po&line=5", "_locales/fr.po"),
+        ("orders/shipped?file=orders/shipped.hbs&line=4", "orders/shipped.fr.hbs"),
+    ],
+)
+def test_the_source_follows_the_locale(visit, folder, start, file):
+    folder.write("partials/footer.fr.html", "<footer>Adieu</footer>")
+    folder.write("_locales/fr.po", (folder / "_locales/de.po").read_text())
+    page = visit(f"/preview/{start}&tab=source")
+    page.keyboard.press("l")
+    page.locator("#locales a", has_text=re.compile(r"^\s*fr")).click()
+    expect(page.locator("#locales summary")).to_contain_text("fr")
+    expect(page.locator("#reader .code")).to_have_attribute("aria-label", file)
+    expect(page.locator("#reader .marked")).to_have_count(int(file == "email.css"))
+
+
+@pytest.mark.parametrize(
+    ("file", "fixture", "words"),
+    [
+        ("a.de.html", '{"items": [1]}', "iframe"),
+        ("a.txt", '{"items": [1]}', ".code.text"),
+        ("a.de.txt", '{"items": [1]}', ".code.text"),
+    ],
+)
+def test_a_started_fixture_opens_where_its_branch_shows(visit, folder, file, fixture, words):
+    for each in ("a.html", "a.de.html"):
+        folder.write(each, "<p>Hi</p>")
+    folder.write("a.json", fixture)
+    folder.write(file, "Hi {% if items|length > 3 %}Plenty{% endif %}")
+    page = visit("/preview/a?panel=findings")
+    page.get_by_role("button", name="Start a fixture").click()
+    expect(shown(page) if words == "iframe" else page.locator(words)).to_contain_text("Plenty")
+
+
 def test_each_locales_frame_is_inspected_in_its_own_locale(visit):
     page = visit("/preview/orders/shipped?panel=inspect&compare=locales")
-    shown(page, "h1", frame=-1).click()
+    shown(page, "h1", frame=-1).dblclick()
     expect(page.locator("#reader .marked")).to_contain_text("Commande")
 
 

@@ -37,6 +37,7 @@ class TestWithMailpit:
         page.keyboard.press("Enter")
         link = page.get_by_role("link", name="Open it in Mailpit").get_attribute("href")
         assert link.startswith(f"{mailpit.web_url}/view/")
+        expect(page.locator("#send .result")).to_contain_text("a link check and a spam check")
         message = mailpit.api(f"message/{link.rpartition('/')[2]}")
         assert message["Subject"] == "[Test] Welcome, Joan"
         assert len(message["To"]) == 2
@@ -70,7 +71,7 @@ def test_each_send_to_a_slow_server_has_its_own_result(visit, smtp):
     expect(page.locator(".title h1")).to_have_text("orders/shipped")
 
     send(page)
-    expect(page.locator("#send .result")).to_contain_text("Sent orders/shipped (de) to joan@")
+    expect(page.locator("#send .result")).to_contain_text("Sent orders/shipped (en) to joan@")
     page.keyboard.press("Escape")
     expect(page.locator("#toast")).to_contain_text("Sending welcome (de)")
     assert smtp.connections == 2
@@ -109,3 +110,27 @@ def test_a_refused_sender_is_mended_in_the_from_field(visit, smtp):
     page.keyboard.press("Enter")
     expect(page.locator("#send .result")).to_contain_text("Sent welcome")
     assert smtp.messages[0].sender == "me@example.com"
+
+
+def test_a_reload_keeps_a_slow_sends_result(visit, smtp):
+    smtp.next("CONNECT", Stall())
+    page = visit()
+    send(page)
+    while not smtp.connections:
+        page.wait_for_timeout(20)
+    page.reload()
+    expect(page.locator("#toast")).to_contain_text("Sending welcome (en) to joan@")
+    smtp.hang_up()
+    expect(page.locator("#toast")).to_contain_text("Could not send welcome (en)")
+    assert smtp.connections == 1
+
+
+def test_an_email_without_a_subject_takes_one_and_names_the_language_it_is_in(visit, folder, smtp):
+    folder.write("a.html", "<p>Hi</p>")
+    page = visit("/preview/a?locale=it")
+    page.get_by_role("button", name="Send test").click()
+    page.get_by_label("The template has no subject").fill("Your code")
+    page.get_by_label("To Up to").fill("joan@example.com")
+    page.keyboard.press("Enter")
+    expect(page.locator("#send .result")).to_contain_text("Sent a (en)")
+    assert smtp.messages[0].parsed["subject"] == "[Test] Your code"

@@ -1,8 +1,12 @@
+import mimetypes
 import re
 from html import unescape
 
 import pytest
 
+from studio.project.folder import Project
+from studio.web.app import create_app
+from studio.web.services import Studio
 from tests.support.browser import unsaved
 
 
@@ -123,3 +127,10 @@ def test_helpers_do_not_see_the_studios_own_request(client, folder):
 def test_a_sender_that_cannot_be_sent_from_is_a_finding(client, folder):
     folder.write("a.html", "---\nsubject: Hi\nfrom: nobody\n---\n<p>x</p>")
     assert "invalid-header" in client.post("/findings/a").text
+
+
+def test_scripts_have_their_type_whatever_the_system_says(folder, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    with create_app(Studio(Project(folder.path))).test_client().get("/static/js/studio.js") as got:
+        assert got.mimetype == "text/javascript"
