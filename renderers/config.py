@@ -2,22 +2,22 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from renderers.cache import Cache
 from renderers.email import check_name
 from renderers.engines import ENGINES
 from renderers.errors import TemplateError, TemplateSyntaxError
 from renderers.files.loaders import Loader
-from renderers.files.names import SearchPath
-from renderers.files.reader import Reader
+from renderers.files.names import CONFIG_FILE as CONFIG_FILE
+from renderers.files.names import Naming, SearchPath, is_data_or_code
+from renderers.files.reader import Listing, Reader
 from renderers.limits import Limits
 from renderers.locales import normalize
 from renderers.markdown.theme import Theme
 from renderers.suggestions import did_you_mean
-
-CONFIG_FILE = "mailstudio.toml"
 
 _TYPES: dict[str, type] = {
     "engine": str,
@@ -35,6 +35,8 @@ _TYPES: dict[str, type] = {
     "layout": str,
     "search_paths": list,
     "exclude": list,
+    "emails": dict,
+    "aliases": dict,
     "minify": bool,
     "link_parameters": dict,
     "jinja": dict,
@@ -48,9 +50,11 @@ _CHOICES: dict[str, Collection[str]] = {"engine": ENGINES, "text": ("plain", "ma
 #: For a table of plain values: their type, and its keys if they are fixed.
 _TABLES: dict[str, tuple[type, tuple[str, ...]]] = {
     "link_parameters": (str, ()),
+    "aliases": (str, ()),
     "jinja": (bool, ("trim_blocks", "lstrip_blocks")),
     "markdown": (str, ("name", "logo", "color", "footer")),
 }
+_EMAIL_KEYS = ("subject", "html", "text", "engine")
 
 # A tenant's config is parsed in the application's process, and tomllib takes time and memory in the
 # square of the parts of a dotted key.
@@ -82,6 +86,10 @@ class Config:
     layout: str | None = None
     search_paths: tuple[SearchPath, ...] = ()
     exclude: tuple[str, ...] = ()
+    #: For emails that no naming rule finds: the file of each part, and the "engine".
+    emails: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: Files, by the names that templates include them under.
+    aliases: Mapping[str, str] = field(default_factory=dict)
     minify: bool = False
     link_parameters: Mapping[str, str] = field(default_factory=dict)
     jinja: Mapping[str, bool] = field(default_factory=dict)
@@ -93,6 +101,10 @@ class Config:
     check: Mapping[str, Any] = field(default_factory=dict)
     #: The line of each key that the file gives.
     lines: Mapping[str, int | None] = field(default_factory=dict, compare=False)
+
+    def reader(self, loader: Loader, listings: Cache[tuple[Hashable, Listing]]) -> Reader:
+        naming = Naming(self.search_paths, self.emails, self.aliases)
+        return Reader(loader, self.limits, self.locales, listings, naming)
 
 
 def own_config(loader: Loader, problems: list[TemplateError] | None = None) -> Config:
@@ -162,8 +174,12 @@ def read_setting(key: str, value: Any) -> Any:
             return tuple(map(_search_path, value))
         case "helpers" | "fixtures" if not all(value.rpartition(":")):
             raise _invalid(f"write {key} as module:attribute, such as myapp.mail:{key.upper()}")
+        case "emails":
+            return {name: _email(name, table) for name, table in value.items()}
         case _ if key in _TABLES:
-            _check_table(key, value)
+            _check_table(key, value, *_TABLES[key])
+            if key == "aliases":
+                return {name: _file(f"aliases.{name}", file) for name, file in value.items()}
             if key == "markdown":
                 Theme(**value)
         case "limits":
@@ -187,6 +203,24 @@ def _folder(key: str, value: str) -> str:
     return f"{path}/"
 
 
+def _file(key: str, value: str) -> str:
+    file = _folder(key, value)[:-1]
+    if not file or is_data_or_code(file):
+        raise _invalid(f"{key} must name a template, not {value!r}")
+    return file
+
+
+def _email(name: str, table: object) -> dict[str, str]:
+    check_name(name)
+    if not isinstance(table, dict) or not table:
+        raise _invalid(f'write [emails."{name}"], and under it any of {", ".join(_EMAIL_KEYS)}')
+    _check_table(f"emails.{name}", table, str, _EMAIL_KEYS)
+    return {
+        key: read_setting(key, value) if key == "engine" else _file(f"emails.{name}.{key}", value)
+        for key, value in table.items()
+    }
+
+
 def _search_path(entry: object) -> SearchPath:
     match entry:
         case str():
@@ -197,8 +231,7 @@ def _search_path(entry: object) -> SearchPath:
     raise _invalid('each of search_paths is a folder, or { path = "a/folder", prefix = "name" }')
 
 
-def _check_table(key: str, table: Mapping[str, object]) -> None:
-    kind, known = _TABLES[key]
+def _check_table(key: str, table: Mapping[str, object], kind: type, known: tuple[str, ...]) -> None:
     for name, value in table.items():
         if known:
             _check_known(name, list(known), f"{key} setting")

@@ -272,10 +272,7 @@ class Renderer:
 
     def reader(self) -> Reader:
         """The source's files as they are now, read as the renderer reads them."""
-        config = self.config
-        return Reader(
-            self.loader, config.limits, config.locales, self._listings, config.search_paths
-        )
+        return self.config.reader(self.loader, self._listings)
 
     @contextmanager
     def _at_setting(self, key: str) -> Iterator[None]:

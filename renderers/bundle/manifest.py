@@ -13,8 +13,8 @@ from renderers.errors import TemplateError
 from renderers.files.names import parse_file_name
 
 FORMAT = "mailstudio-bundle"
-#: Version 2 has more settings and conventions, which an older release would pass over.
-VERSION = 2
+#: Versions 2 and 3 each have more settings and conventions than an older release knows.
+VERSION = 3
 
 #: The other settings serve only the tools that work on a folder.
 _UNPACKED_SETTINGS = ("helpers", "fixtures", "check", "lines", "strict_urls")

@@ -74,7 +74,8 @@ def _contents(renderer: Renderer, descriptions: list[Description]) -> dict[str, 
             continue  # No name can be computed for a module, and those in use are compiled in.
         if name.may_be_notes and not name.is_partial:
             continue
-        if name.suffixes and name.file not in used and not is_excluded(name.file, config.exclude):
+        is_kept = name.suffixes and not is_excluded(name.file, config.exclude)
+        if name.file not in used and (is_kept or name.file in config.aliases.values()):
             try:
                 files[name.file] = _content(reader, name.file)
             except TemplateLoadError:

@@ -2,12 +2,22 @@
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 from renderers.email import check_name
 from renderers.errors import TemplateNotFoundError, TemplateSyntaxError
 from renderers.files.catalogues import CATALOGUE_SUFFIXES
-from renderers.files.names import PARTIAL_FOLDERS, FileName, SearchPath, folder_of, parse_file_name
+from renderers.files.names import (
+    CONFIG_FILE,
+    PARTIAL_FOLDERS,
+    FileName,
+    Part,
+    SearchPath,
+    folder_of,
+    parse_file_name,
+)
+from renderers.files.pairing import as_part
 from renderers.files.reader import Reader
 from renderers.files.variants import Variants, collect_variants
 from renderers.locales import catalogue_locale
@@ -33,9 +43,42 @@ class IncludePreference:
 
 
 def find_variants(reader: Reader, name: str) -> Variants:
+    """An email's files: those that the config names, and those that the naming rules find."""
     check_name(name)
-    beside = reader.listing(folder_of(name)).parts_of(posixpath.basename(name))
-    return collect_variants(beside, reader.listing(f"{name}/").files)
+    table = reader.naming.emails.get(name, {})
+    variants: dict[tuple[str | None, Part], FileName] = {}
+    # A file that only shares the name of an email whose body the config gives may be a web page.
+    if "html" not in table and "text" not in table:
+        beside = reader.listing(folder_of(name)).parts_of(posixpath.basename(name))
+        variants.update(collect_variants(beside, reader.listing(f"{name}/").files))
+    for part in get_args(Part):
+        if part in table:
+            setting = f"[emails] names {table[part]} as the {part} of {name!r}"
+            for file in _in_each_locale(reader, table[part], setting):
+                named = replace(file, stem=posixpath.basename(name), email=name)
+                variants[file.locale, part] = as_part(named, part)
+    if engine := table.get("engine"):
+        return {
+            key: replace(file, suffixes=file.suffixes - {file.engine or ""} | {engine})
+            for key, file in variants.items()
+        }
+    return variants
+
+
+def _in_each_locale(reader: Reader, file: str, setting: str) -> list[FileName]:
+    """A file that the config names, and those whose names differ from it only in the locale."""
+    asked = parse_file_name(file, reader.locales)
+    listing = reader.listing(folder_of(file))
+    alike = [
+        name for name in listing.by_stem.get(asked.stem, ()) if name.suffixes == asked.suffixes
+    ]
+    if asked not in alike:
+        hint = did_you_mean(file, [name.file for name in listing.files])
+        raise TemplateNotFoundError(
+            f"{setting}, but there is no such file.{hint}", file=CONFIG_FILE, phase="load"
+        )
+    others = [name for name in alike if name.locale != asked.locale]
+    return [asked, *others] if others else [replace(asked, locale=None)]
 
 
 def email_not_found(
@@ -49,14 +92,19 @@ def email_not_found(
         listing = reader.listing(folder)
         names = (listing.paired.get(file.file, file) for file in listing.files)
         known = [folder + file.stem for file in names if file.is_template]
-        hint = did_you_mean(name, [*known, *(child[:-1] for child in listing.folders)])
+        hint = did_you_mean(
+            name, [*known, *reader.naming.emails, *(child[:-1] for child in listing.folders)]
+        )
     tried = [f"{stem}.{suffix}" for stem in stems for suffix in ("html", "txt")]
     return _not_found(f"there is no email {name!r}.{hint}", tried, " and other suffixes")
 
 
 def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference) -> FileName:
     """The template, stylesheet or image that the file `origin` means by `name`."""
-    paths = list(dict.fromkeys(_places(name, folder_of(origin), reader.search_paths)))
+    if isinstance(name, str) and (file := reader.naming.aliases.get(name)):
+        files = _in_each_locale(reader, file, f"[aliases] names {file} as {name!r}")
+        return next((f for tag in wish.locales for f in files if f.locale == tag), files[0])
+    paths = list(dict.fromkeys(_places(name, folder_of(origin), reader.naming.search_paths)))
     avoided = None
     for path in paths:
         for match in _matches(reader, path, wish):

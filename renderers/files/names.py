@@ -1,7 +1,8 @@
 """What a file's name says: `name[.locale].suffixes`."""
 
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from renderers.engines import ENGINES
@@ -9,6 +10,7 @@ from renderers.locales import as_locale
 
 Part = Literal["html", "text", "subject"]
 
+CONFIG_FILE = "mailstudio.toml"
 FIXTURE_SUFFIXES = (".json", ".yaml", ".yml")
 PARTIAL_FOLDERS = ("partials", "layouts")
 IMAGE_TYPES = {
@@ -42,6 +44,8 @@ class FileName:
     locale: str | None
     #: Meanings, not spellings: `a.TXT.j2` has "text" and "jinja". Empty for any other file.
     suffixes: frozenset[str]
+    #: The email whose `[emails.NAME]` table names this file, and so decides its part.
+    email: str | None = None
 
     @property
     def is_template(self) -> bool:
@@ -84,6 +88,21 @@ class SearchPath:
     def as_setting(self) -> str | dict[str, str]:
         path = self.folder[:-1] or "."
         return {"path": path, "prefix": self.prefix[:-1]} if self.prefix else path
+
+
+@dataclass(frozen=True, slots=True)
+class Naming:
+    """What the config adds to the rules that lead from a name to a file."""
+
+    search_paths: tuple[SearchPath, ...] = ()
+    #: By email: the file of each of its parts, and its "engine".
+    emails: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: By the name that a template includes, its file.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+
+def is_data_or_code(file: str) -> bool:
+    return file.rpartition(".")[2].lower() in _OTHER_FILES
 
 
 def parse_file_name(file: str, locales: tuple[str, ...] = ()) -> FileName:

@@ -31,6 +31,7 @@ def pair_up(by_stem: Stems) -> dict[str, FileName]:
         if marked := _MARKED.fullmatch(stem):
             word = (marked[2] or marked[3]).lower()
             groups.setdefault(marked[1], []).extend((word, n) for n in names if n.is_template)
+    _join_bodies_to_subjects(groups)
 
     paired: dict[str, FileName] = {}
     taken: set[str] = set()
@@ -42,6 +43,30 @@ def pair_up(by_stem: Stems) -> dict[str, FileName]:
             paired |= {part.file: part for part in parts}
             taken.add(stem)
     return paired
+
+
+def without_last_word(stem: str) -> str:
+    """Where that word marks a part."""
+    marked = _MARKED.fullmatch(stem)
+    return marked[1] if marked else ""
+
+
+def _join_bodies_to_subjects(groups: dict[str, list[tuple[str, FileName]]]) -> None:
+    """`login-body-html` and `login-text-body` have two words, where `login-subject` has one."""
+
+    def has_subject(stem: str) -> bool:
+        return any(word == "subject" for word, _ in groups.get(stem, ()))
+
+    for stem in list(groups):
+        marked = _MARKED.fullmatch(stem)
+        if marked and has_subject(marked[1]) and not has_subject(stem):
+            first = (marked[2] or marked[3]).lower()
+            members = [
+                (first if first in PART_WORDS else last, name) for last, name in groups[stem]
+            ]
+            if all(word in PART_WORDS for word, _ in members):
+                groups[marked[1]] += members
+                del groups[stem]
 
 
 def _parts(

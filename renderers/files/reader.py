@@ -9,8 +9,8 @@ from functools import cached_property
 from renderers.cache import Cache
 from renderers.errors import TemplateError, TemplateLoadError, TemplateSyntaxError
 from renderers.files.loaders import Loader
-from renderers.files.names import FileName, SearchPath, folder_of, parse_file_name
-from renderers.files.pairing import pair_up
+from renderers.files.names import FileName, Naming, folder_of, parse_file_name
+from renderers.files.pairing import pair_up, without_last_word
 from renderers.limits import Limits
 from renderers.skeleton import well_formed
 
@@ -34,12 +34,18 @@ class Listing:
     def parts_of(self, stem: str) -> list[FileName]:
         """The files of the email `stem`. A paired body also answers to its own name."""
         parts = [*self.by_stem.get(stem, ()), *self._paired_by_stem.get(stem, ())]
+        parts = parts if any(name.is_template for name in parts) else self._bodies_under(stem)
         if any(name.part == "subject" for name in parts):
             return parts
         paired = filter(None, (self.paired.get(name.file) for name in parts))
         emails = {name.stem for name in paired if name.part != "subject"}
         others = (name for email in emails for name in self._paired_by_stem[email])
         return [*parts, *(name for name in others if name.part == "subject")]
+
+    def _bodies_under(self, stem: str) -> list[FileName]:
+        """`login-body-html` and `login-body-text` are `login`'s, and answer to `login-body` too."""
+        email = self._paired_by_stem.get(without_last_word(stem), ())
+        return [name for name in email if name.file.rpartition("/")[2].startswith(stem)]
 
     @cached_property
     def _paired_by_stem(self) -> Mapping[str, list[FileName]]:
@@ -89,12 +95,12 @@ class Reader:
         limits: Limits,
         locales: tuple[str, ...] = (),
         listings: Cache[tuple[Hashable, Listing]] | None = None,
-        search_paths: tuple[SearchPath, ...] = (),
+        naming: Naming | None = None,
     ) -> None:
         self.loader = loader
         self.limits = limits
         self.locales = locales
-        self.search_paths = search_paths
+        self.naming = naming or Naming()
         self._shared = listings or Cache(2)
         self._listings: dict[str, Listing] = {}
         # A list, since one thread may add to it while another walks it.

@@ -8,8 +8,13 @@ from fnmatch import fnmatchcase
 
 from renderers.config import Config
 from renderers.engines import ENGINES
-from renderers.errors import TemplateError, TemplateLoadError
-from renderers.files.lookup import IncludePreference, find_include, find_module
+from renderers.errors import (
+    TemplateError,
+    TemplateLoadError,
+    TemplateNotFoundError,
+    TemplateSyntaxError,
+)
+from renderers.files.lookup import IncludePreference, find_include, find_module, find_variants
 from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of, parse_file_name
 from renderers.files.reader import Reader
 from renderers.files.variants import is_subject, part_in_own_folder
@@ -45,7 +50,7 @@ def is_excluded(file: str, patterns: tuple[str, ...]) -> bool:
 
 def email_name(name: FileName) -> str:
     folder = folder_of(name.file)
-    return folder[:-1] if part_in_own_folder(name) else folder + name.stem
+    return name.email or (folder[:-1] if part_in_own_folder(name) else folder + name.stem)
 
 
 def template_texts(reader: Reader, config: Config, most: int | None = None) -> dict[FileName, str]:
@@ -64,7 +69,8 @@ def mentions(text: str, engine: str) -> set[str]:
 def list_emails(reader: Reader, config: Config) -> list[EmailEntry]:
     files, texts = _files(reader, config), template_texts(reader, config)
     emails: dict[str, list[FileName]] = {}
-    included = _included(reader, filter(None, [config.layout]), parse_file_name("a.html"), config)
+    named = filter(None, [config.layout, *config.aliases])
+    included = _included(reader, named, parse_file_name("a.html"), config)
     # One email may extend another. A subject or a fixture shows that the other is an email too.
     standalone = {n.file.rpartition(".")[0] for n in files if n.file.endswith(FIXTURE_SUFFIXES)}
     for name, text in texts.items():
@@ -73,7 +79,7 @@ def list_emails(reader: Reader, config: Config) -> list[EmailEntry]:
         is_listed = not name.is_partial and name.stem.lower() not in _NOT_EMAILS
         if name.may_be_notes and email not in standalone:
             is_listed &= text.lstrip().startswith("---") or bool(re.search(syntax.tag, text, re.S))
-        if is_listed and (not text or re.search(syntax.email, text)):
+        if email in config.emails or (is_listed and (not text or re.search(syntax.email, text))):
             emails.setdefault(email, []).append(name)
         included |= _included(reader, mentions(text, engine), name, config) - {email}
         has_subject = is_subject(name) or _HAS_SUBJECT.search(text, 0, 2000)
@@ -88,16 +94,31 @@ def list_emails(reader: Reader, config: Config) -> list[EmailEntry]:
                     reader, found, replace(name, suffixes=frozenset({engine})), config
                 )
 
-    return [
-        _entry(email, names, texts, config)
-        for email, names in sorted(emails.items())
-        if (email in standalone or email not in included) and not all(map(is_subject, names))
-    ]
+    entries = {
+        email: _entry(email, names, texts, config)
+        for email, names in emails.items()
+        if email in standalone or email in config.emails or email not in included
+        if not all(map(is_subject, names))
+    }
+    # One whose files are not found is listed all the same, and says so when it is rendered.
+    for email in config.emails.keys() - entries.keys():
+        entries[email] = EmailEntry(email, config.engine, (config.default_locale,), ())
+    return [entries[email] for email in sorted(entries)]
 
 
 def _files(reader: Reader, config: Config) -> list[FileName]:
+    """Those of the emails that the config describes, and all others that are not excluded."""
+    described: list[FileName] = []
+    for email in config.emails:
+        with suppress(TemplateNotFoundError, TemplateSyntaxError):
+            described += find_variants(reader, email).values()
+    claimed = {name.file for name in described}
     kept = (name for name in reader.walk() if not is_excluded(name.file, config.exclude))
-    return [_paired(reader, name) for name in kept]
+    others = (_paired(reader, name) for name in kept if name.file not in claimed)
+    return [
+        *described,
+        *(n for n in others if not (n.is_template and email_name(n) in config.emails)),
+    ]
 
 
 def _paired(reader: Reader, name: FileName) -> FileName:

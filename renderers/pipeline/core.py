@@ -155,7 +155,4 @@ class Pipeline:
         return in_one_of(())
 
     def _reader(self) -> Reader:
-        config = self._config
-        return Reader(
-            self._loader, config.limits, config.locales, self._listings, config.search_paths
-        )
+        return self._config.reader(self._loader, self._listings)

@@ -50,7 +50,7 @@ def load_parts(variant: SelectedVariant, templates: EmailTemplates, layout: str 
         }
     elif blocks:
         files = {part: _own_block(file, part, templates) for part, file in files.items()}
-    elif variant.html and not variant.text and _is_text(body.source):
+    elif variant.html and not (variant.text or variant.html.email) and _is_text(body.source):
         files = {"text": templates.load(variant.html, html=False)}
 
     html = templates.with_layouts(files["html"], layout) if "html" in files else []

@@ -18,6 +18,7 @@ from renderers.inspection import (
     SourceMap,
     Trace,
     Variable,
+    find_variants,
     is_subject,
     parse_file_name,
     split_front_matter,
@@ -140,7 +141,13 @@ class Variant:
         return matters
 
     def name_of(self, file: str) -> FileName:
-        return parse_file_name(file, self.renderer.config.locales)
+        return self._own_files.get(file) or parse_file_name(file, self.renderer.config.locales)
+
+    @cached_property
+    def _own_files(self) -> dict[str, FileName]:
+        """Their part and engine may come from the config or from a word, and not from a suffix."""
+        files = find_variants(self.renderer.reader(), self.description.name).values()
+        return {name.file: name for name in files}
 
     def is_html(self, file: str) -> bool:
         name = self.name_of(file)

@@ -30,7 +30,8 @@ def is_email(
     """
     text = _text_of(reader, entry.files)
     has_subject_file = len(entry.files) > 1 and any("subject" in f.lower() for f in entry.files)
-    if entry.markup or has_subject_file or _ONLY_IN_EMAILS.search(text):
+    is_declared = entry.name in reader.naming.emails
+    if is_declared or entry.markup == "mjml" or has_subject_file or _ONLY_IN_EMAILS.search(text):
         return True
     if _ONLY_IN_PAGES.search(text + _text_of(reader, uses)):
         return False

@@ -77,7 +77,7 @@ def test_format_2_holds_the_settings_that_format_1_lacked(tmp_path):
     email = Renderer(path, helpers=helpers).render("t")
     assert (email.subject, email.html) == ("Hi", "<div>Shop</div>")
     manifest = json.loads(read_manifest(path).encoded)
-    assert (manifest["version"], manifest["helpers"]) == (2, ["site"])
+    assert (manifest["version"], manifest["helpers"]) == (3, ["site"])
     assert "fixtures" not in manifest["settings"]
 
 
@@ -141,7 +141,7 @@ def test_any_cut_or_flipped_byte_is_an_error_or_harmless(bundle):
 
 
 def newer(entries):
-    return {"manifest.json": json.dumps({"format": "mailstudio-bundle", "version": 3})}
+    return {"manifest.json": json.dumps({"format": "mailstudio-bundle", "version": 4})}
 
 
 @pytest.mark.parametrize(

@@ -60,3 +60,23 @@ def test_pairs_have_variants_and_fixtures():
     email = renderer.render("x", locale="de")
     assert (email.subject, email.text) == ("Hallo", "Inhalt")
     assert [fixture.file for fixture in renderer.fixtures("x")] == ["x.json"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ("login-subject.html", "login-body-html.html", "login-body-text.html"),
+        ("login_subject.txt", "login_html_body.html", "login_plain_body.html"),
+        ("loginSubject.hbs", "loginContentHtml.hbs", "loginContentText.hbs"),
+    ],
+)
+def test_a_body_may_be_marked_with_two_words(files):
+    renderer = in_memory(dict(zip(files, ("Sign in", "<b>Rich</b>", "Plain"), strict=True)))
+    email = renderer.render("login")
+    assert (email.subject, email.text) == ("Sign in", "Plain") and "Rich" in email.html
+    assert [entry.name for entry in renderer.emails()] == ["login"]
+
+
+def test_such_bodies_also_answer_to_their_own_name():
+    files = {"login-subject.html": "S", "login-body-html.html": "H", "login-body-text.html": "T"}
+    assert in_memory(files).render("login-body") == in_memory(files).render("login")
