@@ -204,6 +204,49 @@ class DriverContract:
         assert driver.get("old") is None
         assert sum(driver.counts().values()) == 3
 
+    def test_a_job_is_found_by_each_recipient_until_it_is_gone(self, driver: Driver) -> None:
+        ada, bo, cy = "a" * 32, "b" * 32, "c" * 32
+
+        def found(*recipients: str) -> list[str]:
+            return sorted(record.id for record in driver.find(recipients))
+
+        later = waiting("later", queue="other", at=time.time() + LONG, recipients=(ada,))
+        driver.add([waiting("both", recipients=(ada, bo, ada)), later, waiting("unknown")])
+        assert (found(ada, bo), found(bo), found(cy)) == (["both", "later"], ["both"], [])
+        sent = self.finish(driver, State.SENT, age=LONG)
+        assert list(driver.find([bo])) == [sent]
+        lease = self.lend(driver)
+        learnt = lease.holding(replace(lease.record, recipients=(cy,)))
+        assert driver.write([learnt], LONG) + driver.write([learnt], LONG) == [True, True]
+        assert driver.swap(later, replace(later, queue="third", recipients=(cy,)))
+        assert (found(ada), found(cy)) == (["both"], ["later", "unknown"])
+        driver.purge(time.time())
+        driver.add([waiting("both")])
+        assert found(ada, bo) == found() == []
+
+    def test_the_oldest_due_job_leaves_out_paused_and_running_ones(self, driver: Driver) -> None:
+        def add(job_id: str, delay: float = 0.0, **fields: Any) -> float:
+            """A time that is after the job before was due, and before this one is."""
+            time.sleep(SHORT)
+            before = time.time() - SHORT / 2
+            driver.add([waiting(job_id, at=time.time() + delay, **fields)])
+            return before
+
+        add("later", LONG)
+        assert driver.oldest_due("default") is None
+        first = add("low", tenant="a", priority=-1)
+        second = add("soon", SHORT / 2, tenant="b")
+        time.sleep(SHORT)
+        third = add("high", priority=1)
+        assert first < (driver.oldest_due("default") or 0) < second
+        assert second < (driver.oldest_due("default", {"a"}) or 0) < third
+        assert driver.oldest_due("other") is None
+        *_, lease = driver.claim("default", 3, LONG, {"a"})
+        assert driver.oldest_due("default", {"a"}) is None
+        assert first < (driver.oldest_due("default") or 0) < second
+        driver.renew([lease], SHORT)
+        assert second < self.eventually(lambda: driver.oldest_due("default", {"a"})) <= time.time()
+
     def test_turns_are_spaced_for_each_server(self, driver: Driver) -> None:
         waits = [driver.reserve("one", 1000, 2500) for _ in range(5)]
         assert waits == pytest.approx([0, 1000, 2000, 3000, 3000], abs=100)

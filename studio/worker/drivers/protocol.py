@@ -1,17 +1,19 @@
 """What a store must do to be a queue. `studio.worker.drivers.contract` tests it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from studio.worker.errors import QueueConfigError
 from studio.worker.jobs.record import Lease, Record, State
 
 #: The layout of the built-in stores. Each also stores a `version`: the oldest layout whose
-#: release may still use it. That stays 1 until a note of the kind `CONTROLS` is written, so an
-#: application can go on enqueueing while its workers are upgraded first.
-LAYOUT = 2
+#: release may still use it. A migration leaves that alone, so an application can go on enqueueing
+#: while its workers are upgraded first.
+LAYOUT = 3
 #: The kind of the notes that every worker must obey, such as pauses.
 CONTROLS = "control"
+#: The first layout whose workers do. Writing such a note raises the store's `version` to this.
+CONTROLS_LAYOUT = 2
 #: How old a worker's copy of those notes may be.
 CONTROLS_SECONDS = 0.25
 #: A claim takes no further job once it holds this much. So does a digest.
@@ -40,6 +42,12 @@ class Driver(Protocol):
 
     def get(self, job_id: str) -> Record | None: ...
 
+    def find(self, recipients: Sequence[str]) -> Iterable[Record]:
+        """The records, in any state and order, whose `recipients` include one of these hashes.
+
+        It is a lookup in an index, from which a record goes when it is purged or swapped out.
+        """
+
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         """Replace a record that is not running, body and all, if it still equals `old`."""
 
@@ -67,11 +75,18 @@ class Driver(Protocol):
         """Store each lease's record. False: the token was fenced off, and nothing changed.
 
         A record that is still running has its lease extended; any other ends the lease.
-        The body is either unchanged or None, which drops it.
+        The body is either unchanged or None, which drops it. A record that had no `recipients`
+        may have gained them.
         """
 
     def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
         """Whether any job is running, or due and of a tenant that is not in `skip`."""
+
+    def oldest_due(self, queue: str, skip: Collection[str] = ()) -> float | None:
+        """Since when the longest-waiting job has been due, among tenants that are not in `skip`.
+
+        A running job counts once its lease has run out.
+        """
 
     def queues(self) -> list[str]:
         """The name of every queue with unfinished jobs, and perhaps others. Called often."""

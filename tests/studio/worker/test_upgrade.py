@@ -1,9 +1,10 @@
-"""Queues and bundles that release 0.1.0 wrote, with its own code taken from the history."""
+"""Queues and bundles that each release wrote, with its own code taken from the history."""
 
 import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,16 +14,17 @@ from studio.worker import MailQueue, State, generate_key
 from tests.support import needs
 from tests.support.stores import SERVERS
 
-RELEASE = "f34eaae"
-PROGRAM = Path(__file__).with_name("release_0_1_0.py")
+#: Each release's commit, with the layout of its stores.
+RELEASES = {"f34eaae": 1, "be6a5fb": 2}
+PROGRAM = Path(__file__).with_name("released_program.py")
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    command = [needs.program("git"), "archive", "-o", folder / "source.zip", RELEASE]
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param, numbered=False)
+    command = [needs.program("git"), "archive", "-o", folder / "source.zip", request.param]
     if subprocess.run([*command, "renderers", "studio"], cwd=needs.REPOSITORY).returncode:
-        needs.missing(f"needs a clone that has commit {RELEASE}")
+        needs.missing(f"needs a clone that has commit {request.param}")
     shutil.unpack_archive(folder / "source.zip", folder)
     (folder / "emails").mkdir()
     (folder / "emails/receipt.html").write_text(
@@ -69,6 +71,11 @@ def test_its_queue_is_delivered_from_its_bundle(kind, release, stores, tmp_path,
         kinds = [event.kind for event in queue.audit(queue.job_id("failed"))]
         assert kinds == ["queued", "failed", "queued", "submitted", "sent"]
 
-        # The old release would not obey this, so from now on it is shut out.
+        later = queue.get(queue.job_id("later"))
+        assert queue.driver.swap(later, replace(later, recipients=("a" * 32,)))
+        assert [record.id for record in queue.driver.find(["a" * 32])] == [later.id]
+
+        # Layout 1's workers would not obey this, so from now on that release is shut out.
         queue.suppress("ada@example.com")
-        assert "Upgrade mailstudio" in run(release, PROGRAM, url, "enqueue").stderr
+        refusal = run(release, PROGRAM, url, "enqueue-new").stderr
+        assert "Upgrade mailstudio" in refusal if RELEASES[release.name] == 1 else refusal == ""

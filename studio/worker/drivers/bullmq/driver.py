@@ -11,6 +11,7 @@ from studio.worker.drivers.bullmq import jobs
 from studio.worker.drivers.protocol import (
     CLAIM_BYTES,
     CONTROLS,
+    CONTROLS_LAYOUT,
     MAX_DIGEST_JOBS,
     PROMOTE_PAGE,
     refuse_transaction,
@@ -55,6 +56,13 @@ class BullDriver(ABC):
         if not job and foreign:
             [job] = self._read([{"queue": queue, "id": foreign}])
         return jobs.read(job) if job else None
+
+    def find(self, recipients: Sequence[str]) -> list[Record]:
+        addresses = self._ask("jobs_of", recipients=list(recipients))
+        found = {(each["queue"], each["id"]): each for each in addresses}
+        records = [jobs.read(job) for job in self._read(list(found.values())) if job]
+        # The id of a job that BullMQ's own tools have removed may be another's by now.
+        return [each for each in records if not set(recipients).isdisjoint(each.recipients)]
 
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         return self.swap_many([(old, new)], transaction)[0]
@@ -108,6 +116,10 @@ class BullDriver(ABC):
     def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
         return bool(self._ask("busy", queue=queue, skip=list(skip)))
 
+    def oldest_due(self, queue: str, skip: Collection[str] = ()) -> float | None:
+        since = self._ask("oldest_due", queue=queue, skip=list(skip), page=PROMOTE_PAGE)
+        return None if since is None else float(since) / 1000
+
     def queues(self) -> list[str]:
         return self._names("unfinished")
 
@@ -123,11 +135,9 @@ class BullDriver(ABC):
         for queue in sorted(self._names("queues")):
             listed = (each for name in jobs.sets(state) for each in self._ids(queue, name))
             ids = list(dict.fromkeys(listed))
-            for start in range(0, len(ids), READ_PAGE):
-                page = [{"queue": queue, "id": each} for each in ids[start : start + READ_PAGE]]
-                for job in self._read(page):
-                    if job and (record := jobs.read(job)).state is state:
-                        yield record
+            for job in self._read([{"queue": queue, "id": each} for each in ids]):
+                if job and (record := jobs.read(job)).state is state:
+                    yield record
 
     def purge(self, before: float) -> None:
         for queue in self._names("queues"):
@@ -145,7 +155,8 @@ class BullDriver(ABC):
 
     def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
         expiry = {} if keep is None else {"keep": _milliseconds(keep)}
-        self._ask("set_notes", kind=kind, notes=dict(notes), binding=kind == CONTROLS, **expiry)
+        version = CONTROLS_LAYOUT if kind == CONTROLS else 1
+        self._ask("set_notes", kind=kind, notes=dict(notes), version=version, **expiry)
 
     def _names(self, procedure: str) -> list[str]:
         return [name for name in self._ask(procedure) if QUEUE_NAME.fullmatch(name)]
@@ -153,10 +164,11 @@ class BullDriver(ABC):
     def _read(
         self, addresses: Sequence[Mapping[str, str]], transaction: object = None
     ) -> Iterator[jobs.Stored | None]:
-        while addresses:
-            page = self._ask("read_many", transaction, jobs=addresses, bytes=CLAIM_BYTES)
+        start = 0
+        while wanted := addresses[start : start + READ_PAGE]:
+            page = self._ask("read_many", transaction, jobs=wanted, bytes=CLAIM_BYTES)
             yield from page
-            addresses = addresses[len(page) :]
+            start += len(page)
 
     def _ids(self, queue: str, name: str) -> Iterator[str]:
         for first in count(0, LIST_PAGE):

@@ -34,7 +34,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo  # noqa: E402
 from psycopg.rows import tuple_row  # noqa: E402
 
 MAX_IDLE_CONNECTIONS = 4
-SURVEYS = ("counts", "list", "purge", "purge_notes")
+SURVEYS = ("counts", "oldest_due", "list", "purge", "purge_notes")
 # Nothing is prepared or set for the session, which behind PgBouncer is another's the next time.
 # The procedures read what others have just committed. Their plans are cached while the tables
 # may still be tiny, and must keep to the indexes once they are not.
@@ -264,11 +264,9 @@ def _migrate(conninfo: str) -> None:
             await postgres_connection.run_migrations(db, NAMESPACE)
             await db.execute(f"SET LOCAL search_path TO {NAMESPACE}")
             await db.execute("LOCK TABLE migration")
-            found = await db.execute(
-                "SELECT FROM pg_attribute WHERE attrelid = to_regclass('mail_schema')"
-                " AND attname = 'layout'"
-            )
-            if not found.rowcount:
+            await db.execute("CREATE TABLE IF NOT EXISTS mail_schema (version integer NOT NULL)")
+            current = "SELECT FROM mail_schema AS ours WHERE to_jsonb(ours) -> 'layout' >= %s"
+            if not (await db.execute(current, [str(LAYOUT)])).rowcount:
                 await db.execute(files(__package__).joinpath("postgresql.sql").read_bytes())
 
     def run() -> None:

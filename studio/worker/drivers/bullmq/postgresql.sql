@@ -2,11 +2,12 @@
 -- A job's `progress` holds its `record`, `digest` and `lent`. Its `data` is the body as a JSON
 -- string, since jsonb would reorder the keys of a context.
 
--- This file can be run over any earlier layout, and keeps the procedures that those call.
+-- This file is run once over any earlier layout, and keeps the procedures that those call.
 
-CREATE TABLE IF NOT EXISTS mail_schema (version integer NOT NULL);
 INSERT INTO mail_schema SELECT 1 WHERE NOT EXISTS (SELECT FROM mail_schema);
 ALTER TABLE mail_schema ADD IF NOT EXISTS layout integer NOT NULL DEFAULT 2;
+UPDATE mail_schema SET layout = 3;
+CREATE TABLE IF NOT EXISTS mail_recipients (hash text, queue text, id text, PRIMARY KEY (hash, queue, id));
 CREATE TABLE IF NOT EXISTS mail_turns (server text PRIMARY KEY, at double precision NOT NULL);
 CREATE TABLE IF NOT EXISTS mail_notes (
   kind text, key text, expires bigint, note text NOT NULL, PRIMARY KEY (kind, key));
@@ -31,6 +32,36 @@ CREATE INDEX IF NOT EXISTS mail_job_in_turn
   ON job (queue, priority, mail_tenant(progress, data), seq) WHERE state = 'waiting';
 CREATE INDEX IF NOT EXISTS mail_job_digest ON job ((progress ->> 'digest'))
   WHERE progress ->> 'digest' IS NOT NULL;
+
+CREATE OR REPLACE FUNCTION mail_hashes(progress jsonb) RETURNS text[] LANGUAGE sql IMMUTABLE AS $$
+  SELECT string_to_array(translate(
+    split_part(split_part(progress ->> 'record', '"recipients": [', 2), ']', 1), '" ', ''), ',')
+$$;
+
+-- A table, since an index on `job` would be written at each change of a job's state.
+CREATE OR REPLACE FUNCTION mail_index_recipients() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+  IF TG_OP = 'DELETE' THEN
+    DELETE FROM mail_recipients
+    WHERE hash = ANY (mail_hashes(OLD.progress)) AND queue = OLD.queue AND id = OLD.id;
+  ELSE
+    INSERT INTO mail_recipients SELECT unnest(mail_hashes(NEW.progress)), NEW.queue, NEW.id
+    ON CONFLICT DO NOTHING;
+  END IF;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER mail_job_added_or_deleted AFTER INSERT OR DELETE ON job
+  FOR EACH ROW EXECUTE FUNCTION mail_index_recipients();
+CREATE TRIGGER mail_recipients_learnt AFTER UPDATE OF progress ON job FOR EACH ROW
+  WHEN (strpos(coalesce(OLD.progress ->> 'record', ''), '"recipients":') = 0)
+  EXECUTE FUNCTION mail_index_recipients();
+
+CREATE OR REPLACE FUNCTION mail_jobs_of(given jsonb) RETURNS jsonb
+LANGUAGE sql SET search_path FROM CURRENT AS $$
+  SELECT to_jsonb(ARRAY(SELECT jsonb_build_object('queue', queue, 'id', id) FROM mail_recipients
+    WHERE hash = ANY (ARRAY(SELECT jsonb_array_elements_text(given -> 'recipients')))))
+$$;
 
 CREATE OR REPLACE FUNCTION mail_progress(entry jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE AS $$
   SELECT jsonb_build_object(
@@ -160,7 +191,7 @@ BEGIN
     WHERE queue = named AND state = 'waiting' AND priority > level);
 END $$;
 
--- The ids of the next jobs, as rotation.py chooses them. A note remembers who was served last.
+-- The ids of the next jobs, as fair_claim.py chooses them. A note remembers who was served last.
 CREATE OR REPLACE FUNCTION mail_in_turn(given jsonb, wanted integer) RETURNS text[]
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -327,6 +358,19 @@ BEGIN
   END LOOP;
 END $$;
 
+CREATE OR REPLACE FUNCTION mail_oldest_due(given jsonb) RETURNS bigint
+LANGUAGE sql SET search_path FROM CURRENT AS $$
+  SELECT min(since) FROM (
+    SELECT coalesce(process_at_ms, added_at_ms) AS since, progress, data FROM job
+    WHERE queue = given ->> 'queue' AND state = 'waiting'
+    UNION ALL SELECT process_at_ms, progress, data FROM job
+    WHERE queue = given ->> 'queue' AND state = 'delayed' AND process_at_ms <= (SELECT mail_now())
+    UNION ALL SELECT locked_until_ms, progress, data FROM job
+    WHERE queue = given ->> 'queue' AND state = 'active' AND locked_until_ms < (SELECT mail_now())
+  ) AS due WHERE NOT (SELECT mail_is_paused(given ->> 'queue')) AND (given -> 'skip' = '[]'
+    OR mail_tenant(progress, data) <> ALL (ARRAY(SELECT md5(jsonb_array_elements_text(given -> 'skip')))))
+$$;
+
 CREATE OR REPLACE FUNCTION mail_unfinished(given jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -388,7 +432,7 @@ LANGUAGE sql SET search_path FROM CURRENT AS $$
   SELECT count(*) FROM gone
 $$;
 
--- The rule is that of turns.py.
+-- The rule is that of rate_limit.py.
 CREATE OR REPLACE FUNCTION mail_reserve(given jsonb) RETURNS double precision
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -421,7 +465,10 @@ END $$;
 
 CREATE OR REPLACE FUNCTION mail_set_notes(given jsonb) RETURNS boolean
 LANGUAGE sql SET search_path FROM CURRENT AS $$
-  UPDATE mail_schema SET version = layout WHERE (given ->> 'binding')::boolean AND version < layout;
+  -- Layout 2's callers say `binding`, for version 2.
+  UPDATE mail_schema SET version = wanted FROM coalesce(
+    (given ->> 'version')::integer, 1 + (given ->> 'binding')::boolean::integer) AS wanted
+  WHERE version < wanted;
   DELETE FROM mail_notes WHERE kind = given ->> 'kind'
     AND key = ANY (ARRAY(SELECT key FROM jsonb_each_text(given -> 'notes') WHERE value IS NULL));
   INSERT INTO mail_notes

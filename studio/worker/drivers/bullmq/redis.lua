@@ -94,6 +94,13 @@ local function leave_digest(job)
   if digest then call("ZREM", digest, job.id) end
 end
 
+-- Adds a job to the set of each of its recipients, or removes it, by the command.
+local function index_recipients(command, queue, id, record)
+  for hash in (record and record:match('"recipients": (%b[])') or ""):gmatch("%w+") do
+    call(command, namespace .. "recipient/" .. hash, queue .. ":" .. id)
+  end
+end
+
 -- BullMQ has put the job last among those of its priority. Move it up to just behind its own
 -- tenant's last job, or to second place if there is none, which makes tenants take turns.
 local function take_place(queue, id, tenant)
@@ -189,6 +196,7 @@ local function insert(job)
     if digest then call("ZADD", digest, now, job.id) end
   end
   call("HSET", hash, "record", job.record)
+  index_recipients("SADD", queue, job.id, job.record)
   return false
 end
 
@@ -223,6 +231,7 @@ local function write(job, lease)
       { key(queue, ""), now, job.id, job.token, job.delay, "1", "", "0" })
   end
   call("HSET", hash, "record", job.record)
+  index_recipients("SADD", queue, job.id, job.record)
   if job.data then call("HSET", hash, "data", job.data) end
   if job.state ~= "running" then call("HDEL", hash, "token") end
   return true
@@ -239,6 +248,7 @@ local function swap(given)
     return false
   end
   file_under(nil, old)
+  index_recipients("SREM", old.queue, old.id, old.record)
   insert(given.new)
   return true
 end
@@ -252,6 +262,17 @@ end
 
 function procedures.find(given)
   return find(given.id)
+end
+
+function procedures.jobs_of(given)
+  local addresses = {}
+  for _, hash in ipairs(given.recipients) do
+    for _, member in ipairs(call("SMEMBERS", namespace .. "recipient/" .. hash)) do
+      local queue, id = member:match("^(.-):(.*)$")
+      addresses[#addresses + 1] = { queue = queue, id = id }
+    end
+  end
+  return addresses
 end
 
 function procedures.read_many(given)
@@ -350,6 +371,40 @@ function procedures.busy(given)
   return (id or resumed_tenant(queue, set_of(given.skip))) ~= nil
 end
 
+-- Since tenants take turns, each one's oldest job is near the front of its priority.
+function procedures.oldest_due(given)
+  local queue, skip, oldest = given.queue, set_of(given.skip), nil
+  if call("HEXISTS", key(queue, "meta"), "paused") == 1 then return cjson.null end
+  local function consider(id)
+    local job = call("HMGET", key(queue, id), "record", "timestamp", "delay")
+    if not job[2] or given.skip[1] and skip[tenant_of(queue, id)] then return false end
+    local at = job[1] and tonumber(job[1]:match('"at": ([%d.]+)'))
+    oldest = math.min(oldest or now, at and at * 1000 or job[2] + (job[3] or 0))
+    return true
+  end
+
+  each(call("LRANGE", key(queue, "wait"), -given.page, -1), consider)
+  local floor = 0
+  while floor do
+    local front = call("ZRANGEBYSCORE", key(queue, "prioritized"), floor, "(" .. PARKED,
+      "WITHSCORES", "LIMIT", 0, given.page)
+    for place = 1, #front, 2 do consider(front[place]) end
+    floor = front[1] and (math.floor(front[#front] / BAND) + 1) * BAND
+  end
+  for _, tenant in ipairs(call("SMEMBERS", subset(queue, "parked"))) do
+    for _, id in ipairs(call("LRANGE", subset(queue, "parked") .. "/" .. tenant, 0, given.page)) do
+      if skip[tenant] or call("ZSCORE", key(queue, "prioritized"), id) and consider(id) then break end
+    end
+  end
+  for _, id in ipairs(became_due(queue, given.skip[1] and -1 or 1)) do
+    if consider(id) then break end
+  end
+  for _, id in ipairs(call("LRANGE", key(queue, "active"), 0, -1)) do
+    if call("EXISTS", key(queue, id) .. ":lock") == 0 then consider(id) end
+  end
+  return oldest or cjson.null
+end
+
 function procedures.queues()
   return call("SUNION", NAMES, LAYOUT_1_NAMES)
 end
@@ -399,7 +454,11 @@ end
 function procedures.purge(given)
   local queue, removed = given.queue, 0
   for _, set in ipairs({ "completed", "failed" }) do
-    local ids = bull.cleanJobsInSet(
+    local ids = call("ZRANGEBYSCORE", key(queue, set), "-inf", given.before, "LIMIT", 0, given.limit)
+    for _, id in ipairs(ids) do
+      index_recipients("SREM", queue, id, call("HGET", key(queue, id), "record"))
+    end
+    ids = bull.cleanJobsInSet(
       keys(queue, set, "events", "repeat"), { key(queue, ""), given.before, given.limit, set })
     if ids[1] then call("HDEL", IDS, unpack(ids)) end
     removed = removed + #ids
@@ -410,7 +469,7 @@ function procedures.purge(given)
   return removed
 end
 
--- The rule is that of turns.py.
+-- The rule is that of rate_limit.py.
 function procedures.reserve(given)
   local turns, seconds = namespace .. "turns", clock[1] + clock[2] / 1e6
   local ahead = (call("HGET", turns, given.server) or 0) - seconds
@@ -429,7 +488,7 @@ function procedures.notes(given)
 end
 
 function procedures.set_notes(given)
-  if given.binding then call("SET", VERSION, version) end
+  if given.version > (tonumber(call("GET", VERSION)) or 1) then call("SET", VERSION, given.version) end
   local hash = namespace .. "notes/" .. given.kind
   for name, text in pairs(given.notes) do
     if text == cjson.null then call("HDEL", hash, name) else call("HSET", hash, name, text) end

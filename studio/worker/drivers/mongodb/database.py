@@ -48,6 +48,7 @@ INDEXES = [
     ),
     IndexModel([("queue", 1), ("phase", 1), ("until", 1)], name="due_or_leased"),
     IndexModel("digest", name="digest", sparse=True),
+    IndexModel("recipients", name="recipients", sparse=True),
     EXPIRY,
 ]
 UNAUTHORIZED, AUTHENTICATION_FAILED = 13, 18

@@ -11,7 +11,7 @@ from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.mongodb import database as mongo
 from studio.worker.drivers.mongodb.database import Document, MongoDatabase, UpdateOne
-from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
+from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
 from studio.worker.errors import QueueUnavailableError
 from studio.worker.jobs.record import Lease, Record, State
@@ -69,6 +69,10 @@ class MongodbDriver:
             job = jobs.find_one({"_id": job_id})
         return _record(job) if job else None
 
+    def find(self, recipients: Sequence[str]) -> list[Record]:
+        with self._database.jobs() as (jobs, _):
+            return [_record(job) for job in jobs.find({"recipients": {"$in": list(recipients)}})]
+
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         with self._database.jobs(transaction) as (jobs, session):
             job = jobs.find_one({"_id": old.id}, session=session)
@@ -124,6 +128,13 @@ class MongodbDriver:
                 or due.any_running()
             )
 
+    def oldest_due(self, queue: str, skip: Collection[str] = ()) -> float | None:
+        unpaused = {"queue": queue, "tenant": {"$nin": [each or None for each in skip]}}
+        due = [{"phase": READY}, {"phase": DELAYED, **OVER}, LAPSED]
+        with self._database.survey() as jobs:
+            job = jobs.find_one({**unpaused, "$or": due}, ["at"], sort=[("at", 1)])
+        return float(job["at"]) if job else None
+
     def queues(self) -> list[str]:
         with self._database.jobs() as (jobs, _):
             return jobs.distinct("queue", {"phase": {"$in": [READY, DELAYED, State.RUNNING]}})
@@ -177,7 +188,7 @@ class MongodbDriver:
 
     def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
         if kind == CONTROLS:
-            self._database.require(LAYOUT)
+            self._database.require(CONTROLS_LAYOUT)
         expires = "$$REMOVE" if keep is None else _in(keep)
         writes: list[Any] = []
         for key, text in notes.items():
@@ -334,6 +345,7 @@ def _standing(record: Record) -> Document:
     fields: Document = {"record": record.to_json(), "phase": record.state, "at": record.at}
     fields["tenant"] = {"$literal": record.tenant}
     fields["digest"] = record.digest if record.digest and not record.state.finished else "$$REMOVE"
+    fields["recipients"] = {"$literal": record.recipients} if record.recipients else "$$REMOVE"
     if record.state.finished:
         fields["expires"] = _expiry(record.at)
     elif record.state is State.WAITING:

@@ -13,7 +13,7 @@ from sqlite3 import Cursor
 from typing import Any
 
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
-from studio.worker.drivers.protocol import CONTROLS, LAYOUT, PROMOTE_PAGE
+from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.rate_limit import take_turn
 from studio.worker.drivers.sqlite.file import SqliteFile
 from studio.worker.drivers.sqlite.memory import SqliteMemory
@@ -45,6 +45,15 @@ class SqliteDriver:
     def get(self, job_id: str) -> Record | None:
         with self._database.cursor() as db:
             return _get(db, job_id)
+
+    def find(self, recipients: Sequence[str]) -> list[Record]:
+        with self._database.cursor() as db:
+            db.execute(
+                f"SELECT record, body, state FROM {WITH_BODIES} WHERE seq IN"
+                f" (SELECT seq FROM mailstudio_recipients WHERE hash IN {LISTED})",
+                (json.dumps(list(recipients)),),
+            )
+            return [Record.from_json(*row) for row in db]
 
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         with self._database.writing(transaction) as db:
@@ -105,6 +114,17 @@ class SqliteDriver:
             db.execute("BEGIN")
             jobs = _DueJobs(db, queue)
             return jobs.any_running() or jobs.any_to_promote() or any_due(jobs, skip)
+
+    def oldest_due(self, queue: str, skip: Collection[str] = ()) -> float | None:
+        with self._database.cursor() as db:
+            db.execute(
+                "SELECT min(at) FROM mailstudio_jobs WHERE state IN ('waiting', 'running')"
+                " AND queue = ? AND at <= ?"
+                f" AND coalesce(tenant, json_extract(record, '$.tenant'), '') NOT IN {LISTED}",
+                (queue, time.time(), json.dumps(list(skip))),
+            )
+            since: float | None = db.fetchall()[0][0]
+            return since
 
     def queues(self) -> list[str]:
         with self._database.cursor() as db:
@@ -169,7 +189,9 @@ class SqliteDriver:
             db.executemany("DELETE FROM mailstudio_notes WHERE kind = ? AND key = ?", gone)
             db.executemany("REPLACE INTO mailstudio_notes VALUES (?, ?, ?, ?)", kept)
             if kind == CONTROLS:
-                db.execute("UPDATE mailstudio_schema SET version = ?", (LAYOUT,))
+                db.execute(
+                    "UPDATE mailstudio_schema SET version = max(version, ?)", (CONTROLS_LAYOUT,)
+                )
 
     def wait(self, queues: Sequence[str], seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -11,6 +11,8 @@ from studio.worker.errors import NewerFormatError
 #: Puts waiting jobs that are due in line.
 LINE_UP = """UPDATE mailstudio_jobs
     SET rank = -priority, tenant = coalesce(json_extract(record, '$.tenant'), '')"""
+_INDEX_RECIPIENTS = """INSERT INTO mailstudio_recipients
+    SELECT DISTINCT value, new.seq FROM json_each(new.record, '$.recipients')"""
 
 # `at` is when a waiting job is due, a running job's lease ends, or a finished job finished.
 # `rank` and `tenant` are null unless the job is in line, so one index serves every question.
@@ -52,6 +54,21 @@ STEPS = (
             text TEXT NOT NULL,
             PRIMARY KEY (kind, key)
         )""",
+    ),
+    (
+        "UPDATE mailstudio_schema SET layout = 3",
+        """CREATE TABLE mailstudio_recipients (
+            hash TEXT NOT NULL,
+            seq INTEGER NOT NULL,
+            PRIMARY KEY (hash, seq)
+        ) WITHOUT ROWID""",
+        f"""CREATE TRIGGER mailstudio_recipients_added AFTER INSERT ON mailstudio_jobs
+            BEGIN {_INDEX_RECIPIENTS}; END""",
+        f"""CREATE TRIGGER mailstudio_recipients_learnt AFTER UPDATE OF record ON mailstudio_jobs
+            WHEN NOT instr(old.record, '"recipients":') BEGIN {_INDEX_RECIPIENTS}; END""",
+        """CREATE TRIGGER mailstudio_recipients_deleted AFTER DELETE ON mailstudio_jobs BEGIN
+            DELETE FROM mailstudio_recipients WHERE seq = old.seq
+            AND hash IN (SELECT value FROM json_each(old.record, '$.recipients')); END""",
     ),
 )
 

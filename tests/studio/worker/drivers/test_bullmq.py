@@ -194,7 +194,7 @@ def test_a_run_that_lost_its_lock_neither_writes_nor_sends(queue):
         def renew(self, leases, seconds):
             return [True] * len(leases)
 
-        def busy(self, _):
+        def busy(self, _, skip):
             return False
 
     assert MailQueue(Stale()).drain(NO_EMAILS, sender=SENDER) == []

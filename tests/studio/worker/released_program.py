@@ -1,4 +1,4 @@
-"""Run by release 0.1.0's own code, to fill a queue: `release_0_1_0.py URL fill|enqueue`."""
+"""Run by a release's own code, to fill a queue: `released_program.py URL STEP`."""
 
 import sys
 import time
@@ -35,6 +35,8 @@ if sys.argv[2] == "fill":
     enqueue("waiting", attachments=[Attachment("care.txt", b"Water weekly.")])
     enqueue("tenant", tenant="acme", queue="bulk", priority=5)
     enqueue("later", send_at=timedelta(days=1))
+elif sys.argv[2] == "enqueue-new":
+    enqueue("new")
 else:
     assert enqueue("waiting", attachments=[Attachment("care.txt", b"Water weekly.")]).duplicate
     enqueue("meanwhile")
