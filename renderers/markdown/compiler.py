@@ -10,23 +10,21 @@ from markdown_it.token import Token
 
 from renderers.errors import TemplateSyntaxError
 from renderers.limits import Budget
-from renderers.markdown.parser import parse, to_html
+from renderers.markdown.marks import HOLDS_BLOCKS, NO_LINE, NO_SPACE
+from renderers.markdown.parser import FENCED_CODE, parse, to_html
 from renderers.markdown.theme import label_color
-
-#: Put before HTML that holds blocks, which cannot be inside `<p>`. It is not a character.
-HOLDS_BLOCKS = "\ufde0"
 
 _BUTTON = re.compile(r"\{:?\s*+\.button\s*+\}")
 #: Outlook ignores a link's padding, but draws its borders.
 _BUTTON_STYLE = (
     "display:inline-block;margin:4px 0;background-color:{color};border:solid {color};"
     "border-width:12px 24px;border-radius:6px;color:{label};font-weight:600;line-height:20px;"
-    "text-decoration:none"
+    "text-decoration:none;box-sizing:border-box;max-width:100%;word-wrap:break-word"
 )
 _TABLE = {"width": "100%", "cellpadding": "0", "cellspacing": "0", "border": "0"}
 _PANEL_START = (
     '<table role="presentation" width="100%" cellpadding="0" cellspacing="0" border="0" '
-    'style="margin:0 0 16px"><tr><td class="panel" '
+    'style="margin:0 0 16px;table-layout:fixed;word-wrap:break-word"><tr><td class="panel" '
     'style="padding:16px 20px;background-color:#f3f4f6;border-radius:6px">'
     '<blockquote style="margin:0">'
 )
@@ -35,10 +33,10 @@ _MIRRORED = {"left": "right", "right": "left"}
 _CELL_STYLE = "border-bottom:1px solid #d1d5db;vertical-align:top;padding:8px"
 
 _WHOLE_DOCUMENT = re.compile(r"\s*+(<(?:!doctype|html|mjml)\b[^<>\n]*+>?)", re.I)
-_FENCED_CODE = r"^[ \t]*+(`{3,}+|~{3,}+)(?s:.*?)(?:^[ \t]*+\1|\Z)"
+_MARKED_SPACE = re.compile(rf"^[ \t>{NO_SPACE}]*{NO_LINE}\n|^[ \t]*+{NO_SPACE}++|{NO_SPACE}", re.M)
 _HEADER_ROW = r".*+\n[\s>]*+\|[ \t:|]*+-[ \t:|-]*+$"
 _ROW_THEN_BLANKS = re.compile(
-    rf"{_FENCED_CODE}|^(?P<row>[ \t>]*+\|.*+\n)(?:[ \t]*+\n)++(?=[ \t>]*+\|(?!{_HEADER_ROW}))", re.M
+    rf"{FENCED_CODE}|^(?P<row>[ \t>]*+\|.*+\n)(?:[ \t>]*+\n)++(?=[ \t>]*+\|(?!{_HEADER_ROW}))", re.M
 )
 
 
@@ -49,10 +47,9 @@ def compile_markdown(source: str, color: str, direction: str, budget: Budget) ->
             "front matter, as `layout: base`, and print {{ content }} in it",
             snippet=document[1],
         )
+    source = _MARKED_SPACE.sub("", source.replace("\r\n", "\n"))
     # A loop's tags leave empty lines between a table's rows, which would end the table.
-    source = _ROW_THEN_BLANKS.sub(
-        lambda found: found["row"] or found[0], source.replace("\r\n", "\n")
-    )
+    source = _ROW_THEN_BLANKS.sub(lambda found: found["row"] or found[0], source)
     tokens = parse(source, budget)
     for index, token in enumerate(budget.timed(tokens)):
         match token.type:
@@ -61,7 +58,7 @@ def compile_markdown(source: str, color: str, direction: str, budget: Budget) ->
                 if HOLDS_BLOCKS in token.content and tokens[index - 1].tag == "p":
                     tokens[index - 1].tag = tokens[index + 1].tag = "div"
             case "list_item_open":
-                _tighten(tokens[index + 1 : index + 5])
+                _tighten(tokens, index)
             case "blockquote_open" | "blockquote_close":
                 token.type = "html_block"
                 token.content = _PANEL_START if token.nesting > 0 else _PANEL_END
@@ -90,7 +87,13 @@ def _is_button_mark(token: Token) -> bool:
     return token.type == "text" and bool(_BUTTON.match(token.content))
 
 
-def _tighten(item: list[Token]) -> None:
-    """An item of one paragraph needs no `<p>`, whatever empty lines a loop's tags left."""
-    if len(item) == 4 and (item[0].type, item[3].type) == ("paragraph_open", "list_item_close"):
-        item[0].hidden = item[2].hidden = True
+def _tighten(tokens: list[Token], item: int) -> None:
+    """An item's only paragraph needs no `<p>`, whatever empty lines a loop's tags left."""
+    level, paragraphs = tokens[item].level, []
+    for index in range(item + 1, len(tokens)):
+        if (token := tokens[index]).level == level:
+            break
+        if token.level == level + 1 and token.type.startswith("paragraph"):
+            paragraphs.append(token)
+    if len(paragraphs) == 2:
+        paragraphs[0].hidden = paragraphs[1].hidden = True

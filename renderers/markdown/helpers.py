@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup, escape
 
 from renderers.errors import TemplateLimitError
+from renderers.finishing.nesting import check_nesting
 from renderers.limits import Budget, Limits
 from renderers.markup.entities import unescape
+from renderers.markup.tokens import Audience, Kind, Tokeniser, is_self_closed
 from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import well_formed
 
@@ -21,7 +23,9 @@ _TAGS = (
     "a abbr b blockquote br code del div em h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre s "
     "small strike strong sub sup table tbody td tfoot th thead tr u ul"
 )
-_WITH_THEIR_CONTENT = "script style title textarea template svg math iframe noscript select"
+_ALLOWED = frozenset(_TAGS.split())
+_WITH_THEIR_CONTENT = {"script", "style", "title", "textarea", "template", "svg", "math", "iframe"}
+_WITH_THEIR_CONTENT |= {"noscript", "select"}
 _ATTRIBUTES = {
     "a": {"href", "title"},
     "abbr": {"title"},
@@ -38,33 +42,53 @@ _URLS = {
 }
 _NO_PICTURE = re.compile(r'<img(?![^>]* src=")(?: [\w-]+="[^"]*")*>')
 _TAG = re.compile(r"<[^<>]*+>")
+#: A row of dashes, and the rows up to the next empty line.
+_TABLE = re.compile(r"^((?=.*\|)(?=.*-)[ \t>|:-]++)\r?$((?:\n.*\S.*+)*+)", re.M)
+#: Markdown is several times slower to read than HTML, so it gets a part of `source_size`.
+_MARKDOWN_SHARE = 4
+#: Tags times characters. Below this, no shape of HTML is costly to parse.
+_HARMLESS_WORK = 1_000_000
 
 
 def markdown(text: object) -> Markup:
     """Markdown as HTML that is safe in an email. HTML in it stays text."""
     from renderers.markdown.parser import parse, to_html
 
-    source = _text(text)
+    budget = _budget()
+    source = _text(text, budget.limits, _MARKDOWN_SHARE)
     try:
-        tokens = parse(source, _budget(), by_user=True)
+        if _table_cells(source) > _most_growth(source) // 10:
+            return escape(source)
+        tokens = parse(source, budget, by_user=True)
     except TemplateLimitError as error:
-        return _as_plain_text(source, error)
-    return clean_html(to_html(tokens, by_user=True).rstrip())
+        if error.limit != "markup_depth":
+            raise
+        return escape(source)
+    # A reference's URL is written once, and copied to every use.
+    links = (link.attrs.values() for token in tokens for link in token.children or ())
+    if sum(len(str(value)) for values in links for value in values) > _most_growth(source):
+        return escape(source)
+    return _cleaned(to_html(tokens, by_user=True).rstrip(), budget)
 
 
 def clean_html(html: object) -> Markup:
     """HTML without anything that could restyle, hide or break the email around it."""
+    budget = _budget()
+    source = _text(html, budget.limits)
+    if source.count("<") * len(source) > _HARMLESS_WORK:
+        source = _only_allowed_tags(source, budget)
+    return _cleaned(source, budget)
+
+
+def _cleaned(source: str, budget: Budget) -> Markup:
     from selectolax.lexbor import LexborHTMLParser
 
-    from renderers.finishing.nesting import check_nesting
-
-    source = _text(html)
-    budget = copy(_budget())
-    budget.limits = _shallower(budget.limits)
     try:
-        check_nesting(source, budget)
-    except TemplateLimitError as error:
-        return _as_plain_text(unescape(_TAG.sub(" ", source)), error)
+        check_nesting(source, _budget_for(source, budget))
+    except TemplateLimitError:
+        budget.check_time()
+        # One user's tangle of tags must not keep the email from being sent.
+        return escape(unescape(_TAG.sub(" ", source)))
     clean = _cleaner(_TAGS).clean(source)
     # An item outside any list would end an item of the email's own.
     if "<li>" in clean and LexborHTMLParser(clean).css_first(":not(ul, ol) > li"):
@@ -75,8 +99,42 @@ def clean_html(html: object) -> Markup:
 HELPERS = {"markdown": markdown, "clean_html": clean_html}
 
 
-def _text(value: object) -> str:
-    return "" if value is None else well_formed(str(value))
+def _text(value: object, limits: Limits, share: int = 1) -> str:
+    text = "" if value is None else str(value)
+    if len(text) * share > limits.source_size:
+        part = "" if share == 1 else f", of which Markdown may take 1/{share}"
+        raise limits.exceeded("source_size", f"a user's text is too long for the limit{part}")
+    return well_formed(text)
+
+
+def _most_growth(source: str) -> int:
+    return 20 * len(source) + 10_000
+
+
+def _table_cells(source: str) -> int:
+    """A parser fills up short rows, so a table can have far more cells than characters."""
+    return sum(table[1].count("|") * table[2].count("\n") for table in _TABLE.finditer(source))
+
+
+def _only_allowed_tags(html: str, budget: Budget) -> str:
+    """Without the comments and raw text in which tags could hide from `check_nesting`."""
+    pieces, position, hidden_by = [], 0, ""
+    for token in budget.clocked(Tokeniser()(html)):
+        if not hidden_by:
+            pieces.append(html[position : token.start].replace("<", "&lt;"))
+        position, is_start = token.end, token.kind is Kind.START_TAG
+        if token.audience is Audience.OUTLOOK:
+            hidden_by = hidden_by or "!--"
+        elif hidden_by:
+            hidden_by = "" if hidden_by in ("!--", not is_start and token.name) else hidden_by
+        elif token.name in _ALLOWED:
+            attributes = token.attributes if token.name in _ATTRIBUTES and is_start else ""
+            pieces.append(f"{token.opening}{attributes.replace('<', '&lt;')} >")
+        elif is_start and token.name in _WITH_THEIR_CONTENT:
+            hidden_by = "" if token.end_tag or is_self_closed(token) else token.name
+        else:
+            pieces.append(token.content.replace("<", "&lt;"))
+    return "".join(pieces) + ("" if hidden_by else html[position:].replace("<", "&lt;"))
 
 
 def _budget() -> Budget:
@@ -84,17 +142,18 @@ def _budget() -> Budget:
     return run.budget if run else Budget(Limits())
 
 
-@lru_cache(8)
-def _shallower(limits: Limits) -> Limits:
-    """Most of `markup_depth` is left for the email around a user's HTML."""
-    return replace(limits, markup_depth=limits.markup_depth // 4 or 1)
+def _budget_for(html: str, budget: Budget) -> Budget:
+    """A user's HTML may grow only in step with its length, and gets a part of the depth."""
+    own = copy(budget)
+    own.limits = _limits_for(len(html).bit_length(), budget.limits)
+    return own
 
 
-def _as_plain_text(text: str, error: TemplateLimitError) -> Markup:
-    """One user's deep nesting must not keep the email from being sent."""
-    if error.limit != "markup_depth":
-        raise error
-    return escape(text)
+@lru_cache(64)
+def _limits_for(length_in_bits: int, limits: Limits) -> Limits:
+    size = 2**length_in_bits + 10_000
+    depth = limits.markup_depth // 4 or 1
+    return replace(limits, markup_depth=depth, output_size=size, memory=20 * size)
 
 
 @cache
@@ -103,7 +162,7 @@ def _cleaner(tags: str) -> "Cleaner":
 
     return Cleaner(
         tags=set(tags.split()),
-        clean_content_tags=set(_WITH_THEIR_CONTENT.split()),
+        clean_content_tags=_WITH_THEIR_CONTENT,
         attributes={"*": set(), **_ATTRIBUTES},
         attribute_filter=_only_remote_urls,
         set_tag_attribute_values=_STYLES,

@@ -32,7 +32,7 @@ body { margin: 0; padding: 0; -webkit-text-size-adjust: 100% }
 .masthead { padding: 0 0 24px; color: #111827; font-size: 20px; font-weight: 700 }
 .content { padding: 32px 40px 20px; background-color: #ffffff; border-radius: 8px }
 .content, .panel, .table { color: #374151; font-size: 16px; line-height: 1.5 }
-.content, .footer { word-wrap: break-word }
+.masthead, .content, .footer { word-wrap: break-word }
 h1, h2, h3, h4, h5, h6 { margin: 24px 0 12px; color: #111827; font-size: 16px; line-height: 1.25 }
 h1 { font-size: 26px }
 h2 { font-size: 20px }

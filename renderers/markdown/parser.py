@@ -1,5 +1,6 @@
 """markdown-it-py, held to a render's limits."""
 
+import re
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -16,15 +17,30 @@ _ELEMENTS_PER_LEVEL = 6
 #: Whatever the limits say, more could pass Python's recursion limit.
 _DEEPEST = 64
 
+FENCED_CODE = r"^[ \t>]*+(`{3,}+|~{3,}+)(?s:.*?)(?:^[ \t>]*+\1|\Z)"
+#: Many keyboards type a no-break space when the key for `#` is still held.
+_MARKERS = re.compile(
+    rf"{FENCED_CODE}|^(?P<markers>[ \t]*+(?:>[ \t\xa0\u202f]*+"
+    r"|(?:\#{1,6}+|[-+*]|[0-9]{1,9}+[.)])[ \t\xa0\u202f]++)++)",
+    re.M,
+)
+_NO_BREAK_SPACES = str.maketrans("\xa0\u202f", "  ")
+
 
 def parse(source: str, budget: Budget, *, by_user: bool = False) -> list[Token]:
     """What a user typed has no HTML, and keeps its line breaks."""
+    if not source.isascii():
+        source = _MARKERS.sub(_with_plain_spaces, source)
     return _parser(by_user).parse(source, {"budget": budget})
 
 
 def to_html(tokens: list[Token], *, by_user: bool = False) -> str:
     parser = _parser(by_user)
     return str(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _with_plain_spaces(found: re.Match[str]) -> str:
+    return found[0].translate(_NO_BREAK_SPACES) if found["markers"] else found[0]
 
 
 @cache

@@ -4,7 +4,8 @@ import re
 
 from renderers.finishing.markup_stage import Literals, MarkupSource
 from renderers.limits import Budget
-from renderers.markdown.compiler import HOLDS_BLOCKS, compile_markdown
+from renderers.markdown.compiler import compile_markdown
+from renderers.markdown.marks import HOLDS_BLOCKS
 from renderers.skeleton import HOLE
 
 #: Keeps `<{{ address }}>` from being read as a tag. It is not a character.

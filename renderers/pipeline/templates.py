@@ -155,6 +155,10 @@ class EmailTemplates:
         )
         if html and "<mj-include" in body.lower():
             body = self._expand(name.file, body, matter.body_line, ENGINES[engine].syntax.comment)
+        if html and "markdown" in name.suffixes:
+            from renderers.pipeline.markdown_margins import mark_margins
+
+            body = mark_margins(body, ENGINES[engine].syntax)
         source = Source(name.file, body, engine, html, matter.body_line)
         return self._rewrite(source) if self._rewrite else source, matter
 

@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
-from renderers.engines import ENGINES, Syntax
+from renderers.engines import ENGINES
 from renderers.engines.blocks import Blocks
 from renderers.engines.protocol import Source
+from renderers.engines.tags import Tag, paired_tags
 from renderers.tracing.origins import Branch
 from renderers.tracing.visible import VisibleText
 
@@ -77,16 +79,11 @@ class MarkedSource:
 
 
 @dataclass(slots=True)
-class _Tag:
-    """A template tag, and the marks that go on each side of it."""
+class _Beside:
+    """The marks that go on each side of each tag."""
 
-    start: int
-    end: int
-    text: str
-    is_comment: bool
-    closer: "_Tag | None" = None
-    before: list[Mark] = field(default_factory=list)
-    after: list[Mark] = field(default_factory=list)
+    before: dict[Tag, list[Mark]] = field(default_factory=lambda: defaultdict(list))
+    after: dict[Tag, list[Mark]] = field(default_factory=lambda: defaultdict(list))
 
 
 def spelt_mark(key: str, index: int) -> str:
@@ -99,10 +96,10 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
     syntax = ENGINES[source.engine].syntax
     if syntax.blocks is None:
         return MarkedSource(key, source, source, [])
-    tags = _paired_tags(text, syntax, syntax.blocks)
+    tags = paired_tags(text, syntax)
     if cautious:
         tags = list(_with_captures_sealed(tags, text, syntax.blocks))
-    _mark_tags(tags, text, syntax.blocks)
+    beside = _marks_beside(tags, text, syntax.blocks)
 
     marks: list[Mark] = []
 
@@ -113,17 +110,17 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
 
     # Marks stay clear of the white space next to a tag, which the engine may trim.
     pieces: list[str] = []
-    last = _Tag(0, 0, "", False)
-    for tag in (*tags, _Tag(len(text), len(text), "", False)):
+    last = Tag(0, 0, "")
+    for tag in (*tags, Tag(len(text), len(text), "")):
         between = text[last.end : tag.start]
         if core := between.strip():
             start = last.end + len(between) - len(between.lstrip())
             end = start + len(core)
-            opening = spelt(*last.after, Mark(Role.TEXT, start, end))
-            pieces += (text[last.end : start], opening, core, spelt(*tag.before))
+            opening = spelt(*beside.after[last], Mark(Role.TEXT, start, end))
+            pieces += (text[last.end : start], opening, core, spelt(*beside.before[tag]))
             pieces.append(text[end : tag.start])
         else:
-            both = spelt(*last.after, *tag.before)
+            both = spelt(*beside.after[last], *beside.before[tag])
             # A tag that prints nothing may take the rest of its line with it.
             trims = _TRIMS_AFTER.search(last.text[-4:]) or (
                 re.match(syntax.control, last.text) and not _TRIMS_BEFORE.match(tag.text)
@@ -140,43 +137,23 @@ def branches_in(file: str, text: str, engine: str) -> list[Branch]:
     return [source.branch(mark) for mark in source.marks if mark.role is Role.TAKE]
 
 
-@cache
-def _tag_pattern(syntax: Syntax, blocks: Blocks) -> re.Pattern[str]:
-    return re.compile(f"({syntax.comment})|({blocks.sealed})|{syntax.tag}", re.S)
-
-
-def _paired_tags(text: str, syntax: Syntax, blocks: Blocks) -> list[_Tag]:
-    opens, closes = re.compile(blocks.opens, re.S), re.compile(blocks.closes, re.S)
-    tags = []
-    unclosed: dict[str, list[_Tag]] = {}
-    for found in _tag_pattern(syntax, blocks).finditer(text):
-        tags.append(tag := _Tag(*found.span(), found[0], found[1] is not None))
-        if found.lastindex:
-            continue
-        if name := closes.match(tag.text):
-            if openers := unclosed.get(name[1]):
-                openers.pop().closer = tag
-        elif name := opens.match(tag.text):
-            unclosed.setdefault(name[1], []).append(tag)
-    return tags
-
-
-def _with_captures_sealed(tags: list[_Tag], text: str, blocks: Blocks) -> Iterator[_Tag]:
+def _with_captures_sealed(tags: list[Tag], text: str, blocks: Blocks) -> Iterator[Tag]:
     end = 0
     for tag in tags:
         if tag.start >= end:
             if tag.closer and re.match(blocks.captures, tag.text):
-                tag = _Tag(tag.start, tag.closer.end, text[tag.start : tag.closer.end], False)
+                tag = Tag(tag.start, tag.closer.end, text[tag.start : tag.closer.end])
             end = tag.end
             yield tag
 
 
-def _mark_tags(tags: list[_Tag], text: str, blocks: Blocks) -> None:
+def _marks_beside(tags: list[Tag], text: str, blocks: Blocks) -> _Beside:
+    beside = _Beside()
     quiet, divides, conditional = map(
         re.compile, (blocks.quiet, blocks.divides, blocks.conditional)
     )
     #: Of each open block: its opener, its latest divider, and `printed` as it was there.
-    nest: list[tuple[_Tag, _Tag, int]] = []
+    nest: list[tuple[Tag, Tag, int]] = []
     printed = position = 0
     for tag in tags:
         printed += bool(text[position : tag.start].strip())
@@ -188,14 +165,15 @@ def _mark_tags(tags: list[_Tag], text: str, blocks: Blocks) -> None:
             if printed > printed_before and conditional.match(opener.text):
                 condition = opener.text if head is opener else f"{head.text} of {opener.text}"
                 branch = Mark(Role.TAKE, head.start, tag.start, " ".join(condition.split()))
-                head.after.append(branch)
-                opener.before.append(branch._replace(role=Role.REACH))
+                beside.after[head].append(branch)
+                beside.before[opener].append(branch._replace(role=Role.REACH))
             if opener.closer is not tag:
                 nest.append((opener, tag, printed))
             continue
         if not quiet.match(tag.text):
             printed += 1
-            tag.before.append(Mark(Role.ENTER, tag.start, tag.end))
-            (tag.closer or tag).after.append(Mark(Role.LEAVE, tag.start, tag.end))
+            beside.before[tag].append(Mark(Role.ENTER, tag.start, tag.end))
+            beside.after[tag.closer or tag].append(Mark(Role.LEAVE, tag.start, tag.end))
         if tag.closer:
             nest.append((tag, tag, printed))
+    return beside

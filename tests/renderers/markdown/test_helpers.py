@@ -1,9 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from renderers import MemoryLoader, Renderer
+from renderers import MemoryLoader, Renderer, TemplateLimitError
 from renderers.markdown.helpers import clean_html, markdown
 
 U = "https://example.com/a"
@@ -92,3 +95,66 @@ def test_what_follows_a_users_text_is_as_it_was(text):
     after = LexborHTMLParser(email.html).css_first("td > ul > li > #a > #b")
     assert after.attributes == {"id": "b", "style": "top: 0;"}
     assert email.text.endswith("after")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f'<p class=a>A <a href={U}/ title="a < b">b</a> < c<br/><img src="{U}" alt=x></p>',
+        "<style>p{}</style><svg><text>a</text></svg><svg/><select><option>b</select><span>c</span>",
+        "<!--[if mso]><b>a</b><![endif]-->b<!-- <i> --><table><tr><td colspan=2>c</table>",
+    ],
+)
+def test_long_html_is_cleaned_as_short_html_is(html):
+    assert clean_html(html * 500) == clean_html(html) * 500
+
+
+@pytest.mark.parametrize(("helper", "longest"), [("clean_html", 2**20), ("markdown", 2**18)])
+def test_text_past_the_limit_is_refused(helper, longest):
+    renderer = Renderer(MemoryLoader({"t.html": f"<div>{{{{ v|{helper} }}}}</div>"}))
+    assert len(renderer.render("t", {"v": "a" * longest}).text) == longest
+    with pytest.raises(TemplateLimitError, match="source_size"):
+        renderer.render("t", {"v": "a" * (longest + 1)})
+
+
+UNDER_A_CAP = """
+import resource
+from renderers import Limits, MemoryLoader, Renderer
+
+def open_ids(n): return "".join(f"<p><b id={i}>x" for i in range(n // 14))
+SHAPES = {
+    "clean_html": [
+        open_ids,
+        lambda n: "<noembed><!--</noembed>" + open_ids(n),
+        lambda n: "<!--><svg><style><p>" + open_ids(n),
+        lambda n: "<p>" + "<b><i><u><s><em><strong><code><small>" * 3 + "<p>x" * (n // 4),
+        lambda n: f'<p><a href="https://e.test/{"a" * (n // 2)}">' + "<p>x" * (n // 8),
+        lambda n: "<noframes><!--</noframes>" + "<div>" * (n // 5),
+    ],
+    "markdown": [
+        lambda n: f"[a]: https://e.test/{'a' * (n // 2)}\\n\\n" + "[a] " * (n // 8),
+        lambda n: "|a" * (n // 8) + "\\n" + "|-" * (n // 8) + "\\n" + "a\\n" * (n // 4),
+        lambda n: ("|a" * 250 + "\\n" + "|-" * 250 + "\\n" + "a\\n" * 250 + "\\n") * (n // 1500),
+        lambda n: "*a_ " * (n // 4),
+    ],
+}
+files = {f"{name}.html": "<div>{{ v|%s }}</div>" % name for name in SHAPES}
+renderer = Renderer(MemoryLoader(files), limits=Limits(timeout=20))
+renderer.render("markdown", {"v": "a"})
+pages = int(open("/proc/self/statm").read().split()[0])
+resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 128 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+for helper, shapes in SHAPES.items():
+    for number, shape in enumerate(shapes):
+        for size in (10_000, 100_000):
+            html = renderer.render(helper, {"v": shape(size)}).html
+            assert len(html) < 6 * size, (helper, number)
+print("all were sent")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_costly_shapes_stay_linear_under_a_cap_on_memory_and_time():
+    run = subprocess.run([sys.executable, "-c", UNDER_A_CAP], capture_output=True, text=True)
+    assert run.stdout == "all were sent\n", run.stderr

@@ -1,0 +1,139 @@
+"""Telling the white space that lays out a template's tags from the white space of its Markdown.
+
+Only the source shows which is which. What Markdown must not see is marked there, so that every
+character keeps its line and column, and the compiler takes it out.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from renderers.engines import Syntax
+from renderers.engines.blocks import Blocks
+from renderers.engines.tags import paired_tags
+from renderers.markdown.marks import NO_LINE, NO_SPACE
+from renderers.markup.tokens import replace_spans
+
+#: What stands for each character of a tag while the lines are read.
+_PRINTS, _SILENT, _OPENS, _CLOSES = "\1", "\2", "\3", "\4"
+_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}"
+_LINE = re.compile(r"^[^\r\n]*+", re.M)
+_INDENT = re.compile(r"[ \t]*+")
+_ONLY_TAGS = re.compile(rf"[{_UNSEEN}][{_UNSEEN} \t]*+")
+_ITEM = re.compile(rf"[{_UNSEEN}]*+((?:[-+*]|[0-9]{{1,9}}[.)])[ \t\xa0]{{1,4}})")
+_VERBATIM = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)|<pre\b(?!.*</pre)")
+#: Of lines that are each `>` for a panel's, `t` for tags alone or `.`: tags within one panel.
+_PANEL_WITH_TAGS = re.compile(r"(?<![t>])t*+>++(?:t++>++)++t*+")
+#: CommonMark reads a line that is indented by this much as code, or as more of the line above.
+_TOO_DEEP = 4
+_DEEPEST_PANEL = 8
+
+Edit = tuple[int, int, str]
+
+
+def mark_margins(text: str, syntax: Syntax) -> str:
+    margins, edits, kinds = [_Margin()], list[Edit](), []
+    lines = list(_LINE.finditer(_masked(text, syntax)))
+    open_blocks = 0
+    for line in lines:
+        edits += _edits_of(line, margins, open_blocks)
+        open_blocks += line[0].count(_OPENS) - line[0].count(_CLOSES)
+        words = "" if margins[0].verbatim_until else line[0].strip()
+        kinds.append("t" if _ONLY_TAGS.fullmatch(words) else ">" if words[:1] == ">" else ".")
+    for panel in _PANEL_WITH_TAGS.finditer("".join(kinds)):
+        # The last line's end stays, to part the panel from what follows it.
+        inside = (lines[i] for i in range(panel.start(), panel.end() - 1) if kinds[i] == "t")
+        edits += ((line.end(), line.end(), NO_LINE) for line in inside)
+    return replace_spans(text, sorted(edits))
+
+
+def _masked(text: str, syntax: Syntax) -> str:
+    blocks = syntax.blocks or Blocks()
+    tags = paired_tags(text, syntax)
+    closers = {tag.closer for tag in tags}
+    masks = []
+    for tag in tags:
+        first = _OPENS if tag.closer else _CLOSES if tag in closers else ""
+        is_quiet = tag.is_comment or re.match(f"{blocks.quiet}|{blocks.divides}", tag.text)
+        rest = _SILENT if first or is_quiet else _PRINTS
+        masks.append((tag.start, tag.end, first.ljust(len(tag.text), rest)))
+    return replace_spans(text, masks)
+
+
+def _edits_of(line: re.Match[str], margins: list["_Margin"], open_blocks: int) -> Iterator[Edit]:
+    """A line has one margin, and one more after each `>`."""
+    position, depth = line.start(), 0
+    while indent := _INDENT.match(line.string, position):
+        margin, words = margins[depth], line.string[indent.end() : line.end()]
+        width = len(indent[0].expandtabs(4))
+        if _ONLY_TAGS.fullmatch(words):
+            if margin.verbatim_until:
+                yield line.end(), line.end(), NO_LINE
+                return
+            if _OPENS in words:
+                margin.open_block(width, open_blocks)
+            if depth:
+                # Without a mark, `trim_blocks` would join this line's `>` to the next line's.
+                yield line.end(), line.end(), NO_SPACE
+            return
+        if (kept := margin.place(width, words, open_blocks)) < width:
+            yield *indent.span(), (" " * kept).rjust(max(len(indent[0]), kept + 1), NO_SPACE)
+        if margin.verbatim_until or not words.startswith(">") or depth == _DEEPEST_PANEL:
+            del margins[depth + 1 :]
+            return
+        position, depth = indent.end() + 1 + words.startswith("> "), depth + 1
+        if depth == len(margins):
+            margins.append(_Margin())
+
+
+@dataclass(frozen=True, slots=True)
+class _Item:
+    """A list item: the column of its text as written and as meant, and the blocks it is in."""
+
+    written: int
+    meant: int
+    open_blocks: int
+
+
+@dataclass(slots=True)
+class _Margin:
+    """Follows the lines of the document, or of one panel, to tell how far in each is meant."""
+
+    items: list[_Item] = field(default_factory=list)
+    #: A partial may be indented as a whole, to go inside a list of the file that includes it.
+    least: int | None = None
+    after_blank: bool = True
+    #: In fenced code or `<pre>`: what ends it, and how far its first line was moved.
+    verbatim_until: str = ""
+    shift: int = 0
+
+    def place(self, width: int, words: str, open_blocks: int) -> int:
+        """The indentation that a line is meant to have."""
+        if self.verbatim_until:
+            if words.startswith(self.verbatim_until) or self.verbatim_until == "</pre" in words:
+                self.verbatim_until = ""
+            return max(width - self.shift, 0) if words else width
+        if not words:
+            self.after_blank = True
+            return width
+        item = _ITEM.match(words)
+        while self.items and self.items[-1].written > width and (item or self.after_blank):
+            self.items.pop()
+        if self.least is None:
+            self.least = width if width < _TOO_DEEP else 0
+        self.least = min(self.least, width)
+        meant = min(width, self.items[-1].meant if self.items else self.least)
+        if item:
+            self.items.append(_Item(width + len(item[1]), meant + len(item[1]), open_blocks))
+        if verbatim := _VERBATIM.match(words, item.end() if item else 0):
+            self.verbatim_until, self.shift = verbatim[1] or "</pre", width - meant
+        self.after_blank = False
+        return meant
+
+    def open_block(self, width: int, open_blocks: int) -> None:
+        """What a block holds belongs to a list item only if the block starts straight under it."""
+        while self.items:
+            last = self.items[-1]
+            if last.open_blocks <= open_blocks and not (self.after_blank and last.written > width):
+                break
+            self.items.pop()
