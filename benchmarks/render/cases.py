@@ -18,7 +18,7 @@ from benchmarks.render import peers, samples
 from benchmarks.render.timing import micros, print_table, seconds_each
 from renderers import MemoryLoader, Renderer
 from renderers.bundle import write_bundle
-from renderers.bundle.packing import pack
+from renderers.packing import pack
 
 #: Rows, and blocks of fixed text.
 SIZES = {"small": (1, 0), "usual": (8, 12), "ten times": (80, 120)}

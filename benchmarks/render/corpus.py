@@ -16,9 +16,9 @@ from benchmarks.render import peers
 from benchmarks.render.timing import print_table, renewed, seconds_each
 from renderers import Renderer
 from renderers.bundle import write_bundle
-from renderers.bundle.packing import pack
 from renderers.limits import Budget
 from renderers.mjml import compile_mjml
+from renderers.packing import pack
 from tests.support.corpus import CORPUS, HELPERS, ROWS, context_of, renderer_for
 
 Render = Callable[[Any], str]

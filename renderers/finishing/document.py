@@ -6,10 +6,11 @@ from hashlib import blake2b
 
 from renderers.cache import shared, size_of
 from renderers.errors import TemplateError
-from renderers.finishing.escaping import Escape, check_url, escape_at
+from renderers.finishing.escaping import check_url, escape_at
 from renderers.finishing.places import Kind, Place, Url, scan, urls_in_text
 from renderers.finishing.urls import UrlGuard
 from renderers.limits import Budget
+from renderers.markup.entities import Escape
 from renderers.markup.tokens import tokenise
 from renderers.skeleton import HOLE, interleave
 from renderers.text import ATTRIBUTES_READ

@@ -2,19 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from markupsafe import Markup
 
 from renderers.errors import TemplateRenderError
 from renderers.finishing.places import Kind, Place
-from renderers.markup.entities import unescape, unescape_attribute
+from renderers.markup.entities import Escape, html_escaper, unescape, unescape_attribute
 from renderers.skeleton import Raw
-
-Escape = Callable[[str], str]
-
-STANDARD_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
-
 
 _IGNORED_IN_URL = re.compile(r"[\0-\x20\x7f-\xa0\xad\s\u200b-\u200f\u2060\ufeff]++")
 _RUNS_CODE = r"(javascript|vbscript|data(?!:image/)):"
@@ -57,19 +52,6 @@ _JSON_SCALAR = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?|true|false|null")
 _CLOSING_DASH = re.compile(r"(?<![^-])-|-(?=!?\Z)")
 
 
-def html_escaper(entities: Mapping[str, str]) -> Escape:
-    pairs = tuple({**STANDARD_ENTITIES, **entities}.items())
-
-    def escape(text: str) -> str:
-        for character, entity in pairs:
-            if character in text:
-                text = text.replace(character, entity)
-        return text
-
-    return escape
-
-
-standard_escape = html_escaper(STANDARD_ENTITIES)
 _escape_but_ampersands = html_escaper({"&": "&"})
 
 

@@ -19,7 +19,6 @@ from renderers.errors import TemplateError
 from renderers.finishing.assets import Assets
 from renderers.finishing.campaign import structural_holes, tag_links
 from renderers.finishing.document import Document, fingerprint
-from renderers.finishing.escaping import Escape
 from renderers.finishing.fragments import Spliced, fragments_in
 from renderers.finishing.markup_stage import Compiled, MarkupSource, MarkupStage, stage_of_document
 from renderers.finishing.places import Landing
@@ -34,6 +33,7 @@ from renderers.finishing.values import (
     text_of_shape,
 )
 from renderers.limits import MIB, Budget
+from renderers.markup.entities import Escape
 from renderers.markup.gmail import GMAIL_WARN_BYTES
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton, interleave, splice, well_formed
 

@@ -2,11 +2,12 @@
 
 from renderers.errors import TemplateError
 from renderers.finishing.document import located
-from renderers.finishing.escaping import check_url, css_value, escape_at, standard_escape, text_of
+from renderers.finishing.escaping import check_url, css_value, escape_at, text_of
 from renderers.finishing.markup_stage import Literals, MarkupSource
 from renderers.finishing.places import Kind, Place, is_url, scan
 from renderers.finishing.values import mended
 from renderers.limits import Budget
+from renderers.markup.entities import standard_escape
 from renderers.mjml import COPIED_ATTRIBUTES, compile_mjml
 from renderers.skeleton import HOLE
 

@@ -3,9 +3,10 @@
 from markupsafe import Markup
 
 from renderers.finishing.document import OPAQUE, Document
-from renderers.finishing.escaping import Escape, text_of
+from renderers.finishing.escaping import text_of
 from renderers.finishing.places import Kind
 from renderers.limits import Budget
+from renderers.markup.entities import Escape
 from renderers.skeleton import HOLE, Captured, Skeleton, splice, well_formed
 from renderers.text import BLANKS, is_plain, tidy
 

@@ -15,12 +15,12 @@ from renderers.files.front_matter import split_front_matter
 from renderers.files.names import parse_file_name
 from renderers.files.variants import SelectedVariant
 from renderers.finishing.assets import Assets
-from renderers.finishing.escaping import STANDARD_ENTITIES, html_escaper
 from renderers.finishing.finisher import Finisher, Recipe, TemplateText
 from renderers.finishing.plan import Steps
 from renderers.limits import Budget
 from renderers.locales import direction
 from renderers.markdown.theme import Theme
+from renderers.markup.entities import STANDARD_ENTITIES, html_escaper
 from renderers.pipeline.application import Application
 from renderers.pipeline.parts import load_parts
 from renderers.pipeline.records import Trace

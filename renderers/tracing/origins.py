@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
+from renderers.location import Location
+
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(Location):
     """The place in a template, a stylesheet or a catalogue that wrote something."""
 
     file: str
     line: int
-    column: int | None = None
     #: The template tag that stands there, such as `{{ button(url) }}`. Empty for plain text.
     code: str = ""
     #: The includes, blocks and calls that led there, the innermost first.

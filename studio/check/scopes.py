@@ -24,11 +24,12 @@ from renderers.inspection import (
     split_front_matter,
 )
 from renderers.locales import language_of
+from renderers.location import Location
 from studio.check.reading.catalogues import Catalogue
 from studio.check.reading.locating import Locator
 from studio.check.reading.markup import Markup, Tag, read_markup
 from studio.check.reading.references import Reference, find_references
-from studio.check.reading.source_files import SourceFiles, Spot
+from studio.check.reading.source_files import SourceFiles
 from studio.check.settings import CheckSettings
 from studio.samples.contexts import Path, leaves, with_leaves
 from studio.samples.stand_ins import has_stand_in
@@ -104,12 +105,12 @@ class Variant:
         return any(ENGINES[e].runs_code for e in engines | {self.description.engine} if e)
 
     @cached_property
-    def html_variables(self) -> list[tuple[Spot, Variable]]:
+    def html_variables(self) -> list[tuple[Location, Variable]]:
         """The variables of the HTML part, with its layouts and includes, front matter aside."""
         description = self.description
         first_line = {self.body: description.front_matter.body_line}
         return [
-            (Spot(file, variable.line), variable)
+            (Location(file, variable.line), variable)
             for file, outline in description.outlines.items()
             if "html" in description.parts and self.is_html(file)
             for variable in outline.variables
@@ -117,15 +118,15 @@ class Variant:
         ]
 
     @cached_property
-    def subject_spot(self) -> Spot:
+    def subject_spot(self) -> Location:
         file = self.description.parts.get("subject")
         if file is None or is_subject(self.name_of(file)):
-            return Spot(file)
-        return Spot(file, self.front_matters.get(file, FrontMatter()).lines.get("subject"))
+            return Location(file)
+        return Location(file, self.front_matters.get(file, FrontMatter()).lines.get("subject"))
 
     @cached_property
     def subject_source(self) -> str:
-        file, line, _ = self.subject_spot
+        file, line = self.subject_spot.file, self.subject_spot.line
         if file and line:
             return self.front_matters[file].subject or ""
         return self.files.get(file).text if file else ""
@@ -254,8 +255,8 @@ class View:
         )
         return has_stand_in(value) or bool(drafted)
 
-    def spot_of(self, tag: Tag) -> Spot:
-        return Spot.of(self.locator.tag(tag))
+    def spot_of(self, tag: Tag) -> Location:
+        return Location.of(self.locator.tag(tag))
 
     def retraced(self, suffixes: Mapping[Path, str]) -> SourceMap | None:
         """The render with some strings made longer. None if the template cannot take that."""

@@ -5,7 +5,7 @@ import click
 
 from renderers import Renderer
 from renderers.bundle import Manifest, compare, read_manifest, write_bundle
-from renderers.bundle.packing import pack
+from renderers.packing import pack
 from studio.cli.options import folder_options
 from studio.project.folder import Project
 from studio.review.baseline import open_baseline

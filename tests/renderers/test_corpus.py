@@ -3,7 +3,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from renderers import Renderer
 from renderers.bundle import write_bundle
-from renderers.bundle.packing import pack
+from renderers.packing import pack
 from tests.support.corpus import HELPERS, ROWS, context_of, renderer_for, row_id
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from renderers.engines.liquid import branches, loops, partials, variables
 from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Evaluator, Frame, Interrupt, Statement
 from renderers.engines.liquid.library import BlockNode, CommentNode, ContentNode, Node, OutputNode
 from renderers.engines.liquid.markup import AUTHORS, Authored, Spliced, emit
+from renderers.engines.liquid.tags import branches, loops, partials, variables
 from renderers.engines.liquid.values import Missing, to_text
 from renderers.skeleton import HOLE
 

@@ -4,23 +4,10 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from renderers import Renderer, TemplateError
 from renderers.cache import Cache
-from renderers.inspection import Origin
-
-
-class Spot(NamedTuple):
-    """Where a fault is, as far as that is known."""
-
-    file: str | None = None
-    line: int | None = None
-    column: int | None = None
-
-    @classmethod
-    def of(cls, origin: Origin | None) -> "Spot":
-        return cls(origin.file, origin.line, origin.column) if origin else cls()
+from renderers.location import line_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +21,7 @@ class SourceFile:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
 
     def line_at(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return line_at(self.text, offset)
 
     def line_of(self, pattern: str) -> int | None:
         """The line of the first match of a regular expression."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from renderers.inspection import CatalogueEntry
+from renderers.location import Location
 from studio.check.reading.catalogues import Catalogue
-from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, listed, rule, shortened
 
 _PLACEHOLDER = re.compile(r"%%|%\((\w+)\)[sdi]")
@@ -60,4 +60,4 @@ def _entries(catalogue: Catalogue) -> Iterator[CatalogueEntry]:
 
 def _fault(catalogue: Catalogue, entry: CatalogueEntry, problem: str) -> Fault:
     message = f"the {catalogue.locale} translation of {shortened(entry.ids[0], 50)!r} {problem}"
-    return Fault(message, Spot(catalogue.file, entry.line))
+    return Fault(message, Location(catalogue.file, entry.line))

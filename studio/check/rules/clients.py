@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from renderers.inspection import NUMBER_ATTRIBUTE, number_elements, unescape
+from renderers.location import Location
 from renderers.markup.gmail import GMAIL_STYLE_BYTES
 from renderers.markup.tokens import Audience
 from studio.check import features
@@ -12,7 +13,6 @@ from studio.check.caniemail import clients_without
 from studio.check.features import Feature, Matcher
 from studio.check.reading.css import Block, read_rules, read_style
 from studio.check.reading.markup import Tag, read_markup
-from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 
@@ -104,7 +104,7 @@ def _in_attribute(view: View, tag: Tag, html: str) -> Iterator[Fault]:
             origin = element.origin
         else:  # MJML has written it, with a fallback of its own.
             continue
-        yield Fault(message, Spot.of(origin), feature.slug, feature.advice)
+        yield Fault(message, Location.of(origin), feature.slug, feature.advice)
 
 
 def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) -> Iterator[Fault]:
@@ -116,7 +116,7 @@ def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) 
             origins = [
                 style.origin for rule in rules for style in rule.styles if style.name == name
             ]
-            spot = Spot.of(origins[-1]) if origins else view.spot_of(tag)
+            spot = Location.of(origins[-1]) if origins else view.spot_of(tag)
             yield Fault(message, spot, feature.slug, feature.advice)
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from renderers.inspection import Variable
-from studio.check.reading.source_files import Spot
+from renderers.location import Location
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 from studio.samples.contexts import Path, covers, dotted, leaves
@@ -67,12 +67,12 @@ def unencoded_query(view: View) -> Iterator[Fault]:
             yield Fault(f"{message} the link", _spot_in_query(view, path))
 
 
-def _spot_in_query(view: View, path: Path) -> Spot:
+def _spot_in_query(view: View, path: Path) -> Location:
     if again := view.retraced({path: _MARK.format(0)}):
         for hole, landing in enumerate(again.trace.landings):
             if landing.place.in_query and _MARK.format(0) in landing.value:
-                return Spot.of(again.html.value(hole).origin)
-    return Spot()
+                return Location.of(again.html.value(hole).origin)
+    return Location()
 
 
 def _probe(view: View, suspects: Iterable[Path], in_query: bool = False) -> dict[Path, bool]:
@@ -101,8 +101,8 @@ def _is_cleared(view: View, variable: Variable, reached: dict[Path, bool]) -> bo
     return all(value is not None and type(value) is not str for value in values.values())
 
 
-def _spot_of_raw(view: View, path: Path) -> Spot:
+def _spot_of_raw(view: View, path: Path) -> Location:
     html, texts = view.source_map.html, [text for at, text in view.samples if at == path and text]
     raw = ((hole, value) for hole, value in enumerate(html.values) if type(value) is not str)
     holes = (hole for hole, value in raw if any(text in value for text in texts))
-    return next((Spot.of(html.value(hole).origin) for hole in holes), Spot())
+    return next((Location.of(html.value(hole).origin) for hole in holes), Location())

@@ -11,7 +11,7 @@ from renderers import (
     UnknownHelperError,
 )
 from renderers.inspection import OtherEngine
-from studio.check.reading.source_files import Spot
+from renderers.location import Location
 from studio.check.rules.rule import Fault, Rule, rule
 from studio.check.scopes import CaughtError
 from studio.error_details import with_cause
@@ -44,7 +44,7 @@ def _failures(name: str, advice: str, once: bool = False) -> Rule:
         if _rule_of(failure) == name:
             error = failure.error
             message = with_cause(error.message, error)
-            spot = Spot(error.file, error.line, error.column)
+            spot = Location(error.file, error.line, error.column)
             said = f"{advice} The email's output is checked after that." if failure.stops else None
             yield Fault(message, spot, root_name(error), said, once)
 
@@ -53,7 +53,7 @@ def _failures(name: str, advice: str, once: bool = False) -> Rule:
 
 @rule("wrong-engine", "error", OtherEngine, "The emails in these files are checked after that.")
 def wrong_engine(other: OtherEngine) -> Iterator[Fault]:
-    yield Fault(other.message, Spot(other.files[0]))
+    yield Fault(other.message, Location(other.files[0]))
 
 
 syntax = _failures("syntax", "Correct the file.")

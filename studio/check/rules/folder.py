@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from renderers.inspection import Branch, folder_of, parse_file_name
-from studio.check.reading.source_files import Spot
+from renderers.location import Location
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import Email, Folder
 from studio.samples.stand_ins import StandIn
@@ -42,13 +42,13 @@ def made_up_fixture(email: Email) -> Iterator[Fault]:
 @rule("needs-python-fixture", "warning", StandIn, "Give it your real objects, in a Python fixture.")
 def needs_python_fixture(helper: StandIn) -> Iterator[Fault]:
     message = f"the helper {helper.name} fails on made-up values, so a stand-in was checked"
-    yield Fault(message, Spot(helper.file, helper.line), once=True)
+    yield Fault(message, Location(helper.file, helper.line), once=True)
 
 
 @rule("never-shown", "warning", Branch, "Add a fixture that shows it, or delete it.")
 def never_shown(branch: Branch) -> Iterator[Fault]:
     message = f"no fixture shows what follows {shortened(branch.condition, 160)}"
-    yield Fault(message, Spot(branch.file, branch.line, branch.column))
+    yield Fault(message, Location(branch.file, branch.line, branch.column))
 
 
 @rule("unused-partial", "warning", Folder, "Delete it, or add it to `exclude` in the config.")
@@ -60,4 +60,4 @@ def unused_partial(folder: Folder) -> Iterator[Fault]:
     for name in folder.partials:
         is_variant = name.locale and (folder_of(name.file), name.stem) in stems
         if name.file not in folder.used and not is_variant:
-            yield Fault("no email uses this file", Spot(name.file))
+            yield Fault("no email uses this file", Location(name.file))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from renderers import RenderedEmail
-from studio.check.reading.source_files import Spot
+from renderers.location import Location
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Heading
 from studio.mail import MailError, Message
@@ -27,4 +27,4 @@ def invalid_header(heading: Heading) -> Iterator[Fault]:
             # An email that names no sender is given one when it is sent.
             Message.compose(email, to=_ANYONE, sender=None if email.sender else _ANYONE)
         except MailError as error:
-            yield Fault(str(error), Spot(heading.file, matter.lines.get(key)))
+            yield Fault(str(error), Location(heading.file, matter.lines.get(key)))

@@ -9,7 +9,7 @@ from inspect import isclass
 from typing import Any
 
 from renderers import Renderer, TemplateError
-from studio.check.reading.source_files import Spot
+from renderers.location import Location
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
 
@@ -44,7 +44,7 @@ def double_escaped(view: View) -> Iterator[Fault]:
             calls = (at for o in origins if o for at in (o, *o.calls) if name in at.code)
             if holes:
                 message = f"the helper {name} returns HTML as plain text, so readers see {html}"
-                yield Fault(message, Spot.of(next(calls, None)), key=name, once=True)
+                yield Fault(message, Location.of(next(calls, None)), key=name, once=True)
 
 
 @lru_cache(maxsize=1)

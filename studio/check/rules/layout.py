@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from renderers import RenderedEmail
 from renderers.inspection import Kind
+from renderers.location import Location
 from studio.check.browser.chromium import SCHEMES
 from studio.check.browser.screen import NARROW, Lettering, Overflow, Screen
 from studio.check.browser.snapshots import Snapshot
-from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
 from studio.samples.contexts import Path, covers, dotted
@@ -52,7 +52,7 @@ def long_value_overflow(screen: Screen) -> Iterator[Fault]:
     )
     what = f"a long {dotted(path)} makes" if path else "longer values make"
     message = f"{what} the email {found.width} px wide on a {NARROW} px screen"
-    yield Fault(message, next(uses, Spot()), key="")
+    yield Fault(message, next(uses, Location()), key="")
 
 
 @rule("low-contrast", "warning", Screen, "Darken or lighten one of the two colours.")
@@ -109,24 +109,26 @@ def _cause(found: Overflow) -> str:
     return ": an image does not shrink" if found.element == "img" else ""
 
 
-def _spot(view: View, found: Overflow) -> Spot:
+def _spot(view: View, found: Overflow) -> Location:
     if found.fixed_width:
         width = re.escape(found.fixed_width.removesuffix("px"))
-        return _spot_of_style(view, rf"""(?<!max-)width\s*[:=]["'\s]*{width}\b""") or Spot()
-    return Spot.of(view.locator.match(re.escape(found.text)) if found.text else None)
+        return _spot_of_style(view, rf"""(?<!max-)width\s*[:=]["'\s]*{width}\b""") or Location()
+    return Location.of(view.locator.match(re.escape(found.text)) if found.text else None)
 
 
-def _spot_of_colour(view: View, lettering: Lettering) -> Spot:
+def _spot_of_colour(view: View, lettering: Lettering) -> Location:
     """Where the less usual of the two colours is set, or else where the text is."""
     is_plain = lettering.colour in ("#ffffff", "#000000")
     colour = lettering.background if is_plain else lettering.colour
     setting = r"(?:background|bgcolor)[\w-]*" if is_plain else r"(?<![\w-])color"
     short = f"|{colour[::2]}" if colour[1::2] == colour[2::2] else ""
     pattern = rf"""(?i){setting}\s*[:=]["'\s]*(?:{colour}{short})\b"""
-    return _spot_of_style(view, pattern) or Spot.of(view.locator.match(re.escape(lettering.text)))
+    return _spot_of_style(view, pattern) or Location.of(
+        view.locator.match(re.escape(lettering.text))
+    )
 
 
-def _spot_of_style(view: View, pattern: str) -> Spot | None:
+def _spot_of_style(view: View, pattern: str) -> Location | None:
     """The one line of a template or a stylesheet that sets something."""
     origins = [
         style.origin
@@ -135,4 +137,4 @@ def _spot_of_style(view: View, pattern: str) -> Spot | None:
         if style.origin and re.search(pattern, f"{style.name}: {style.value}")
     ]
     only = view.locator.match(pattern) or (origins[0] if len(origins) == 1 else None)
-    return Spot.of(only) if only else None
+    return Location.of(only) if only else None

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from renderers.inspection import unescape
+from renderers.location import Location
 from studio.check.reading.merge_tags import MERGE_TAG, PROVIDERS, provider_of
-from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
 
@@ -63,7 +63,7 @@ def _left_tags(text: str) -> list[re.Match[str]]:
     return tags
 
 
-def _fault(part: str, tag: str, spot: Spot) -> Fault:
+def _fault(part: str, tag: str, spot: Location) -> Fault:
     if provider := provider_of(tag):
         name = PROVIDERS[provider][0]
         return Fault(
@@ -76,14 +76,14 @@ def _fault(part: str, tag: str, spot: Spot) -> Fault:
     return Fault(f"the {part} is sent with {shortened(tag)} in it", spot, key=tag)
 
 
-def _spot(view: View, part: str, tag: re.Match[str]) -> Spot:
+def _spot(view: View, part: str, tag: re.Match[str]) -> Location:
     variant = view.variant
     if part == "HTML":
-        return Spot.of(view.locator.text(tag[0], tag.start()))
+        return Location.of(view.locator.text(tag[0], tag.start()))
     if part == "text":
         origin = view.source_map.text.origin(tag.start(), len(tag[0]))
-        return Spot.of(origin) if origin else Spot(variant.description.parts["text"])
+        return Location.of(origin) if origin else Location(variant.description.parts["text"])
     if part == "subject":
         return variant.subject_spot
     lines = ((file, matter.lines.get(part)) for file, matter in variant.front_matters.items())
-    return next((Spot(file, line) for file, line in lines if line), Spot())
+    return next((Location(file, line) for file, line in lines if line), Location())

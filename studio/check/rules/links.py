@@ -7,9 +7,9 @@ from itertools import islice
 from urllib.parse import unquote
 
 from renderers.inspection import Origin, parse_file_name, unescape
+from renderers.location import Location
 from studio.check.reading.locating import WrittenUrl
 from studio.check.reading.references import Reference
-from studio.check.reading.source_files import Spot
 from studio.check.rules.leftovers import LEFT_TAG
 from studio.check.rules.rule import Fault, listed, rule, shortened
 from studio.check.scopes import View
@@ -70,7 +70,11 @@ def localhost_url(view: View) -> Iterator[Fault]:
             # A value that is in the HTML too is one fault.
             if (origin and not origin.code) or found[0] not in in_html:
                 message = f"the link {shortened(found[0])} in the text is on the sender's machine"
-                spot = Spot.of(origin) if origin else Spot(view.variant.description.parts["text"])
+                spot = (
+                    Location.of(origin)
+                    if origin
+                    else Location(view.variant.description.parts["text"])
+                )
                 yield Fault(message, spot, key="")
 
 
@@ -101,7 +105,7 @@ def text_lacks_link(view: View) -> Iterator[Fault]:
         if _is_part_of_message(view, link, in_footer=bool(footer and footer.start() < _end(link)))
     ]
     if lacking:
-        spot = Spot(view.variant.description.parts["text"])
+        spot = Location(view.variant.description.parts["text"])
         yield Fault(f"the text part lacks the HTML's link to {listed(lacking, 3)}", spot, key="")
 
 
@@ -128,7 +132,7 @@ def _is_part_of_message(view: View, link: Reference, in_footer: bool) -> bool:
     written = view.locator.url(link)
     if written.value and any(text and text in link.url for _, text in view.samples):
         return True
-    return Spot.of(written.origin).file in (view.variant.body, None) and not in_footer
+    return Location.of(written.origin).file in (view.variant.body, None) and not in_footer
 
 
 def _is_relative(view: View, url: str) -> bool:
@@ -174,4 +178,4 @@ def _fault(
         message += f" (it comes from {source[0]})"
         # A call that passes a value on is where a better one can be passed.
         origin = source[1] if reference.url.startswith(written.value.text) else origin  # type: ignore[union-attr]
-    yield Fault(message, Spot.of(origin), key=key)
+    yield Fault(message, Location.of(origin), key=key)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from renderers.inspection import ENGINES, Mention
 from renderers.locales import direction, language_of
+from renderers.location import Location
 from studio.check.reading.markup import Tag
-from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, listed, rule, shortened
 from studio.check.scopes import Email, Variant, View
 from studio.samples.contexts import Path, dotted
@@ -32,7 +32,7 @@ def missing_locale(email: Email) -> Iterator[Fault]:
         yield Fault(
             f"{email.name} has no variant or translation for {listed(untranslated, 8)}, "
             f"so it goes out in {email.default_locale}",
-            Spot(email.variants[untranslated[0]].body),
+            Location(email.variants[untranslated[0]].body),
         )
 
 
@@ -68,7 +68,7 @@ def missing_translation(variant: Variant) -> Iterator[Fault]:
             texts = dict.fromkeys(repr(shortened(m.name, 40)) for m in lacking)
             for each in lacking:
                 message = f"there is no {locale} translation of {listed(texts, 3)}"
-                yield Fault(message, Spot(file, each.line), key=locale)
+                yield Fault(message, Location(file, each.line), key=locale)
 
 
 @rule("variant-variables", "warning", Email, "Bring the two files in line.")
@@ -85,7 +85,7 @@ def variant_variables(email: Email) -> Iterator[Fault]:
             if lost := _beyond(expected, used):
                 names = listed(map(dotted, lost))
                 message = f"the {variant.description.locale} email does not use {names}"
-                yield Fault(f"{message}, which {theirs} does", Spot(ours))
+                yield Fault(f"{message}, which {theirs} does", Location(ours))
             if added := _beyond(used, expected):
                 message = (
                     f"the {variant.description.locale} email uses {listed(map(dotted, added))}"
@@ -150,27 +150,27 @@ def _lacks(variant: Variant, message: Mention) -> bool:
 
 
 def _subject_messages(variant: Variant) -> list[Mention]:
-    file, line, _ = variant.subject_spot
+    file, line = variant.subject_spot.file, variant.subject_spot.line
     outline = variant.description.outlines.get(file or "")
     return [m for m in outline.messages if line in (None, m.line)] if outline else []
 
 
-def _variables(variant: Variant, part: str) -> dict[Path, Spot]:
+def _variables(variant: Variant, part: str) -> dict[Path, Location]:
     """Those of the HTML or the text part. The subject's words are a translator's choice."""
     if part == "html":
         uses = variant.html_variables
     else:
         uses = [
-            (Spot(file, variable.line), variable)
+            (Location(file, variable.line), variable)
             for file, outline in variant.description.outlines.items()
-            if variant.name_of(file).part == "text" and Spot(file) != variant.subject_spot
+            if variant.name_of(file).part == "text" and Location(file) != variant.subject_spot
             for variable in outline.variables
-            if Spot(file, variable.line) != variant.subject_spot
+            if Location(file, variable.line) != variant.subject_spot
         ]
     return {v.path: spot for spot, v in reversed(uses) if v.path[0] not in ("locale", "dir")}
 
 
-def _beyond(these: dict[Path, Spot], those: dict[Path, Spot]) -> list[Path]:
+def _beyond(these: dict[Path, Location], those: dict[Path, Location]) -> list[Path]:
     """The paths of `these` that `those` neither use nor look into."""
     known = {path[:end] for path in those for end in range(1, len(path) + 1)}
     return sorted(path for path in these if path not in known)
@@ -182,5 +182,5 @@ def _outermost(view: View) -> list[Tag]:
     return [*view.markup.named("html", "mjml", "body"), *filter(None, [wrapper])]
 
 
-def _spot_of_root(view: View) -> Spot:
-    return next(map(view.spot_of, view.markup.named("html", "mjml")), Spot())
+def _spot_of_root(view: View) -> Location:
+    return next(map(view.spot_of, view.markup.named("html", "mjml")), Location())

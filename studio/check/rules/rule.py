@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from renderers.location import Location
 from studio.check.finding import Severity
-from studio.check.reading.source_files import Spot
 
 S = TypeVar("S")
 
@@ -16,7 +16,7 @@ class Fault:
 
     message: str
     #: Without a file, it is put down to the email's own.
-    spot: Spot = field(default_factory=Spot)
+    spot: Location = field(default_factory=Location)
     #: Tells it from other faults at its spot. By default the message does, so give one whenever
     #: the message holds something that differs between fixtures or locales.
     key: Hashable = None

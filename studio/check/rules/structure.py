@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from renderers.location import Location
 from renderers.markup.css import mask
 from renderers.markup.tokens import VOID, Audience, Kind, Token
 from studio.check.reading.markup import Tag
-from studio.check.reading.source_files import Spot
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
 
@@ -48,7 +48,7 @@ def unbalanced_comment(view: View) -> Iterator[Fault]:
     for comment, problem in _broken_comments(view):
         origin = view.locator.text(comment.text[:200], comment.start)
         advice = "End it with -->." if comment.kind is Kind.COMMENT else None
-        yield Fault(problem, Spot.of(origin), advice=advice)
+        yield Fault(problem, Location.of(origin), advice=advice)
 
 
 @rule("unclosed-brace", "warning", View, "Add its }: clients drop the rules that follow.")
@@ -58,11 +58,11 @@ def unclosed_brace(view: View) -> Iterator[Fault]:
         for tag in view.locator.written.named(*_STYLES):
             if (at := _open_brace(tag.content)) is not None:
                 origin = view.source_map.html.origin(tag.start + len(tag.text) + at)
-                yield Fault(message, Spot.of(origin))
+                yield Fault(message, Location.of(origin))
     for file in view.trace.files:
         source = view.variant.files.get(file) if file.lower().endswith(".css") else None
         if source and (at := _open_brace(source.text)) is not None:
-            yield Fault(message, Spot(file, source.line_at(at)))
+            yield Fault(message, Location(file, source.line_at(at)))
 
 
 @rule("mjml-structure", "error", View, "Move the element to where MJML expects it.")
@@ -139,7 +139,7 @@ def _broken_comments(view: View) -> list[tuple[Token, str]]:
 def _mjml_faults(view: View, about_attributes: bool) -> Iterator[Fault]:
     for problem in _mjml_problems(view.markup.text) if view.trace.mjml else ():
         if bool(problem.attribute) == about_attributes:
-            spot = Spot.of(view.source_map.html.find(problem.snippet, None))
+            spot = Location.of(view.source_map.html.find(problem.snippet, None))
             if tags := [tag for tag in view.markup.tags if tag.text == problem.snippet]:
                 spot = view.spot_of(tags[min(problem.occurrence, len(tags) - 1)])
             # A made-up value is no width or colour, and says nothing about the real one.

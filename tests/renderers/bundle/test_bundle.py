@@ -10,7 +10,7 @@ import pytest
 from renderers import Renderer, TemplateError, UnknownHelperError
 from renderers.bundle import BundleError, archive, read_manifest, write_bundle
 from renderers.bundle.comparison import compare
-from renderers.bundle.packing import pack
+from renderers.packing import pack
 from studio.resources import EXAMPLES
 from tests.support.folders import in_memory, write_files
 

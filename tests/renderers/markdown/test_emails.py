@@ -14,7 +14,7 @@ from renderers import (
     TemplateSyntaxError,
 )
 from renderers.bundle import write_bundle
-from renderers.bundle.packing import pack
+from renderers.packing import pack
 
 U = "https://example.com/a"
 

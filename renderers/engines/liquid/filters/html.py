@@ -17,8 +17,7 @@ from renderers.engines.liquid.markup import (
     from_skeleton,
 )
 from renderers.engines.liquid.values import lenient, to_text
-from renderers.finishing.escaping import standard_escape
-from renderers.markup.entities import unescape
+from renderers.markup.entities import standard_escape, unescape
 from renderers.markup.patterns import COMMENT
 from renderers.runtime.run import CURRENT_RUN
 from renderers.runtime.translate import translate

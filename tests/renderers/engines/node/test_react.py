@@ -19,9 +19,9 @@ from renderers import (
     UnknownHelperError,
 )
 from renderers.bundle import write_bundle
-from renderers.bundle.packing import pack
 from renderers.finishing import finisher
 from renderers.inspection.fixtures import parse_context
+from renderers.packing import pack
 from studio.web.preview.fixtures import as_yaml
 from tests.support import node
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from renderers.engines.handlebars.cursor import Cursor
+from renderers.engines.handlebars.parsing.cursor import Cursor
 from renderers.engines.handlebars.syntax import Call, Constant, Expression, Path
 from renderers.errors import TemplateSyntaxError
 

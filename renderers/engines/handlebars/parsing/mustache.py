@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from renderers.engines.handlebars.cursor import Cursor
+from renderers.engines.handlebars.parsing.cursor import Cursor
 from renderers.engines.handlebars.syntax import (
     Body,
     Call,

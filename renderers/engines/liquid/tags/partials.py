@@ -6,8 +6,8 @@ from typing import Any
 from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Evaluator, Frame, Interrupt, Statement
 from renderers.engines.liquid.library import IncludeNode, RenderNode
-from renderers.engines.liquid.loops import ForLoop, items_of
 from renderers.engines.liquid.outlining import subject_name
+from renderers.engines.liquid.tags.loops import ForLoop, items_of
 from renderers.engines.liquid.values import Missing, to_text
 from renderers.errors import TemplateRenderError, TemplateSyntaxError
 from renderers.runtime.access import is_list

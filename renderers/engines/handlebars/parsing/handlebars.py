@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from renderers.engines.handlebars.cursor import Cursor
-from renderers.engines.handlebars.parse_expression import ExpressionParser
+from renderers.engines.handlebars.parsing.cursor import Cursor
+from renderers.engines.handlebars.parsing.expressions import ExpressionParser
 from renderers.engines.handlebars.syntax import (
     Block,
     Body,

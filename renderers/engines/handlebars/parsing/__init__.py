@@ -1,0 +1,1 @@
+"""The two parsers, which build the tree in `syntax`."""
