@@ -106,7 +106,9 @@ class Driver(Protocol):
         It comes `interval` after the last turn, and is taken unless the wait is over `patience`.
         """
 
-    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+    def notes(
+        self, kind: str, keys: Sequence[str] | None = None, transaction: object = None
+    ) -> dict[str, str]:
         """The texts of one kind that have not expired: all of them, or those under `keys`."""
 
     def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:

@@ -149,9 +149,11 @@ class BullDriver(ABC):
     def reserve(self, server: str, interval: float, patience: float) -> float:
         return float(self._ask("reserve", server=server, interval=interval, patience=patience))
 
-    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+    def notes(
+        self, kind: str, keys: Sequence[str] | None = None, transaction: object = None
+    ) -> dict[str, str]:
         named = {} if keys is None else {"keys": list(keys)}
-        return dict(self._ask("notes", kind=kind, **named))
+        return dict(self._ask("notes", transaction, kind=kind, **named))
 
     def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
         expiry = {} if keep is None else {"keep": _milliseconds(keep)}

@@ -40,7 +40,8 @@ SURVEYS = ("counts", "oldest_due", "list", "purge", "purge_notes")
 # may still be tiny, and must keep to the indexes once they are not.
 SETTINGS = (
     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off;"
-    " SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;"
+    " SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off;"
+    " SET LOCAL enable_incremental_sort = off;"
     " SET LOCAL plan_cache_mode = force_generic_plan;"
 )
 #: Tells a database from one of the same name on another server.

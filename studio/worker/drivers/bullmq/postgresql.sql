@@ -2,6 +2,10 @@
 -- A job's `progress` holds its `record`, `digest` and `lent`. Its `data` is the body as a JSON
 -- string, since jsonb would reorder the keys of a context.
 
+-- The planner's statistics are out of date just when it matters, after a bulk enqueue. So each
+-- query on the worker's path asks for an order that only the intended index gives, and the caller
+-- forbids sorting. min() would leave the planner free to read every waiting job.
+
 -- This file is run once over any earlier layout, and keeps the procedures that those call.
 
 INSERT INTO mail_schema SELECT 1 WHERE NOT EXISTS (SELECT FROM mail_schema);
@@ -171,8 +175,8 @@ DECLARE
   tenants text[] := '{}';
 BEGIN
   WHILE cardinality(tenants) < wanted LOOP
-    tenant := (SELECT min(mail_tenant(progress, data)) FROM job WHERE queue = named
-      AND state = 'waiting' AND priority = level AND mail_tenant(progress, data) > tenant);
+    tenant := (SELECT mail_tenant(progress, data) FROM job WHERE queue = named AND state = 'waiting'
+      AND priority = level AND mail_tenant(progress, data) > tenant ORDER BY 1 LIMIT 1);
     EXIT WHEN wrapped AND (tenant IS NULL OR tenant > last);
     IF tenant IS NULL THEN
       wrapped := true;
@@ -187,8 +191,8 @@ END $$;
 CREATE OR REPLACE FUNCTION mail_level_after(named text, level integer) RETURNS integer
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
-  RETURN (SELECT min(priority) FROM job
-    WHERE queue = named AND state = 'waiting' AND priority > level);
+  RETURN (SELECT priority FROM job
+    WHERE queue = named AND state = 'waiting' AND priority > level ORDER BY 1 LIMIT 1);
 END $$;
 
 -- The ids of the next jobs, as fair_claim.py chooses them. A note remembers who was served last.
@@ -345,11 +349,11 @@ DECLARE
   named text := given ->> 'queue';
   level integer := -1;
 BEGIN
-  -- min() keeps each question to its index, however many finished jobs there are.
-  IF (SELECT min(locked_until_ms) FROM job WHERE queue = named AND state = 'active') IS NOT NULL
-    THEN RETURN true;
+  IF (SELECT true FROM job WHERE queue = named AND state = 'active'
+    ORDER BY locked_until_ms LIMIT 1) THEN RETURN true;
   ELSIF mail_is_paused(named) THEN RETURN false;
-  ELSIF next_delay(named) <= mail_now() THEN RETURN true;
+  ELSIF (SELECT process_at_ms FROM job WHERE queue = named AND state = 'delayed'
+    ORDER BY 1 LIMIT 1) <= mail_now() THEN RETURN true;
   END IF;
   LOOP
     level := mail_level_after(named, level);
@@ -379,9 +383,9 @@ DECLARE
 BEGIN
   LOOP
     named := least(
-      (SELECT min(queue) FROM job WHERE state = 'waiting' AND queue > named),
-      (SELECT min(queue) FROM job WHERE state = 'delayed' AND queue > named),
-      (SELECT min(queue) FROM job WHERE state = 'active' AND queue > named));
+      (SELECT queue FROM job WHERE state = 'waiting' AND queue > named ORDER BY 1, priority LIMIT 1),
+      (SELECT queue FROM job WHERE state = 'delayed' AND queue > named ORDER BY 1, process_at_ms LIMIT 1),
+      (SELECT queue FROM job WHERE state = 'active' AND queue > named ORDER BY 1, locked_until_ms LIMIT 1));
     EXIT WHEN named IS NULL;
     answers := array_append(answers, named);
   END LOOP;
@@ -395,7 +399,7 @@ DECLARE
   answers text[] := '{}';
 BEGIN
   LOOP
-    named := (SELECT min(queue) FROM job WHERE queue > named);
+    named := (SELECT queue FROM job WHERE queue > named ORDER BY 1 LIMIT 1);
     EXIT WHEN named IS NULL;
     answers := array_append(answers, named);
   END LOOP;

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -39,6 +39,7 @@ __all__ = [
 ]
 
 Document = dict[str, Any]
+Opened = tuple[Collection[Document], ClientSession | None]
 
 JOBS, META, NOTES = "mailstudio_jobs", "mailstudio_meta", "mailstudio_notes"
 EXPIRY = IndexModel("expires", name="expiry", expireAfterSeconds=0, sparse=True)
@@ -72,17 +73,18 @@ class MongoDatabase:
         self._joined: MongoClient[Document] | None = None
 
     @contextmanager
-    def jobs(
-        self, transaction: object = None
-    ) -> Iterator[tuple[Collection[Document], ClientSession | None]]:
+    def collection(self, name: str, transaction: object = None) -> Iterator[Opened]:
         if transaction is None:
             with self._explaining():
-                yield self._collection(self._client(), JOBS), None
+                yield self._collection(self._client(), name), None
             return
         session = self._join(transaction)
         # `with_transaction` starts again on these errors, if it sees them as they are.
         with self._explaining(unless="TransientTransactionError"):
-            yield self._collection(session.client, JOBS), session
+            yield self._collection(session.client, name), session
+
+    def jobs(self, transaction: object = None) -> AbstractContextManager[Opened]:
+        return self.collection(JOBS, transaction)
 
     @contextmanager
     def survey(self) -> Iterator[Collection[Document]]:
@@ -92,14 +94,9 @@ class MongoDatabase:
             with timeout(SURVEY_SECONDS):
                 yield jobs
 
-    @contextmanager
-    def collection(self, name: str) -> Iterator[Collection[Document]]:
-        with self._explaining():
-            yield self._collection(self._client(), name)
-
     def require(self, version: int) -> None:
         """Shut out the releases that know only layouts before `version`."""
-        with self.collection(META) as meta:
+        with self.collection(META) as (meta, _):
             meta.update_one({"_id": "schema"}, {"$max": {"version": version}})
 
     def close(self) -> None:

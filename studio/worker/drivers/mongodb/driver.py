@@ -170,20 +170,22 @@ class MongodbDriver:
         }
         turn = {"$cond": [{"$gt": ["$wait", patience]}, "$turn", {"$add": [now, "$wait"]}]}
         steps: list[Document] = [{"$set": {"wait": wait}}, {"$set": {"turn": turn}}]
-        with self._database.collection(mongo.META) as meta:
+        with self._database.collection(mongo.META) as (meta, _):
             after = meta.find_one_and_update(
                 {"_id": f"turn {server}"}, steps, upsert=True, return_document=True
             )
         assert after is not None
         return float(after["wait"])
 
-    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+    def notes(
+        self, kind: str, keys: Sequence[str] | None = None, transaction: object = None
+    ) -> dict[str, str]:
         every = {"$gte": f"{kind} ", "$lt": f"{kind}!"}
         names = every if keys is None else {"$in": [f"{kind} {key}" for key in keys]}
         # The server deletes expired documents only once a minute.
         kept = {"$expr": {"$gte": [{"$ifNull": ["$expires", "$$NOW"]}, "$$NOW"]}}
-        with self._database.collection(mongo.NOTES) as notes:
-            found = notes.find({"_id": names, **kept})
+        with self._database.collection(mongo.NOTES, transaction) as (notes, session):
+            found = notes.find({"_id": names, **kept}, session=session)
             return {note["_id"].partition(" ")[2]: note["text"] for note in found}
 
     def set_notes(self, kind: str, notes: Mapping[str, str | None], keep: float | None) -> None:
@@ -200,7 +202,7 @@ class MongodbDriver:
             writes.append(
                 mongo.DeleteOne(name) if gone else UpdateOne(name, [{"$set": fields}], True)
             )
-        with self._database.collection(mongo.NOTES) as collection:
+        with self._database.collection(mongo.NOTES) as (collection, _):
             if writes:
                 collection.bulk_write(writes)
 

@@ -173,9 +173,12 @@ class SqliteDriver:
             db.execute("REPLACE INTO mailstudio_turns VALUES (?, ?)", (server, last))
             return wait
 
-    def notes(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+    def notes(
+        self, kind: str, keys: Sequence[str] | None = None, transaction: object = None
+    ) -> dict[str, str]:
         query = "SELECT key, text FROM mailstudio_notes WHERE kind = ? AND expires > ?"
-        with self._database.cursor() as db:
+        database = self._database
+        with database.cursor() if transaction is None else database.writing(transaction) as db:
             if keys is None:
                 return dict(db.execute(query, (kind, time.time())))
             named = f"{query} AND key IN {LISTED}"

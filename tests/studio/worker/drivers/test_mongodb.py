@@ -149,3 +149,9 @@ def test_a_newer_schema_is_refused(queue, app):
 def test_the_url_must_name_a_database():
     with pytest.raises(QueueConfigError, match="names its database"):
         MailQueue("mongodb://127.0.0.1/?replicaSet=rs0")
+
+
+def test_notes_are_read_in_a_transaction(queue, session):
+    queue.driver.set_notes("kind", {"key": "text"}, None)
+    with session.start_transaction():
+        assert queue.driver.notes("kind", ["key"], session) == {"key": "text"}
