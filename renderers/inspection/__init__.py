@@ -23,7 +23,7 @@ from renderers.markup.entities import unescape
 from renderers.mjml.validation import Problem, structure_problems
 from renderers.pipeline.records import Description, EmailEntry, Trace
 from renderers.runtime.printing import TEXT_KEY
-from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements
+from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements, numbered_tags
 from renderers.tracing.marks import branches_in
 from renderers.tracing.origins import Branch, Coverage, Element, Origin, PrintedValue, StyleRule
 from renderers.tracing.output import Output

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
@@ -22,14 +22,14 @@ _CSS_CLASS = re.compile(r"""\scss-class\s*+=\s*+(?:(["'])(.*?)\1|([^\s>]*+))""",
 _LABEL_IN_CLASS = re.compile(r"(?<!\S)mailstudio-([0-9]+)(?!\S)")
 
 
-def numbered_tags(html: str) -> Iterator[Token]:
+def numbered_tags(tokens: Iterable[Token]) -> Iterator[Token]:
     """The start tags that get a number, in the order of those numbers."""
-    return (tag for tag in tokenise(html) if tag.kind is Kind.START_TAG and _is_element(tag))
+    return (tag for tag in tokens if tag.kind is Kind.START_TAG and _is_element(tag))
 
 
 def number_elements(html: str) -> str:
     """`html` with a number in each start tag, by which `SourceMap.element` knows the element."""
-    tags = enumerate(numbered_tags(html))
+    tags = enumerate(numbered_tags(tokenise(html)))
     return replace_spans(html, ((t.start, t.end, _with_number(t, number)) for number, t in tags))
 
 
@@ -68,7 +68,7 @@ def _with_labels(text: str, offset_of: Callable[[int], int]) -> str:
         classes = f"mailstudio-{label} {own[2] or own[3] or ''}" if own else f"mailstudio-{label}"
         return tag.rewritten(f' css-class="{classes}"{_CSS_CLASS.sub("", tag.attributes)}')
 
-    tags = (tag for tag in numbered_tags(text) if tag.name != "mjml")
+    tags = (tag for tag in numbered_tags(tokenise(text)) if tag.name != "mjml")
     return replace_spans(text, ((tag.start, tag.end, with_label(tag)) for tag in tags))
 
 

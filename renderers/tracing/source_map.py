@@ -65,9 +65,17 @@ class SourceMap:
     @cached_property
     def rules(self) -> list[StyleRule]:
         """Every rule of the stylesheets that are inlined."""
-        from renderers.tracing.styles import inlined_rules
+        return self._rules(inlined=True)
 
-        return list(inlined_rules(self.html, self._rerun.templates)) if self._rerun else []
+    @cached_property
+    def all_rules(self) -> list[StyleRule]:
+        """Those that stay in `<style>` too. An at-rule has its prelude for a selector."""
+        return self._rules(inlined=False)
+
+    def _rules(self, inlined: bool) -> list[StyleRule]:
+        from renderers.tracing.styles import style_rules
+
+        return list(style_rules(self.html, self._rerun.templates, inlined)) if self._rerun else []
 
     def element(self, number: int) -> Element:
         """The element that has this number in `number_elements(self.email.html)`."""

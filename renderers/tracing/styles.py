@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from renderers.errors import TemplateError
 from renderers.inlining.lowering import supported
@@ -16,7 +17,7 @@ from renderers.inlining.selectors import (
 )
 from renderers.inlining.style_elements import read_style_element
 from renderers.markup.css import Node, parse_blocks, read_declaration, split_list
-from renderers.markup.tokens import Audience, tokenise
+from renderers.markup.tokens import Audience, Token, tokenise
 from renderers.pipeline.templates import EmailTemplates
 from renderers.tracing.origins import Origin, Style, StyleRule
 from renderers.tracing.output import Output
@@ -29,22 +30,24 @@ class _Sheet:
     """A stylesheet that is being read."""
 
     templates: EmailTemplates
+    #: What `@media` and its like hold is passed over.
+    only_inlined: bool
     #: From an offset in its text to where that is written.
     locate: Callable[[int], Origin | None]
     #: The files that led to it by `@import`, and then its own.
     files: tuple[str, ...] = ()
 
 
-def inlined_rules(output: Output, templates: EmailTemplates) -> Iterator[StyleRule]:
-    """In the order of the document. What `@media` and its like hold is not inlined."""
+def style_rules(output: Output, templates: EmailTemplates, inlined: bool) -> Iterator[StyleRule]:
+    """In the order of the document: those that are `inlined`, or else all, with the at-rules."""
     for tag in tokenise.named(output.text, "style", "mj-style", "link"):
-        element = read_style_element(tag)
-        if element.is_left_alone or element.sheet.condition or tag.audience is Audience.OUTLOOK:
+        if inlined and not _is_inlined(tag):
             continue
+        sheet = _Sheet(templates, inlined, partial(_origin_in, output, tag.content_start))
         if tag.name == "link":
-            yield from _of_file(tag.attributes, templates, ())
-        elif tag.name == "style" or "inline" in tag.attributes:
-            yield from _of_element(tag.content, tag.content_start, output, templates)
+            yield from _of_file(tag.attributes, sheet)
+        else:
+            yield from _rules(parse_blocks(tag.content), sheet)
 
 
 def finished_selectors(rule: StyleRule) -> Iterator[str]:
@@ -55,15 +58,19 @@ def finished_selectors(rule: StyleRule) -> Iterator[str]:
             yield renamed(selector, safe_names(classes, ()))
 
 
-def _of_element(
-    css: str, start: int, output: Output, templates: EmailTemplates
-) -> Iterator[StyleRule]:
-    return _rules(parse_blocks(css), _Sheet(templates, lambda at: output.origin(start + at)))
+def _is_inlined(tag: Token) -> bool:
+    element = read_style_element(tag)
+    stays = element.is_left_alone or element.sheet.condition or tag.audience is Audience.OUTLOOK
+    return not stays and (tag.name != "mj-style" or "inline" in tag.attributes)
 
 
-def _of_file(
-    reference: str, templates: EmailTemplates, importers: tuple[str, ...]
-) -> Iterator[StyleRule]:
+def _origin_in(output: Output, start: int, offset: int) -> Origin | None:
+    return output.origin(start + offset)
+
+
+def _of_file(reference: str, importer: _Sheet) -> Iterator[StyleRule]:
+    templates, importers = importer.templates, importer.files
+
     def locate(at: int) -> Origin:
         return Origin(file, css.count("\n", 0, at) + 1, at - css.rfind("\n", 0, at))
 
@@ -72,7 +79,8 @@ def _of_file(
             file = templates.find_asset(name[1], importers[-1] if importers else None)
             if file not in importers:
                 css = templates.reader.text(file)
-                yield from _rules(parse_blocks(css), _Sheet(templates, locate, (*importers, file)))
+                sheet = replace(importer, locate=locate, files=(*importers, file))
+                yield from _rules(parse_blocks(css), sheet)
 
 
 def _rules(
@@ -80,16 +88,22 @@ def _rules(
 ) -> Iterator[StyleRule]:
     for node in nodes:
         head = node.head.lower()
+        if head.startswith("@") and not sheet.only_inlined:
+            yield StyleRule(node.head, (), sheet.locate(node.start))
         if head.startswith("@import"):
-            yield from _of_file(node.head, sheet.templates, sheet.files)
+            yield from _of_file(node.head, sheet)
         elif node.children and not head.startswith("@"):
             selectors = list(read_selectors(node.head, parents))
             if styles := tuple(_styles(node.children, sheet)):
                 selector = " ".join(", ".join(each.text for each in selectors).split())
                 yield StyleRule(selector, styles, sheet.locate(node.start))
             yield from _rules(node.children, sheet, selectors)
-        elif node.children and (head.startswith("@layer") or supported(node.head)):
+        elif node.children and (not sheet.only_inlined or _always_applies(node.head)):
             yield from _rules(node.children, sheet, parents)
+
+
+def _always_applies(at_rule: str) -> bool:
+    return at_rule.lower().startswith("@layer") or bool(supported(at_rule))
 
 
 def _styles(nodes: Sequence[Node], sheet: _Sheet) -> Iterator[Style]:

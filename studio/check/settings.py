@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from renderers.suggestions import did_you_mean
-from studio.check.caniemail import client_names
 from studio.check.reading.merge_tags import PROVIDERS, provider_of
+from studio.clients.caniemail import client_names
 
 Level = Literal["error", "warning", "off"]
 

@@ -7,48 +7,42 @@ from functools import lru_cache
 from renderers.inspection import NUMBER_ATTRIBUTE, number_elements, unescape
 from renderers.location import Location
 from renderers.markup.gmail import GMAIL_STYLE_BYTES
-from renderers.markup.tokens import Audience
-from studio.check import features
-from studio.check.caniemail import clients_without
-from studio.check.features import Feature, Matcher
+from renderers.markup.tokens import Audience, tokenise
+from studio.check.features import ADVICE, essential
 from studio.check.reading.css import Block, read_rules, read_style
 from studio.check.reading.markup import Tag, read_markup
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
+from studio.clients import uses
+from studio.clients.caniemail import Feature, clients_without
+from studio.clients.removals import sets_itself
 
-_DECLARATIONS = Matcher(features.DECLARATIONS)
-_SELECTORS = Matcher(features.SELECTORS)
-_TAGS = Matcher(features.TAGS)
-_IMAGES = Matcher(features.IMAGES)
-
-_TAG_NAMES = frozenset(re.findall(r"^<(\w+)", "\n".join(f.pattern for f in features.TAGS), re.M))
 #: A client that lacks these properties loses only polish, whatever their values hold.
 _POLISH = re.compile(
     r"-|mso-|.*(?:shadow|radius|spacing)|transition|animation|outline|filter|opacity|cursor"
 )
 _BACKGROUNDS = ("css-linear-gradient", "css-radial-gradient", "css-background-image")
-_PAINT = re.compile(r"(?:url|[\w-]*gradient)\((?:[^()]|\([^()]*\))*\)", re.I)
 _COLOUR = re.compile(r"#[0-9a-f]{3}|rgb\(|hsl\(|\b(?:white|black|gr[ae]y|navy|blue|red|green)\b")
 _INTERACTIVE = re.compile(r":(?:hover|focus|active|checked|visited|target)")
 _PSEUDO_ELEMENT = re.compile(r"::?(?:before|after)\b|::[\w-]+")
 _STYLE_ATTRIBUTE = re.compile(r"""=(?<=\s(?i:style)=)\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
 #: After its start tag. An empty cell is as good as hidden.
 _EMPTY = re.compile(r"(?:\s|&nbsp;)*+</")
-_STYLE = re.compile(r"<!--(?!>|<!).*?(?:-->|\Z)|<style\b[^>]*+>(.*?)(?:</style|\Z)", re.S | re.I)
 
 
 @rule("unsupported-html", "warning", View, "Use something that these clients show.", per_file=True)
 def unsupported_html(view: View) -> Iterator[Fault]:
-    for tag in view.markup.named(*_TAG_NAMES):
-        for feature in _TAGS.find(tag.text):
+    risky = {name for name in {tag.name for tag in view.markup.elements} if _is_risky_element(name)}
+    for tag in view.markup.named(*risky):
+        for feature in essential(uses.in_element(tag.name, tag.attributes), tag.text):
             if message := _unsupported(view, feature, tag):
-                yield Fault(message, view.spot_of(tag), feature.slug, feature.advice)
+                yield _fault(message, view.spot_of(tag), feature)
     for url, kind, tag, _ in view.references:
         # A <source> is an offer, which a client that lacks the format passes over.
         if kind == "image" and tag.name != "source":
-            for feature in _IMAGES.find(view.local_images.get(url, url)[:2000]):
+            for feature in essential(uses.in_image(view.local_images.get(url, url)[:2000])):
                 if message := _unsupported(view, feature, tag):
-                    yield Fault(message, view.spot_of(tag), feature.slug, feature.advice)
+                    yield _fault(message, view.spot_of(tag), feature)
 
 
 @rule("unsupported-css", "warning", View, "Use something that these clients apply.", per_file=True)
@@ -59,7 +53,7 @@ def unsupported_css(view: View) -> Iterator[Fault]:
         numbered = number_elements(html)
         for tag in read_markup(numbered).elements:
             yield from _in_attribute(view, tag, numbered)
-    sheets = _STYLE.findall(html)
+    sheets = _stylesheets(html)
     if kept := {(feature, name) for css in sheets for _, feature, name in _risky_rules(css)}:
         # By way of the author's own rules, since MJML adds some with fallbacks of their own.
         for tag in view.markup.named("style", "mj-style"):
@@ -71,13 +65,32 @@ def unsupported_css(view: View) -> Iterator[Fault]:
 def gmail_style_size(view: View) -> Iterator[Fault]:
     chosen = any(client.startswith("gmail") for client in view.variant.settings.clients)
     if chosen and view.html_size > GMAIL_STYLE_BYTES:
-        size = len("".join(_STYLE.findall(view.trace.email.html or "")).encode())
+        size = len("".join(_stylesheets(view.trace.email.html or "")).encode())
         if size > GMAIL_STYLE_BYTES:
             yield Fault(
                 f"{size / 1024:.1f} KB of CSS stays in <style> after inlining, and Gmail drops "
                 f"what passes {GMAIL_STYLE_BYTES // 1024} KB",
                 key="",
             )
+
+
+def _fault(message: str, spot: Location, feature: Feature) -> Fault:
+    return Fault(message, spot, feature.slug, ADVICE[feature.slug])
+
+
+def _stylesheets(html: str) -> list[str]:
+    tags = tokenise.named(html, "style")
+    return [tag.content for tag in tags if tag.audience is not Audience.OUTLOOK]
+
+
+@lru_cache(maxsize=256)
+def _is_risky_element(name: str) -> bool:
+    return any(feature.slug in ADVICE for feature in uses.in_element(name, {}))
+
+
+@lru_cache(maxsize=4096)
+def _essential_in(name: str, value: str) -> list[Feature]:
+    return essential(uses.in_declaration(name, value), f"{name}:{value}")
 
 
 @lru_cache(maxsize=4096)
@@ -94,17 +107,16 @@ def _in_attribute(view: View, tag: Tag, html: str) -> Iterator[Fault]:
         if feature.slug == "css-visibility" and _EMPTY.match(html, tag.start + len(tag.text)):
             continue
         element = view.source_map.element(int(tag.attributes.get(NUMBER_ATTRIBUTE, -1)))
-        own = next(iter(read_markup(element.written).tags), None)
-        is_own = own and name in dict(read_style(own.attributes.get("style", "")).declarations)
+        is_own = sets_itself(element, name)
         styles = [style for rule in element.rules for style in rule.styles if style.name == name]
         if styles and not is_own:
-            telling = [each for each in styles if _DECLARATIONS.find(f"{name}:{each.value}")]
+            telling = [each for each in styles if _essential_in(name, each.value)]
             origin = (telling or styles)[-1].origin
         elif is_own or not view.trace.mjml:
             origin = element.origin
         else:  # MJML has written it, with a fallback of its own.
             continue
-        yield Fault(message, Location.of(origin), feature.slug, feature.advice)
+        yield _fault(message, Location.of(origin), feature)
 
 
 def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) -> Iterator[Fault]:
@@ -117,7 +129,7 @@ def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) 
                 style.origin for rule in rules for style in rule.styles if style.name == name
             ]
             spot = Location.of(origins[-1]) if origins else view.spot_of(tag)
-            yield Fault(message, spot, feature.slug, feature.advice)
+            yield _fault(message, spot, feature)
 
 
 def _compact(selector: str) -> str:
@@ -134,7 +146,7 @@ def _risky_rules(stylesheet: str) -> tuple[tuple[Block, Feature, str], ...]:
 def _risks(block: Block) -> tuple[tuple[Feature, str], ...]:
     """The features that a block relies on, each with its property."""
     values = dict(block.declarations)
-    if generated := _SELECTORS.find(block.selector):
+    if generated := block.selector and essential(uses.in_selector(block.selector)):
         # Without words in it, generated content is an ornament or a clearfix.
         content = re.sub(r"\\\w+|\bnone\b", "", values.get("content", ""))
         return ((generated[0], "content"),) if re.search(r"\w", content) else ()
@@ -143,13 +155,13 @@ def _risks(block: Block) -> tuple[tuple[Feature, str], ...]:
     plain = set()
     risks = []
     for name, value in block.declarations:
-        found = _DECLARATIONS.find(f"{name}:{value}")
+        found = _essential_in(name, value)
         if not found:
             plain.add(name.removesuffix("-color"))
         elif name.removesuffix("-color") not in plain and not _POLISH.match(name):
             risks += [(feature, name) for feature in found]
     backdrop = values.get("background-color") or _COLOUR.search(
-        _PAINT.sub("", values.get("background", ""))
+        uses.PICTURE.sub("", values.get("background", ""))
     )
     return tuple(risk for risk in risks if not (backdrop and risk[0].slug in _BACKGROUNDS))
 
