@@ -1,7 +1,7 @@
 """What a template needs, read from Django's tree of nodes."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from django.template import NodeList
@@ -15,13 +15,19 @@ from renderers.engines.django.expressions import Expression
 from renderers.engines.django.nodes import LoopItems
 from renderers.engines.django.parser import OVERRIDDEN, EmailParser
 from renderers.engines.django.translating import written_message
-from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
+from renderers.engines.outline import (
+    EACH,
+    TESTED,
+    ContextPath,
+    Include,
+    Mention,
+    Outline,
+    OutlineBuilder,
+    Use,
+)
 from renderers.runtime.source import Source
 
-#: What each name that the template binds stands for: a path in the context, or None.
-Scope = Mapping[str, tuple[str, ...] | None]
-
-_BUILT_IN: Scope = dict.fromkeys(("True", "False", "None", "block", "forloop"))
+_BUILT_IN = ("True", "False", "None", "block", "forloop")
 _TARGET = re.compile(r"\s(?:as|asvar)\s+(\w+)")
 _UNDERSCORE_CALL = re.compile(r"""\b_\(("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\)""")
 _METHODS_OF_DICTS = ("items", "keys", "values")
@@ -29,18 +35,11 @@ _METHODS_OF_DICTS = ("items", "keys", "values")
 
 def outline(nodes: NodeList, parser: EmailParser, source: Source) -> Outline:
     walk = _Walk(parser, source)
-    walk.visit(nodes, _BUILT_IN, always=True, raw=False)
+    walk.visit(nodes, always=True, raw=False)
     top = list(_printing(nodes))
     only_blocks = all(isinstance(node, BlockNode) for node in top)
-    return Outline(
-        tuple(walk.variables),
-        tuple(walk.includes),
-        tuple(parser.helpers),
-        tuple(walk.messages),
-        frozenset(walk.assigned),
-        blocks=frozenset(node.name for node in nodes.get_nodes_by_type(BlockNode)),  # type: ignore[attr-defined]
-        only_blocks=frozenset(node.name for node in top if only_blocks),
-    )
+    blocks: list[Any] = nodes.get_nodes_by_type(BlockNode)
+    return walk.build((node.name for node in blocks), (node.name for node in top if only_blocks))
 
 
 def _printing(nodes: Iterable[Any]) -> Iterator[Any]:
@@ -58,83 +57,72 @@ def _printing(nodes: Iterable[Any]) -> Iterator[Any]:
             yield node
 
 
-class _Walk:
+class _Walk(OutlineBuilder):
     def __init__(self, parser: EmailParser, source: Source) -> None:
+        super().__init__(source, _BUILT_IN)
         self._expressions = parser.expressions
-        self._source = source
-        self.variables: list[Variable] = []
-        self.includes: list[Include] = []
-        self.messages: list[Mention] = []
-        self.assigned: set[str] = set()
+        self.helpers += parser.helpers
 
-    def visit(self, nodes: Iterable[Any], scope: Scope, always: bool, raw: bool) -> None:
+    def visit(self, nodes: Iterable[Any], always: bool, raw: bool) -> None:
         for node in nodes:
             if not isinstance(node, TextNode):
-                self._node(node, scope, always, raw)
+                is_binding = isinstance(node, tags.RegroupNode | tags.FilterNode)
+                with self.scope({getattr(node, "var_name", "var"): None} if is_binding else {}):
+                    self._node(node, always, raw)
                 if not isinstance(node, tags.WithNode):
                     self.assigned.update(_TARGET.findall(node.token.contents))
 
-    def _node(self, node: Any, scope: Scope, always: bool, raw: bool) -> None:
+    def _node(self, node: Any, always: bool, raw: bool) -> None:
         line, expressions = node.token.lineno, self._expressions.get(node.token, [])
         if isinstance(node, tags.IfNode):
             expressions = [e for test, _ in node.conditions_nodelists for e in _operands(test)]
-        elif isinstance(node, tags.RegroupNode | tags.FilterNode):
-            scope = {**scope, getattr(node, "var_name", "var"): None}
+        use = Use(True, always, raw) if isinstance(node, VariableNode) else TESTED
         for expression in expressions:
-            self._expression(expression, scope, isinstance(node, VariableNode), always, raw)
+            self._expression(expression, use)
 
-        bound = {name: _traced(e.path, scope) for name, e in _bindings(node).items()}
-        inner: Scope = {**scope, **bound}
+        bound = {name: self._origin(value) for name, value in _bindings(node).items()}
         if isinstance(node, tags.ForNode):
-            items = _traced(cast(LoopItems, node.sequence).expression.path, scope)
+            items = self._origin(cast(LoopItems, node.sequence).expression)
             is_list = items and len(node.loopvars) == 1 and items[-1] not in _METHODS_OF_DICTS
-            inner = {**scope, **dict.fromkeys(node.loopvars, (*items, EACH) if is_list else None)}  # type: ignore[misc]
+            bound = dict.fromkeys(node.loopvars, (*items, EACH) if items and is_list else None)
         elif isinstance(node, ExtendsNode | IncludeNode):
             self._include(node, line, always)
             self.assigned.update(bound)
         elif isinstance(node, TranslateNode) and (message := written_message(node)):
             self._message(node, message, None)
-        elif isinstance(node, BlockTranslateNode):
-            self._block_message(node, inner, always, raw)
         elif isinstance(node, tags.AutoEscapeControlNode):
             raw = not node.setting
 
-        # A block may be replaced, and any other tag may leave its content out.
-        always = always and isinstance(node, tags.WithNode | tags.AutoEscapeControlNode)
         children = [value for value in vars(node).values() if isinstance(value, NodeList)]
         before = len(self.includes)
-        for nodes in [node.nodelist] if isinstance(node, tags.IfNode) else children:
-            self.visit(nodes, inner, always, raw)
+        with self.scope(bound):
+            if isinstance(node, BlockTranslateNode):
+                self._block_message(node, Use(True, always and not node.plural, raw))
+            # A block may be replaced, and any other tag may leave its content out.
+            always = always and isinstance(node, tags.WithNode | tags.AutoEscapeControlNode)
+            for nodes in [node.nodelist] if isinstance(node, tags.IfNode) else children:
+                self.visit(nodes, always, raw)
         if len(self.includes) > before:
-            self.assigned.update(inner.keys() - scope.keys())
+            self.assigned.update(bound.keys() - self.bound.keys())
 
-    def _expression(
-        self, expression: Expression, scope: Scope, printed: bool, always: bool, raw: bool
-    ) -> None:
+    def _expression(self, expression: Expression, use: Use) -> None:
         line = expression.line
-        required = always and printed and not expression.has_default
-        raw = printed and (raw or expression.raw)
+        required = use.required and not expression.has_default
+        raw = use.printed and (use.raw or expression.raw)
         helper = re.search(r"\|\s*(\w+)", expression.token)
-        self._use(expression.path, scope, line, printed, required, raw, helper and helper[1])
+        self._use(expression.path, line, Use(use.printed, required, raw, helper and helper[1]))
         for _, arguments in expression.filters:
             for _, argument in arguments:
-                self._use(getattr(argument, "lookups", None) or (), scope, line)
+                self._use(getattr(argument, "lookups", None) or (), line, TESTED)
         for quoted in _UNDERSCORE_CALL.findall(expression.token):
             self.messages.append(Mention(unescape_string_literal(quoted).replace("%", "%%"), line))
 
-    def _use(
-        self,
-        path: tuple[str, ...],
-        scope: Scope,
-        line: int,
-        printed: bool = False,
-        required: bool = False,
-        raw: bool = False,
-        helper: str | None = None,
-    ) -> None:
-        if path and path[0] not in self.assigned and (traced := _traced(path, scope)):
-            required, raw = required and path[0] not in scope, raw and self._source.html
-            self.variables.append(Variable(traced, line, printed, required, raw, helper=helper))
+    def _use(self, path: ContextPath, line: int, use: Use) -> None:
+        if path and path[0] not in self.assigned:
+            self.record(self.trace(*path), line, use, path[0])
+
+    def _origin(self, expression: Expression) -> ContextPath | None:
+        return self.trace(*expression.path) if expression.path else None
 
     def _include(self, node: Any, line: int, always: bool) -> None:
         is_parent = isinstance(node, ExtendsNode)
@@ -143,21 +131,20 @@ class _Walk:
             str.__str__(target.var) if isinstance(target.var, str) and not target.filters else None
         )
         if is_parent and name == node.origin.template_name:
-            name = OVERRIDDEN + self._source.file
+            name = OVERRIDDEN + self.source.file
         always = always and not getattr(node, "isolated_context", False)
         self.includes.append(
             Include(name and name.partition("#")[0], line, always=always, parent=is_parent)
         )
 
-    def _block_message(self, node: Any, scope: Scope, always: bool, raw: bool) -> None:
+    def _block_message(self, node: Any, use: Use) -> None:
         singular, names = node.render_token_list(node.singular)
         plural, more = node.render_token_list(node.plural or [])
         self._message(node, singular, plural if node.plural else None)
         tokens: list[Token] = [*node.singular, *(node.plural or ())]
         for token in tokens:
             if token.contents in (*names, *more):
-                line = token.lineno or 1
-                self._use((token.contents,), scope, line, True, always and not node.plural, raw)
+                self._use((token.contents,), token.lineno or 1, use)
 
     def _message(self, node: Any, message: str, plural: str | None) -> None:
         about = node.message_context and node.message_context.var
@@ -181,9 +168,3 @@ def _operands(test: Any) -> list[Expression]:
         getattr(test, side, None) for side in ("operator", "expression", "value", "first", "second")
     )
     return [expression for side in sides for expression in _operands(side)]
-
-
-def _traced(path: tuple[str, ...], scope: Scope) -> tuple[str, ...] | None:
-    if not path or path[0] not in scope:
-        return path or None
-    return (*head, *path[1:]) if (head := scope[path[0]]) else None

@@ -23,10 +23,19 @@ from renderers.engines.handlebars.syntax import (
 )
 from renderers.engines.handlebars.text import as_message
 from renderers.engines.handlebars.values import show
-from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
+from renderers.engines.outline import (
+    EACH,
+    TESTED,
+    ContextPath,
+    Include,
+    Mention,
+    Outline,
+    OutlineBuilder,
+    Use,
+)
 
 #: Where in the context a value comes from. None if that cannot be known.
-_Origin = tuple[str, ...] | None
+_Origin = ContextPath | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,24 +62,14 @@ class _View:
 def outline(tree: Body, site: Site) -> Outline:
     walk = _Walk(tree, site)
     walk.body(tree, _View())
-    return Outline(
-        tuple(walk.variables),
-        tuple(walk.includes),
-        tuple(walk.helpers),
-        tuple(walk.messages),
-        frozenset(walk.assigned),
-    )
+    return walk.build()
 
 
-class _Walk:
+class _Walk(OutlineBuilder):
     def __init__(self, tree: Body, site: Site) -> None:
+        super().__init__(site.source)
         self._site = site
         self._top_level = {node.call.path.head for node in tree if isinstance(node, Print)}
-        self.variables: list[Variable] = []
-        self.includes: list[Include] = []
-        self.helpers: list[Mention] = []
-        self.messages: list[Mention] = []
-        self.assigned: set[str] = set()
 
     def body(self, nodes: Body, view: _View) -> None:
         if not self._site.mustache and (names := _defined(nodes)):
@@ -110,7 +109,7 @@ class _Walk:
             self._section(call.path, line, branch.body, view, branch.parameters)
         elif name in ("each", "with") and not registered:
             needed = name == "each" and without_else and isinstance(call.arguments[0], Path)
-            origin = self._use(call.arguments[0], line, view, needed=needed)
+            origin = self._use(call.arguments[0], line, view, Use(required=needed))
             if name == "each" and origin is not None:
                 origin = (*origin, EACH)
             self.body(branch.body, view.inside(origin, branch.parameters))
@@ -153,8 +152,7 @@ class _Walk:
         name = call.path.word
         registered = name in self._site.options.helpers and not self._site.mustache
         if call.bare:
-            needed = printed and not registered
-            self._use(call.path, line, view, printed=printed, needed=needed, raw=raw)
+            self._use(call.path, line, view, Use(printed, printed and not registered, raw))
             return
         self._helper(call, line, view)
         if name == "t" and not registered:
@@ -163,11 +161,9 @@ class _Walk:
         lenient = name in (*sendgrid.LENIENT, "log") and not registered
         shown = printed and (not lenient or name == "insert")
         for argument in _arguments(call):
-            needed = printed and not lenient
             helper = name if argument in call.arguments[:1] else None
-            self._use(
-                argument, line, view, printed=shown, needed=needed, raw=raw and shown, helper=helper
-            )
+            use = Use(shown, printed and not lenient, raw and shown, helper)
+            self._use(argument, line, view, use)
 
     def _helper(self, call: Call, line: int, view: _View) -> None:
         name = call.path.word
@@ -187,26 +183,13 @@ class _Walk:
         for node in nodes:
             self._use(node, line, view)
 
-    def _use(
-        self,
-        node: Expression,
-        line: int,
-        view: _View,
-        *,
-        printed: bool = False,
-        needed: bool = False,
-        raw: bool = False,
-        helper: str | None = None,
-    ) -> _Origin:
+    def _use(self, node: Expression, line: int, view: _View, use: Use = TESTED) -> _Origin:
         if isinstance(node, Call):
-            self._call(node, line, view if needed else view.maybe(), printed, raw)
+            self._call(node, line, view if use.required else view.maybe(), use.printed, use.raw)
         if not isinstance(node, Path):
             return None
-        if origin := self._origin(node, view):
-            raw = raw and self._site.source.html
-            self.variables.append(
-                Variable(origin, line, printed, needed and view.always, raw, helper)
-            )
+        origin = self._origin(node, view)
+        self.record(origin, line, use._replace(required=use.required and view.always))
         return origin
 
     def _origin(self, path: Path, view: _View) -> _Origin:

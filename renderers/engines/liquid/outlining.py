@@ -1,14 +1,20 @@
 """What a Liquid template needs, read from its tree."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 
 from renderers.engines.liquid import library
 from renderers.engines.liquid.failures import Locator
 from renderers.engines.liquid.filters import BUILT_IN
-from renderers.engines.outline import EACH, Include, Mention, Outline, Variable
-
-ContextPath = tuple[str, ...]
+from renderers.engines.outline import (
+    EACH,
+    TESTED,
+    ContextPath,
+    Include,
+    Mention,
+    Outline,
+    OutlineBuilder,
+    Use,
+)
 
 #: Filters that give some of a list's items, and those that give one.
 _SELECTING = {"compact", "reject", "reverse", "sort", "sort_natural", "uniq", "where"}
@@ -20,13 +26,7 @@ _LONGEST_PATH = 32
 def outline(nodes: list[library.Node], locator: Locator) -> Outline:
     walk = _Walk(locator)
     walk.block(nodes, always=True)
-    return Outline(
-        tuple(walk.variables),
-        tuple(walk.includes),
-        tuple(walk.helpers),
-        tuple(walk.messages),
-        frozenset(walk.assigned),
-    )
+    return walk.build()
 
 
 def subject_name(node: library.IncludeNode | library.RenderNode, name: str) -> str:
@@ -34,20 +34,12 @@ def subject_name(node: library.IncludeNode | library.RenderNode, name: str) -> s
     return str(node.alias or name.rpartition("/")[2].partition(".")[0].removeprefix("_"))
 
 
-@dataclass
-class _Walk:
-    locator: Locator
-    variables: list[Variable] = field(default_factory=list)
-    includes: list[Include] = field(default_factory=list)
-    helpers: list[Mention] = field(default_factory=list)
-    messages: list[Mention] = field(default_factory=list)
-    assigned: set[str] = field(default_factory=set)
-    #: The template's own names, each with the part of the context that it stands for, if any.
-    bound: dict[str, ContextPath | None] = field(
-        default_factory=lambda: dict.fromkeys(("forloop", "tablerowloop", "now", "today"))
-    )
-    #: An `include` has gone by, and may have assigned any name.
-    after_include: bool = False
+class _Walk(OutlineBuilder):
+    def __init__(self, locator: Locator) -> None:
+        super().__init__(locator.source, ("forloop", "tablerowloop", "now", "today"))
+        self.locator = locator
+        #: An `include` has gone by, and may have assigned any name.
+        self.after_include = False
 
     def block(self, nodes: Iterable[library.Node], always: bool) -> None:
         """`always` says that every render runs these nodes."""
@@ -57,10 +49,10 @@ class _Walk:
     def _node(self, node: library.Node, always: bool) -> None:
         match node:
             case library.OutputNode():
-                self._use(node.expression, printed=True, required=always)
+                self._use(node.expression, Use(printed=True, required=always))
             case library.CycleNode():
                 for expression in node.expressions():
-                    self._use(expression, printed=expression is not node.group)
+                    self._use(expression, Use(printed=expression is not node.group))
             case library.AssignNode():
                 self._use(node.expression)
                 self._assign(node.name, self._origin(node.expression))
@@ -68,7 +60,7 @@ class _Walk:
                 self.block(node.block.nodes, always)
                 self._assign(node.name, None)
             case library.IncrementNode() | library.DecrementNode():
-                self.bound.setdefault(str(node.name), None)
+                self.bound.maps[-1].setdefault(str(node.name), None)
             case library.ForNode() | library.TablerowNode():
                 self._loop(node, always)
             case library.IncludeNode() | library.RenderNode():
@@ -83,26 +75,24 @@ class _Walk:
 
     def _assign(self, name: str, origin: ContextPath | None) -> None:
         self.assigned.add(str(name))
-        self.bound[str(name)] = origin
+        self.bound.maps[-1][str(name)] = origin  # It outlasts any loop around it.
 
     def _loop(self, node: library.ForNode | library.TablerowNode, always: bool) -> None:
         loop, name = node.expression, str(node.expression.identifier)
         otherwise = node.default if isinstance(node, library.ForNode) else None
         for expression in loop.children():
-            self._use(expression, required=always and not otherwise and expression is loop.iterable)
+            required = always and not otherwise and expression is loop.iterable
+            self._use(expression, Use(required=required))
         origin = self._origin(loop.iterable)
-        hidden = {name: self.bound[name]} if name in self.bound else {}
-        self.bound[name] = (*origin, EACH) if origin else None
-        self.block(node.block.nodes, always=False)
-        self.bound.pop(name, None)
-        self.bound.update(hidden)
+        with self.scope({name: (*origin, EACH) if origin else None}):
+            self.block(node.block.nodes, always=False)
         if otherwise:
             self.block(otherwise.nodes, always=False)
 
     def _include(self, node: library.IncludeNode | library.RenderNode, always: bool) -> None:
         name = node.name.value if isinstance(node.name, library.StringLiteral) else None
         if isinstance(node.name, library.Path):
-            self._use(node.name, required=always)
+            self._use(node.name, Use(required=always))
         for argument in node.args:
             self._use(argument.value)
             self.assigned.add(argument.name)
@@ -113,39 +103,31 @@ class _Walk:
         self.includes.append(Include(name, self.locator.line(node.token.start_index), always=plain))
         self.after_include |= isinstance(node, library.IncludeNode)
 
-    def _use(
-        self, expression: library.Expression, printed: bool = False, required: bool = False
-    ) -> None:
+    def _use(self, expression: library.Expression, use: Use = TESTED) -> None:
         if isinstance(expression, library.FilteredExpression):
-            self._filtered(expression, printed, required)
+            self._filtered(expression, use)
             return
         if isinstance(expression, library.Path) and (path := self._origin(expression)):
-            required = required and not self.after_include and expression.head() not in self.bound
-            line = self.locator.line(expression.token.start_index)
+            use = use._replace(required=use.required and not self.after_include)
             # The size is Liquid's own, and all that the context needs is the list.
             if len(path) > 1 and path[-1] == "size":
-                path, printed = path[:-1], False
-            self.variables.append(Variable(path, line, printed, required))
+                path, use = path[:-1], use._replace(printed=False)
+            line = self.locator.line(expression.token.start_index)
+            self.record(path, line, use, str(expression.head()))
         for child in expression.children():
             self._use(child)
 
-    def _filtered(
-        self, expression: library.FilteredExpression, printed: bool, required: bool
-    ) -> None:
+    def _filtered(self, expression: library.FilteredExpression, use: Use) -> None:
         calls = expression.filters or []
         names = [call.name for call in calls]
         last_default = max((i for i, name in enumerate(names) if name == "default"), default=-2)
         last_raw = max((i for i, name in enumerate(names) if name in ("raw", "safe")), default=-1)
 
-        def use(operand: library.Expression, position: int) -> None:
-            first = len(self.variables)
-            self._use(operand, printed, required and position > last_default)
-            if len(self.variables) > first:
-                raw = position < last_raw and self.locator.source.html
-                helper = names[0] if names and position < 0 else None
-                self.variables[first] = replace(self.variables[first], raw=raw, helper=helper)
+        def use_at(position: int, helper: str | None = None) -> Use:
+            required = use.required and position > last_default
+            return Use(use.printed, required, position < last_raw, helper)
 
-        use(expression.left, -1)
+        self._use(expression.left, use_at(-1, names[0] if names else None))
         for position, call in enumerate(calls):
             line = self.locator.line(call.token.start_index)
             if call.name not in BUILT_IN:
@@ -163,7 +145,7 @@ class _Walk:
                 plural, context = texts.get("plural"), texts.get("context")
                 self.messages.append(Mention(expression.left.value, line, plural, context))
             for argument in call.args:
-                use(argument.value, position)
+                self._use(argument.value, use_at(position))
 
     def _origin(self, expression: library.Expression) -> ContextPath | None:
         """The part of the context that `expression` gives, where that can be told."""
@@ -178,7 +160,7 @@ class _Walk:
             root := expression.head(), str
         ):
             return None
-        if (path := self.bound.get(root, (root,))) is None:
+        if (path := self.trace(root)) is None:
             return None
         for key in expression.path[1:_LONGEST_PATH]:
             if isinstance(key, library.Path):

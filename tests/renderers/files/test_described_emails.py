@@ -1,10 +1,10 @@
 """`[emails.NAME]` and `[aliases]` in the config."""
 
 import pytest
+from renderers.bundle.packing import pack
 
 from renderers import Renderer, TemplateError, TemplateNotFoundError, TemplateSyntaxError
 from renderers.bundle.archive import write_bundle
-from renderers.bundle.packing import pack
 from studio.check import Checker
 from studio.extract.plan import plan_updates
 from studio.project.folder import Project
