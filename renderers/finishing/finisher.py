@@ -17,7 +17,7 @@ from renderers.cache import RepeatCache
 from renderers.email import Image
 from renderers.errors import TemplateError
 from renderers.finishing.assets import Assets
-from renderers.finishing.campaign import structural_holes, tag_links
+from renderers.finishing.campaign import LinkParameters, structural_holes, tag_links
 from renderers.finishing.document import Document, fingerprint
 from renderers.finishing.fragments import Spliced, fragments_in
 from renderers.finishing.markup_stage import Compiled, MarkupSource, MarkupStage, stage_of_document
@@ -110,8 +110,12 @@ class Finisher:
 
     def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
         """A written text part. Nothing is escaped, but its links are treated as the HTML's."""
-        parameters = recipe.steps.link_parameters
-        if not recipe.strict and not parameters:
+        return self.plain_text(skeleton, recipe, budget, recipe.steps.link_parameters)
+
+    def plain_text(
+        self, skeleton: Skeleton, recipe: Recipe, budget: Budget, parameters: LinkParameters = ()
+    ) -> str:
+        if not parameters and not (recipe.strict and skeleton.values):
             return well_formed(skeleton.plain())
         shape, values, has_special = flatten(skeleton, budget)
         document = self._cache.get((str, shape)) or self._scan_text(
@@ -140,8 +144,10 @@ class Finisher:
         compiled, values = self._staged((stage, known[0]), known[1], values, budget)
         return Skeleton((compiled.text,), values)
 
-    def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget) -> Captured:
+    def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget, html: bool) -> str:
         """Escape a fragment by itself, as if it started between tags."""
+        if not html:
+            return self.plain_text(skeleton, recipe, budget)
         shape, values, has_special = flatten(skeleton, budget)
         if shape[1]:
             skeleton = Skeleton((text_of_shape(shape),), values)

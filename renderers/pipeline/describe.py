@@ -17,7 +17,7 @@ from renderers.files.catalogues import CATALOGUE_SUFFIXES
 from renderers.limits import Budget
 from renderers.pipeline.prepared import PreparedEmail, is_markdown
 from renderers.pipeline.records import Description
-from renderers.pipeline.templates import CompiledFile
+from renderers.pipeline.templates import CompiledFile, EmailTemplates
 from renderers.skeleton import HOLE
 from renderers.suggestions import did_you_mean
 
@@ -28,11 +28,10 @@ _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
 def describe(
     name: str, email: PreparedEmail, helpers: Collection[str], strict: bool
 ) -> Description:
-    walk = _Walk(email)
-    for unit in filter(None, (email.subject, email.preheader, *email.html[:1], *email.text[:1])):
-        walk.visit(unit, always=True, given=frozenset())
-    for layout in (*email.html[1:], *email.text[1:]):
-        walk.visit(layout, always=True, given=_LAYOUT_NAMES)
+    walk = _Walk(email, email.sources, email.html)
+    # What only a comment prints is not required.
+    has_comments = email.sources.has_commented_tags()
+    required = (_Walk(email, *email.uncommented) if has_comments else walk).required
 
     known = {*helpers, *email.provided()}
     assigned = {name for outline in walk.outlines.values() for name in outline.assigned}
@@ -60,7 +59,7 @@ def describe(
         outlines=walk.outlines,
         files=files,
         catalogues=tuple(file for file in files if file.lower().endswith(CATALOGUE_SUFFIXES)),
-        required=frozenset(walk.required - assigned - known if strict else ()),
+        required=frozenset(required - assigned - known if strict else ()),
         provided=frozenset(known),
         problems=tuple(walk.problems),
         packed=dict.fromkeys(sources.modules) | sources.linker.packed(sources.reader.text),
@@ -70,14 +69,20 @@ def describe(
 class _Walk:
     """Follows includes from file to file, gathering their outlines and faults."""
 
-    def __init__(self, email: PreparedEmail) -> None:
-        self.sources = email.sources
+    def __init__(
+        self, email: PreparedEmail, sources: EmailTemplates, html: list[CompiledFile]
+    ) -> None:
+        self.sources = sources
         self.assets = email.assets
         self._look = email.look
         self.outlines: dict[str, Outline] = {}
         self.required: set[str] = set()
         self.problems: list[TemplateError] = []
         self._visited: set[object] = set()
+        for unit in filter(None, (email.subject, email.preheader, *html[:1], *email.text[:1])):
+            self.visit(unit, always=True, given=frozenset())
+        for layout in (*html[1:], *email.text[1:]):
+            self.visit(layout, always=True, given=_LAYOUT_NAMES)
 
     def visit(self, first: CompiledFile, always: bool, given: frozenset[str]) -> None:
         pending = [(first, always)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from renderers.config import Config
@@ -164,7 +164,7 @@ class PreparedEmail:
             skeleton, own, html, text = None, None, None, ""
             images: tuple[Image, ...] = ()
             if self.html:
-                skeleton = self._in_layouts(self.html, variables, heading, run)
+                skeleton = self._html_skeleton(variables, heading, run)
                 # A base that has a block for each part leaves the unused one empty.
                 if self.text and self.html[0].source.block and not skeleton.plain().strip():
                     skeleton = None
@@ -199,6 +199,27 @@ class PreparedEmail:
         )
         return email, skeleton, own
 
+    def _html_skeleton(
+        self, variables: dict[str, Any], heading: dict[str, Any], run: Run
+    ) -> Skeleton:
+        """If a tag fails, try without those in HTML comments, which no reader sees."""
+        try:
+            return self._in_layouts(self.html, variables, heading, run)
+        except TemplateRenderError:
+            if not self.sources.has_commented_tags():
+                raise
+        templates, html = self.uncommented
+        run.include = templates.include
+        try:
+            return self._in_layouts(html, variables, heading, run)
+        finally:
+            run.include = self.sources.include
+
+    @cached_property
+    def uncommented(self) -> tuple[EmailTemplates, list[CompiledFile]]:
+        templates = self.sources.uncommented()
+        return templates, load_parts(self.choice, templates, self._services.config.layout).html
+
     def _in_layouts(
         self,
         files: list[CompiledFile],
@@ -210,7 +231,13 @@ class PreparedEmail:
         for layout in files[1:]:
             if self.look and is_markdown(inner.source) and not is_markdown(layout.source):
                 skeleton = self._services.finisher.convert(skeleton, self.look.stage, run.budget)
-            content = run.capture(skeleton, layout.source.html)
+            if layout.source.html:
+                content = run.capture(skeleton, html=True)
+            else:
+                parameters = self.recipe.steps.link_parameters
+                content = self._services.finisher.plain_text(
+                    skeleton, self.recipe, run.budget, parameters
+                )
             inner, skeleton = (
                 layout,
                 _output(layout, {**heading, **variables, "content": content}, run),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from renderers.cache import Cache
@@ -18,6 +19,7 @@ from renderers.files.lookup import IncludePreference, find_include, find_module
 from renderers.files.names import FileName
 from renderers.files.reader import Reader
 from renderers.files.variants import SelectedVariant
+from renderers.pipeline.comments import without_commented_tags
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:
@@ -46,6 +48,8 @@ class EmailTemplates:
     ) -> None:
         self.reader = reader
         self._rewrite = rewrite
+        self._anew = partial(EmailTemplates, reader, compiler, choice, engine)
+        self._sources: dict[str, Source] = {}
         self.linker = Linker(compiler, self)
         self._default_engine = engine
         self._locales = choice.order
@@ -116,6 +120,15 @@ class EmailTemplates:
     def include(self, name: str, origin: Source) -> Template:
         return self.included(name, origin).template
 
+    def has_commented_tags(self) -> bool:
+        """Whether a file that has been read so far has template tags in an HTML comment."""
+        return any(without_commented_tags(each) != each for each in [*self._sources.values()])
+
+    def uncommented(self) -> "EmailTemplates":
+        """The same files, without those tags."""
+        rewrite = self._rewrite or (lambda source: source)
+        return self._anew(lambda source: rewrite(without_commented_tags(source)))
+
     def outline(self, file: CompiledFile) -> Outline:
         return self.linker.outline(file.source, file.template)
 
@@ -160,6 +173,8 @@ class EmailTemplates:
 
             body = mark_margins(body, ENGINES[engine].syntax)
         source = Source(name.file, body, engine, html, matter.body_line)
+        if html:
+            self._sources[name.file] = source
         return self._rewrite(source) if self._rewrite else source, matter
 
     def _text(self, file: str) -> str:

@@ -39,7 +39,7 @@ class Run:
         budget: Budget,
         language: Language,
         include: Callable[[str, Source], Any],
-        capture: Callable[[Skeleton, Budget], Captured],
+        capture: Callable[[Skeleton, Budget, bool], str],
         untrusted: bool,
         strict: bool = True,
     ) -> None:
@@ -57,9 +57,7 @@ class Run:
     def capture(self, skeleton: Skeleton, html: bool) -> str:
         """Output as a value that can be filtered, compared or printed later."""
         self.budget.allocate(skeleton.size)
-        if not html:
-            return skeleton.plain()
-        return self._capture(skeleton, self.budget)
+        return self._capture(skeleton, self.budget, html)
 
     def raw(self, value: str) -> str:
         """Mark a value raw, as `|safe` and `{{{ }}}` do in HTML."""

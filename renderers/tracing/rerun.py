@@ -88,10 +88,12 @@ class Rerun(Finisher):
         self._recipe, self._limits = prepared.recipe, budget.limits
         self._outputs.append(prepared.render(context, budget).subject)
 
-    def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget) -> Captured:
+    def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget, html: bool) -> str:
         """As a string it has no marks, so that filters and comparisons act as they really do."""
+        if not html:
+            return skeleton.plain()
         marked = self._keep(skeleton)
-        real = self._finisher.capture(recipe, unmarked(marked), budget)
+        real = self._finisher.capture(recipe, unmarked(marked), budget, html)
         return Captured(
             str(real), Skeleton((_with_blanks_outermost(*marked.chunks),), marked.values)
         )

@@ -17,7 +17,9 @@ from studio.display.images import (
 
 # Before this, an added tag would put the document in quirks mode.
 _PROLOGUE = re.compile(r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+(?:<!doctype[^>]*+>)?", re.I | re.S)
-_STYLING = re.compile(r"<style\b.*?(?:</style|\Z)|<(?:link|source|meta|html|body)\b[^<>]*+", re.I | re.S)
+_STYLING = re.compile(
+    r"<style\b.*?(?:</style|\Z)|<(?:link|source|meta|html|body)\b[^<>]*+", re.I | re.S
+)
 _SCHEME_TEST = re.compile(r"\(\s*+prefers-color-scheme\s*+:\s*+(light|dark)\s*+\)", re.I)
 _BOTH_SCHEMES = re.compile(r"""(?<=[\s:="'])(?:light[\s,]++dark|dark[\s,]++light)\b""", re.I)
 _ALWAYS, _NEVER = "(min-width:0px)", "(min-width:999999px)"

@@ -21,6 +21,11 @@ def key_of(message: Message) -> Key:
     return context or None, message.id if isinstance(message.id, str) else message.id[0]
 
 
+def _comments(message: Message) -> str:
+    """Babel wraps long ones."""
+    return " ".join(message.auto_comments)
+
+
 @dataclass(slots=True)
 class Merge:
     """Changes `file`, and lists the ids that are new or changed, and those that are obsolete."""
@@ -58,12 +63,12 @@ class Merge:
     def _refresh(self, entry: Entry, usage: Usage, is_exact: bool, is_new: bool = False) -> None:
         message = entry.message
         ids = [message.id] if isinstance(message.id, str) else list(message.id)
-        before = (ids, sorted(message.locations, key=str))
+        before = (ids, sorted(message.locations, key=str), _comments(message))
         if usage.plural and (len(ids) == 1 or (is_exact and ids[1] != usage.plural)):
             forms = (
                 [message.string] if isinstance(message.string, str) else [*(message.string or ())]
             )
-            if len(ids) > 1 and any(forms):
+            if any(forms):
                 message.flags.add("fuzzy")
             message.id = tuple(ids := [ids[0], usage.plural])
             message.string = tuple(forms + [""] * (self.file.plural_forms - len(forms)))
@@ -72,10 +77,13 @@ class Merge:
             self.added.append(ids[0])
         # Where the application's own tool keeps the references, they are left to it.
         if self.is_dedicated or _NOTE in message.auto_comments or is_new:
-            message.locations = [*self._foreign(message), *sorted(usage.locations)]
-            if not self.is_dedicated and _NOTE not in message.auto_comments:
-                message.auto_comments.append(_NOTE)
-        if is_new or before != (ids, sorted(message.locations, key=str)):
+            foreign = self._foreign(message)
+            # The rest of the application may have left notes of its own.
+            kept = message.auto_comments if foreign else []
+            added = [*usage.notes, *([] if self.is_dedicated else [_NOTE])]
+            message.auto_comments = [*kept, *(note for note in added if note not in " ".join(kept))]
+            message.locations = [*foreign, *sorted(usage.locations)]
+        if is_new or before != (ids, sorted(message.locations, key=str), _comments(message)):
             self.file.write(entry)
 
     def _retire(self, entry: Entry) -> None:

@@ -1,10 +1,12 @@
 """The messages that a folder's emails look up."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from renderers import Renderer, TemplateError, TemplateSyntaxError
 from renderers.inspection import Outline, is_excluded
+from studio.extract.notes import translator_notes
 
 #: A message's context and its id.
 Key = tuple[str | None, str]
@@ -18,6 +20,8 @@ class Usage:
     locations: set[tuple[str, int]] = field(default_factory=set)
     #: The other ids under which its engine finds it.
     spellings: set[str] = field(default_factory=set)
+    #: For translators.
+    notes: list[str] = field(default_factory=list)
 
 
 def email_outlines(renderer: Renderer) -> dict[str, Outline]:
@@ -46,14 +50,20 @@ def email_outlines(renderer: Renderer) -> dict[str, Outline]:
     return outlines
 
 
-def usages(outlines: dict[str, Outline]) -> dict[Key, Usage]:
+def usages(outlines: dict[str, Outline], read: Callable[[str], str]) -> dict[Key, Usage]:
     found: dict[Key, Usage] = {}
     for file, outline in sorted(outlines.items()):
-        for message in sorted(outline.messages, key=lambda message: message.line):
+        messages = sorted(outline.messages, key=lambda message: message.line)
+        notes: dict[int, list[str]] = {}
+        lines = [message.line for message in messages]
+        for line, note in translator_notes(read(file), lines) if lines else ():
+            notes.setdefault(line, []).append(note)
+        for message in messages:
             if not message.name:  # gettext keeps that id for the header.
                 continue
             usage = found.setdefault((message.context, message.name), Usage())
             usage.plural = usage.plural or message.plural
             usage.locations.add((file, message.line))
             usage.spellings.update(message.spellings)
+            usage.notes += (n for n in notes.pop(message.line, ()) if n not in usage.notes)
     return found

@@ -35,11 +35,12 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
     renderer = project.open()
     outlines = email_outlines(renderer)
     own = {file: outline for file, outline in outlines.items() if project.owns(file)}
-    wanted = usages(own)
+    read = renderer.reader().text
+    wanted = usages(own, read)
     used = {
         (key[0], spelling): usage for key, usage in wanted.items() for spelling in usage.spellings
     }
-    used |= usages(outlines)
+    used |= usages(outlines, read)
     catalogues = renderer.catalogues()
 
     updates = []

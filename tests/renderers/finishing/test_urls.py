@@ -103,6 +103,7 @@ REFUSED = [
     ("https://e.test/orders/[[v]]", ""),
     ("https://e.test/?token=[[v]]", None),
 ]
+LINK = "https://e.test/u/{{ v }}/open"
 OTHERS = {"site": "https://e.test", "scheme": "https", "host": "e.test"}
 
 
@@ -243,3 +244,17 @@ def test_a_url_that_a_loop_writes_takes_linear_time():
         {"t.html": '<a href="https://e.test/{% for v in vs %}{{ v }}/{% endfor %}">'}
     )
     assert renderer.render("t", {"vs": ["a b"] * 5000}).html.count("a%20b/") == 5000
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t.txt": "---\nlayout: a\n---\n" + LINK, "_a.txt": "{{ content }}"},
+        {"t.txt": "{% macro link() %}" + LINK + "{% endmacro %}{{ link()|trim }}"},
+        {"t.txt.liquid": "{% capture link %}" + LINK + "{% endcapture %}{{ link }}"},
+        {"t.txt.dtl": "{% load i18n %}{% blocktranslate %}" + LINK + "{% endblocktranslate %}"},
+        {"t.txt.dtl": "{% filter cut:'!' %}" + LINK + "{% endfilter %}"},
+    ],
+)
+def test_in_a_text_part_that_keeps_output_for_later(files):
+    assert in_memory(files).render("t", {"v": "a#b"}).text == "https://e.test/u/a%23b/open"

@@ -1,4 +1,5 @@
 import pytest
+from babel.messages import Catalog
 from click.testing import CliRunner
 
 from renderers import Renderer
@@ -147,3 +148,45 @@ def test_only_a_message_with_placeholders_is_flagged_as_a_format(extract, tmp_pa
         extract({"a.txt": moved + source}, "--locale=de")
         text = (tmp_path / "_locales/de.po").read_text("utf-8")
         assert text.count("format") == 1 and '#, python-format\nmsgid "One"' in text
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        (
+            "t.j2",
+            '{{ _("A") }}\n{# Translators: a verb #}\n{% trans %}Book{% endtrans %}\n{{ _("Z") }}',
+        ),
+        ("t.j2", '{{ _("A") }}{#- Translators: a\n  verb -#}\n<b>{{ _("Book") }}</b>'),
+        (
+            "t.j2",
+            '{# no note #}{{ _("A") }}\n{# Translators: a verb #}<b>{{ _("Book") }}{{ _("Z") }}',
+        ),
+        (
+            "t.dtl",
+            '{% load i18n %}{% comment %}Translators: a verb{% endcomment %}{% trans "Book" %}',
+        ),
+        ("t.liquid", '{% # Translators: a verb %}\n{{ "Book" | t }}'),
+        ("t.hbs", '---\nsubject: s\n---\n{{!-- Translators: a verb --}}\n{{t "Book"}}'),
+    ],
+)
+def test_a_note_for_translators_goes_with_the_next_message(extract, tmp_path, file, source):
+    def notes():
+        catalogue = read(tmp_path / "_locales/de.po")
+        return {one.id: one.auto_comments for one in catalogue if one.id and one.auto_comments}
+
+    extract({file: source}, "--locale=de")
+    assert notes() == {"Book": ["Translators: a verb"]}
+    extract({file: source.replace("verb", "noun")})
+    assert notes() == {"Book": ["Translators: a noun"]}
+
+
+def test_a_message_that_gains_a_plural_is_fuzzy_as_babel_makes_it(extract, tmp_path):
+    old = HEADER + '\nmsgid "Box"\nmsgstr "Kiste"\n'
+    extract({"t.j2": '{{ ngettext("Box", "Boxes", n) }}', "_locales/de.po": old})
+    theirs, template = read_gettext(old, "de"), Catalog()
+    template.add(("Box", "Boxes"))
+    theirs.update(template)
+    ours = read(tmp_path / "_locales/de.po")["Box"]
+    assert (ours.fuzzy, ours.string) == (theirs["Box"].fuzzy, theirs["Box"].string)
+    assert ours.fuzzy
