@@ -165,7 +165,7 @@ class Tally:
 
     def add(self, attempt: Attempt) -> None:
         record, error = attempt.record, attempt.error
-        is_held_up = error and (error.is_rest or error.code in self.NEEDS_OPERATOR)
+        is_held_up = error and (error.is_circuit_open or error.code in self.NEEDS_OPERATOR)
         with self._lock:
             self._counts[record.trail[-1].kind] += 1
             if is_held_up or record.state in RETRYABLE:

@@ -30,7 +30,7 @@ from studio.mail.headers import check_headers
 from studio.mail.message import Attachment, Message, unsubscribe_headers
 from studio.mail.mime import build_mime, preview_eml
 from studio.mail.testsend import SentTest, dead_urls, send_test
-from studio.mail.transports.failover import Failover, RestingError, TransportSource
+from studio.mail.transports.failover import CircuitOpenError, Failover, TransportSource
 from studio.mail.transports.smtp.connection import SmtpConnection
 from studio.mail.transports.smtp.server import SmtpServer
 from studio.mail.transports.table import TRANSPORTS, open_transport
@@ -42,6 +42,7 @@ __all__ = [
     "AddressError",
     "Addresses",
     "Attachment",
+    "CircuitOpenError",
     "Delivery",
     "DeliveryError",
     "Failover",
@@ -50,7 +51,6 @@ __all__ = [
     "MailError",
     "Message",
     "Refusal",
-    "RestingError",
     "SentTest",
     "SmtpConnection",
     "SmtpServer",

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from studio.mail.addresses import CONTROL, Address
 from studio.mail.errors import AddressError, MailError
 from studio.mail.message import Message
+
+if TYPE_CHECKING:
+    from studio.mail.transports.breaker import Streak
 
 _ADDRESS = re.compile(r"""(?:"[^"]{1,64}"|[^\s<>()\[\],;:"@]{1,256})@[\w.-]*\w""")
 MAX_REASON = 400
@@ -101,6 +104,8 @@ class DeliveryError(MailError):
         self.refused = refused
         #: Seconds for which the server asked to be left alone.
         self.retry_after = retry_after
+        #: The failures in a row that it is one of. `Failover` fills this in.
+        self.streak: Streak | None = None
 
 
 class UnreachableError(DeliveryError):

@@ -10,6 +10,7 @@ from studio.worker.core.settings import WorkerSettings
 from studio.worker.courier import Courier
 from studio.worker.dispatcher import Dispatcher
 from studio.worker.features import digests, telemetry
+from studio.worker.features.circuit_breaker import JobRestorer
 from studio.worker.store import QueueStore
 
 
@@ -25,7 +26,7 @@ class QueueWorker(Worker):
         stopping = threading.Event()
         self.courier = Courier(queue, transports, settings, stopping)
         observers = [
-            digests.for_each_job(self.courier.rests.review),
+            digests.for_each_job(JobRestorer(queue).observe),
             *telemetry.observers(),
             observe,
         ]

@@ -86,12 +86,12 @@ class AttemptError(Exception):
     """Ends an attempt. `detail` is stored and logged, so it must quote nothing from the job."""
 
     def __init__(
-        self, code: Code, detail: str = "", wait: float = 0.0, *, is_rest: bool = False
+        self, code: Code, detail: str = "", wait: float = 0.0, *, is_circuit_open: bool = False
     ) -> None:
         super().__init__(f"{code}: {detail}" if detail else code)
         self.code = code
         self.detail = detail
         #: Seconds before which another attempt is pointless.
         self.wait = wait
-        #: The transport is resting, so whatever the code, the job is not to blame.
-        self.is_rest = is_rest
+        #: The circuit breaker is open, so whatever the code, the job is not to blame.
+        self.is_circuit_open = is_circuit_open

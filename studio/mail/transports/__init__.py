@@ -4,5 +4,5 @@ table                  which transport a URL names
 smtp/, providers/      the transports
 wording                what a refusal's words are about
 failover               several transports in order, shared between threads
-health, pool           when one of them rests, and its connections
+breaker, pool          the circuit breaker of each, and its connections
 """

@@ -1,16 +1,15 @@
-"""Several transports as one: each message goes to the first that is not resting."""
+"""Several transports as one: each message goes to the first that will take it."""
 
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Self
-from weakref import WeakKeyDictionary
 
 from studio.mail.delivery import Delivery, DeliveryError, Failure, Transport, envelope
 from studio.mail.errors import TransportUrlError
 from studio.mail.message import Message
-from studio.mail.transports.health import Health, RefusalRun, Rest
+from studio.mail.transports.breaker import ALL_MAIL, CircuitBreaker, Outage
 from studio.mail.transports.pool import Pool
 from studio.mail.transports.table import open_transport
 
@@ -21,8 +20,8 @@ TransportSource = str | Callable[[], Transport]
 PROBE_PATIENCE = 5.0
 
 
-class RestingError(DeliveryError):
-    """Every transport is resting, so the message is not at fault. `__cause__` is the last's reason.
+class CircuitOpenError(DeliveryError):
+    """Every transport's circuit is open for the message. `__cause__` is the last one's reason.
 
     Try again after `retry_after` seconds.
     """
@@ -31,7 +30,7 @@ class RestingError(DeliveryError):
         #: No other message would go either.
         self.is_total = is_total
         last = self.__cause__ = errors[-1]
-        # A refusal that rests a transport is not final, whatever its code said.
+        # A refusal that opens a circuit is not final, whatever its code said.
         final = last.failure in (Failure.PERMANENT, Failure.UNKNOWN)
         super().__init__(
             Failure.TEMPORARY if final else last.failure,
@@ -45,7 +44,7 @@ class RestingError(DeliveryError):
 class Failover:
     """A transport that threads can share. A message whose fate is unknown goes to no other.
 
-    `on_rest(name, rest, is_resting)` is told when a rest starts, is prolonged or ends.
+    `on_outage(name, outage, is_open)` is called when an outage starts, is prolonged or ends.
     """
 
     def __init__(
@@ -53,7 +52,7 @@ class Failover:
         transports: Iterable[TransportSource],
         *,
         first_pause: float = 1.0,
-        on_rest: Callable[[str, Rest, bool], object] = lambda *_: None,
+        on_outage: Callable[[str, Outage, bool], object] = lambda *_: None,
     ) -> None:
         pools = [Pool(partial(open_transport, t) if isinstance(t, str) else t) for t in transports]
         if not pools:
@@ -63,9 +62,8 @@ class Failover:
         for number, pool in enumerate(pools, 1):
             self.names.append(f"{pool.name}#{number}" if pool.name in self.names else pool.name)
         self.name = ", ".join(self.names)
-        self._runs = WeakKeyDictionary[DeliveryError, RefusalRun]()
         self._routes = [
-            (name, pool, Health(first_pause, partial(on_rest, name)))
+            (name, pool, CircuitBreaker(first_pause, partial(on_outage, name)))
             for name, pool in zip(self.names, pools, strict=True)
         ]
 
@@ -82,48 +80,45 @@ class Failover:
         `before_handover` is called again if the message is refused after it and then tried anew.
         """
         recipients = envelope(message, recipients)
-        errors, waits = [], []
-        for name, pool, health in self._routes:
-            rest = probe = health.rest_for(message)
+        errors, delays = [], []
+        for name, pool, breaker in self._routes:
+            outage = breaker.outage_for(message)
             patience = PROBE_PATIENCE if name == self.names[-1] else 0
-            if rest and (rest.remaining or not rest.probing.acquire(timeout=patience)):
-                errors.append(rest.error)
-                waits.append(rest.remaining)
-                continue
+            probe = outage.probing if outage and not outage.remaining else None
+            if probe and not probe.acquire(timeout=patience):
+                probe = None
             try:
-                # Another message's probe may have failed while this one waited for it.
-                if not (rest and rest.remaining and health.rest_for(message)):
+                # Another message's probe may have ended while this one waited for it.
+                outage = breaker.outage_for(message)
+                if outage and (outage.remaining or not probe):
+                    errors.append(outage.error)
+                else:
                     before_send(name)
                     started = time.monotonic()
                     sent = pool.send(
                         message, recipients=recipients, before_handover=before_handover
                     )
-                    health.succeeded(message, started)
+                    breaker.succeeded(message, started)
                     return replace(sent, transport=name)
-                errors.append(rest.error)
             except DeliveryError as error:
-                verdict = health.failed(message, error)
-                if isinstance(verdict, RefusalRun):
-                    self._runs[error] = verdict
-                if not isinstance(verdict, Rest) or error.failure is Failure.UNKNOWN:
+                outage = breaker.failed(message, error)
+                if not outage or error.failure is Failure.UNKNOWN:
                     raise
-                rest = verdict
                 errors.append(error)
             finally:
                 if probe:
-                    probe.probing.release()
-            waits.append(rest.remaining)
-        raise RestingError(errors, min(waits), self.standstill() is not None)
+                    probe.release()
+            delays.append(breaker.delay(outage))
+        raise CircuitOpenError(errors, min(delays), self.total_outage() is not None)
 
-    def run_of(self, error: DeliveryError) -> RefusalRun | None:
-        """The run of like refusals that an error of `send` is in. It may yet end in a rest."""
-        return self._runs.get(error)
+    def total_outage(self) -> Outage | None:
+        """If no transport takes any mail just now, the outage whose pause is over first."""
+        outages = [breaker.outages.get(ALL_MAIL) for _, _, breaker in self._routes]
+        paused = [outage for outage in outages if outage and outage.remaining]
+        return min(paused, key=lambda each: each.until) if len(paused) == len(outages) else None
 
-    def standstill(self) -> Rest | None:
-        """If no transport takes any mail just now, the rest that is over first."""
-        rests = [health.rests.get("") for _, _, health in self._routes]
-        paused = [rest for rest in rests if rest and rest.remaining]
-        return min(paused, key=lambda rest: rest.until) if len(paused) == len(rests) else None
+    def awaits_suspects(self) -> bool:
+        return any(breaker.awaits_suspects() for _, _, breaker in self._routes)
 
     def close(self) -> None:
         for _, pool, _ in self._routes:

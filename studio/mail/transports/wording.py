@@ -1,6 +1,6 @@
 """What a refusal is about, going by its words. SMTP servers and HTTP APIs use much the same ones.
 
-Nothing is lost by words that are missing here: `health` judges those by what happens next.
+Nothing is lost by words that are missing here: `breaker` judges those by what happens next.
 """
 
 import re
@@ -32,7 +32,7 @@ _MEANINGS = [
         r"^\d+ ([45]\.1\.([1-36]|10)|[45]\.2\.2|5\.2\.1)\b|gr[ae]y.?list|receiving mail"
         r"|(no such|unknown|invalid|inactive|unrouteable) (local )?(user|mailbox|recipient|address)"
         r"|(user|mailbox|recipient|address) (\S+ )?(is )?(unknown|unavailable|full|not found"
-        r"|over quota|does not exist|doesn't exist)|no mailbox|suppression list"
+        r"|over quota|does not exist|doesn't exist)|no mailbox|mailbox quota|suppression list"
         r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address"
         r"|personalizations\.\d+\.(to|cc|bcc)\.",
     ),
@@ -69,11 +69,16 @@ def interpret(words: str, temporary: bool) -> tuple[Failure, About]:
 
 
 def whose_address(error: DeliveryError, sender: str, recipients: Iterable[str]) -> DeliveryError:
-    """Amazon's sandbox says "not verified" of a recipient too, which must not stop the sender."""
+    """A refusal that names a recipient, and not the sender, must not stop other mail.
+
+    Amazon's sandbox, for one, says "not verified" of recipients.
+    """
     named = set(re.findall(r"[\w.+%=-]+@[\w.-]*\w", error.reason.lower()))
     is_a_recipient = sender.lower() not in named and named & set(map(str.lower, recipients))
-    if (error.failure, error.about) == (Failure.NEEDS_OPERATOR, About.SENDER) and is_a_recipient:
-        error.failure, error.about = Failure.PERMANENT, About.UNCLEAR
+    if is_a_recipient and error.about in (About.SENDER, About.ACCOUNT):
+        if (error.failure, error.about) == (Failure.NEEDS_OPERATOR, About.SENDER):
+            error.failure = Failure.PERMANENT
+        error.about = About.UNCLEAR
     return error
 
 

@@ -15,7 +15,7 @@ from renderers import (
     TemplateNotFoundError,
     UnknownHelperError,
 )
-from studio.mail import DeliveryError, Failure, MailError, RestingError
+from studio.mail import CircuitOpenError, DeliveryError, Failure, MailError
 from studio.worker.errors import (
     AttemptError,
     Code,
@@ -39,8 +39,8 @@ def diagnose(cause: Exception, marked: bool) -> AttemptError:
         return cause
     error = AttemptError(*_code_and_detail(cause, marked))
     error.__cause__ = cause
-    if isinstance(cause, RestingError):
-        error.is_rest = True
+    if isinstance(cause, CircuitOpenError):
+        error.is_circuit_open = True
         # When all mail stops the worker waits instead, and the job stays free for other workers.
         error.wait = 0.0 if cause.is_total else cause.retry_after
     return error

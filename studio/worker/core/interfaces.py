@@ -58,4 +58,7 @@ class Sender(Protocol):
     def is_stuck(self) -> bool:
         """Whether a burst should end, and not wait for the pause."""
 
+    def awaits_retries(self) -> bool:
+        """Whether a burst should stay for refused jobs that one more try will settle."""
+
     def close(self) -> None: ...

@@ -139,7 +139,9 @@ class Worker:
             elif leases := self._leases.claim(self._settings.concurrency, room):
                 renderer = self._templates()
                 self._claimed += (Attempt(lease, lease.record, renderer) for lease in leases)
-            elif burst and not (self._running or self._jobs.busy()):
+            elif burst and not (
+                self._running or self._sender.awaits_retries() or self._jobs.busy()
+            ):
                 self.stop()
             else:
                 self._jobs.wait(POLL_SECONDS if burst else IDLE_SECONDS)

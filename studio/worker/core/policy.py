@@ -82,8 +82,8 @@ class RetryPolicy:
         return delay * random.uniform(0.75, 1.25)
 
     @property
-    def first_rest(self) -> float:
-        """The first pause of a transport that rests."""
+    def first_pause(self) -> float:
+        """The first pause after a transport's circuit opens."""
         return min(max(self.first_delay, 0.05), 1.0)
 
     def settle(self, record: Record, error: AttemptError, now: float, bundle: str | None) -> Record:
@@ -95,7 +95,7 @@ class RetryPolicy:
             return record.after(deferred, state=State.WAITING, at=at, submitted=False, **spent)
 
         attempts = record.attempts + 1
-        match Remedy.PUT_BACK if error.is_rest else REMEDIES[error.code]:
+        match Remedy.PUT_BACK if error.is_circuit_open else REMEDIES[error.code]:
             case Remedy.ASK:
                 unknown = Event("delivery_unknown", now, error.code, error.detail, bundle)
                 return record.finished(State.DELIVERY_UNKNOWN, unknown, attempts=attempts)

@@ -1,19 +1,18 @@
-"""What a worker does about a transport's rests: it tells the operator, and spares the jobs.
+"""What a worker does when a transport's circuit opens: it tells the operator, and restores jobs.
 
-`studio.mail.transports.health` decides when a transport rests.
+`studio.mail.transports.breaker` decides when a circuit is open.
 """
 
 import json
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from studio.mail import DeliveryError
-from studio.mail.transports.health import LONGEST_PAUSE, RefusalRun, Rest
+from studio.mail.transports.breaker import ALL_MAIL, LONGEST_PAUSE, SUSPECTS, Outage, Streak
 from studio.worker.core.attempt import Attempt
 from studio.worker.errors import QueueError
 from studio.worker.features.notes import Notes
@@ -28,7 +27,7 @@ KIND = "resting"
 
 @dataclass(frozen=True, slots=True)
 class Resting:
-    """A transport that takes no mail just now. Times are seconds since the epoch."""
+    """A transport whose circuit is open. Times are seconds since the epoch."""
 
     transport: str
     #: The domain of the one sender whose mail it refuses, or None if it refuses all.
@@ -48,79 +47,86 @@ def resting(notes: Notes) -> list[Resting]:
     return [Resting(**json.loads(text)) for _, text in sorted(notes.all(KIND).items())]
 
 
-class Rests:
-    """One worker's account of its transports' rests."""
+class OutageReports:
+    """Logs each outage, and keeps a note of it in the store for `queue stats`."""
 
-    def __init__(
-        self, queue: "QueueStore", run_of: Callable[[DeliveryError], RefusalRun | None]
-    ) -> None:
+    def __init__(self, queue: "QueueStore") -> None:
         self._queue = queue
-        self._run_of = run_of
-        #: The keys of the notes that were there at its first delivery.
+        #: The keys of the notes that earlier workers left.
         self._inherited: set[str] | None = None
-        #: Each job that a run of refusals has cost something: as it was, and what befell it.
-        self._charged = WeakKeyDictionary[RefusalRun, list[tuple[Record, Event]]]()
-        self._lock = threading.Lock()
 
-    def changed(self, transport: str, rest: Rest, is_resting: bool) -> None:
-        key = self._key(transport, rest.sender)
-        if not is_resting:
+    def changed(self, transport: str, outage: Outage, is_open: bool) -> None:
+        key = self._key(transport, outage.scope)
+        if not is_open:
             log.warning("%s takes mail again.", transport)
             self._note(key, None)
             return
         offset = time.time() - time.monotonic()
-        domain = rest.sender.rpartition("@")[2] or None
-        told = Resting(
-            transport, domain, rest.error.summary, rest.since + offset, rest.until + offset
-        )
-        log.error("%s", told)
-        self._note(key, json.dumps(asdict(told)), rest.remaining + LONGEST_PAUSE)
+        domain = outage.scope.partition("@")[2] or None
+        reason = outage.error.summary
+        if outage.scope == SUSPECTS:
+            reason += " Only the mail that it has refused waits."
+        report = Resting(transport, domain, reason, outage.since + offset, outage.until + offset)
+        log.error("%s", report)
+        self._note(key, json.dumps(asdict(report)), outage.remaining + LONGEST_PAUSE)
 
     def delivered(self, transport: str, sender: str) -> None:
-        """End the rests that an earlier worker left behind, and that this delivery disproves."""
+        """Delete the notes of earlier workers that this delivery disproves."""
         if self._inherited is None:
             with suppress(QueueError):
                 self._inherited = set(self._queue.notes.all(KIND))
         if self._inherited:
-            for key in self._inherited & {self._key(transport, each) for each in ("", sender)}:
+            keys = {self._key(transport, scope) for scope in (ALL_MAIL, SUSPECTS, sender)}
+            for key in self._inherited & keys:
                 self._inherited.discard(key)
                 self._note(key, None)
 
-    def review(self, run: Attempt) -> None:
-        """Once like refusals have led to a rest, undo what the first of them did to their jobs."""
-        if not (run.error and isinstance(run.error.__cause__, DeliveryError)):
-            return
-        with self._lock:
-            refusals = self._run_of(run.error.__cause__)
-            if refusals and run.record.state is not State.DELIVERY_UNKNOWN:
-                charge = replace(run.lease.record, body=None), run.record.trail[-1]
-                self._charged.setdefault(refusals, []).append(charge)
-            ended = [each for each in self._charged if each.ended_in_rest]
-            spared = [charge for each in ended for charge in self._charged.pop(each)]
-        for before, event in spared:
-            with suppress(QueueError):
-                self._spare(before, event)
-
-    def _spare(self, before: Record, event: Event) -> None:
-        record = self._queue.driver.get(before.id)
-        if record is None or record.trail[-1] != event:
-            return
-        waiting = replace(
-            record,
-            state=State.WAITING,
-            at=time.time(),
-            attempts=before.attempts,
-            deferrals=before.deferrals,
-            refused=before.refused,
-            trail=(*record.trail[:-1], replace(event, kind="deferred")),
-        )
-        if self._queue.driver.swap(record, waiting):
-            log.warning("%s is waiting again: other mail was refused in the same words.", record.id)
-
-    def _key(self, transport: str, sender: str) -> str:
-        return self._queue.keyring.hashes(KIND, f"{transport} {sender}")[0]
+    def _key(self, transport: str, scope: str) -> str:
+        return self._queue.keyring.hashes(KIND, f"{transport} {scope}")[0]
 
     def _note(self, key: str, text: str | None, keep: float | None = None) -> None:
         # The log has it too, and trouble with the store must not change what a send means.
         with suppress(QueueError):
             self._queue.notes.update(KIND, {key: text}, keep)
+
+
+class JobRestorer:
+    """Once a streak of refusals opens the circuit, undoes what its first ones did to their jobs."""
+
+    def __init__(self, queue: "QueueStore") -> None:
+        self._driver = queue.driver
+        #: For each job in a streak: its record before the refusal, and the refusal's event.
+        self._refused = WeakKeyDictionary[Streak, list[tuple[Record, Event]]]()
+        self._lock = threading.Lock()
+
+    def observe(self, attempt: Attempt) -> None:
+        if not attempt.error:
+            return
+        cause = attempt.error.__cause__
+        streak = cause.streak if isinstance(cause, DeliveryError) else None
+        with self._lock:
+            if streak and attempt.record.state is not State.DELIVERY_UNKNOWN:
+                job = replace(attempt.lease.record, body=None), attempt.record.trail[-1]
+                self._refused.setdefault(streak, []).append(job)
+            opened = [each for each in self._refused if each.opened_circuit]
+            jobs = [job for each in opened for job in self._refused.pop(each)]
+        for before, refusal in jobs:
+            with suppress(QueueError):
+                self._restore(before, refusal)
+
+    def _restore(self, before: Record, refusal: Event) -> None:
+        record = self._driver.get(before.id)
+        if record is None or record.trail[-1] != refusal:
+            return
+        why = "the server refused other mail too, so the account may be at fault"
+        waiting = record.after(
+            replace(refusal, kind="deferred", at=time.time(), detail=why),
+            state=State.WAITING,
+            at=time.time(),
+            attempts=before.attempts,
+            deferrals=before.deferrals,
+            refused=before.refused,
+            replies=tuple(e for e in record.replies if e in before.replies or e.kind == "sent"),
+        )
+        if self._driver.swap(record, waiting):
+            log.warning("%s is waiting again: %s.", record.id, why)

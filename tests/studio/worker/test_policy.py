@@ -52,6 +52,6 @@ def test_an_unreadable_job_waits_a_day_and_spends_nothing(code):
 
 
 def test_waiting_for_the_operator_has_no_end_but_the_trail_does():
-    last = history(Code.SMTP_SETUP, most=500, is_rest=True)[-1]
+    last = history(Code.SMTP_SETUP, most=500, is_circuit_open=True)[-1]
     assert (last.state, last.attempts, last.deferrals) == (State.WAITING, 0, 0)
     assert (len(last.trail), last.trail[0].kind) == (MAX_EVENTS, "queued")

@@ -15,6 +15,8 @@ from studio.mail.transports.smtp.transaction import Transaction
 
 #: Firewalls forget a quiet connection without telling either end.
 MAX_IDLE_SECONDS = 30.0
+#: Postfix slows down a client after ten error replies in a row, and a refused message costs two.
+MAX_REFUSALS_IN_A_ROW = 4
 MAILPIT_WEB_PORT = 8025
 
 
@@ -78,10 +80,11 @@ class SmtpConnection:
         except DeliveryError as error:
             # A bad address should not cost a new handshake and login.
             if error.reason[:3] not in ("", str(CLOSING)) and not transaction.in_data:
-                reusable = session.reset()
+                session.refusals += 1
+                reusable = session.refusals < MAX_REFUSALS_IN_A_ROW and session.reset()
             raise
         else:
-            reusable = True
+            reusable, session.refusals = True, 0
             if "Mailpit" not in session.greeting.text:
                 return delivery
             site = self.name.partition("://")[2].rpartition(":")[0]

@@ -91,10 +91,12 @@ def refused_at(step: Step, reply: Reply, refused: tuple[Refusal, ...] = ()) -> D
 def all_refused(refused: tuple[Refusal, ...]) -> DeliveryError:
     best = min(refused, key=lambda each: _BY_HOPE.index(each.failure))
     others = f" and {len(refused) - 1} more" if refused[1:] else ""
+    # Whatever its words, an answer to RCPT may hold for these addresses only.
+    is_certain = best.about in (About.RECIPIENT, About.MESSAGE, About.CONNECTIONS)
     return DeliveryError(
         best.failure,
         f"The SMTP server refused {best.in_full}{others}.",
-        about=About.UNCLEAR if best.about is About.BATCH else best.about,
+        about=best.about if is_certain else About.UNCLEAR,
         reason=best.reason,
         refused=refused,
     )

@@ -43,6 +43,9 @@ class SmtpServer:
     oauth: Callable[..., str] | None = None
     #: Certificates to trust instead of the system's.
     ca_file: str | None = None
+    #: A client certificate, and its key if that is in another file.
+    cert_file: str | None = None
+    key_file: str | None = None
     #: The name to greet the server with, instead of this machine's.
     helo: str | None = None
 
@@ -73,6 +76,8 @@ class SmtpServer:
             verdict_timeout=parse_seconds(options.get("timeout", "600")),
             oauth=_token_function(options["oauth"], username) if "oauth" in options else None,
             ca_file=options.get("ca_file"),
+            cert_file=options.get("cert_file"),
+            key_file=options.get("key_file"),
             helo=options.get("helo"),
         )
 
@@ -82,9 +87,13 @@ class SmtpServer:
 
 
 def _options(query: str) -> dict[str, str]:
-    options = parse_options(query, ["timeout", "tls", "ca_file", "helo", "oauth"])
-    if "ca_file" in options and not Path(options["ca_file"]).is_file():
-        raise TransportUrlError("The ca_file in the SMTP URL does not exist.")
+    files = ["ca_file", "cert_file", "key_file"]
+    options = parse_options(query, ["timeout", "tls", *files, "helo", "oauth"])
+    for name in files:
+        if name in options and not Path(options[name]).is_file():
+            raise TransportUrlError(f"The {name} in the SMTP URL does not exist.")
+    if "key_file" in options and "cert_file" not in options:
+        raise TransportUrlError("The SMTP URL has a key_file, so it needs a cert_file too.")
     if "helo" in options and not re.fullmatch(r"[!-~]{1,255}", options["helo"]):
         raise TransportUrlError("The helo in the SMTP URL must be a host name.")
     return options

@@ -39,6 +39,8 @@ class Session:
         self._server = server
         #: What the server offers, such as {"SIZE": "1000000", "PIPELINING": ""}.
         self.extensions: dict[str, str] = {}
+        #: How many messages in a row the server has refused.
+        self.refusals = 0
         self._unanswered = 0
         try:
             self._socket = socket.create_connection((server.host, server.port), server.timeout)
@@ -154,7 +156,7 @@ class Session:
     def _encrypt(self) -> None:
         # What was read ahead came in the clear, and must not pass for the server's.
         self._unread = b""
-        context = _tls_context(self._server.ca_file)
+        context = _tls_context(self._server.ca_file, self._server.cert_file, self._server.key_file)
         self._socket = context.wrap_socket(self._socket, server_hostname=self._server.host)
 
     def _log_in(self, username: str) -> None:
@@ -241,12 +243,20 @@ def _own_name(address: str) -> str:
 
 
 @cache
-def _tls_context(ca_file: str | None) -> ssl.SSLContext:
+def _tls_context(
+    ca_file: str | None, cert_file: str | None, key_file: str | None
+) -> ssl.SSLContext:
+    files = "ca_file"
     try:
-        return ssl.create_default_context(cafile=ca_file)
+        context = ssl.create_default_context(cafile=ca_file)
+        if cert_file:
+            files = "cert_file or key_file"
+            # Without a password, OpenSSL would ask for one on the terminal.
+            context.load_cert_chain(cert_file, key_file, password="")
     except OSError as error:
-        summary = "The ca_file in the SMTP URL cannot be read. It must hold PEM certificates."
+        summary = f"The {files} in the SMTP URL cannot be read. It must be unencrypted PEM."
         raise _needs_operator(summary) from error
+    return context
 
 
 def _failed_to_start(server: SmtpServer, error: OSError) -> DeliveryError:

@@ -209,4 +209,4 @@ def test_an_inactive_recipient_is_reported_beside_the_others(server):
 def test_postfix_refuses_a_recipient_or_relaying(server):
     delivery = send(server.url, message(cc="nobody@example.com"))
     assert [(each.failure, each.about) for each in delivery.refused] == [("permanent", "recipient")]
-    assert refusal(server.url, message(to="ada@example.net")).about is About.ACCOUNT
+    assert refusal(server.url, message(to="ada@example.net")).failure is Failure.NEEDS_OPERATOR

@@ -1,5 +1,6 @@
 """How much stops when a server refuses, and what that costs the jobs."""
 
+import itertools
 import json
 import time
 from dataclasses import replace
@@ -17,13 +18,13 @@ from tests.support.smtp import DROP, Stall, smtp_server
 
 pytestmark = pytest.mark.slow
 
-#: Its rests start at 50 ms.
+#: Its pauses start at 50 ms.
 BRISK = RetryPolicy(first_delay=0)
 
 
 @pytest.fixture(autouse=True)
 def short_bursts(monkeypatch):
-    monkeypatch.setattr(courier, "BURST_REST_SECONDS", 0.3)
+    monkeypatch.setattr(courier, "BURST_OUTAGE_SECONDS", 0.3)
 
 
 def backlog(rig, count=30, **fields):
@@ -65,8 +66,87 @@ def test_a_refusal_of_everything_rests_the_transport_and_costs_nothing(rig, step
     assert f"{rig.server.url} is resting" in caplog.text
 
     rig.server.script = None
-    rig.run(concurrency=4)
+    with rig.running(concurrency=4):
+        wait_for(lambda: rig.counts() == {"sent": 30})
     assert (len(rig.server.messages), spent(rig), rig.queue.resting()) == (30, 0, [])
+
+
+REFUSALS = [
+    "550 5.4.1 Recipient address rejected: Access denied",
+    "554 5.7.1 Relay access denied",
+    "550 Sender verify failed",
+    "450 4.7.1 Rate limit exceeded for this domain",
+    "451 Prova més tard",
+]
+
+
+def refusing(words, step="RCPT"):
+    """Refuse all but the addresses that start with "good"."""
+
+    def script(at, value):
+        if at == step:
+            to = value if step == "RCPT" else value.recipients[0]
+            return None if to.startswith("good") else words.format(to=to)
+        return None
+
+    return script
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [*(("RCPT", words) for words in REFUSALS), ("DOT", "554 No"), ("DOT", "552 {to}: no quota")],
+)
+def test_good_mail_waits_for_no_pause_behind_refused_addresses(rig, monkeypatch, step, words):
+    monkeypatch.setattr(RetryPolicy, "first_pause", 300)
+    backlog(rig, 60)
+    rig.add(to="good@example.com")
+    rig.server.script = refusing(words, step)
+    with rig.running(concurrency=4):
+        wait_for(lambda: rig.server.messages)
+
+
+def test_a_burst_fails_the_refused_addresses_once_good_mail_has_gone(rig):
+    jobs = backlog(rig, 200)
+    for number in range(5):
+        rig.add(to=f"good{number}@example.com")
+    rig.server.script = refusing(REFUSALS[0])
+    rig.run(policy=BRISK)
+    assert (rig.counts(), rig.queue.resting()) == ({"sent": 5, "failed": 200}, [])
+    assert rig.story(jobs[0])[:2] == ["failed rejected", "deferred rejected"]
+    assert REFUSALS[0] in rig.queue.audit(jobs[0])[-1].detail
+
+
+def test_a_quota_in_unknown_words_fails_nothing_however_often_it_runs_out(rig):
+    backlog(rig, 40)
+    allowed = 0
+    rig.server.script = lambda step, _: (
+        "550 Computer says no" if step == "RCPT" and len(rig.server.messages) >= allowed else None
+    )
+    with rig.running(policy=BRISK):
+        for allowed in (0, 10, 20):
+            wait_for(lambda n=allowed: len(rig.server.messages) == n and rig.queue.resting())
+        allowed = 40
+        wait_for(lambda: rig.counts() == {"sent": 40})
+
+
+def test_a_refusal_that_never_repeats_its_words_fails_no_backlog(rig):
+    backlog(rig)
+    words = (f"550 Reference {'x' * number}" for number in itertools.count())
+    rig.server.script = lambda step, _: next(words) if step == "RCPT" else None
+    rig.run()
+    assert (rig.counts(), spent(rig)) == ({"waiting": 30}, 0)
+
+
+def test_a_blocked_account_gets_each_job_once_and_then_only_probes(rig):
+    backlog(rig, 50)
+    good = rig.add(to="good@example.com")
+    tried = []
+    rig.server.script = lambda step, to: tried.append(to) or "550 No" if step == "RCPT" else None
+    with rig.running(policy=BRISK):
+        wait_for(lambda: len(rig.story(good)) >= 3)
+        assert len(set(tried)) == 51 and len(tried) < 100
+        rig.server.script = refusing(REFUSALS[0])
+        wait_for(lambda: rig.queue.get(good).state is State.SENT)
 
 
 def test_a_running_worker_probes_with_back_off_and_then_goes_on(rig, caplog):
