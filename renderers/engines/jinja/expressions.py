@@ -1,8 +1,7 @@
 """Jinja expressions as Python expressions. Nothing is evaluated while compiling."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial, reduce
 from typing import Any, NoReturn
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -51,6 +50,7 @@ class ExpressionCompiler:
         self._testing = False
         self._depth = 0
         self._inlined = 0
+        self._text_after: dict[int, str] = {}
 
     def fail(self, message: str) -> NoReturn:
         raise TemplateSyntaxError(message, self.code.line)
@@ -187,25 +187,27 @@ class ExpressionCompiler:
 
     def _concat(self, node: nodes.Concat) -> str:
         join = strings.join_markup if self.environment.html else strings.join_plain
-        parts = [self.apply(printable, self._operand(part)) for part in node.nodes]
-        return self.apply(join, f"({', '.join(self._kept_in_url(node.nodes, parts))})")
+        written, parts = ["", *map(_written_text, node.nodes), ""], []
+        for before, term, after in zip(written, node.nodes, written[2:], strict=False):
+            code = self.apply(printable, self._operand(term))
+            parts.append(self._kept_in_url(before, term, code, after))
+        return self.apply(join, f"({', '.join(parts)})")
 
     def _add(self, node: nodes.Add) -> str:
-        terms = [node.left, node.right]
-        while isinstance(first := terms[0], nodes.Add):
-            terms[:1] = first.left, first.right
-        parts = self._kept_in_url(terms, [*map(self.expression, terms)])
-        return reduce(partial(self.apply, operators.add), parts)
+        """`a + b + c` is `(a + b) + c`, so the text after `b` is learnt from the outer sum."""
+        self._text_after[id(node.left)] = _written_text(node.right)
+        before = node.left.right if isinstance(node.left, nodes.Add) else node.left
+        left, right = self.expression(node.left), self.expression(node.right)
+        del self._text_after[id(node.left)]
+        after = self._text_after.get(id(node), "")
+        right = self._kept_in_url(_written_text(before), node.right, right, after)
+        return self.apply(operators.add, left, right)
 
-    def _kept_in_url(self, terms: Sequence[nodes.Node], parts: list[str]) -> list[str]:
-        """`parts` is the code for each of the `terms` of a string, which may be a URL."""
-        written = ["", *map(_written_text, terms), ""]
-        return [
-            self.apply(strings.in_url, repr(before), part, repr(after))
-            if not isinstance(term, nodes.Const) and is_in_url(before, after)
-            else part
-            for before, term, part, after in zip(written, terms, parts, written[2:], strict=False)
-        ]
+    def _kept_in_url(self, before: str, term: nodes.Node, code: str, after: str) -> str:
+        """`term` is joined to the author's own strings, which may make it part of a URL."""
+        if isinstance(term, nodes.Const) or not is_in_url(before, after):
+            return code
+        return self.apply(strings.in_url, repr(before), code, repr(after))
 
     def _operand(self, node: nodes.Node) -> str:
         """A value that is about to be worked on, which in a condition may be missing."""
