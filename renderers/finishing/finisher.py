@@ -43,6 +43,9 @@ _ENTRY_BYTES = 600
 
 #: Texts that take the place of holes, by index.
 Inserts = Collection[tuple[int, str]]
+#: A document with its markup values in, its values, the holes of the odd ones, and each value as
+#: the HTML has it. A named tuple would add a fiftieth to a small render.
+Escaped = tuple[Document, list[str], list[int], list[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,17 +81,6 @@ class Finished(NamedTuple):
     template_text: TemplateText | None = None
 
 
-class Escaped(NamedTuple):
-    """A document with its markup values in, and what fills its holes."""
-
-    document: Document
-    values: list[str]
-    #: The holes whose values are markup or have odd spacing.
-    odd: list[int]
-    #: Each value as it is written in the HTML.
-    written: list[str]
-
-
 class Finisher:
     """Turns skeletons into HTML and text, and remembers the costly steps."""
 
@@ -100,7 +92,11 @@ class Finisher:
     ) -> Finished:
         shape, values, has_special = flatten(skeleton, budget)
         own = self._template_text(shape, recipe, budget)
-        document, values, origins = self._compile_stage(own, values, has_special, recipe, budget)
+        document, origins = own.document, None
+        if own.source:
+            document, values, origins = self._compile_stage(
+                own, values, has_special, recipe, budget
+            )
         if recipe.steps.link_parameters:
             document, values = self._tag_links(document, values, has_special, recipe, budget)
         escaped = self._escape(document, values, has_special, recipe, budget, origins)
@@ -188,10 +184,9 @@ class Finisher:
         has_special: bool,
         recipe: Recipe,
         budget: Budget,
-    ) -> tuple[Document, list[str], Sequence[int] | None]:
+    ) -> tuple[Document, list[str], Sequence[int]]:
         """The HTML, its values, and the hole of the template that each of them comes from."""
-        if not own.source:
-            return own.document, values, None
+        assert own.source
         if recipe.strict:
             # The stage sees some values as literals, after which they are no longer holes.
             values = own.document.guard_urls(values, has_special or "" in values)
@@ -243,7 +238,7 @@ class Finisher:
             raise
         if spliced:
             spliced.restore(written)
-        return Escaped(document, values, odd, written)
+        return document, values, odd, written
 
     def _inline_and_fill(
         self, escaped: Escaped, preheader: str | None, recipe: Recipe, budget: Budget

@@ -54,6 +54,8 @@ class UrlGuard:
     def apply(self, values: list[str], may_be_empty: bool) -> list[str]:
         if may_be_empty:
             self._check_filled(values)
+        if not self._groups:
+            return values
         doubtful: dict[int, Url] = {}
         for shape, pick, members in self._groups:
             if not shape.fullmatch(HOLE.join([*pick(values), ""])):
