@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Literal
 
 from renderers.engines import ENGINES
@@ -135,6 +136,11 @@ def _meaning(suffix: str) -> str | None:
             if suffix in entry.suffixes:
                 return name
     return None
+
+
+def paths_to(file: str) -> list[str]:
+    """`a`, `a/b` and `a/b/c.html`."""
+    return list(accumulate(file.split("/"), posixpath.join))
 
 
 def folder_of(file: str) -> str:

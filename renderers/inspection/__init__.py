@@ -11,14 +11,14 @@ from renderers.files.catalogues import (
 )
 from renderers.files.front_matter import FrontMatter, split_front_matter
 from renderers.files.lookup import IncludePreference, find_include, find_variants
-from renderers.files.names import IMAGE_TYPES, FileName, folder_of, parse_file_name
+from renderers.files.names import IMAGE_TYPES, FileName, folder_of, parse_file_name, paths_to
 from renderers.files.reader import Reader, decode
 from renderers.files.variants import SelectedVariant, is_subject
 from renderers.finishing.places import Kind
 from renderers.formats import FORMAT_HELPERS
-from renderers.inspection.emails import is_excluded
+from renderers.inspection.emails import included_by, is_excluded
 from renderers.inspection.fixtures import DEFAULT, Fixture, parse_context
-from renderers.inspection.guessing import OtherEngine, missing_search_paths
+from renderers.inspection.guessing import OtherEngine, missing_search_paths, unresolved_includes
 from renderers.markup.entities import unescape
 from renderers.mjml.validation import Problem, structure_problems
 from renderers.pipeline.records import Description, EmailEntry, Trace

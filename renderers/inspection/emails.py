@@ -1,7 +1,7 @@
 """Which of a loader's files are emails."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -15,7 +15,7 @@ from renderers.errors import (
     TemplateSyntaxError,
 )
 from renderers.files.lookup import IncludePreference, find_include, find_module, find_variants
-from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of, parse_file_name
+from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of, parse_file_name, paths_to
 from renderers.files.reader import Reader
 from renderers.files.variants import is_subject, part_in_own_folder
 from renderers.pipeline.records import EmailEntry
@@ -33,8 +33,7 @@ def is_excluded(file: str, patterns: tuple[str, ...]) -> bool:
     With a leading `/`, only the whole name counts. `!` and a path from the root keeps that file or
     folder. The last entry that matches decides.
     """
-    segments = file.split("/")
-    paths = ["/".join(segments[: end + 1]) for end in range(len(segments))]
+    segments, paths = file.split("/"), paths_to(file)
     for entry in reversed(patterns):
         pattern = entry.removeprefix("!").removeprefix("./").rstrip("/")
         if entry.startswith("!"):
@@ -134,20 +133,30 @@ def _text(reader: Reader, name: FileName) -> str:
         return ""  # It is listed all the same, and says what is wrong when it is rendered.
 
 
+def included_by(reader: Reader, config: Config, file: str) -> list[FileName]:
+    """The files that a template is seen to include or extend, found without compiling it."""
+    name = parse_file_name(file, reader.locales)
+    found = mentions(_text(reader, name), name.engine or config.engine)
+    return list(_resolved(reader, found, name, config))
+
+
 def _included(reader: Reader, names: Iterable[str], origin: FileName, config: Config) -> set[str]:
     """The emails that the files with these names would otherwise be listed as."""
+    return {email_name(_paired(reader, each)) for each in _resolved(reader, names, origin, config)}
+
+
+def _resolved(
+    reader: Reader, names: Iterable[str], origin: FileName, config: Config
+) -> Iterator[FileName]:
     wish = IncludePreference((origin.locale, config.default_locale, None), origin.part == "html")
     suffixes = ENGINES[origin.engine or config.engine].import_suffixes
-    emails = set()
-    for mention in names:
+    for name in names:
         with suppress(TemplateError):
-            if suffixes and mention.startswith("."):
-                file = find_module(reader, mention, origin.file, suffixes)
-                found = parse_file_name(file, reader.locales)
+            if suffixes and name.startswith("."):
+                file = find_module(reader, name, origin.file, suffixes)
+                yield parse_file_name(file, reader.locales)
             else:
-                found = find_include(reader, mention, origin.file, wish)
-            emails.add(email_name(_paired(reader, found)))
-    return emails
+                yield find_include(reader, name, origin.file, wish)
 
 
 def _entry(

@@ -72,7 +72,7 @@ def missing_search_paths(reader: Reader, config: Config) -> tuple[SearchPath, ..
         if name.suffixes:
             by_base.setdefault(name.file.rpartition("/")[2], []).append(name.file)
     wanted: Counter[SearchPath] = Counter()
-    for mention, name in _unresolved(reader, config).items():
+    for mention, name in unresolved_includes(reader, config).items():
         others = (file for file in by_base.get(mention.rpartition("/")[2], ()) if file != name.file)
         ways = [way for file in others if _is_likely(way := _way_to(file, mention), mention, name)]
         # Of several files with that name, the one whose path agrees most, and then the nearest.
@@ -93,7 +93,8 @@ def _disagreement(way: SearchPath) -> tuple[int, int]:
     return len(prefix - folder), len(folder - prefix)
 
 
-def _unresolved(reader: Reader, config: Config) -> dict[str, FileName]:
+def unresolved_includes(reader: Reader, config: Config) -> dict[str, FileName]:
+    """Each name that finds no file, with a template that includes it."""
     found: dict[tuple[str, str], FileName] = {}
     for name, text in template_texts(reader, config).items():
         for mention in mentions(text, name.engine or config.engine):

@@ -11,6 +11,7 @@ from renderers import Renderer, TemplateError, TemplateSyntaxError
 from renderers.config import CONFIG_FILE
 from renderers.inspection import (
     Branch,
+    FileName,
     FrontMatter,
     Reader,
     folder_of,
@@ -19,7 +20,7 @@ from renderers.inspection import (
 )
 from renderers.locales import normalize
 from studio.check.coverage import context_showing
-from studio.check.finding import Finding, merge
+from studio.check.finding import Finding, merge, merge_habits
 from studio.check.reading.catalogues import Catalogue, read_catalogue
 from studio.check.reading.source_files import SourceFile, SourceFiles
 from studio.check.rules import RULES
@@ -28,6 +29,7 @@ from studio.check.running.rule_runner import RuleRunner
 from studio.check.running.shared_causes import unshown_by, with_subjects_in_code, without_misread
 from studio.check.scopes import CaughtError, Folder, Heading
 from studio.check.settings import SettingError, read_settings
+from studio.project.web_pages import Site, is_in_mail_folder
 from studio.samples.drafts import draft
 
 CheckEach = Callable[[Sequence[str]], Iterable[EmailResult]]
@@ -121,7 +123,8 @@ class Checker:
             for branch in never & result.reached:
                 findings += self._runner.at(template=name).findings(branch)
         combinations = sum(result.combinations for result in results)
-        return FolderResult(self._merged(findings, lambda: results), names, combinations)
+        merged = merge_habits(self._merged(findings, lambda: results))
+        return FolderResult(merged, names, combinations)
 
     def check_each(
         self, names: Sequence[str], viewer: Viewer | None = None
@@ -157,18 +160,29 @@ class Checker:
     def _folder_findings(self, emails: list[str], used: set[str] | None) -> Iterator[Finding]:
         run = self._start_run()
         exclude = self.renderer.config.exclude
+        templates = [name for name in run.reader.walk() if name.is_template]
         partials = [
             name
-            for name in run.reader.walk()
-            if name.is_template and name.is_partial and name.stem.lower() != "readme"
+            for name in templates
+            if name.is_partial and name.stem.lower() != "readme"
             if not is_excluded(name.file, exclude)
         ]
+        if used is not None and any(name.file not in used for name in partials):
+            used = used | self._used_by_pages(templates, used)
         yield from self._runner.findings(Folder(emails, partials, used))
         # Other catalogues may serve a whole application, so only what emails use counts there.
         for locale in run.catalogue_files:
             for catalogue in run.catalogues(locale):
                 if catalogue.file.startswith("_locales/"):
                     yield from self._runner.at(locale=locale).findings(catalogue)
+
+    def _used_by_pages(self, templates: list[FileName], used: set[str]) -> set[str]:
+        """What the templates that are no emails include, or may well: views name partials too."""
+        site = Site(self.renderer)
+        others = [name.file for name in templates if not name.is_partial and name.file not in used]
+        if site.has_page(others):
+            others += (name.file for name in templates if not is_in_mail_folder(name.file))
+        return site.with_includes(others)
 
     def _start_run(self, viewer: Viewer | None = None) -> CheckRun:
         found: dict[str, list[str]] = {}

@@ -59,7 +59,7 @@ class Folder:
     emails: Collection[str]
     #: The templates that are there only to be included.
     partials: Sequence[FileName]
-    #: Every file that an email reads. None if that cannot be known.
+    #: Every file that an email or a web page reads. None if that cannot be known.
     used: Collection[str] | None
 
 

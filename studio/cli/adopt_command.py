@@ -29,7 +29,10 @@ def command(project: Project) -> None:
         if plan.settings and not project.has_config:
             click.echo(f"Wrote {project.write_down(plan.settings)}:{_indented(plan.settings)}")
         elif plan.settings:
-            left = [f"Add this at the top of {CONFIG_FILE}:{_indented(plan.settings)}", *left]
+            left = [
+                f"Add this to {CONFIG_FILE}, above its first table:{_indented(plan.settings)}",
+                *left,
+            ]
     except OSError as error:
         raise click.ClickException(f"cannot write {error.filename}: {error.strerror}") from error
     click.echo("\nLeft to do:")
@@ -45,4 +48,4 @@ def _check_command(project: Project) -> str:
 
 
 def _indented(lines: list[str]) -> str:
-    return "".join(f"\n    {line}" for line in lines)
+    return "".join(f"\n    {line}".rstrip(" ") for line in lines)

@@ -3,8 +3,9 @@ import json
 import click
 
 from renderers import Renderer
-from studio.cli.options import first_look, folder_options
+from studio.cli.options import first_look, folder_options, note
 from studio.project.folder import Project
+from studio.project.web_pages import pages_among
 
 
 @click.command("list")
@@ -17,9 +18,11 @@ def command(project: Project, as_json: bool) -> None:
 
 
 def _print(renderer: Renderer, project: Project, as_json: bool) -> None:
+    entries = renderer.emails()
+    pages = pages_among(renderer, entries)
     emails = [
         (email, [fixture.name for fixture in renderer.fixtures(email.name)])
-        for email in renderer.emails()
+        for email in sorted(entries, key=lambda email: email.name in pages)
     ]
     if as_json:
         fields = ("name", "engine", "locales", "files")
@@ -28,6 +31,8 @@ def _print(renderer: Renderer, project: Project, as_json: bool) -> None:
     elif emails:
         rows = [(e.name, e.engine, ", ".join(e.locales), ", ".join(names)) for e, names in emails]
         _print_table(("EMAIL", "ENGINE", "VARIANTS", "FIXTURES"), rows)
+        if pages:
+            note(f"the last {len(pages)} seem to be no emails. To leave them out: mailstudio adopt")
     else:
         click.echo(f"No emails in {project.root}. For a start, run: mailstudio init", err=True)
 

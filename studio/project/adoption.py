@@ -2,15 +2,19 @@
 
 import keyword
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pprint import pformat
+from typing import Any
 
 from renderers import Renderer, TemplateError
+from renderers.config import read_setting
 from renderers.inspection import DEFAULT, EmailEntry, find_variants, folder_of
-from studio.project.folder import FirstLook, setting
-from studio.project.web_pages import proposed_exclude, templates_of
+from studio.project.folder import FirstLook, setting, toml_key
+from studio.project.odd_names import proposed_aliases, proposed_emails
+from studio.project.web_pages import Site, proposed_exclude
 from studio.samples.drafts import PREVIEWS_FILE, Draft, draft
+from studio.samples.partials import missing_partials
 from studio.samples.stand_ins import StandIn
 from studio.samples.trial import Trial
 
@@ -30,14 +34,22 @@ class Plan:
 
 
 def plan_adoption(look: FirstLook) -> Plan:
-    renderer, config = look.renderer, look.renderer.config
-    exclude = [] if "exclude" in config.lines else proposed_exclude(renderer)
-    if exclude:
-        renderer = renderer.copy(config=replace(config, exclude=tuple(exclude)))
+    renderer = look.renderer
+    # Each proposal is made on the folder as those before it would leave it.
+    proposals: dict[str, Callable[[Renderer], Any]] = {
+        "aliases": proposed_aliases,
+        "emails": proposed_emails,
+        "exclude": proposed_exclude,
+    }
+    for key, propose in proposals.items():
+        if key not in renderer.config.lines and (value := propose(renderer)):
+            config = replace(renderer.config, **{key: read_setting(key, value)})
+            renderer = renderer.copy(config=config)
+    config, emails = renderer.config, renderer.emails()
     proposed = {
         "engine": config.engine,
-        "search_paths": _search_paths_in_use(renderer),
-        "exclude": exclude,
+        "search_paths": _search_paths_in_use(renderer, emails),
+        "exclude": list(config.exclude),
         "translations": not renderer.catalogues() and _catalogue_folder(renderer),
     }
     settings = [
@@ -47,14 +59,15 @@ def plan_adoption(look: FirstLook) -> Plan:
     drafts = {}
     lacking: dict[StandIn, None] = {}
     left = [f"Mend {problem}" for problem in look.problems]
-    for email in renderer.emails():
+    for email in emails:
         try:
             for locale in email.locales:
                 trial = Trial(renderer, email.name, locale)
-                trial.describe()
-                lacking |= dict.fromkeys(trial.stand_ins)
+                partials = missing_partials(renderer, trial.describe())
+                lacking |= dict.fromkeys((*trial.stand_ins, *partials))
             if not renderer.fixtures(email.name):
                 drafts[email] = draft(renderer, email.name)
+                lacking |= dict.fromkeys(drafts[email].stand_ins)
         except TemplateError as error:
             left.append(f"Mend {error}")
 
@@ -76,17 +89,29 @@ def plan_adoption(look: FirstLook) -> Plan:
     if helpers:
         home = config.helpers or HELPERS_FILE
         left.append(f"Supply these helpers in {home}: {', '.join(helpers)}")
+    left += (
+        f"Name the file of {each} under [aliases]" for each in lacking if each.kind == "partial"
+    )
     left += (f"Add the stylesheet: {each.error}" for each in lacking if each.kind == "stylesheet")
+    if picky := [each.name for each in lacking if each.kind == "object"]:
+        left.append(f"Write Python fixtures with real objects for: {', '.join(picky)}")
     if drafts:
         left.append("Put realistic values in the drafted fixtures")
     if not config.sender:
         left.append('Name a sender in the config, unless your code does: from = "a@example.com"')
+    tables = (
+        [("aliases", config.aliases)] if config.aliases and "aliases" not in config.lines else []
+    )
+    if "emails" not in config.lines:
+        tables += ((f"emails.{toml_key(name)}", table) for name, table in config.emails.items())
+    for title, table in tables:
+        settings += ("", f"[{title}]", *(setting(key, file) for key, file in table.items()))
     return Plan(settings, files, list(dict.fromkeys(left)))
 
 
-def _search_paths_in_use(renderer: Renderer) -> list[object]:
+def _search_paths_in_use(renderer: Renderer, emails: list[EmailEntry]) -> list[object]:
     """The first look guessed them for the pages too."""
-    used = {file for email in renderer.emails() for file in templates_of(renderer, email)}
+    used = Site(renderer).with_includes(file for email in emails for file in email.files)
     paths = renderer.config.search_paths
     return [path.as_setting() for path in paths if any(f.startswith(path.folder) for f in used)]
 

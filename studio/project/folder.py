@@ -1,16 +1,19 @@
 """A template folder as the command line names it."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from renderers import FolderLoader, Renderer, TemplateError
 from renderers.config import CONFIG_FILE, Config, own_config, parse_config
 from renderers.helpers import helpers_file, import_helpers
-from renderers.inspection import decode, missing_search_paths
+from renderers.inspection import ENGINES, decode, missing_search_paths
+from studio.project.web_pages import text_of
 
 #: The settings that can fail when a folder is opened, and not only when the config is read.
 _OPENED = ("helpers", "fixtures", "translations", "search_paths")
@@ -74,7 +77,7 @@ class Project:
             try:
                 renderer = self._open(config, helpers)
                 renderer.python_fixtures()
-                return _guess(renderer, self.engine, tuple(problems))
+                return self._guess(renderer, tuple(problems))
             except TemplateError as error:
                 key = error.name or ""
                 if key in _OPENED and getattr(config, key) != getattr(Config(), key):
@@ -95,6 +98,20 @@ class Project:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode())
         return file
+
+    def _guess(self, renderer: Renderer, problems: tuple[TemplateError, ...]) -> FirstLook:
+        config, guesses = renderer.config, []
+        is_open = not self.engine and "engine" not in config.lines
+        if is_open and (engine := _likely_engine(renderer, self.root)):
+            config = replace(config, engine=engine)
+            guesses.append(setting("engine", engine))
+        if "search_paths" not in config.lines and (
+            paths := missing_search_paths(renderer.reader(), config)
+        ):
+            config = replace(config, search_paths=paths)
+            guesses.append(setting("search_paths", [path.as_setting() for path in paths]))
+        guessed = renderer.copy(config=config) if guesses else renderer
+        return FirstLook(guessed, tuple(guesses), problems)
 
     def _renderer(self, **options: Any) -> Renderer:
         return Renderer(self.root, **options)
@@ -133,26 +150,25 @@ def with_modules_in(folder: Path, config: Config) -> Config:
     return replace(config, helpers=located(config.helpers), fixtures=located(config.fixtures))
 
 
-def _guess(
-    renderer: Renderer, engine: str | None, problems: tuple[TemplateError, ...]
-) -> FirstLook:
-    config, guesses = renderer.config, []
-    if not engine and "engine" not in config.lines and (other := renderer.other_engine()):
-        config = replace(config, engine=other.engine)
-        guesses.append(setting("engine", other.engine))
-    if "search_paths" not in config.lines and (
-        paths := missing_search_paths(renderer.reader(), config)
-    ):
-        config = replace(config, search_paths=paths)
-        guesses.append(setting("search_paths", [path.as_setting() for path in paths]))
-    return FirstLook(
-        renderer.copy(config=config) if guesses else renderer, tuple(guesses), problems
-    )
+def _likely_engine(renderer: Renderer, root: Path) -> str | None:
+    if other := renderer.other_engine():
+        return other.engine
+    # Simple templates are valid in both languages, but only Django calls `user.get_full_name`.
+    homes = (root.resolve(), *root.resolve().parents[:3])
+    if find_spec("django") and any((home / "manage.py").is_file() for home in homes):
+        texts = (text_of(renderer.reader(), email.files) for email in renderer.emails())
+        if not any(re.search(ENGINES["jinja"].syntax.telltale, text) for text in texts):
+            return "django"
+    return None
 
 
 def setting(key: str, value: Any) -> str:
     """A line of the config, for text and for lists and tables of it."""
-    return f"{key} = {_toml(value)}"
+    return f"{toml_key(key)} = {_toml(value)}"
+
+
+def toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[\w-]+", key, re.A) else _toml(key)
 
 
 def _toml(value: Any) -> str:

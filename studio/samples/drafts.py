@@ -16,6 +16,7 @@ from renderers import MissingVariableError, Renderer, TemplateError, TemplateRen
 from renderers.inspection import EACH, Description, Fixture, Variable
 from studio.samples.contexts import Path, leaves
 from studio.samples.shapes import ProbeRun, Shape
+from studio.samples.stand_ins import StandIn
 from studio.samples.trial import Trial
 from studio.samples.values import (
     COLLECTIONS,
@@ -39,6 +40,8 @@ class Draft:
     """A made-up context, and its text as a fixture file."""
 
     context: dict[str, Any]
+    #: The helpers and stylesheets that it was made without.
+    stand_ins: tuple[StandIn, ...] = ()
 
     @property
     def suffix(self) -> str:
@@ -70,14 +73,15 @@ def draft(renderer: Renderer, name: str) -> Draft:
     }
     root, failures = Shape(), []
     locales = [*reversed(by_files.values())] or [renderer.config.default_locale]
-    for locale in locales:
+    trials = [Trial(renderer, name, locale) for locale in locales]
+    for trial in trials:
         try:
-            _Drafter(Trial(renderer, name, locale), root).run()
+            _Drafter(trial, root).run()
         except TemplateError as error:
             failures.append(error)
     if len(failures) == len(locales):
         raise failures[0]
-    return Draft(root.build_fields())
+    return Draft(root.build_fields(), tuple(each for trial in trials for each in trial.stand_ins))
 
 
 def is_draft(renderer: Renderer, name: str, fixture: Fixture) -> bool:

@@ -1,7 +1,6 @@
 """From what a rule has seen in an email's markup to the place that wrote it."""
 
 import re
-from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +8,8 @@ from renderers.inspection import Origin, PrintedValue, SourceMap
 from studio.check.reading.markup import Markup, Tag, read_markup
 from studio.check.reading.references import Reference
 
-#: What tells a tag's kind, and what tells it from others of its kind.
-_LIKENESSES: tuple[Callable[[Tag], Hashable], ...] = (
-    lambda tag: (tag.name, tag.closes),
-    lambda tag: (tag.text, tag.content),
-)
+#: Embedding a stylesheet turns one of these tags into the other, and changes no tag besides.
+_STYLESHEETS = ("link", "style")
 _MOST_MATCHES = 100
 
 
@@ -33,11 +29,7 @@ class WrittenUrl(NamedTuple):
 
 
 class Locator:
-    """Pairs the markup that rules read with the engine's output, which the source map knows.
-
-    Tags are in the same order in both. Where the numbers of a kind of tag differ, as when a
-    `<link>` has become a `<style>`, only a tag that is written just the same is paired.
-    """
+    """Leads from the markup that rules read to the engine's output, which the source map knows."""
 
     def __init__(self, source_map: SourceMap, markup: Markup) -> None:
         self._map = source_map
@@ -95,14 +87,10 @@ class Locator:
     @cached_property
     def _counterparts(self) -> dict[int, Tag]:
         """By the offset of a tag in the markup, the same tag in the engine's output."""
-        sides = (self._markup.tags, self.written.tags)
-        pairs: dict[int, Tag] = {}
-        for likeness in reversed(_LIKENESSES):
-            groups: dict[Hashable, tuple[list[Tag], list[Tag]]] = {}
-            for side, tags in enumerate(sides):
-                for tag in tags:
-                    groups.setdefault(likeness(tag), ([], []))[side].append(tag)
-            for ours, theirs in groups.values():
-                if len(ours) == len(theirs):
-                    pairs |= {tag.start: twin for tag, twin in zip(ours, theirs, strict=True)}
-        return pairs
+        ours, theirs = (
+            [tag for tag in markup.tags if not (tag.closes and tag.name in _STYLESHEETS)]
+            for markup in (self._markup, self.written)
+        )
+        if len(ours) != len(theirs):  # No line is better than a wrong one.
+            return {}
+        return {tag.start: twin for tag, twin in zip(ours, theirs, strict=True)}

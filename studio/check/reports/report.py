@@ -63,6 +63,8 @@ def circumstances(finding: Finding) -> str:
     if finding.other_lines:
         lines = listed(map(str, finding.other_lines), 12)
         sentences.append(f"Also on line{'s' * (len(finding.other_lines) > 1)} {lines}.")
+    if finding.rule == "made-up-fixture":  # Which emails they are is all that it has to say.
+        return f"Seen in {', '.join(sorted((finding.template or '', *finding.other_templates)))}."
     if finding.other_files:
         sentences.append(f"Also in {listed(finding.other_files)}.")
     if seen and (within or finding.other_templates):

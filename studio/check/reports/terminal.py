@@ -18,9 +18,7 @@ _NAME = re.compile(r"'([\w.]+)'|\A(?!the |an? )[\w.\[\]]+")
 
 
 def as_text(report: Report) -> str:
-    # Errors come last, next to the prompt, where they are seen without scrolling.
-    findings = sorted(report.findings, key=lambda finding: finding.severity == "error")
-    blocks = ["\n".join(_lines(report, finding)) for finding in findings]
+    blocks = ["\n".join(_lines(report, finding)) for finding in report.findings]
     verdict = style(summary(report), fg="green" if report.passed else "red", bold=True)
     return "\n\n".join((*blocks, verdict))
 

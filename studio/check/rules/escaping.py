@@ -86,6 +86,8 @@ def _probe(view: View, suspects: Iterable[Path], in_query: bool = False) -> dict
         return {p: x for half in halves for p, x in _probe(view, half, in_query).items()}
     queries = (each.value for each in again.trace.landings if each.place.in_query)
     output = "\0".join(queries) if in_query else again.trace.authored or ""
+    # A block of an HTML file may be the subject, where nothing needs escaping.
+    output += "" if in_query else again.email.subject.replace("&", "")
     reached: dict[Path, bool] = {}
     for ampersand, index in _MARKS.findall(output):
         for path in paths[int(index) : int(index) + 1]:

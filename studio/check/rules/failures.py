@@ -15,7 +15,9 @@ from renderers.location import Location
 from studio.check.rules.rule import Fault, Rule, rule
 from studio.check.scopes import CaughtError
 from studio.error_details import with_cause
+from studio.samples.stand_ins import stand_in_for
 
+_REPLACE_IT = "Correct the call, or register a helper of your own by that name, which replaces it."
 _RULE_OF_ERROR = {
     TemplateLimitError: "limit",
     TemplateNotFoundError: "missing-file",
@@ -46,7 +48,10 @@ def _failures(name: str, advice: str, once: bool = False) -> Rule:
             message = with_cause(error.message, error)
             spot = Location(error.file, error.line, error.column)
             said = f"{advice} The email's output is checked after that." if failure.stops else None
-            yield Fault(message, spot, root_name(error), said, once)
+            if name == "render-error" and stand_in_for(error):
+                yield Fault(message, spot, message, _REPLACE_IT, once=True)
+            else:
+                yield Fault(message, spot, root_name(error), said, once)
 
     return find
 

@@ -23,7 +23,7 @@ def no_fixture(email: Email) -> Iterator[Fault]:
             f"Save a sample context as {email.name}.json, or {{}} if it needs no values. "
             "`mailstudio adopt` drafts one for each email."
         )
-        yield Fault(f"{email.name} has no fixture, so {done}", advice=advice)
+        yield Fault(f"{email.name} has no fixture, so {done}", advice=advice, habit=done)
 
 
 @rule(

@@ -9,9 +9,11 @@ from inspect import isclass
 from typing import Any
 
 from renderers import Renderer, TemplateError
+from renderers.inspection import Origin, SourceMap
 from renderers.location import Location
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
+from studio.samples.stand_ins import StandInHelper
 
 _HTML = re.compile(
     r"&(?:#\d+|#x[0-9a-f]+|[a-z]{2,8});|</[a-z]\w*>|<(?:br|hr)\s*/?>|<[a-z]\w*\s+[\w-]+=", re.I
@@ -22,35 +24,69 @@ _RETURNED: ContextVar[list[tuple[str, str, str]]] = ContextVar("_RETURNED")
 
 @rule(
     "double-escaped",
-    "warning",
+    "error",
     View,
     "Have it return plain text unescaped, or HTML as markupsafe.Markup with its values escaped.",
 )
 def double_escaped(view: View) -> Iterator[Fault]:
+    if view.trace.email.html is not None:
+        named = list(_by_helpers(view))
+        yield from named or _by_other_filters(view)
+
+
+def _by_helpers(view: View) -> Iterator[Fault]:
+    """The registered helpers can be watched, which tells which one of a chain is at fault."""
     variant = view.variant
     used = (h.name for outline in variant.description.outlines.values() for h in outline.helpers)
-    if view.trace.email.html is None or variant.renderer.helpers.keys().isdisjoint(used):
+    if variant.renderer.helpers.keys().isdisjoint(used):
         return
     returned: list[tuple[str, str, str]] = []
     _RETURNED.set(returned)
-    with suppress(TemplateError):
+    with suppress(TemplateError):  # A helper may keep state, and fail the second time.
         watching = _watching(variant.renderer)
         again = watching.source_map(variant.description.name, view.context, variant.locale)
         for name, text, html in dict.fromkeys(returned):
-            # A template that marks the result raw has it come out as it is meant.
-            escaped = ((n, v) for n, v in enumerate(again.html.values) if type(v) is str)
-            holes = [hole for hole, value in escaped if text.lower() in value.lower()]
-            origins = [again.html.value(hole).origin for hole in holes[:100]]
-            calls = (at for o in origins if o for at in (o, *o.calls) if name in at.code)
-            if holes:
+            # A later filter may have changed the text, but some of its words are still there.
+            words = re.findall(r"\w+", text)[:5] or [text]
+            origins = _escaped(again, words)
+            calls = (at for o in origins if o for at in (o, *o.calls))
+            call = next((at for at in calls if re.search(rf"\b{re.escape(name)}\b", at.code)), None)
+            if call or _escaped(again, [text]):
                 message = f"the helper {name} returns HTML as plain text, so readers see {html}"
-                yield Fault(message, Location.of(next(calls, None)), key=name, once=True)
+                yield Fault(message, Location.of(call), key=name, once=True)
+
+
+def _by_other_filters(view: View) -> Iterator[Fault]:
+    """An engine's or a framework's own filters show only in HTML that nobody gave them."""
+    printed = "\0".join(each.value for each in view.trace.landings if not each.raw)
+    for html in dict.fromkeys(_HTML.findall(printed)):
+        if not any(html.lower() in text.lower() for _, text in view.strings):
+            for origin in _escaped(view.source_map, [html]):
+                if origin and "|" in origin.code and html not in origin.code.partition("|")[0]:
+                    message = (
+                        f"{shortened(origin.code)} gives HTML as plain text, so readers see {html}"
+                    )
+                    yield Fault(message, Location.of(origin), key="")
+
+
+def _escaped(source_map: SourceMap, pieces: list[str]) -> list[Origin | None]:
+    """Where values with any of these in them are printed, unless the template marks them raw."""
+    html = source_map.html
+    pattern = re.compile("|".join(map(re.escape, pieces)), re.I)
+    holes = [
+        n for n, value in enumerate(html.values) if type(value) is str and pattern.search(value)
+    ]
+    return [html.value(hole).origin for hole in holes[:100]]
 
 
 @lru_cache(maxsize=1)
 def _watching(renderer: Renderer) -> Renderer:
     helpers = renderer.helpers.items()
-    watched = {name: _Watched(name, h) for name, h in helpers if callable(h) and not isclass(h)}
+    watched = {
+        name: _Watched(name, h)
+        for name, h in helpers
+        if callable(h) and not isclass(h) and not isinstance(h, StandInHelper)
+    }
     return renderer.copy(helpers=watched)
 
 

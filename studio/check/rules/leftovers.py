@@ -16,12 +16,18 @@ LEFT_TAG = re.compile(
     r"|<%[-=_]?\s*+\w[^%\n]{0,120}%>|%\(\w{1,80}\)[sd]|\$\{\s*+[a-zA-Z_][\w.]{0,80}\s*+\}"
     r"|\{0\}|\[[A-Z]{2,20}(?:_[A-Z]{2,20}){1,3}\]"
     rf"|#?\{{ ?{_NAME}(?:[ -]\w++)? ?\}}|\[\[\s*+{_NAME}(?: \w++){{0,2}}\s*+\]\]|%%{_NAME}%%"
+    r"|(?<!\w)__++[A-Z][A-Z\d]++(?:_[A-Z\d]++)*+__++(?!\w)"
     r"|(?<![\w%])%(?![0-9A-Fa-f]{2}[%\d])[A-Za-z][A-Za-z_]{3,40}%(?![0-9A-F]{2})"
 )
 #: Each of those has one of these as its first or second character. Searching for them is quicker.
-_SIGN = re.compile(r"[{%|\[]")
+_SIGN = re.compile(r"[{%|\[]|__")
 #: Braces are at home in samples of code, and nobody sees a comment.
 _EXEMPT = re.compile(r"<(code|pre)\b.*?(?:</\1|\Z)|<!--(?!\[if|>|<!).*?(?:-->|\Z)", re.S | re.I)
+
+_FOR_PLACEHOLDERS = (
+    "Write it in this file's engine. If your code or your provider fills such tags in, "
+    'put provider_tags = ["{}"] under [check].'
+)
 
 
 @rule(
@@ -45,10 +51,13 @@ def leftover_tag(view: View) -> Iterator[Fault]:
         elif found and part == "text":
             found = _left_tags(view.source_map.text.text)
         # A recipient may well call themselves {{name}}.
-        values = "\0".join(view.printed_data) if found else ""
+        values = "\0".join(("", *view.printed_data, "")) if found else ""
         for tag in found:
-            is_data = unescape(tag[0]) in values or tag[0] in values
-            if not is_data and not view.variant.settings.expects(tag[0]):
+            # A template may also put brackets around a value.
+            is_data = any(t in values for t in (tag[0], unescape(tag[0]), f"\0{tag[0][1:-1]}\0"))
+            if not is_data and not any(
+                map(view.variant.settings.expects, (tag[0], tag[0].lstrip("#")))
+            ):
                 yield _fault(part, tag[0], _spot(view, part, tag))
 
 
@@ -73,7 +82,16 @@ def _fault(part: str, tag: str, spot: Location) -> Fault:
             advice=f'If {name} fills them in, put provider_tags = ["{provider}"] under [check].',
             once=True,
         )
-    return Fault(f"the {part} is sent with {shortened(tag)} in it", spot, key=tag)
+    # An application's own placeholders share their brackets, and one setting allows them all.
+    opening = re.split(r"[^\W_]|\s", tag.lstrip("#"))[0]
+    is_engines = opening.startswith(("{{", "{%", "<%"))
+    return Fault(
+        f"the {part} is sent with {shortened(tag)} in it",
+        spot,
+        key=tag,
+        advice=None if is_engines else _FOR_PLACEHOLDERS.format(opening),
+        habit=tag if is_engines else opening,
+    )
 
 
 def _spot(view: View, part: str, tag: re.Match[str]) -> Location:

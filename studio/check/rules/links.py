@@ -178,4 +178,4 @@ def _fault(
         message += f" (it comes from {source[0]})"
         # A call that passes a value on is where a better one can be passed.
         origin = source[1] if reference.url.startswith(written.value.text) else origin  # type: ignore[union-attr]
-    yield Fault(message, Location.of(origin), key=key)
+    yield Fault(message, Location.of(origin), key=key, habit=written.is_spelt_out and reference.url)

@@ -24,6 +24,8 @@ class Fault:
     advice: str | None = None
     #: One cause has it in many files, so it is reported once for its key, wherever it is seen.
     once: bool = False
+    #: Faults with the same habit are reported as one if they are many. For a warning, its message.
+    habit: Hashable = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 
+from renderers import UnknownHelperError
 from renderers.markup.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import Variant, View
+from studio.project.web_pages import is_shared_piece
 
 _SLIM = "Shorten lists, and move repeated styles out of loops."
 
 
 @rule("missing-subject", "error", Variant, "Add `subject:` to its front matter, or a subject file.")
 def missing_subject(variant: Variant) -> Iterator[Fault]:
-    if "subject" not in variant.description.parts:
-        yield Fault("the email has no subject")
+    description = variant.description
+    # A base that cannot be read may well have one.
+    is_known = all(isinstance(each, UnknownHelperError) for each in description.problems)
+    if "subject" not in description.parts and is_known and not is_shared_piece(description.name):
+        yield Fault("the email has no subject", habit=True)
 
 
 @rule("empty-subject", "error", View, "Give the subject some text that is always there.")

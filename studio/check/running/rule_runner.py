@@ -37,6 +37,7 @@ class RuleRunner:
                 file, line = fault.spot.file or self.file, fault.spot.line
                 key = fault.message if fault.key is None else fault.key
                 place = (file, None if rule.per_file else line)
+                habit = fault.habit or (fault.message if rule.severity == "warning" else None)
                 yield Finding(
                     rule.name,
                     level,
@@ -50,4 +51,5 @@ class RuleRunner:
                     fault.spot.column,
                     branch=scope if type(scope) is Branch else None,
                     identity=(rule.name, key, None if fault.once else place),
+                    habit=habit and (rule.name, habit),
                 )

@@ -32,7 +32,7 @@ def home() -> ResponseReturnValue:
     if not emails:
         problem = next(iter(studio.workspace.opened().problems), None)
         return render_template("empty.html", error=problem, revision=revision)
-    return redirect(View(next(build_tree(emails).walk()).name).url())
+    return redirect(View(next(build_tree(emails, studio.index.pages).walk()).name).url())
 
 
 @views.get("/preview/<path:name>")
@@ -74,7 +74,7 @@ def _shown(name: str) -> dict[str, Any]:
 def emails() -> str:
     studio = current_studio()
     revision = studio.feed.revisions["emails"]
-    tree = build_tree(studio.index.latest_emails())
+    tree = build_tree(studio.index.latest_emails(), studio.index.pages)
     return render_template("tree.html", tree=tree, badges=studio.index.badges, revision=revision)
 
 

@@ -13,6 +13,7 @@ from renderers import TemplateError
 from renderers.cache import Cache
 from renderers.inspection import EmailEntry
 from studio.check import Finding
+from studio.project.web_pages import pages_among
 from studio.web.preview.rendering import detached
 from studio.web.reloading.change_feed import ChangeFeed
 from studio.web.reloading.workspace import Workspace
@@ -51,6 +52,8 @@ class EmailIndex:
         self._published: object = None
         self._has_work = threading.Event()
         self._stopped = False
+        #: The listed templates that seem to be web pages.
+        self.pages: set[str] = set()
         self.badges: dict[str, Counter[str]] = {}
 
     def start(self) -> None:
@@ -77,6 +80,8 @@ class EmailIndex:
             if emails and self._emails == []:  # An empty folder gave nothing to guess from.
                 self._workspace.guess_again()
                 emails = self._workspace.renderer().emails()
+            if emails != self._emails:
+                self.pages = pages_among(self._workspace.renderer(), emails)
             self._emails, self._translated = emails, list(renderer.catalogues())
             return emails
 

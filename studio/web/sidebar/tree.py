@@ -1,6 +1,6 @@
 """The emails, arranged by folder for the sidebar."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from renderers.inspection import EmailEntry
@@ -21,11 +21,12 @@ class Folder:
             yield from folder.walk()
 
 
-def build_tree(emails: Iterable[EmailEntry]) -> Folder:
+def build_tree(emails: Iterable[EmailEntry], pages: Collection[str] = ()) -> Folder:
+    """`pages` seem to be no emails, and come last, in a folder of their own."""
     root = Folder()
-    for email in emails:
-        folder = root
-        for segment in email.name.split("/")[:-1]:
+    for email in sorted(emails, key=lambda email: email.name in pages):
+        folder, segments = root, email.name.split("/")[:-1]
+        for segment in ["Probably not emails", *segments] if email.name in pages else segments:
             folder = folder.folders.setdefault(segment, Folder(f"{folder.path}{segment}/"))
         folder.emails.append(email)
     return root

@@ -165,3 +165,64 @@ def test_a_bare_copy_of_a_real_set_shows_and_then_lacks_only_what_it_really_lack
     }
     assert helpers | {f["rule"] for f in found} - {"unknown-helper"} == LEFT_IN_CORPUS[root]
     assert not [finding for finding in found if "it comes from" in finding["message"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "subject", "html", "text"),
+    [
+        ("mail/login", "mail/login-head.html", "mail/login-rich.html", "mail/login-plain.html"),
+        ("login", "subjects/login.txt", "html/login.html", "text/login.txt"),
+        ("login", "subject_login.txt", "body_login.html", "body_login.txt"),
+    ],
+)
+def test_files_with_odd_names_are_proposed_as_one_email(tmp_path, name, subject, html, text):
+    files = {subject: "Hi {{ name }}\n", html: "<p>Rich</p>", text: "Plain"}
+    assert adopt(tmp_path, files)["emails"] == {
+        name: {"subject": subject, "html": html, "text": text}
+    }
+    assert (listed(), errors()) == ([name], [])
+
+
+def test_names_that_code_registers_are_proposed_as_aliases(tmp_path):
+    files = {
+        "a.hbs": "{{#> Frame}}Hi {{> EmailFooter}}{{/Frame}}",
+        "layouts/full.html.hbs": "[{{> @partial-block}}]",
+        "shared/footer.hbs": "Bye",
+    }
+    assert adopt(tmp_path, files)["aliases"] == {
+        "Frame": "layouts/full.html.hbs",
+        "EmailFooter": "shared/footer.hbs",
+    }
+    assert run("render", "a", "--format", "text").stdout.strip() == "[Hi Bye]"
+
+
+def test_an_alias_that_cannot_be_told_is_left_to_do(tmp_path):
+    output = run("adopt", str(write_files(tmp_path, {"a.hbs": "{{#> Frame}}Hi{{/Frame}}"}))).output
+    assert "Name the file of the partial Frame (a.hbs:1) under [aliases]" in output
+
+
+def test_check_names_the_emails_whose_drafts_nobody_has_edited(tmp_path):
+    files = {f"{name}.txt": "Hi {{ user.name }}" for name in "abcdef"}
+    adopt(tmp_path, files | {"static.txt": "Hi", "code.txt": "{{ request.route_url('x') }}"})
+    (tmp_path / "b.json").write_text((tmp_path / "b.json").read_text().replace("Ada", "Bo"))
+    assert "Seen in a, c, code, d, e, f." in run("check").output
+
+
+def test_before_adoption_emails_are_listed_ahead_of_pages(tmp_path):
+    write_files(
+        tmp_path, SITE | {"about.html": PAGE, "terms.md": "{{ x }}", "shop/email/a.html": "x"}
+    )
+    assert listed() == ["shop/email/a", "about", "terms"]
+
+
+@pytest.mark.parametrize(
+    ("files", "engine"),
+    [
+        ({"manage.py": "", "templates/a.txt": "{{ user.get_full_name }}"}, "django"),
+        ({"manage.py": "", "templates/a.txt": "{{ user.get_full_name() }}"}, "jinja"),
+        ({"templates/a.txt": "{{ user.name }}"}, "jinja"),
+    ],
+)
+def test_templates_that_could_be_either_are_djangos_in_a_django_project(tmp_path, files, engine):
+    write_files(tmp_path, files)
+    assert adopt(tmp_path / "templates", {})["engine"] == engine

@@ -138,7 +138,7 @@ def test_several_processes_find_what_one_does(check):
     files |= {f"e{n}.json": "{}" for n in range(20)}
     files |= {"_unused.html": "x", "e0.txt": "---\nfrom: nobody\n---\nx"}
     one, two = (json.loads(check(files, "--format=json", f"--jobs={n}").stdout) for n in (1, 2))
-    assert len(one["findings"]) == 22
+    assert sum(1 + len(each["other_files"]) for each in one["findings"]) == 22
     assert two["findings"] == one["findings"]
 
 

@@ -58,3 +58,9 @@ def test_a_string_that_a_helper_parses_hides_no_other():
     body = '<a href="https://example.com/?on={{ day|iso }}&q={{ q }}">x</a>'
     files = email(body, {"day": "2030-01-02", "q": "fern"})
     assert only(files, helpers={"iso": date.fromisoformat}, strict=False).message.startswith("q ")
+
+
+def test_a_raw_value_in_a_subject_block_is_not_in_the_html():
+    source = "{% block subject %}{{ title|safe }}{% endblock %}"
+    source += '{% block html %}<p lang="en">x</p>{% endblock %}'
+    assert check({"a.html": source, "a.json": '{"title": "News"}'}) == []

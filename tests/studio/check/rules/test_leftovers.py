@@ -31,3 +31,12 @@ def test_ordinary_brackets_and_percent_signs_are_none(text):
 def test_a_value_of_a_live_object_is_none():
     user = SimpleNamespace(name="{ada}")
     assert checker_of(email("{{ user.name }}")).check_render("a", None, {"user": user}) == []
+
+
+def test_a_name_between_underscores_is_a_tag_but_a_line_to_sign_on_is_not():
+    assert only(email("Hi ___FIRST_NAME___")).rule == "leftover-tag"
+    assert check(email("Sign: ________ __init__")) == []
+
+
+def test_brackets_around_a_value_are_no_tag():
+    assert check(email("{{ '{%s}'|format(label) }}", {"label": "Cancelled"})) == []

@@ -100,3 +100,37 @@ def test_a_link_that_the_renderer_refuses_always_fails_the_check(url, config):
 def test_the_text_part_need_not_have_a_stand_ins_link():
     files = email("""<a href="{{ url_for('x') }}">Go</a>""") | {"a.txt": "Go"}
     assert rules_of(files) == ["unknown-helper"]
+
+
+def test_a_habit_of_many_emails_is_one_finding_after_the_real_bug():
+    files = {"z.html": page('<a href="/login">In</a>'), "z.json": "{}"}
+    for n in range(5):
+        files[f"e{n}.html"] = page(f"<table><tr><td>[[field{n}]]</td></tr></table>", root="")
+        files[f"e{n}.json"] = "{}"
+    found = check(files)
+    assert [f.rule for f in found] == ["relative-url", "leftover-tag", "missing-lang", "table-role"]
+    assert found[1].other_places == tuple(f"e{n}.html:5" for n in range(1, 5))
+    setting = found[1].advice.partition("put ")[2].partition(" under")[0]
+    assert "leftover-tag" not in rules_of(files | {"mailstudio.toml": f"[check]\n{setting}"})
+
+
+def test_a_base_needs_no_subject():
+    base = {
+        "email_base.html": '<p lang="en">{% block a %}{% endblock %}</p>',
+        "email_base.json": "{}",
+    }
+    assert check(email("Hi") | base) == []
+
+
+def test_a_partial_that_only_web_pages_include_is_in_use():
+    files = email("Hi") | {
+        "mailstudio.toml": 'exclude = ["home.html"]',
+        "home.html": "{% include 'partials/menu.html' %}",
+        "partials/menu.html": "{% include '_item.html' %}",
+        "_item.html": "x",
+        "_old.html": "x",
+    }
+    assert [(f.rule, f.file) for f in check(files)] == [("unused-partial", "_old.html")]
+    # A view can render a partial by itself, so beside real pages only the emails' own count.
+    files |= {"home.html": "<form></form>", "emails/_old.html": "x"}
+    assert [f.file for f in check(files)] == ["emails/_old.html"]
