@@ -69,6 +69,12 @@ class DriverContract:
         driver.add(records)
         assert [driver.get(record.id) for record in records] == records
 
+    def test_a_body_can_be_longer_than_16_mib(self, driver: Driver) -> None:
+        record = waiting("a", "0123456" * 2_500_000)
+        assert driver.add([record]) == [None]
+        is_whole = self.lend(driver).record.body == record.body
+        assert is_whole
+
     def test_ids_that_a_store_might_use_itself_are_only_ids(self, driver: Driver) -> None:
         records = [waiting(name) for name in ("0", "1", "meta", "wait", "events", "a:b")]
         assert driver.add(records) == [None] * 6

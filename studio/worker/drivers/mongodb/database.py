@@ -13,13 +13,14 @@ from studio.worker.errors import NewerFormatError, QueueConfigError
 
 import_extra("pymongo", "mongodb")
 
-from bson import CodecOptions  # noqa: E402
+from bson import CodecOptions, ObjectId  # noqa: E402
 from pymongo import (  # noqa: E402
     DeleteOne,
     IndexModel,
     MongoClient,
     ReadPreference,
     UpdateOne,
+    WriteConcern,
     errors,
     timeout,
 )
@@ -30,11 +31,13 @@ from pymongo.collection import Collection  # noqa: E402
 __all__ = [
     "META",
     "NOTES",
+    "OVERFLOW",
     "ChangeStream",
     "Collection",
     "DeleteOne",
     "Document",
     "MongoDatabase",
+    "ObjectId",
     "UpdateOne",
 ]
 
@@ -42,6 +45,7 @@ Document = dict[str, Any]
 Opened = tuple[Collection[Document], ClientSession | None]
 
 JOBS, META, NOTES = "mailstudio_jobs", "mailstudio_meta", "mailstudio_notes"
+OVERFLOW = "mailstudio_overflow"
 EXPIRY = IndexModel("expires", name="expiry", expireAfterSeconds=0, sparse=True)
 INDEXES = [
     IndexModel(
@@ -70,6 +74,7 @@ class MongoDatabase:
         self._identity = ""
         #: Once connected: whether there are transactions and change streams.
         self.replicated = False
+        self._write_concern: WriteConcern | None = None
         self._joined: MongoClient[Document] | None = None
 
     @contextmanager
@@ -103,13 +108,16 @@ class MongoDatabase:
         self._client.close()
 
     def _collection(self, client: MongoClient[Document], name: str) -> Collection[Document]:
-        return client[self._name].get_collection(name, CodecOptions(), ReadPreference.PRIMARY)
+        """With the queue's settings, though the client may be the application's."""
+        return client[self._name].get_collection(
+            name, CodecOptions(), ReadPreference.PRIMARY, self._write_concern
+        )
 
     def _connect(self) -> MongoClient[Document]:
         url = self._address.url
         given = parse_qs(url.partition("?")[2].lower())
         # With less than a majority, a failover could undo a mark after the email has gone.
-        defaults: dict[str, Any] = {"w": "majority", "timeoutMS": round(TIMEOUT_SECONDS * 1000)}
+        defaults: Document = {"w": "majority", "journal": True, "timeoutMS": TIMEOUT_SECONDS * 1000}
         options = {name: value for name, value in defaults.items() if name.lower() not in given}
         try:
             client: MongoClient[Document] = MongoClient(url, **options)
@@ -118,11 +126,20 @@ class MongoDatabase:
                 raise self._address.unavailable(error) from error
             raise self._address.bad_url() from None
         try:
+            self._learn_topology(client)
             self._prepare(client)
         except BaseException:
             client.close()
             raise
         return client
+
+    def _learn_topology(self, client: MongoClient[Document]) -> None:
+        hello = client.admin.command("hello")
+        self.replicated = "setName" in hello or hello.get("msg") == "isdbgrid"
+        # Asked for a majority, a standalone server starts to flush its journal but answers
+        # without waiting, so a crash can lose the write. Asked for one member, it waits.
+        alone: Document = {} if self.replicated else {"w": 1}
+        self._write_concern = WriteConcern(**client.write_concern.document | alone)
 
     def _prepare(self, client: MongoClient[Document]) -> None:
         meta, jobs = self._collection(client, META), self._collection(client, JOBS)
@@ -141,9 +158,6 @@ class MongoDatabase:
             change = {"$setOnInsert": fresh, "$max": {"layout": LAYOUT}}
             meta.update_one({"_id": "schema"}, change, upsert=True)
         self._identity = schema["identity"]
-        self.replicated = client.topology_description.topology_type_name != "Single" or (
-            "setName" in client.admin.command("hello")
-        )
 
     def _join(self, transaction: object) -> ClientSession:
         if not isinstance(transaction, ClientSession):

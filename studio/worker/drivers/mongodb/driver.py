@@ -11,6 +11,7 @@ from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.mongodb import database as mongo
 from studio.worker.drivers.mongodb.database import Document, MongoDatabase, UpdateOne
+from studio.worker.drivers.mongodb.overflow import PIECE, Overflow
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
 from studio.worker.errors import QueueUnavailableError
@@ -44,20 +45,26 @@ class MongodbDriver:
         self._database = MongoDatabase(url)
         self._rotation = Rotation()
         self._arrivals = PerProcess(self._watch)
+        #: By token and id: the pieces of each long body that is lent to this process.
+        self._overflows: dict[str, list[Any]] = {}
 
     def add(self, records: Sequence[Record], transaction: object = None) -> list[Record | None]:
         if not records:
             return []
+        overflow = Overflow(self._database, transaction)
+        pieces = [overflow.store(record.id, record.body) for record in records]
         # An insert that met a taken id would abort the application's transaction.
         upserts = [
-            UpdateOne({"_id": record.id}, [_unless_present(_document(record))], upsert=True)
-            for record in records
+            UpdateOne({"_id": record.id}, [_unless_present(_document(record, rest))], upsert=True)
+            for record, rest in zip(records, pieces, strict=True)
         ]
         with self._database.jobs(transaction) as (jobs, session):
             added = jobs.bulk_write(upserts, session=session).upserted_ids or {}
-            taken = [record.id for place, record in enumerate(records) if place not in added]
-            found = jobs.find({"_id": {"$in": taken}}, session=session) if taken else ()
-            old = {job["_id"]: _record(job) for job in found}
+            taken = {place: each.id for place, each in enumerate(records) if place not in added}
+            ids = list(taken.values())
+            found = jobs.find({"_id": {"$in": ids}}, session=session) if taken else ()
+            old = {job["_id"]: self._record(job, transaction) for job in found}
+        overflow.delete([piece for place in taken for piece in pieces[place]])
         # A job that has expired since the upsert leaves its id free.
         return [
             None if place in added else old.get(record.id) or self.add([record], transaction)[0]
@@ -67,16 +74,16 @@ class MongodbDriver:
     def get(self, job_id: str) -> Record | None:
         with self._database.jobs() as (jobs, _):
             job = jobs.find_one({"_id": job_id})
-        return _record(job) if job else None
+        return self._record(job) if job else None
 
     def find(self, recipients: Sequence[str]) -> list[Record]:
         with self._database.jobs() as (jobs, _):
-            return [_record(job) for job in jobs.find({"recipients": {"$in": list(recipients)}})]
+            return list(map(self._record, jobs.find({"recipients": {"$in": list(recipients)}})))
 
     def swap(self, old: Record, new: Record, transaction: object = None) -> bool:
         with self._database.jobs(transaction) as (jobs, session):
             job = jobs.find_one({"_id": old.id}, session=session)
-            if not job or old.state is State.RUNNING or _record(job) != old:
+            if not job or old.state is State.RUNNING or self._record(job, transaction) != old:
                 return False
             same = {
                 "_id": old.id,
@@ -84,8 +91,12 @@ class MongodbDriver:
                 "phase": {"$ne": State.RUNNING},
                 "body": None if old.body is None else {"$ne": None},
             }
-            update = [{"$replaceWith": _document(new)}]
-            return jobs.update_one(same, update, session=session).matched_count == 1
+            overflow = Overflow(self._database, transaction)
+            rest = overflow.store(new.id, new.body)
+            update = [{"$replaceWith": _document(new, rest)}]
+            is_swapped = jobs.update_one(same, update, session=session).matched_count == 1
+        overflow.delete(job.get("overflow", []) if is_swapped else rest)
+        return is_swapped
 
     def swap_many(self, pairs: Sequence[tuple[Record, Record]]) -> list[bool]:
         return [self.swap(old, new) for old, new in pairs]
@@ -93,13 +104,16 @@ class MongodbDriver:
     def claim(
         self, queue: str, limit: int, seconds: float, skip: Collection[str] = ()
     ) -> list[Lease]:
-        leases: list[Lease] = []
+        lent: list[tuple[Document, bool]] = []
         with self._database.jobs() as (jobs, _):
             due = DueJobs(jobs, queue).promoted()
             # Another worker may choose the same jobs, and be the first to take them all.
-            while not leases and (chosen := self._rotation.choose(due, queue, limit, skip)):
-                leases = due.lend(chosen, seconds, self._database.replicated)
-        return leases
+            while not lent and (chosen := self._rotation.choose(due, queue, limit, skip)):
+                lent = due.lend(chosen, seconds, self._database.replicated)
+        self._overflows |= {
+            job["token"] + job["_id"]: job["overflow"] for job, _ in lent if "overflow" in job
+        }
+        return [Lease(self._record(job), job["token"], lapsed) for job, lapsed in lent]
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         if not leases:
@@ -115,9 +129,18 @@ class MongodbDriver:
             if lease.record.state is State.RUNNING:
                 change["until"] = _in(seconds)
             if lease.record.body is None:
-                change["body"] = None
+                change |= {"body": None, "overflow": "$$REMOVE"}
             changes.append(change)
-        return self._update(leases, changes, [{"record": each.record.to_json()} for each in leases])
+        proofs = [{"record": each.record.to_json()} for each in leases]
+        written = self._update(leases, changes, proofs)
+        for lease, is_written in zip(leases, written, strict=True):
+            if lease.record.state is not State.RUNNING:
+                pieces = self._overflows.pop(lease.token + lease.record.id, [])
+                if is_written and lease.record.body is None:
+                    # The write has been made, and `purge` deletes whatever is left.
+                    with suppress(QueueUnavailableError):
+                        Overflow(self._database).delete(pieces)
+        return written
 
     def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
         with self._database.jobs() as (jobs, _):
@@ -161,6 +184,7 @@ class MongodbDriver:
     def purge(self, before: float) -> None:
         with self._database.survey() as jobs:
             jobs.delete_many({"expires": {"$lt": _expiry(before)}})
+        Overflow(self._database).purge()
 
     def reserve(self, server: str, interval: float, patience: float) -> float:
         now = {"$divide": [{"$toLong": "$$NOW"}, 1000]}
@@ -231,6 +255,14 @@ class MongodbDriver:
         self._stop_watching()
         self._database.close()
 
+    def _record(self, job: Mapping[str, Any], transaction: object = None) -> Record:
+        state = State.WAITING if job["phase"] in (READY, DELAYED) else job["phase"]
+        body = job["body"]
+        if "overflow" in job:
+            rest = Overflow(self._database, transaction).read(job["overflow"])
+            body = rest and body + rest
+        return Record.from_json(job["record"], body, state)
+
     def _watch(self) -> mongo.ChangeStream[Document]:
         with self._database.jobs() as (jobs, _):
             return jobs.watch(ARRIVALS, max_await_time_ms=250)
@@ -297,8 +329,10 @@ class DueJobs:
         free = {**self._queue, "digest": digest, "$or": [WAITING, LAPSED]}
         return self._candidates(free, limit, "digest")
 
-    def lend(self, chosen: Sequence[Candidate], seconds: float, replicated: bool) -> list[Lease]:
-        """Lend those that no other worker has taken meanwhile."""
+    def lend(
+        self, chosen: Sequence[Candidate], seconds: float, replicated: bool
+    ) -> list[tuple[Document, bool]]:
+        """Lend those that no other worker has taken meanwhile, and say which had lapsed."""
         token = os.urandom(8).hex()
         these = {"_id": {"$in": [each.key for each in chosen]}}
         fresh = {"_id": {"$in": [each.key for each in chosen if not each.lapsed]}}
@@ -320,7 +354,7 @@ class DueJobs:
         else:
             take()
         taken = {job["_id"]: job for job in self._jobs.find({**these, "token": token})}
-        return [Lease(_record(taken[c.key]), token, c.lapsed) for c in chosen if c.key in taken]
+        return [(taken[each.key], each.lapsed) for each in chosen if each.key in taken]
 
     def _first(self, condition: Document) -> Document | None:
         fields = {"_id": 0, "priority": 1, "tenant": 1}
@@ -328,7 +362,9 @@ class DueJobs:
         return self._jobs.find_one(self._ready | condition, fields, sort=order, hint="in_turn")
 
     def _candidates(self, condition: Document, limit: int, index: str) -> list[Candidate]:
-        fields = {"size": {"$strLenBytes": {"$ifNull": ["$body", ""]}}, "digest": 1, "phase": 1}
+        rest = {"$multiply": [PIECE, {"$size": {"$ifNull": ["$overflow", []]}}]}
+        size = {"$add": [{"$strLenBytes": {"$ifNull": ["$body", ""]}}, rest]}
+        fields = {"size": size, "digest": 1, "phase": 1}
         order = [("at", 1)] if index == "in_turn" else None
         return [
             Candidate(job["_id"], job["size"], job.get("digest"), job["phase"] == State.RUNNING)
@@ -336,9 +372,15 @@ class DueJobs:
         ]
 
 
-def _document(record: Record) -> Document:
+def _document(record: Record, overflow: Sequence[object]) -> Document:
     """As an expression, in which text that starts with `$` would otherwise name a field."""
-    fixed = {"_id": record.id, "queue": record.queue, "body": record.body}
+    fixed: Document = {
+        "_id": record.id,
+        "queue": record.queue,
+        "body": record.body and record.body[:PIECE],
+    }
+    if overflow:
+        fixed["overflow"] = overflow
     literals = {name: {"$literal": value} for name, value in fixed.items()}
     return {**literals, "priority": record.priority, **_standing(record)}
 
@@ -358,11 +400,6 @@ def _standing(record: Record) -> Document:
 
 def _unless_present(document: Document) -> Document:
     return {"$replaceWith": {"$cond": [{"$ifNull": ["$record", False]}, "$$ROOT", document]}}
-
-
-def _record(job: Mapping[str, Any]) -> Record:
-    state = State.WAITING if job["phase"] in (READY, DELAYED) else job["phase"]
-    return Record.from_json(job["record"], job["body"], state)
 
 
 def _in(seconds: float) -> Document:

@@ -1,8 +1,12 @@
 import time
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import dns.resolver
 import pymongo
 import pytest
+from bson import ObjectId
+from pymongo import monitoring
 
 from studio.worker import (
     KeyConflictError,
@@ -34,6 +38,12 @@ def queue(url):
 def app(url):
     with pymongo.MongoClient(url, tz_aware=True) as client:
         yield client.get_database()
+
+
+@pytest.fixture(scope="module")
+def standalone():
+    with servers.mongodb(replicated=False) as server:
+        yield server.url
 
 
 @pytest.fixture
@@ -108,11 +118,28 @@ def test_a_claim_reads_no_more_in_a_long_queue(queue, app):
     assert examined_with(20) * 1.5 > examined_with(300)
 
 
-def test_a_server_with_no_replica_set_is_polled_and_lends_digests():
-    with servers.mongodb(replicated=False) as server, MailQueue(server.url) as queue:
+def test_a_server_with_no_replica_set_is_polled_and_lends_digests(standalone):
+    with MailQueue(standalone) as queue:
         queue.driver.wait([], LONG)
         queue.driver.add([waiting(name, digest="d") for name in "ab"])
         assert len(queue.driver.claim("default", 1, LONG)) == 2
+
+
+def test_a_server_with_no_replica_set_journals_a_job_before_it_answers(standalone):
+    class Updates(monitoring.CommandListener):
+        def started(self, event):
+            if event.command_name == "update":
+                concerns.append(event.command.get("writeConcern"))
+
+        succeeded = failed = lambda self, event: None
+
+    concerns = []
+    with MailQueue(standalone) as queue:
+        # A session that is in no transaction would write as carelessly as its client does.
+        app = pymongo.MongoClient(standalone, event_listeners=[Updates()])
+        with app, app.start_session() as session:
+            queue.driver.add([waiting("later", at=time.time() + LONG)], session)
+        assert concerns == [{"w": 1, "j": True}]
 
 
 @pytest.mark.parametrize("failure", [dns.resolver.NXDOMAIN, dns.exception.Timeout])
@@ -155,3 +182,22 @@ def test_notes_are_read_in_a_transaction(queue, session):
     queue.driver.set_notes("kind", {"key": "text"}, None)
     with session.start_transaction():
         assert queue.driver.notes("kind", ["key"], session) == {"key": "text"}
+
+
+def test_a_long_body_leaves_no_piece_behind(queue, app, session, monkeypatch):
+    for module in "driver", "overflow":
+        monkeypatch.setattr(f"studio.worker.drivers.mongodb.{module}.PIECE", 3)
+    driver, pieces, record = queue.driver, app.mailstudio_overflow, waiting("a", "$1é456789")
+    with session.start_transaction():
+        assert driver.add([record, record], session) == [None, record]
+    assert pieces.count_documents({}) == 2
+    failed = steps.finish(driver, State.FAILED)
+    assert driver.swap(failed, replace(record, body="abcd"))
+    assert (driver.get("a").body, pieces.count_documents({})) == ("abcd", 1)
+
+    orphan = ObjectId.from_datetime(datetime(2020, 1, 1, tzinfo=UTC))
+    pieces.insert_one({"_id": orphan, "job": "a"})
+    driver.purge(0)
+    assert (driver.get("a").body, pieces.count_documents({})) == ("abcd", 1)
+    steps.finish(driver, State.SENT)
+    assert (driver.get("a").body, pieces.count_documents({})) == (None, 0)
