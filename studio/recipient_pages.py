@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
@@ -47,7 +46,7 @@ def create_app(queue: MailQueue | str | None = None) -> Flask:
     """Serve the pages of a queue, or of the one at a URL: by default, MAILSTUDIO_QUEUE."""
     if not isinstance(queue, MailQueue):
         queue = MailQueue(queue or os.environ.get("MAILSTUDIO_QUEUE") or DEFAULT_URL)
-    links, suppressions = queue.links, queue.suppressions
+    links = queue.links
     links.check_secret()
     app = Flask(__name__, static_folder=None)
 
@@ -55,21 +54,18 @@ def create_app(queue: MailQueue | str | None = None) -> Flask:
     @app.get("/view/<token>")
     @app.get("/<path:prefix>/view/<token>")
     def view(token: str, prefix: str = "") -> Response:
-        page_id, expires = links.read("view", token) or abort(404)
-        if int(expires, 16) < time.time() or (html := links.page(page_id)) is None:
+        if (html := links.page(links.read("view", token) or abort(404))) is None:
             abort(410)
         return Response(html, headers={"Content-Security-Policy": _EMAIL_POLICY})
 
     @app.route("/unsubscribe/<token>", methods=["GET", "POST"])
     @app.route("/<path:prefix>/unsubscribe/<token>", methods=["GET", "POST"])
     def unsubscribe(token: str, prefix: str = "") -> str:
-        address_hash, named_queue = links.read("unsubscribe", token) or abort(404)
+        link = links.read("unsubscribe", token) or abort(404)
         # Scanners follow every link in an email, so only a POST counts.
         if request.method != "POST":
             return _PAGE + _QUESTION
-        # In the wrong folder this would make a new SQLite file, which no worker reads.
-        queue.driver.queues()
-        suppressions.add_hashes([address_hash], named_queue, "unsubscribed")
+        links.unsubscribe(link)
         return _PAGE + _DONE
 
     @app.errorhandler(HTTPException)

@@ -1,6 +1,7 @@
 """`mailstudio queue`: look into a queue, and control what it sends."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -25,8 +26,8 @@ from studio.worker import (
     generate_key,
 )
 from studio.worker.features.address_file import read_addresses
+from studio.worker.features.retrying import why_not_retry
 from studio.worker.jobs.job import QUEUE_NAME
-from studio.worker.queue import why_not_retry
 from studio.worker.store import DEFAULT_URL
 
 queue_option = click.option(
@@ -78,6 +79,9 @@ def opened_queue(url: str, *, must_exist: bool = True, **options: Any) -> Iterat
         with MailQueue(url, **options) as queue:
             if must_exist:
                 queue.driver.queues()
+            # With no secret, the commands that need none still work.
+            if must_exist and queue.keyring.has_id_secret:
+                queue.identity.verify()
             yield queue
     except (QueueConfigError, InvalidJobError) as error:
         raise click.UsageError(str(error)) from error
@@ -91,16 +95,20 @@ def command() -> None:
 
 
 @command.command()
+@fallback_option
 @queue_option
 @json_option
-def stats(url: str, as_json: bool) -> None:
+def stats(fallback: str | None, url: str, as_json: bool) -> None:
     """Count the jobs in each state, and say what is paused or resting."""
+    # First, since the store may be down.
+    if (spooled := _spooled(fallback)) and not as_json:
+        click.echo(f"Spooled: {spooled} in {fallback}, not in the queue yet.")
     with opened_queue(url) as queue:
         queues, pauses, resting = queue.stats(), queue.paused(), queue.resting()
     if as_json:
         total = {state: sum(counts[state] for counts in queues.values()) for state in State}
         held = {"paused": list(map(asdict, pauses)), "resting": list(map(asdict, resting))}
-        click.echo(json.dumps({**total, "queues": queues, **held}, indent=2))
+        click.echo(json.dumps({**total, "spooled": spooled, "queues": queues, **held}, indent=2))
         return
     rows = [{"queue": name, **counts} for name, counts in queues.items()]
     print_table(rows, "The queue is empty.")
@@ -186,7 +194,14 @@ def retry(
             for record in queue.failed()
             if not why_not_retry(record, unknown) and code in (None, record.trail[-1].code)
         ]
-        _apply(lambda job_id: queue.retry(job_id, unknown=unknown), chosen, "queued", as_json)
+        queued: set[str] = set()
+
+        def retry_once(job_id: str) -> None:
+            # One that came back with its digest may have failed again by now.
+            if job_id not in queued:
+                queued.update(queue.retry(job_id, unknown=unknown))
+
+        _apply(retry_once, chosen, "queued", as_json)
 
 
 @command.command()
@@ -244,7 +259,7 @@ def resume(name: str | None, tenant: str | None, url: str, as_json: bool) -> Non
 @command.command()
 @address_arguments
 @click.option("--reason", default="", help="A word for the audit, such as bounce.")
-@name_option
+@scope_options
 @queue_option
 @json_option
 def suppress(
@@ -253,20 +268,21 @@ def suppress(
     column: str | None,
     reason: str,
     name: str | None,
+    tenant: str | None,
     url: str,
     as_json: bool,
 ) -> None:
-    """Send these addresses no more mail, or none from one named queue."""
+    """Send these addresses no more mail, or none from one named queue or tenant."""
     with opened_queue(url) as queue, _addresses(addresses, file, column) as valid:
-        hashes = set(map(queue.suppressions.hash, valid))
-        queue.suppressions.add_hashes(hashes, name, reason)
-        _say({"suppressed": len(hashes)}, as_json, f"Suppressed {len(hashes)} for {Scope(name)}.")
+        scope, hashes = Scope(name, tenant), set(map(queue.suppressions.hash, valid))
+        queue.suppressions.add(hashes, name, tenant, reason)
+        _say({"suppressed": len(hashes)}, as_json, f"Suppressed {len(hashes)} for {scope}.")
 
 
 @command.command()
 @address_arguments
 @click.option("--all", "everything", is_flag=True, help="Empty the whole suppression list.")
-@name_option
+@scope_options
 @queue_option
 @json_option
 def unsuppress(
@@ -275,19 +291,20 @@ def unsuppress(
     column: str | None,
     everything: bool,
     name: str | None,
+    tenant: str | None,
     url: str,
     as_json: bool,
 ) -> None:
-    """Undo the `suppress` that had the same --name."""
-    if everything and (addresses or file or name):
-        raise click.UsageError("--all takes no addresses and no --name.")
+    """Undo the `suppress` that had the same --name and --tenant."""
+    if everything and (addresses or file or name or tenant):
+        raise click.UsageError("--all takes no addresses, --name or --tenant.")
     with opened_queue(url) as queue, ExitStack() as stack:
         if everything:
             count = queue.suppressions.clear()
         else:
             valid = stack.enter_context(_addresses(addresses, file, column))
-            count = sum(queue.unsuppress(address, name) for address in valid)
-        _say({"unsuppressed": count}, as_json, f"Unsuppressed {count} for {Scope(name)}.")
+            count = sum(queue.unsuppress(address, name, tenant=tenant) for address in valid)
+        _say({"unsuppressed": count}, as_json, f"Unsuppressed {count} for {Scope(name, tenant)}.")
 
 
 @command.command()
@@ -332,6 +349,34 @@ def ping(url: str, as_json: bool) -> None:
 def keygen() -> None:
     """Print a new key for MAILSTUDIO_KEYS."""
     click.echo(generate_key())
+
+
+@command.command("change-secret")
+@click.option(
+    "--forget",
+    is_flag=True,
+    help="Do without the old secret. Its suppressions and the links in sent emails stop working.",
+)
+@queue_option
+def change_secret(forget: bool, url: str) -> None:
+    """Make MAILSTUDIO_ID_SECRET the queue's secret.
+
+    The old one is read from MAILSTUDIO_OLD_ID_SECRET, or asked for.
+    """
+    old = None if forget else os.environ.get("MAILSTUDIO_OLD_ID_SECRET")
+    if old is None and not forget:
+        old = click.prompt("The old secret, if any", "", hide_input=True, show_default=False)
+    with opened_queue(url, must_exist=False) as queue:
+        queue.driver.queues()
+        queue.change_secret(old)
+    click.echo("Changed. Restart the application, the workers and the pages with the new secret.")
+
+
+def _spooled(fallback: str | None) -> int:
+    if not fallback:
+        return 0
+    with opened_queue(fallback, must_exist=False) as spool:
+        return sum(counts[State.WAITING] for counts in spool.stats().values())
 
 
 def _named(queue: MailQueue, ids: Sequence[str], key: str | None, tenant: str | None) -> list[str]:

@@ -18,7 +18,7 @@ from studio.mail import parse_address
 from studio.worker import Code
 from studio.worker.assembly import QueueWorker
 from studio.worker.core.attempt import Attempt, Templates
-from studio.worker.core.policy import RetryPolicy
+from studio.worker.core.policy import REMEDIES, Remedy, RetryPolicy
 from studio.worker.core.settings import WorkerSettings
 from studio.worker.jobs.audit import log
 from studio.worker.jobs.job import QUEUE_NAME
@@ -137,6 +137,11 @@ def command(
             log.info("Delivering %s to %s.", bundle or "finished emails", ", then ".join(routes))
             worker.run()
         log.info("Stopped: %s.", tally)
+    if worker.unrecorded:
+        raise click.ClickException(
+            f"The queue's store was down, so the outcome of {worker.unrecorded} emails was not"
+            " recorded. Those that were handed over will end as delivery_unknown."
+        )
     if burst and tally.in_trouble:
         raise click.exceptions.Exit(1)
 
@@ -155,7 +160,7 @@ class Tally:
     """What a worker's attempts came to."""
 
     #: A job with one of these waits, but for something that only the operator can give it.
-    NEEDS_OPERATOR = (Code.TEMPLATE_NOT_FOUND, Code.NO_PAGES, Code.SMTP_SETUP)
+    NEEDS_OPERATOR = (Code.SMTP_SETUP, *(code for code in Code if REMEDIES[code] is Remedy.HOLD))
 
     def __init__(self) -> None:
         #: The ids of the jobs whose last attempt failed, or met a resting transport.

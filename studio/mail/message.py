@@ -94,6 +94,8 @@ class Message:
     subject: str
     text: str = field(repr=False)
     html: str | None = field(default=None, repr=False)
+    #: The language that it was rendered in.
+    locale: str = "en"
     images: tuple[Image, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     #: More versions of the body, such as AMP or an invitation. Their names are not used.
@@ -178,6 +180,7 @@ class Message:
             subject=" ".join((email.subject if subject is None else subject).strip().splitlines()),
             text=email.text,
             html=email.html,
+            locale=email.locale,
             images=email.images,
             attachments=tuple(attachments),
             alternatives=tuple(alternatives),

@@ -15,6 +15,7 @@ from studio.worker.errors import (
     QueueUnavailableError,
 )
 from studio.worker.features.pausing import Scope
+from studio.worker.features.suppression import Suppression
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.idempotency import Enqueued
 from studio.worker.jobs.job import Job
@@ -40,5 +41,6 @@ __all__ = [
     "Record",
     "Scope",
     "State",
+    "Suppression",
     "generate_key",
 ]

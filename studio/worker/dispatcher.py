@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from math import inf
 
@@ -13,6 +14,7 @@ from studio.worker.core.interfaces import Compose
 from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS
 from studio.worker.errors import AttemptError, Code
 from studio.worker.features import cancelling, digests, pausing
+from studio.worker.features.identity import RECHECK_SECONDS
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job, moment
 from studio.worker.jobs.record import Lease, Record, State
@@ -35,7 +37,7 @@ class Dispatcher:
         self._driver = queue.driver
         self._names = names
         self._listed: Sequence[str] = ()
-        self._listed_at = self._claimed_at = self._controls_at = -inf
+        self._listed_at = self._claimed_at = self._controls_at = self._registered_at = -inf
         self._controls: Mapping[str, str] = {}
         self._reading = threading.Lock()
         #: By job id: the size of each large lease, and when it runs out.
@@ -44,6 +46,11 @@ class Dispatcher:
     def claim(self, limit: int, seconds: float) -> list[Lease]:
         if self._is_full():
             return []
+        if time.monotonic() - self._registered_at >= RECHECK_SECONDS:
+            # Raises if the SQLite file is missing, which only the application may create.
+            self._driver.queues()
+            self._queue.identity.register()
+            self._registered_at = time.monotonic()
         is_fresh = time.monotonic() - self._listed_at >= LIST_SECONDS
         for name, skip in self._unpaused(self._list() if is_fresh else self._listed):
             if lent := self._driver.claim(name, limit, seconds, skip):
@@ -65,44 +72,48 @@ class Dispatcher:
             time.sleep(min(seconds, POLL_SECONDS))
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
-        parts = [digests.members(lease) for lease in leases]
-        answers = iter(self._driver.renew([each for part in parts for each in part], seconds))
-        return self._track_sizes(
-            leases, [all(list(islice(answers, len(p)))) for p in parts], seconds
-        )
+        # The first job answers for a digest, since the others may be given back meanwhile.
+        others = [each for lease in leases for each in digests.members(lease)[1:]]
+        kept = self._driver.renew([*leases, *others], seconds)
+        return self._track_sizes(leases, kept[: len(leases)], seconds)
 
     def write(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         parts = [digests.spread(lease) for lease in leases]
         answers = iter(self._driver.write([each for part in parts for each in part], seconds))
-        return self._track_sizes(
-            leases, [all(list(islice(answers, len(p)))) for p in parts], seconds
-        )
+        stored = [all(list(islice(answers, len(part)))) for part in parts]
+        return self._track_sizes(leases, stored, seconds)
 
     def sweep(self) -> None:
         self._queue.sweep()
 
     def prepare(self, attempt: Attempt, compose: Compose) -> Message | None:
-        job = attempt.job = digests.job_of(attempt.lease, self._queue.keyring)
+        lease, keyring, links = attempt.lease, self._queue.keyring, self._queue.links
+        controls = self._read_controls(since=self._claimed_at)
+        digests.keep_only(lease, _cancelled_like_the_first(controls, lease), self._driver)
+        job = attempt.job = digests.job_of(lease, keyring)
         _check_time(job)
         if job.key is not None and attempt.record.fingerprint is None:
             attempt.record = self._hand_on(attempt.record, job)
         else:
-            attempt.record = self._screened(attempt.record, job)
+            attempt.record = self._screened(controls, attempt.record, job)
         if attempt.record.state.finished:
             return None
-        message = compose(self._queue.links.added_to(job, attempt.record))
-        self._queue.links.keep_page(job, attempt.record, message)
+        with_links = partial(links.compose, record=attempt.record, compose=compose)
+        message = digests.compose_what_renders(lease, job, with_links, keyring, self._driver)
+        links.keep_page(job, attempt.record, message)
         return message
 
     def check(self, attempt: Attempt) -> None:
         assert attempt.job is not None
         _check_time(attempt.job)
-        has_waited = time.time() - attempt.started > CONTROLS_SECONDS
-        if has_waited and self._screened(attempt.record, attempt.job) != attempt.record:
+        if time.time() - attempt.started <= CONTROLS_SECONDS:
+            return
+        controls, jobs = self._read_controls(), digests.members(attempt.lease)
+        is_cancelled = any(cancelling.was_cancelled(controls, each.record) for each in jobs)
+        if is_cancelled or self._screened(controls, attempt.record, attempt.job) != attempt.record:
             raise AttemptError(Code.INTERRUPTED, "it was cancelled or suppressed while it ran")
 
-    def _screened(self, record: Record, job: Job) -> Record:
-        controls = self._read_controls(since=self._claimed_at)
+    def _screened(self, controls: Mapping[str, str], record: Record, job: Job) -> Record:
         if cancelling.was_cancelled(controls, record):
             return cancelling.cancelled(record)
         if any(scope.covers(record.queue, job.tenant) for scope in pausing.paused(controls)):
@@ -160,6 +171,12 @@ class Dispatcher:
             if until < time.monotonic():
                 self._large.pop(job_id, None)
         return sum(size for size, _ in self._large.copy().values()) >= HELD_BYTES
+
+
+def _cancelled_like_the_first(controls: Mapping[str, str], lease: Lease) -> set[int]:
+    """A digest may hold jobs from before a `cancel_all`, and from after it."""
+    verdicts = [cancelling.was_cancelled(controls, each.record) for each in digests.members(lease)]
+    return {place for place, verdict in enumerate(verdicts) if verdict == verdicts[0]}
 
 
 def _check_time(job: Job) -> None:

@@ -58,14 +58,16 @@ class Intake:
             supplied = [name for field, name in SUPPLIED.items() if field in data]
             given = {*values.decode(data.get("context", {})), *supplied}
             _check_against(self._manifest().emails, job.template, given)
+        fingerprints = []
+        if job.key is not None:
+            fingerprints = self._keyring.fingerprints(message_text(data).encode())
+        if job.digest:
+            job = digests.in_one_order(job, data)
         try:
             text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
             check_size(len(text.encode()))
         except UnicodeEncodeError:
             raise InvalidJobError("The job holds half of a surrogate pair, not text.") from None
-        fingerprints = []
-        if job.key is not None:
-            fingerprints = self._keyring.fingerprints(message_text(data).encode())
         job_id = self._keyring.job_id(job.tenant, job.key)
         now = time.time()
         record = Record(

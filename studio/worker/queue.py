@@ -1,16 +1,14 @@
 """The application's side of a queue: adding emails, and looking after those that are in it."""
 
 import os
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from studio.mail import Address, Message
 from studio.worker.drivers.protocol import CONTROLS
 from studio.worker.drivers.transactions import check_usable_in_a_thread
-from studio.worker.errors import AttemptError, Code, JobStateError, NoQueueError, QueueConfigError
-from studio.worker.features import cancelling, digests, pausing
+from studio.worker.errors import AttemptError, JobStateError, NoQueueError, QueueConfigError
+from studio.worker.features import cancelling, digests, pausing, retrying
 from studio.worker.features.circuit_breaker import Resting, resting
 from studio.worker.features.pausing import Scope
 from studio.worker.jobs.audit import Event
@@ -102,6 +100,7 @@ class MailQueue(QueueStore):
 
     def stats(self) -> dict[str, dict[State, int]]:
         """How many jobs each named queue has in each state."""
+        self._catch_up()
         try:
             counts = self.driver.counts()
         except NoQueueError:
@@ -112,12 +111,12 @@ class MailQueue(QueueStore):
     def cancel(self, job_id: str) -> None:
         """Drop a job that is waiting, failed or of unknown delivery, or raise `JobStateError`."""
 
-        def cancelled(record: Record) -> Record:
+        while True:
+            record = self.get(job_id)
             if record.state is not State.WAITING and record.state not in RETRYABLE:
                 raise JobStateError(f"Job {job_id} is {record.state}, so it cannot be cancelled.")
-            return cancelling.cancelled(record)
-
-        self._change(job_id, cancelled)
+            if self.driver.swap(record, cancelling.cancelled(record)):
+                return
 
     def cancel_all(self, *, queue: str | None = None, tenant: str | None = None) -> int:
         """Drop the unsent jobs of a named queue, a tenant or both, and count those that waited."""
@@ -141,16 +140,36 @@ class MailQueue(QueueStore):
         """The transports that workers have found to take no mail just now, and why."""
         return resting(self.notes)
 
-    def suppress(self, address: str | Address, queue: str | None = None, reason: str = "") -> None:
-        """Send this address nothing more, or nothing from one named queue."""
-        self.suppressions.add_hashes([self.suppressions.hash(address)], queue, reason)
+    def suppress(
+        self,
+        address: str | Address,
+        queue: str | None = None,
+        reason: str = "",
+        *,
+        tenant: str | None = None,
+    ) -> None:
+        """Send this address nothing more, or nothing from one named queue, tenant or both."""
+        scope = Scope(queue, tenant)
+        self.suppressions.add([self.suppressions.hash(address)], scope.queue, scope.tenant, reason)
 
-    def unsuppress(self, address: str | Address, queue: str | None = None) -> bool:
-        """Undo the `suppress` that had the same `queue`. False: there was none."""
-        return self.suppressions.remove(address, queue)
+    def unsuppress(
+        self, address: str | Address, queue: str | None = None, *, tenant: str | None = None
+    ) -> bool:
+        """Undo the `suppress` that had the same `queue` and `tenant`. False: there was none."""
+        return self.suppressions.remove(self.suppressions.hashes(address), queue, tenant)
 
-    def is_suppressed(self, address: str | Address, queue: str | None = None) -> bool:
-        return bool(self.suppressions.reasons([address], queue))
+    def is_suppressed(
+        self, address: str | Address, queue: str | None = None, *, tenant: str | None = None
+    ) -> bool:
+        """Whether a job with this `queue` and `tenant` would leave the address out."""
+        return bool(self.suppressions.covering(self.suppressions.hashes(address), queue, tenant))
+
+    def change_secret(self, old: str | None) -> None:
+        """Make this queue object's `id_secret` the store's, in place of `old`.
+
+        Suppressions and links from before keep working, unless `old` is None, for a lost secret.
+        """
+        self.identity.change_secret(old)
 
     def flush(self) -> dict[str, int]:
         """Move the fallback's jobs to the store now. Counts the `forwarded` and the `refused`."""
@@ -161,25 +180,25 @@ class MailQueue(QueueStore):
             counts |= self._spool.forward()
         return counts
 
-    def retry(self, job_id: str, *, unknown: bool = False) -> None:
-        """Queue a failed job afresh. With `unknown`, also one that may have been delivered."""
+    def retry(self, job_id: str, *, unknown: bool = False) -> list[str]:
+        """Queue a failed job afresh. With `unknown`, also one that may have been delivered.
 
-        def queued(record: Record) -> Record:
-            if problem := why_not_retry(record, unknown):
+        The other jobs of a failed digest come with it. The result has the id of each.
+        """
+        while not retrying.was_retried_with_its_digest(record := self.get(job_id)):
+            if problem := retrying.why_not_retry(record, unknown):
                 raise JobStateError(f"Job {job_id} {problem}.")
-            event = Event("queued", time.time(), detail="retried on request")
-            fresh = dict.fromkeys(("attempts", "deferrals", "redeliveries"), 0)
-            return record.after(
-                event, state=State.WAITING, at=event.at, unreadable_since=None, refused=(), **fresh
-            )
-
-        self._change(job_id, queued)
+            if ids := retrying.retry(self.driver, record, self.failed() if record.digest else ()):
+                return ids
+        return []
 
     def ping(self) -> None:
         """Raise a `QueueError` unless the store is ready for writes."""
         # An application's SQLite file is ready if it can be created.
         self.driver.add([])
         self.driver.renew([], 0)
+        if self.keyring.has_id_secret:
+            self.identity.verify()
 
     def drain(
         self,
@@ -215,21 +234,3 @@ class MailQueue(QueueStore):
     def _catch_up(self) -> None:
         if self._spool:
             self._spool.catch_up()
-
-    def _change(self, job_id: str, change: Callable[[Record], Record]) -> None:
-        while True:
-            record = self.get(job_id)
-            if self.driver.swap(record, change(record)):
-                return
-
-
-def why_not_retry(record: Record, unknown: bool) -> str | None:
-    if record.state not in RETRYABLE:
-        return f"is {record.state}, and only a failed job can be retried"
-    if record.body is None:
-        return "is too old: its content was dropped. Enqueue it again"
-    if record.trail[-1].code == Code.EXPIRED:
-        return "has expired. Enqueue it again, with a new key"
-    if record.state is State.DELIVERY_UNKNOWN and not unknown:
-        return "may have been delivered. To risk a second copy, retry it with --unknown"
-    return None

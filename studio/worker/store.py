@@ -10,6 +10,7 @@ from typing import Any
 from studio.worker.core.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import NoQueueError, QueueUnavailableError
+from studio.worker.features.identity import RECHECK_SECONDS, StoreIdentity
 from studio.worker.features.links import RecipientLinks
 from studio.worker.features.notes import Notes
 from studio.worker.features.suppression import Suppressions
@@ -40,14 +41,17 @@ class QueueStore:
         self.driver = open_driver(str(url)) if isinstance(url, str | os.PathLike | None) else url
         self.keyring = Keyring(keys, id_secret)
         self.notes = Notes(self.driver)
-        self.suppressions = Suppressions(self.notes, self.keyring)
-        self.links = RecipientLinks(pages_url, self.notes, self.keyring, self.suppressions)
+        self.identity = StoreIdentity(self.driver, self.keyring)
+        self.suppressions = Suppressions(self.notes, self.keyring, self.identity)
+        self.links = RecipientLinks(
+            pages_url, self.driver, self.keyring, self.identity, self.suppressions
+        )
         self._intake = Intake(self.keyring, bundle)
         self._spool = None
         if fallback:
             from studio.worker.features.spool import Spool
 
-            self._spool = Spool(fallback, self.driver)
+            self._spool = Spool(fallback, self.driver, self._add)
 
     def enqueue_many(
         self, jobs: Iterable[Job | Mapping[str, Any]], *, transaction: object = None
@@ -72,8 +76,9 @@ class QueueStore:
         return self._intake.checked(job)
 
     def check_addable(self, job: CheckedJob) -> None:
-        """Raise the key conflict or the outage that adding this job now would meet."""
+        """Raise the error that adding this job now would meet."""
         try:
+            self.identity.verify(RECHECK_SECONDS)
             old = self.driver.get(job.record.id)
         except QueueUnavailableError as error:
             if self._spool or isinstance(error, NoQueueError):
@@ -105,4 +110,15 @@ class QueueStore:
     def _store(self, jobs: Sequence[CheckedJob], transaction: object) -> list[Enqueued]:
         if self._spool and jobs and transaction is None:
             return self._spool.store(jobs)
+        return self._add(jobs, transaction) if jobs else []
+
+    def _add(self, jobs: Sequence[CheckedJob], transaction: object = None) -> list[Enqueued]:
+        try:
+            if transaction is None:
+                self.identity.register()
+            else:
+                # A write on another connection could wait for the transaction's own lock.
+                self.identity.verify(RECHECK_SECONDS, transaction)
+        except QueueUnavailableError as error:
+            return [Enqueued(None, error=error)] * len(jobs)
         return idempotency.store(self.driver, jobs, transaction)

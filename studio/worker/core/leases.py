@@ -31,6 +31,8 @@ class Leases:
 
     def __init__(self, jobs: JobSource, seconds: float) -> None:
         self.has_reached_store = False
+        #: How many outcomes were never stored, because the store stayed down.
+        self.unrecorded = 0
         #: When a worker that is stopping gives up on a store that is down.
         self.give_up_at = inf
         self._seconds = seconds
@@ -132,6 +134,7 @@ class Leases:
             if time.monotonic() < min(write.deadline, self.give_up_at):
                 self._asked.put(write)
             else:
+                self.unrecorded += write.deadline == inf
                 self._answer(write, False)
 
     def _answer(self, write: _Write, is_stored: bool) -> None:

@@ -66,6 +66,11 @@ class Worker:
         if self._crash:
             raise self._crash
 
+    @property
+    def unrecorded(self) -> int:
+        """How many outcomes were lost because the worker stopped while the store was down."""
+        return self._leases.unrecorded
+
     def stop(self) -> None:
         if not self._stopping.is_set():
             self._leases.give_up_at = time.monotonic() + self._settings.lease

@@ -6,6 +6,8 @@ import re
 from itertools import takewhile
 
 _ADDRESS_HEADING = re.compile(r"e?[-_ ]?mail([-_ ]?add?ress?e?)?|address|recipient", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"[^\s@<>]+@[^\s@<>:]+")
+_OPEN_QUOTE = "Line {} opens a quote that it does not close."
 
 
 def read_addresses(data: bytes, column: str | None = None) -> list[tuple[int, str]]:
@@ -16,11 +18,7 @@ def read_addresses(data: bytes, column: str | None = None) -> list[tuple[int, st
         raise ValueError("This is not UTF-8 text. Save it as CSV UTF-8.")
     first_line = next((line for line in text.splitlines() if "@" in line), "")
     delimiter = max(",;\t", key=re.sub(r'"[^"]*"', "", first_line).count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise ValueError(f"Line {reader.line_num} is not CSV: {error}.") from None
+    rows = _rows(text, delimiter)
     rows = [(line, row) for line, row in rows if any(row) and row[0].lower() != "sep="]
     # A title may stand above the headings, and has fewer cells.
     above = takewhile(lambda numbered: not any("@" in cell for cell in numbered[1]), rows)
@@ -30,6 +28,34 @@ def read_addresses(data: bytes, column: str | None = None) -> list[tuple[int, st
         return []
     place = _place(headings, [row for _, row in rows], column)
     return [(line, row[place]) for line, row in rows if place < len(row) and row[place]]
+
+
+def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each row, with the line on which it starts."""
+    # The reader ends an open quote at the end of the file in silence. A last row shows if it did.
+    file = io.StringIO(f"{text}\n\0", newline="")
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for row in reader:
+            rows.append((line, [cell.strip() for cell in row]))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"Line {line} is not CSV, and may have an open quote: {error}.") from None
+    line, last = rows.pop()
+    if last != ["\0"]:
+        raise ValueError(_OPEN_QUOTE.format(line))
+    for line, row in rows:
+        if any(_hides_a_row(cell, len(row), delimiter) for cell in row):
+            raise ValueError(_OPEN_QUOTE.format(line))
+    return rows
+
+
+def _hides_a_row(cell: str, columns: int, delimiter: str) -> bool:
+    """A stray quote that a later one closes makes one cell of the rows between them."""
+    lines = [line.split(delimiter) for line in cell.splitlines()]
+    rows = [cells for cells in lines if len(cells) >= min(columns, 2)] if lines[1:] else []
+    return any(_BARE_ADDRESS.fullmatch(each.strip()) for cells in rows for each in cells)
 
 
 def _place(headings: list[str], rows: list[list[str]], column: str | None) -> int:

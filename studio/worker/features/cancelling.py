@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 
-from studio.worker.core.policy import DAY
+from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_SECONDS, Driver
 from studio.worker.features import pausing
 from studio.worker.features.notes import Notes
@@ -25,7 +25,7 @@ def cancel_all(driver: Driver, notes: Notes, scope: Scope) -> int:
         time.sleep(CONTROLS_SECONDS)
         held = [_name(r) for r in driver.records(State.RUNNING) if scope.covers(r.queue, r.tenant)]
         if held:
-            notes.put(CONTROLS, f"cancel {name}", json.dumps(held), DAY)
+            notes.put(CONTROLS, f"cancel {name}", json.dumps(held), KEEP_TRAIL)
         for page in pages(driver.records(State.WAITING)):
             pausing.pause(notes, scope, name=name, keep=PAUSE_SECONDS)
             swaps = [(r, cancelled(r)) for r in page if scope.covers(r.queue, r.tenant)]

@@ -6,33 +6,42 @@ lease, and whatever it writes to that is written to each of them.
 
 import json
 import time
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
+from renderers.locales import normalize
+from studio.mail import Message, parse_address
 from studio.worker.core.attempt import Attempt
-from studio.worker.errors import AttemptError, InvalidJobError, QueueError
+from studio.worker.core.diagnosis import diagnose
+from studio.worker.core.interfaces import Compose
+from studio.worker.drivers import Driver
+from studio.worker.errors import AttemptError, Code, InvalidJobError, QueueError
+from studio.worker.features.retrying import was_retried_with_its_digest
 from studio.worker.jobs.audit import extended
 from studio.worker.jobs.job import Job, moment
-from studio.worker.jobs.record import Lease, Record
-from studio.worker.jobs.sealing import Keyring
+from studio.worker.jobs.record import Lease, Record, State
+from studio.worker.jobs.sealing import Keyring, folded
 
 #: What the jobs of one digest have in common.
 SHARED = ("digest", "template", "to", "cc", "bcc", "locale", "tenant", "queue")
-#: How an attempt leaves each of them.
+#: The fields of a record that an attempt sets for each of them.
 OUTCOME = (
     *("state", "at", "message_id", "submitted", "attempts", "deferrals", "redeliveries"),
-    *("unreadable_since", "delivered", "refused", "suppressed", "replies", "recipients"),
+    *("unreadable_since", "delivered", "refused", "suppressed", "replies"),
 )
+#: The failures that one job's context can cause.
+CONTEXT_FAULTS = (Code.RENDER_ERROR, Code.RENDER_TIMEOUT, Code.INVALID_MESSAGE)
 
 
 @dataclass(frozen=True, slots=True)
 class DigestLease(Lease):
     """Stands for several jobs. Its own record is that of the first."""
 
-    #: Each job as it was claimed.
+    #: Each job as it was claimed. Copies of the lease share this list, so all see a job leave.
     members: list[Lease] = field(default_factory=list)
 
 
@@ -40,10 +49,22 @@ def members(lease: Lease) -> Sequence[Lease]:
     return lease.members if isinstance(lease, DigestLease) else [lease]
 
 
+def in_one_order(job: Job, data: dict[str, Any]) -> Job:
+    """Sort the recipients in a job and its JSON, since a digest's records share positions."""
+    lists: dict[str, Any] = {
+        name: sorted(data[name], key=lambda address: folded(parse_address(address).email))
+        for name in data.keys() & {"to", "cc", "bcc"}
+    }
+    data.update(lists)
+    return replace(job, **lists)
+
+
 def identity(job: Job) -> str:
     """The same text for all the jobs that may go out together."""
     shared: dict[str, Any] = {name: getattr(job, name) for name in SHARED}
-    return json.dumps(shared | job.recipients_by_field())
+    shared["locale"] = job.locale and normalize(job.locale)
+    lists = {name: list(map(folded, each)) for name, each in job.recipients_by_field().items()}
+    return json.dumps(shared | lists)
 
 
 def gathered(leases: Sequence[Lease], keyring: Keyring) -> list[Lease]:
@@ -51,30 +72,38 @@ def gathered(leases: Sequence[Lease], keyring: Keyring) -> list[Lease]:
     groups: dict[object, list[Lease]] = defaultdict(list)
     for lease in leases:
         groups[_group(lease.record, keyring) or lease.record.id].append(lease)
-    in_order = (sorted(group, key=lambda lease: lease.record.created) for group in groups.values())
-    return [
-        DigestLease(each[0].record, each[0].token, each[0].redelivered, each)
-        if each[1:]
-        else each[0]
-        for each in in_order
-    ]
+    return [_as_one(group) for group in groups.values()]
 
 
 def job_of(lease: Lease, keyring: Keyring) -> Job:
     """The job to run. A digest's is its first job, with every job's context in `digest`."""
     jobs = [opened(each.record, keyring) for each in members(lease)]
-    first = jobs[0]
-    if first.digest is None:
-        return first
-    if lease.record.digest is None:
+    if jobs[0].digest and lease.record.digest is None:
         raise InvalidJobError("A digest's job must be added by mailstudio itself.")
-    contexts = [job.variables for job in jobs]
-    context: Mapping[str, Any] = {**contexts[0], "digest": contexts}
-    if len(jobs) == 1:
-        return replace(first, context=context)
-    times = [moment("send_at", job.send_at) for job in jobs if job.send_at]
-    send_at = min(times) if len(times) == len(jobs) else None
-    return replace(first, context=context, send_at=send_at, expires_at=None)
+    return _merged(jobs) if jobs[0].digest else jobs[0]
+
+
+def keep_only(lease: Lease, places: Collection[int], driver: Driver) -> None:
+    """Give a digest's other jobs back to the store, to be claimed as a digest of their own."""
+    if not isinstance(lease, DigestLease) or len(places) == len(lease.members):
+        return
+    others = [each for place, each in enumerate(lease.members) if place not in places]
+    lease.members[:] = [lease.members[place] for place in sorted(places)]
+    driver.write([each.holding(_given_back(each.record)) for each in others], 0)
+
+
+def compose_what_renders(
+    lease: Lease, job: Job, compose: Compose, keyring: Keyring, driver: Driver
+) -> Message:
+    """The message for `job`. If a digest cannot be rendered, it goes on with fewer of its jobs."""
+    try:
+        return compose(job)
+    except Exception as cause:
+        if len(members(lease)) == 1 or diagnose(cause, False).code not in CONTEXT_FAULTS:
+            raise
+    jobs = [opened(each.record, keyring) for each in members(lease)]
+    keep_only(lease, _sharing_the_firsts_outcome(jobs, compose), driver)
+    return compose(job_of(lease, keyring))
 
 
 def spread(lease: Lease) -> list[Lease]:
@@ -88,7 +117,12 @@ def spread(lease: Lease) -> list[Lease]:
         changes |= {"body": None, "digest": None}
     return [
         each.holding(
-            replace(each.record, trail=reduce(extended, events, each.record.trail), **changes)
+            replace(
+                each.record,
+                recipients=each.record.recipients or record.recipients,
+                trail=reduce(extended, events, each.record.trail),
+                **changes,
+            )
         )
         for each in lease.members
     ]
@@ -119,10 +153,50 @@ def _group(record: Record, keyring: Keyring) -> object:
     try:
         # Read from the job, which is sealed, so that nothing can mix two recipients' data.
         job = opened(record, keyring)
-        shared = identity(job)
+        shared = identity(job), len(job.recipients())
     except (QueueError, AttemptError, ValueError):
         return None
     if not job.digest or (job.expires_at and moment("", job.expires_at).timestamp() <= time.time()):
         return None
     # An email that has been handed over once can take no more jobs in.
     return shared, record.submitted, record.message_id, record.delivered, record.refused
+
+
+def _as_one(leases: list[Lease]) -> Lease:
+    first, *others = leases = sorted(leases, key=lambda lease: lease.record.created)
+    return DigestLease(first.record, first.token, first.redelivered, leases) if others else first
+
+
+def _merged(jobs: Sequence[Job]) -> Job:
+    contexts = [job.variables for job in jobs]
+    context: Mapping[str, Any] = {**contexts[0], "digest": contexts}
+    if len(jobs) == 1:
+        return replace(jobs[0], context=context)
+    times = [moment("send_at", job.send_at) for job in jobs if job.send_at]
+    send_at = min(times) if len(times) == len(jobs) else None
+    return replace(jobs[0], context=context, send_at=send_at, expires_at=None)
+
+
+def _sharing_the_firsts_outcome(jobs: Sequence[Job], compose: Compose) -> list[int]:
+    """The places of the jobs that render with the first one or, if that fails, fail as it does."""
+
+    def failure(*places: int) -> str | None:
+        try:
+            compose(_merged([jobs[place] for place in places]))
+        except Exception as cause:
+            return str(diagnose(cause, False))
+        return None
+
+    others = range(1, len(jobs))
+    if first := failure(0):
+        return [0, *(place for place in others if failure(place) == first)]
+    good = [place for place in others if not failure(0, place)]
+    # Together they may still pass a limit, such as the size of the output.
+    fitting = bisect_left(range(len(good)), True, key=lambda n: bool(failure(0, *good[: n + 1])))
+    return [0, *good[:fitting]]
+
+
+def _given_back(record: Record) -> Record:
+    at = time.time() if was_retried_with_its_digest(record) else record.at
+    # It goes into another email, and inboxes hide a repeated Message-ID.
+    return replace(record, state=State.WAITING, at=min(at, record.at), message_id=None)

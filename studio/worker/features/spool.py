@@ -7,7 +7,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -33,18 +33,22 @@ SLOW_SECONDS = 1.0
 
 
 class Spool:
-    """Stands between `enqueue` and the store."""
+    """Stands between `enqueue` and `add`, which puts jobs in the store of `driver`."""
 
-    def __init__(self, url: str, driver: Driver) -> None:
+    def __init__(
+        self, url: str, driver: Driver, add: Callable[[Sequence[CheckedJob]], list[Enqueued]]
+    ) -> None:
         if not str(url).startswith("sqlite://"):
             raise QueueConfigError("A fallback is a SQLite file, such as sqlite:///spool.db")
         self._file = SqliteDriver(url)
         if isinstance(driver, SqliteDriver) and driver.path.resolve() == self._file.path.resolve():
             raise QueueConfigError("The fallback must be another file than the queue itself.")
-        self._driver = driver
+        self._add = add
         self._thread: threading.Thread | None = None
         self._closing = threading.Event()
         self._is_slow = False
+        # An earlier process may have left jobs behind.
+        self._start_forwarding()
 
     def store(self, jobs: Sequence[CheckedJob]) -> list[Enqueued]:
         if self._is_slow and self._is_forwarding():
@@ -54,7 +58,7 @@ class Spool:
         try:
             if self._has_jobs():
                 self.forward(most_pages=1)
-            results = store(self._driver, jobs)
+            results = self._add(jobs)
         except QueueUnavailableError as error:
             results = [Enqueued(None, error=error)] * len(jobs)
         down = [i for i, r in enumerate(results) if isinstance(r.error, QueueUnavailableError)]
@@ -71,7 +75,7 @@ class Spool:
         """Move jobs to the store, and count those that were `forwarded` and `refused`."""
         counts: Counter[str] = Counter()
         for page in islice(pages(self._file.records(State.WAITING)), most_pages):
-            results = store(self._driver, [CheckedJob(r, [r.fingerprint]) for r in page])
+            results = self._add([CheckedJob(r, [r.fingerprint]) for r in page])
             outages = [r.error for r in results if isinstance(r.error, QueueUnavailableError)]
             if outages:
                 raise outages[0]
@@ -96,9 +100,7 @@ class Spool:
 
     def _keep(self, jobs: Sequence[CheckedJob]) -> list[Enqueued]:
         results = store(self._file, jobs)
-        if not self._is_forwarding() and self._has_jobs():
-            self._thread = threading.Thread(target=self._keep_forwarding, daemon=True)
-            self._thread.start()
+        self._start_forwarding()
         return [replace(result, spooled=not result.error) for result in results]
 
     def _after(self, record: Record, result: Enqueued) -> Record:
@@ -109,6 +111,11 @@ class Spool:
         log.error("A job stays in %s, as failed: %s", self._file.path, result.error)
         why = "its key is in use for a different message"
         return record.finished(State.FAILED, Event("failed", time.time(), Code.INVALID_JOB, why))
+
+    def _start_forwarding(self) -> None:
+        if not self._is_forwarding() and self._has_jobs():
+            self._thread = threading.Thread(target=self._keep_forwarding, daemon=True)
+            self._thread.start()
 
     def _keep_forwarding(self) -> None:
         while not self._closing.wait(RETRY_SECONDS) and self._has_jobs():

@@ -1,14 +1,18 @@
-"""The addresses that must get no mail, or none from one named queue. Only hashes are stored."""
+"""The addresses that must get no mail, or none from one named queue or tenant.
 
+An entry is a note. Its key is the address's hash and a suffix that says which mail it stops.
+"""
+
+import hashlib
 import time
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
-from studio.mail import Address, InvalidMessageError, parse_address
+from studio.mail import Address
 from studio.worker.drivers.protocol import CONTROLS
-from studio.worker.errors import AttemptError, Code, InvalidJobError
+from studio.worker.errors import AttemptError, Code, NewerFormatError
+from studio.worker.features.identity import RECHECK_SECONDS, SUPPRESSING, StoreIdentity
 from studio.worker.features.notes import Notes
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job, check_queue_name, check_text
@@ -16,86 +20,167 @@ from studio.worker.jobs.record import Record, State
 from studio.worker.jobs.sealing import Keyring
 
 KIND = "suppressed"
-#: Starts the key of a control for each id secret that has hashed an address.
-IN_USE = "suppressing "
+#: Every suffix in use, so that all of an address's entries can be looked up by key.
+SUFFIXES = "suffixes"
+#: An entry's text is this, its time and its reason, on three lines. Version 1 was the reason alone.
+VERSION = 2
+#: The reason that an unsubscribe link gives, and the only one that the recipient can undo.
+UNSUBSCRIBED = "unsubscribed"
+#: As a tenant, this stands for the jobs that have none.
+NO_TENANT = ""
+MAX_TENANT_BYTES = 64
 WRITE_PAGE = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Suppression:
+    """One entry of the list. None stands for every named queue, or every tenant."""
+
+    queue: str | None
+    tenant: str | None
+    reason: str
+    #: Seconds since the epoch. None for an entry from before times were kept.
+    since: float | None
 
 
 class Suppressions:
     """A queue's suppression list."""
 
-    def __init__(self, notes: Notes, keyring: Keyring) -> None:
+    def __init__(self, notes: Notes, keyring: Keyring, identity: StoreIdentity) -> None:
         self._notes = notes
         self._keyring = keyring
+        self._identity = identity
 
     def hash(self, address: str | Address) -> str:
-        return self._hashes(address)[0]
+        return self._keyring.address_hashes(address)[0]
 
-    def add_hashes(self, hashes: Iterable[str], queue: str | None = None, reason: str = "") -> None:
-        suffix = _suffix(queue)
+    def hashes(self, address: str | Address) -> list[str]:
+        """Every hash under which the store may know this address."""
+        self._identity.verify(RECHECK_SECONDS)
+        return self._keyring.address_hashes(address)
+
+    def add(
+        self, hashes: Iterable[str], queue: str | None, tenant: str | None, reason: str = ""
+    ) -> None:
+        suffix = _suffix(queue, tenant)
         if reason:
             check_text("reason", reason)
+        self._identity.register_for_suppression()
         # First, so that no worker can find an entry missing that it should have looked for.
-        self._notes.put(CONTROLS, self._controls()[0], "")
-        hashes = iter(hashes)
-        while page := list(islice(hashes, WRITE_PAGE)):
-            self._notes.update(KIND, {each + suffix: reason for each in page})
+        self._notes.put(CONTROLS, SUPPRESSING + self._keyring.fingerprint, "")
+        self._notes.put(SUFFIXES, f"-{suffix}", "")
+        text = f"{VERSION}\n{time.time()}\n{reason}"
+        for keys in _pages(each + suffix for each in hashes):
+            # A repeat keeps its first time, and an unsubscribe must not make a bounce undoable.
+            stored = self._notes.all(KIND, keys).items()
+            kept = {k for k, old in stored if reason in (UNSUBSCRIBED, _entry(k, old).reason)}
+            self._notes.update(KIND, {key: text for key in keys if key not in kept})
 
-    def remove(self, address: str | Address, queue: str | None = None) -> bool:
-        keys = [each + _suffix(queue) for each in self._hashes(address)]
-        found = self._notes.all(KIND, keys)
-        self._notes.update(KIND, dict.fromkeys(keys))
-        return bool(found)
+    def remove(
+        self,
+        hashes: Sequence[str],
+        queue: str | None,
+        tenant: str | None,
+        reason: str | None = None,
+    ) -> bool:
+        """Remove the entry for exactly this mail or, with `reason`, only if that is its reason."""
+        suffixes = {_suffix(queue, tenant), _suffix(queue, tenant or NO_TENANT)}
+        found = self._entries(each + suffix for each in hashes for suffix in suffixes)
+        if keys := [key for key, entry in found.items() if reason in (None, entry.reason)]:
+            self._notes.update(KIND, dict.fromkeys(keys))
+        return bool(keys)
 
     def clear(self) -> int:
         keys = list(self._notes.all(KIND))
-        for start in range(0, len(keys), WRITE_PAGE):
-            self._notes.update(KIND, dict.fromkeys(keys[start : start + WRITE_PAGE]))
-        in_use = [key for key in self._notes.all(CONTROLS) if key.startswith(IN_USE)]
-        self._notes.update(CONTROLS, dict.fromkeys(in_use))
+        for page in _pages(keys):
+            self._notes.update(KIND, dict.fromkeys(page))
+        self._notes.update(CONTROLS, dict.fromkeys(_in_use(self._notes.all(CONTROLS))))
         return len(keys)
 
-    def reasons(self, addresses: Sequence[str | Address], queue: str | None) -> dict[int, str]:
-        """Why each suppressed address is so, by its position."""
-        places = [
-            (place, each + suffix)
-            for place, address in enumerate(addresses)
-            for each in self._hashes(address)
-            for suffix in {"", _suffix(queue)}
-        ]
-        found = self._notes.all(KIND, [key for _, key in places])
-        return {place: found[key] for place, key in places if key in found}
+    def covering(
+        self, hashes: Sequence[str], queue: str | None, tenant: str | None
+    ) -> list[Suppression]:
+        """An address's entries that stop a job of this named queue and tenant."""
+        return list(self._entries(_keys(hashes, queue, tenant)).values())
+
+    def of(self, hashes: Sequence[str]) -> list[Suppression]:
+        """All of an address's entries, oldest first."""
+        suffixes = [key[1:] for key in self._notes.all(SUFFIXES)]
+        found = self._entries(each + suffix for each in hashes for suffix in suffixes)
+        return sorted(found.values(), key=lambda entry: entry.since or 0)
+
+    def index_old_entries(self) -> None:
+        suffixes = {"".join(key.partition(" ")[1:]) for key in self._notes.all(KIND)}
+        self._notes.update(SUFFIXES, {f"-{suffix}": "" for suffix in suffixes})
 
     def applied(self, controls: Mapping[str, str], record: Record, job: Job) -> Record:
         """The record with its suppressed recipients noted, and finished if nobody is left."""
-        in_use = {key for key in controls if key.startswith(IN_USE)}
-        if in_use and in_use.difference(self._controls()):
-            problem = "the suppression list was hashed with another MAILSTUDIO_ID_SECRET"
-            raise AttemptError(Code.UNKNOWN_KEY, problem)
-        recipients = job.recipients() if in_use else []
-        reasons = self.reasons(recipients, record.queue) if recipients else {}
+        reasons = self._reasons(controls, record, job)
         places = tuple(sorted(reasons.keys() - {*record.delivered, *record.refused}))
         if not places:
             return replace(record, suppressed=()) if record.suppressed else record
+        count = len(job.recipients())
         why = ", ".join(sorted({reasons[place] for place in places} - {""}))
-        detail = f"{len(places)} of {len(recipients)} recipients" + (why and f" ({why})")
-        event = Event("suppressed", time.time(), Code.SUPPRESSED, detail)
-        if len({*places, *record.delivered, *record.refused}) < len(recipients):
+        detail = f"{len(places)} of {count} recipients" + (why and f" ({why})")
+        event = Event("suppressed", time.time(), Code.SUPPRESSED, detail, recipients=places)
+        if len({*places, *record.delivered, *record.refused}) < count:
             is_new = places != record.suppressed
             return record.after(event, suppressed=places) if is_new else record
         rest = State.SENT if record.delivered else State.CANCELLED
         return record.finished(State.FAILED if record.refused else rest, event, suppressed=places)
 
-    def _hashes(self, address: str | Address) -> list[str]:
-        try:
-            email = parse_address(address).email
-        except InvalidMessageError as error:
-            raise InvalidJobError(str(error)) from error
-        return self._keyring.hashes("address", unicodedata.normalize("NFC", email).lower())
+    def _reasons(self, controls: Mapping[str, str], record: Record, job: Job) -> dict[int, str]:
+        """Why each suppressed recipient is so, by position."""
+        if not (in_use := _in_use(controls)):
+            return {}
+        if in_use - {SUPPRESSING + each for each in self._keyring.hashes("secret", "")}:
+            problem = "the suppression list was hashed with another MAILSTUDIO_ID_SECRET"
+            raise AttemptError(Code.UNKNOWN_KEY, problem)
+        places = [
+            (place, key)
+            for place, address in enumerate(job.recipients())
+            for key in _keys(self._keyring.address_hashes(address), record.queue, job.tenant)
+        ]
+        found = self._entries(key for _, key in places)
+        return {place: found[key].reason for place, key in places if key in found}
 
-    def _controls(self) -> list[str]:
-        return [IN_USE + name for name in self._keyring.hashes("secret", "")]
+    def _entries(self, keys: Iterable[str]) -> dict[str, Suppression]:
+        found = (each for page in _pages(keys) for each in self._notes.all(KIND, page).items())
+        return {key: _entry(key, text) for key, text in found}
 
 
-def _suffix(queue: str | None) -> str:
-    return "" if queue is None else f" {check_queue_name(queue)}"
+def tenant_label(tenant: str) -> str:
+    """The tenant's name, or a hash of one that is too long for a key or a link."""
+    name = tenant.encode()
+    return tenant if len(name) <= MAX_TENANT_BYTES else hashlib.sha256(name).hexdigest()
+
+
+def _suffix(queue: str | None, tenant: str | None) -> str:
+    named = "" if queue is None else f" {check_queue_name(queue)}"
+    if tenant:
+        check_text("tenant", tenant)
+    return named if tenant is None else f"{named or ' '} {tenant_label(tenant)}"
+
+
+def _keys(hashes: Sequence[str], queue: str | None, tenant: str | None) -> list[str]:
+    suffixes = {_suffix(q, t) for q in {None, queue} for t in (None, tenant or NO_TENANT)}
+    return [each + suffix for each in hashes for suffix in sorted(suffixes)]
+
+
+def _entry(key: str, text: str) -> Suppression:
+    queue, tenant, *_ = *key.split(" ", 2)[1:], None, None
+    if "\n" not in text:
+        return Suppression(queue or None, tenant, text, None)
+    version, since, reason = text.split("\n", 2)
+    if int(version) > VERSION:
+        raise NewerFormatError("The suppression list", int(version), VERSION)
+    return Suppression(queue or None, tenant, reason, float(since))
+
+
+def _in_use(controls: Mapping[str, str]) -> set[str]:
+    return {key for key in controls if key.startswith(SUPPRESSING)}
+
+
+def _pages(keys: Iterable[str]) -> Iterator[list[str]]:
+    keys = iter(keys)
+    return iter(lambda: list(islice(keys, WRITE_PAGE)), [])

@@ -5,10 +5,12 @@ import hashlib
 import hmac
 import json
 import os
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from studio.worker.errors import AttemptError, Code, QueueConfigError
+from studio.mail import Address, InvalidMessageError, parse_address
+from studio.worker.errors import AttemptError, Code, InvalidJobError, QueueConfigError
 
 SEAL_VERSION = 1
 KEY_BYTES = 32
@@ -31,6 +33,9 @@ class Keyring:
             id_secret = os.environ.get("MAILSTUDIO_ID_SECRET", "")
         self._id_secret = id_secret.encode()
         self.has_id_secret = bool(id_secret)
+        #: The id secrets that the store had before, under which hashes are still looked up.
+        self.earlier_secrets: list[str] = []
+        self.fingerprint = self.hashes("secret", "")[0]
         self._keys = [_read_key(key, place) for place, key in enumerate(keys, 1)]
         self._ciphers = {_derive(key, b"name").hex()[:8]: _cipher(key) for key in self._keys}
 
@@ -48,9 +53,25 @@ class Keyring:
         return [_derive(secret, message).hex()[:32] for secret in secrets]
 
     def hashes(self, purpose: str, text: str) -> list[str]:
-        """The hash under the id secret, then the one that a process without it would make."""
+        """The hash to store, then those under earlier id secrets, and last the one under none."""
         message = f"{purpose} {text}".encode()
-        return [_derive(key, message).hex()[:32] for key in dict.fromkeys([self._id_secret, b""])]
+        secrets = [self._id_secret, *map(str.encode, self.earlier_secrets), b""]
+        return [_derive(secret, message).hex()[:32] for secret in dict.fromkeys(secrets)]
+
+    def address_hashes(self, address: str | Address) -> list[str]:
+        try:
+            return self.hashes("address", folded(parse_address(address).email))
+        except InvalidMessageError as error:
+            raise InvalidJobError(str(error)) from error
+
+    def seal_earlier_secrets(self, secrets: Sequence[str]) -> str:
+        """Encrypt them under the id secret, so that the store can keep them."""
+        # An empty one is left out, since anybody could sign a link with it.
+        kept = [each for each in secrets if each]
+        return self._for_earlier_secrets().seal("", json.dumps(kept)) if kept else ""
+
+    def load_earlier_secrets(self, sealed: str) -> None:
+        self.earlier_secrets = self._for_earlier_secrets().open("", sealed) if sealed else []
 
     def seal(self, job_id: str, text: str) -> str:
         if not self._ciphers:
@@ -81,6 +102,14 @@ class Keyring:
         except (InvalidTag, ValueError, TypeError, KeyError):
             raise AttemptError(Code.FORGED, "the seal does not match the job") from None
         return _parse(text)
+
+    def _for_earlier_secrets(self) -> "Keyring":
+        return Keyring([base64.b64encode(_derive(self._id_secret, b"earlier")).decode()], "")
+
+
+def folded(email: str) -> str:
+    """The same text for each way to write one address."""
+    return unicodedata.normalize("NFC", email).lower()
 
 
 def retired_id(job_id: str, finished: float) -> str:

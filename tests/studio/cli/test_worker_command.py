@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from renderers import RenderedEmail
 from studio.cli import main
-from studio.worker import MailQueue, State
+from studio.worker import MailQueue, State, generate_key
 from tests.support.servers import mailpit, wait_for
 from tests.support.smtp import Stall, smtp_server
 
@@ -150,6 +150,28 @@ def test_a_job_that_kills_workers_is_given_up_and_its_neighbours_are_not(
     assert (record.state, record.trail[-1].code, record.redeliveries) == ("failed", "crashed", 3)
     assert {queue.get(job.id).state for job in others} <= {State.SENT, State.DELIVERY_UNKNOWN}
     assert len({each.recipients[0] for each in server.messages}) == len(server.messages)
+
+
+def test_a_burst_that_holds_a_job_for_its_key_exits_with_1(export, server):
+    export("Hi")
+    MailQueue(keys=generate_key()).enqueue("hi", to=TO)
+    assert CliRunner().invoke(main, [*arguments(server.url), "--burst"]).exit_code == 1
+
+
+def test_sigterm_in_an_outage_exits_with_1_if_an_outcome_is_lost(export, queue, server, tmp_path):
+    export("Hi")
+    queue.enqueue("hi", to=TO)
+    queue.close()
+
+    def lose_the_store(step, _):
+        if step == "DOT":
+            (tmp_path / "mail.db").rename(tmp_path / "elsewhere.db")
+
+    server.script = lose_the_store
+    with worker(server.url, "--lease", "1") as process:
+        wait_for(lambda: server.messages)
+        process.terminate()
+        assert process.wait(30) == 1
 
 
 def test_a_burst_with_a_wrong_password_exits_with_1_and_keeps_it_secret(export, queue):

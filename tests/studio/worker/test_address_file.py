@@ -23,3 +23,24 @@ def test_two_columns_of_addresses_need_a_choice():
     with pytest.raises(ValueError, match="--column"):
         read_addresses(data)
     assert read_addresses(data, "NEW") == read_addresses(data, "2") == [(2, "b@example.com")]
+
+
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        (b'email\na@example.com\n"b@example.com\nc@example.com\n', 3),
+        (b'a@example.com,"Ada\n' + b"b@example.com,Bo\n" * 20_000, 1),
+        (b'name,email\nAda,a@example.com\n"Bo,b@example.com', 3),
+        (b'a@example.com,"Ada\r\nb@example.com,Bo\r\nc@example.com,"Cy"\r\n', 1),
+        (b'Cy,c@example.com\n"Ada,a@example.com\nBo",b@example.com\n', 2),
+    ],
+    ids=range(5),
+)
+def test_an_open_quote_is_an_error_with_its_line(data, line):
+    with pytest.raises(ValueError, match=f"Line {line} .*quote"):
+        read_addresses(data)
+
+
+def test_a_cell_may_have_several_lines():
+    data = b'email,why\na@example.com,"550 No such user\n<a@example.com>: unknown"\nb@example.com,'
+    assert read_addresses(data) == [(2, "a@example.com"), (4, "b@example.com")]

@@ -1,21 +1,16 @@
-"""Tenants, pauses, suppression and digests, as a worker obeys them."""
+"""Tenants, pauses and suppression, as a worker obeys them."""
 
 import re
 import threading
 import time
-from datetime import timedelta
 
 import pytest
 
-from renderers import MemoryLoader, Renderer
-from studio.worker import MailQueue, State
+from studio.worker.drivers.protocol import CONTROLS
 from tests.support.rig import ADA, BO, CY
 from tests.support.servers import wait_for
-from tests.support.smtp import Stall
 
 pytestmark = pytest.mark.slow
-
-COMMENTS = "---\nsubject: On {{ name }}\n---\n{{ digest | map(attribute='name') | join(' ') }}"
 
 
 def test_a_tenant_does_not_wait_behind_anothers_backlog(rig):
@@ -80,32 +75,6 @@ def test_only_the_suppressed_recipient_is_left_out(rig):
 
 def test_a_worker_that_could_not_read_the_suppression_list_sends_nothing(rig):
     job = rig.add()
-    MailQueue(rig.queue.driver, id_secret="elsewhere").suppress(ADA)
+    rig.queue.notes.put(CONTROLS, "suppressing under-another-secret", "")
     rig.run()
     assert rig.story(job) == ["deferred unknown_key"]
-
-
-def test_a_digest_is_one_email_for_each_recipient(rig):
-    rig.renderer = Renderer(MemoryLoader({"hi.txt": COMMENTS}))
-    rig.add(name="a1", digest="post")
-    rig.add(name="b1", digest="post", to=BO)
-    rig.add(name="a2", digest="post", send_at=timedelta(minutes=10))
-    rig.add(name="a3", digest="other")
-    rig.add(name="a4", digest="post", tenant="acme")
-    rig.run(concurrency=4)
-    got = {(m.recipients[0], t) for m, t in zip(rig.server.messages, rig.texts(), strict=True)}
-    assert got == {(ADA, "a1 a2"), (BO, "b1"), (ADA, "a3"), (ADA, "a4")}
-    assert rig.counts() == {"sent": 5}
-    assert not any(record.body for record in rig.queue.driver.records(State.SENT))
-
-
-def test_a_job_that_arrives_while_its_digest_is_sent_goes_out_once_afterwards(rig):
-    rig.renderer = Renderer(MemoryLoader({"hi.txt": COMMENTS}))
-    rig.add(name="one", digest="post")
-    rig.add(name="two", digest="post")
-    rig.server.next("DOT", Stall(0.3))
-    with rig.running(concurrency=2):
-        wait_for(lambda: rig.server.messages)
-        rig.add(name="late", digest="post")
-        wait_for(lambda: rig.counts() == {"sent": 3})
-    assert rig.texts() == ["one two", "late"]

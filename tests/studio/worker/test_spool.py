@@ -84,3 +84,17 @@ def test_flush_forwards_what_was_enqueued_while_redis_was_down(fallback):
         assert CliRunner().invoke(main, flush).stdout == "1 forwarded, 0 refused.\n"
         with MailQueue(redis.url) as queue:
             assert queue.get(job.id).state is State.WAITING
+
+
+def test_jobs_left_by_an_earlier_process_are_shown_and_forwarded(fallback, tmp_path, monkeypatch):
+    down = Unreliable()
+    down.trouble = "down"
+    with MailQueue(down, fallback=fallback) as earlier:
+        job = earlier.enqueue(**HELLO)
+    url = f"sqlite:///{tmp_path}/mail.db"
+    stats = CliRunner().invoke(main, ["queue", "stats", "--queue", url, "--fallback", fallback])
+    assert "Spooled: 1 " in stats.stdout
+
+    monkeypatch.setattr(spool, "RETRY_SECONDS", 0.01)
+    with MailQueue(Unreliable(), fallback=fallback) as queue:
+        servers.wait_for(lambda: queue.driver.get(job.id))
