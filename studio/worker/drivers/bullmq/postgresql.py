@@ -4,10 +4,11 @@ import asyncio
 import selectors
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.resources import files
+from math import inf
 from typing import Any
 
 from renderers.plugins import import_extra
@@ -174,9 +175,18 @@ def _asker(transaction: object) -> Ask | None:
 class _Connection(psycopg.Connection[tuple[Any, ...]]):
     patience = TIMEOUT_SECONDS
 
-    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
-        """Without a limit, psycopg waits for ever on a server that has frozen."""
-        return super().wait(gen, interval, timeout or self.patience or None)
+    def wait(self, gen: Any, *args: Any, **options: Any) -> Any:
+        return super().wait(self._with_deadline(gen), *args, **options)
+
+    def _with_deadline(self, operation: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        """psycopg would wait for ever on a frozen server. It resumes this ten times a second."""
+        deadline, is_ready = time.monotonic() + (self.patience or inf), None
+        try:
+            while is_ready or time.monotonic() < deadline:
+                is_ready = yield operation.send(is_ready)
+        except StopIteration as end:
+            return end.value
+        raise psycopg.OperationalError("the server did not answer in time")
 
     def was_dropped(self) -> bool:
         """An idle connection has something to read only when the server has said goodbye."""
