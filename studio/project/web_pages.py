@@ -18,7 +18,7 @@ _ONLY_IN_EMAILS = re.compile(r"\A---\n(?:.+\n)*?subject:|<mjml\b", re.I)
 #: No mail client runs or submits these.
 _ONLY_IN_PAGES = re.compile(r"<form\b|<script\b(?![^>]*ld\+json)|csrf_token|\{\{\s*form\b", re.I)
 _SHARED_PIECE = re.compile(
-    r"(?:^|[-_/])(?:base|layout|wrapper|skeleton|header|footer)$|(?:^|/)base[-_][^/]*$", re.I
+    r"(?:^|[-_/])(?:base|layout|wrapper|skeleton|header|footer)$|(?:^|/)base[-_]e?mail$", re.I
 )
 #: With this share of web pages, a folder is taken for a site's, in which few files are emails.
 _SHARE_OF_PAGES = 0.2
