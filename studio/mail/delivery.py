@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from hashlib import sha256
 from typing import TYPE_CHECKING, Protocol
 
 from studio.mail.addresses import CONTROL, Address
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 _ADDRESS = re.compile(r"""(?:"[^"]{1,64}"|[^\s<>()\[\],;:"@]{1,256})@[\w.-]*\w""")
 MAX_REASON = 400
+#: The metadata that lets a provider's event name its message, even if the provider's id was lost.
+REFERENCE_KEY = "mailstudio_ref"
 
 
 class Failure(StrEnum):
@@ -113,6 +116,24 @@ class UnreachableError(DeliveryError):
 
     def __init__(self, text: str) -> None:
         super().__init__(Failure.TEMPORARY, text, about=About.SERVER)
+
+
+def all_refused(server: str, refused: tuple[Refusal, ...]) -> DeliveryError:
+    by_hope = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
+    best = min(refused, key=lambda each: by_hope.index(each.failure))
+    others = f" and {len(refused) - 1} more" if refused[1:] else ""
+    return DeliveryError(
+        best.failure,
+        f"{server} refused {best.in_full}{others}.",
+        about=About.UNCLEAR if best.about is About.BATCH else best.about,
+        reason=best.reason,
+        refused=refused,
+    )
+
+
+def reference(message_id: str) -> str:
+    """A short stand-in for a Message-ID or a provider's id, which fits any provider's metadata."""
+    return sha256(message_id.strip("<> ").encode(errors="replace")).hexdigest()[:24]
 
 
 def masked(text: str) -> str:

@@ -90,8 +90,8 @@ def _body(message: Message) -> bytes:
     versions += (_file_part(each, tag) for each in amp)
     files = [*map(image_file, message.images), *message.attachments]
     if message.html is not None:
-        embedded = [file for file in files if _is_embedded(file, message.html)]
-        files = [file for file in files if not _is_embedded(file, message.html)]
+        embedded = [file for file in files if is_embedded(file, message.html)]
+        files = [file for file in files if not is_embedded(file, message.html)]
         related = [_text_part("html", message.html), *(_named_part(f, tag) for f in embedded)]
         versions.append(_multipart("related", tag, related, '; type="text/html"'))
     versions += (_file_part(each, tag) for each in message.alternatives if each not in amp)
@@ -99,7 +99,7 @@ def _body(message: Message) -> bytes:
     return _multipart("mixed", tag, [*body, *(_named_part(file, tag) for file in files)])
 
 
-def _is_embedded(file: Attachment, html: str) -> bool:
+def is_embedded(file: Attachment, html: str) -> bool:
     return bool(file.content_id) and (file.inline or f"cid:{file.content_id}" in html)
 
 

@@ -70,6 +70,7 @@ class Api:
         self.messages = []
         #: The headers of every request.
         self.requests = []
+        self.bodies = []
         self.script = None
         self._answers = deque()
         self._lock = threading.Lock()
@@ -80,6 +81,7 @@ class Api:
     def answer(self, path, headers, body):
         with self._lock:
             self.requests.append(headers)
+            self.bodies.append(body)
             assert path == self.PATH, path
             if not self.is_authorized(headers):
                 return self.REPLIES["wrong_key"]
@@ -270,7 +272,23 @@ class Ses(Api):
         return Reply(200, {"MessageId": name})
 
 
+class Canned(Api):
+    """Any provider: it keeps each request's body, and gives the replies that it was told to."""
+
+    def answer(self, path, headers, body):
+        self.requests.append(headers)
+        self.bodies.append(body)
+        return self._answers.popleft() if len(self._answers) > 1 else self._answers[0]
+
+
 APIS = {api.__name__.lower(): api for api in (Postmark, SendGrid, Resend, Mailgun, Ses)}
+
+_PLACES = {
+    "ses": "eu-west-1",
+    "mailgun": f"{KEY}@mg.example.org",
+    "mailjet": f"{KEY}:{KEY}",
+    "scaleway": f"{KEY}@project",
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -286,7 +304,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         data = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
         self.send_response(reply.status)
-        for name, value in {"Content-Length": len(data), **reply.headers}.items():
+        kind = "text/html" if isinstance(reply.body, str) else "application/json"
+        headers = {"Content-Length": len(data), "Content-Type": kind, **reply.headers}
+        for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
@@ -300,10 +320,11 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def provider(name):
+def provider(name, canned=False):
     with _Server(("127.0.0.1", 0), _Handler) as server:
-        api = server.api = APIS[name]()
-        api.url = api.URL % f"http://127.0.0.1:{server.server_port}"
+        api = server.api = Canned() if canned else APIS[name]()
+        template = f"{name}://{_PLACES.get(name, KEY)}?api_url=%s/" if canned else api.URL
+        api.url = template % f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield api

@@ -15,7 +15,7 @@ _MEANINGS = [
         About.SENDER,
         Failure.NEEDS_OPERATOR,
         r"sender (address )?(is )?(rejected|not |unknown|denied|verif)|send ?as ?denied|5\.7\.60\b"
-        r"|(not|n't|un) ?verified|sender (signature|identity|domain)|invalid.sender|\bunsigned\b"
+        r"|(not|n't|un) ?verified|sender (signature|identity|domain)|invalid.sender"
         r"|^\d+ [45]\.1\.[78]\b|not (authori[sz]ed|allowed|permitted) to send (as|(\w+ )?from)",
     ),
     (
@@ -33,8 +33,7 @@ _MEANINGS = [
         r"|(no such|unknown|invalid|inactive|unrouteable) (local )?(user|mailbox|recipient|address)"
         r"|(user|mailbox|recipient|address) (\S+ )?(is )?(unknown|unavailable|full|not found"
         r"|over quota|does not exist|doesn't exist)|no mailbox|mailbox quota|suppression list"
-        r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address"
-        r"|personalizations\.\d+\.(to|cc|bcc)\.",
+        r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address",
     ),
     (
         About.MESSAGE,
@@ -46,14 +45,14 @@ _MEANINGS = [
         Failure.THROTTLED,
         r"throttl|\brate\b|ratelimit|too (fast|quickly)|slow down|quota|credits"
         r"|too many (\w+ )?(messages|e?mails|requests)|^\d+ ([45]\.7\.28|5\.4\.5|5\.1\.90)\b"
-        r"|(daily|hourly|monthly|sending|relay|messaging) (\w+ )?limit|LimitExceeded",
+        r"|(daily|hourly|monthly|sending|relay|messaging) (\w+ )?limit",
     ),
     (
         About.ACCOUNT,
         Failure.NEEDS_OPERATOR,
         r"relay(ing)? (access |is )?(denied|not (permitted|allowed))|unable to relay"
         r"|sending ?(\w+ ){0,2}(paused|suspended|disabled)|client host (\S+ )?(rejected|blocked)"
-        r"|account ?(\w+ ){0,3}(suspended|paused|under review|pending)|API key is invalid",
+        r"|account ?(\w+ ){0,3}(suspended|paused|under review|pending)",
     ),
 ]
 
@@ -68,12 +67,16 @@ def interpret(words: str, temporary: bool) -> tuple[Failure, About]:
     return Failure.TEMPORARY if temporary and failure is not Failure.THROTTLED else failure, about
 
 
+def addresses_in(words: str) -> set[str]:
+    return set(re.findall(r"[\w.+%=-]{1,64}@[\w.-]*\w", words.lower()))
+
+
 def whose_address(error: DeliveryError, sender: str, recipients: Iterable[str]) -> DeliveryError:
     """A refusal that names a recipient, and not the sender, must not stop other mail.
 
     Amazon's sandbox, for one, says "not verified" of recipients.
     """
-    named = set(re.findall(r"[\w.+%=-]+@[\w.-]*\w", error.reason.lower()))
+    named = addresses_in(error.reason)
     is_a_recipient = sender.lower() not in named and named & set(map(str.lower, recipients))
     if is_a_recipient and error.about in (About.SENDER, About.ACCOUNT):
         if (error.failure, error.about) == (Failure.NEEDS_OPERATOR, About.SENDER):

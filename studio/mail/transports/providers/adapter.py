@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from anymail.exceptions import AnymailError
+from anymail.exceptions import AnymailError, AnymailSerializationError, AnymailUnsupportedFeature
 
 from studio.mail.delivery import (
     About,
@@ -12,17 +13,24 @@ from studio.mail.delivery import (
     DeliveryError,
     Failure,
     Refusal,
+    all_refused,
     envelope,
     one_line,
 )
 from studio.mail.message import Message
-from studio.mail.transports.providers.answers import Answer, in_doubt, unanswered
+from studio.mail.transports.providers.answers import Answer, unanswered
 from studio.mail.transports.providers.backend import Account
+from studio.mail.transports.providers.codes import RECIPIENT
 from studio.mail.transports.providers.payload import build_payload
-from studio.mail.transports.wording import whose_address
+from studio.mail.transports.wording import addresses_in, whose_address
 
 #: A request on a connection that the server is just closing would leave the message in doubt.
 MAX_IDLE_SECONDS = 3.0
+REPEAT_AFTER_SECONDS = (0.2, 1.0, 3.0)
+
+#: Anymail's status for each address.
+Statuses = Mapping[str, Any]
+_NOT_SENT = ("rejected", "invalid", "failed")
 
 
 class ProviderTransport:
@@ -42,23 +50,36 @@ class ProviderTransport:
         recipients: Iterable[str] | None = None,
         before_handover: Callable[[], object] | None = None,
     ) -> Delivery:
-        wanted = envelope(message, recipients)
-        try:
-            payload, going = build_payload(self._backend, self._account.provider, message, wanted)
-        except (AnymailError, UnicodeError) as error:
-            text = f"The message cannot be sent this way: {one_line(str(error))}."
-            raise DeliveryError(Failure.PERMANENT, text, about=About.MESSAGE) from None
-        self._open()
-        if before_handover:
-            before_handover()
-        try:
-            answer, statuses = self._post(payload)
-            return self._receipt(answer, statuses, wanted, going)
-        except DeliveryError as error:
-            # The cause is left out, since it holds the request, and with it the key.
-            raise whose_address(error, message.sender.email, going) from None
-        finally:
-            self._last_used = time.monotonic()
+        left = list(envelope(message, recipients))
+        refused: list[Refusal] = []
+        size = self._account.provider.max_recipients
+        while left:
+            payload, going = self._payload(message, left[:size])
+            self._open()
+            if before_handover:
+                before_handover()
+            try:
+                answer, statuses = self._post_repeatedly(payload, message)
+                accepted, turned_down = self._outcome(answer, statuses, going)
+            except DeliveryError as error:
+                error.refused = tuple(refused)
+                # The cause is left out, since it holds the request, and with it the key.
+                raise whose_address(error, message.sender.email, going) from None
+            finally:
+                self._last_used = time.monotonic()
+            refused += turned_down
+            settled = {*accepted, *(each.recipient for each in turned_down)}
+            left = [to for to in left if to not in settled]
+            if accepted:
+                why = "it needs a request of its own"
+                refused += (Refusal(to, Failure.TEMPORARY, why, About.BATCH) for to in left)
+                ids = dict.fromkeys(str(s.message_id) for s in statuses.values() if s.message_id)
+                provider_id = answer.message_id or ", ".join(ids) or None
+                return Delivery(tuple(accepted), tuple(refused), provider_id)
+            if not settled:
+                # One address spoilt the request, and the answer does not say which.
+                size = len(going) // 2
+        raise all_refused(self._provider, tuple(refused))
 
     def close(self) -> None:
         self._backend.close()
@@ -74,59 +95,62 @@ class ProviderTransport:
             text = f"{self._provider} is not set up: {one_line(str(error), self._account.secrets)}."
             raise DeliveryError(Failure.NEEDS_OPERATOR, text, about=About.SERVER) from None
 
-    def _post(self, payload: Any) -> tuple[Answer, Mapping[str, Any]]:
-        response = None
+    def _payload(self, message: Message, recipients: Sequence[str]) -> tuple[Any, Sequence[str]]:
+        try:
+            return build_payload(self._backend, self._account.provider, message, recipients)
+        except (AnymailError, UnicodeError) as error:
+            raise _unsendable(error) from None
+
+    def _post_repeatedly(self, payload: Any, message: Message) -> tuple[Answer, Statuses]:
+        """With an idempotency key, a repeat to the same provider is safe, and can end a doubt."""
+        try:
+            return self._post(payload)
+        except DeliveryError as error:
+            is_safe = self._account.provider.idempotency_header and message.idempotency_key
+            if is_safe and error.failure is Failure.UNKNOWN:
+                for seconds in REPEAT_AFTER_SECONDS:
+                    time.sleep(seconds)
+                    # A refusal now would not prove that the first request failed.
+                    with suppress(DeliveryError):
+                        if (result := self._post(payload))[0].is_positive:
+                            return result
+            raise
+
+    def _post(self, payload: Any) -> tuple[Answer, Statuses]:
+        """The answer, and what Anymail reads in it. Raises for all but a refusal of recipients."""
+        response, statuses = None, {}
         try:
             response = self._backend.post_to_esp(payload, payload.message)
             statuses = self._backend.parse_recipient_status(response, payload, payload.message)
+        except (AnymailUnsupportedFeature, AnymailSerializationError) as error:
+            raise _unsendable(error) from None
         except Exception as error:
             response = getattr(error, "response", None) if response is None else response
             if response is None:
                 raise unanswered(self._provider, error) from None
-            answer = Answer.of(response, self._account.secrets)
-            if answer.is_positive:
-                raise in_doubt(self._provider, answer.words) from None
-            raise answer.refusal(self._provider) from None
-        by_address = {address.lower(): status for address, status in statuses.items()}
-        return Answer.of(response, self._account.secrets), by_address
-
-    def _receipt(
-        self,
-        answer: Answer,
-        statuses: Mapping[str, Any],
-        wanted: Sequence[str],
-        going: Sequence[str],
-    ) -> Delivery:
-        turned_down = {
-            address
-            for address, each in statuses.items()
-            if each.status in ("rejected", "invalid")
-            or (each.status, answer.status) == ("failed", 200)
-        }
-        refused = [
-            Refusal(to, Failure.PERMANENT, answer.words)
-            for to in going
-            if to.lower() in turned_down
-        ]
-        accepted = [to for to in going if answer.is_positive and to.lower() not in turned_down]
-        if not accepted and (not refused or answer.meaning()[1] in (About.SENDER, About.ACCOUNT)):
+        answer = Answer.of(self._account.provider.backend, response, self._account.secrets)
+        if not (statuses and answer.is_positive) and answer.meaning()[1] is not About.RECIPIENT:
             raise answer.refusal(self._provider)
-        settled = {*accepted, *(each.recipient for each in refused)}
-        reason = "it needs a request of its own"
-        rest = [
-            Refusal(to, Failure.TEMPORARY, reason, About.BATCH)
-            for to in wanted
-            if to not in settled
-        ]
-        if not accepted:
-            raise DeliveryError(
-                Failure.TEMPORARY if rest else Failure.PERMANENT,
-                f"{self._provider} refused {refused[0].in_full}.",
-                about=About.RECIPIENT,
-                reason=answer.words,
-                refused=(*refused, *rest),
-            )
-        ids = (each.message_id for each in statuses.values() if each.message_id)
-        return Delivery(
-            tuple(accepted), (*refused, *rest), answer.message_id or next(map(str, ids), None)
-        )
+        return answer, {address.lower(): status for address, status in statuses.items()}
+
+    def _outcome(
+        self, answer: Answer, statuses: Statuses, going: Sequence[str]
+    ) -> tuple[list[str], list[Refusal]]:
+        """Who was accepted, and who was refused. Any others can be tried again at once."""
+        if statuses and answer.is_positive:
+            failed = {to for to, each in statuses.items() if each.status in _NOT_SENT}
+            accepted = [to for to in going if to.lower() not in failed]
+        else:
+            failed = addresses_in(answer.body) if going[1:] else {going[0].lower()}
+            accepted = []
+        refused = []
+        for to in (to for to in going if to.lower() in failed):
+            part = answer.about(to) if going[1:] else answer
+            failure, about = part.meaning(RECIPIENT) if answer.is_positive else answer.meaning()
+            refused.append(Refusal(to, failure, part.words, about))
+        return accepted, refused
+
+
+def _unsendable(error: Exception) -> DeliveryError:
+    text = f"The message cannot be sent this way: {one_line(str(error))}."
+    return DeliveryError(Failure.PERMANENT, text, about=About.MESSAGE)

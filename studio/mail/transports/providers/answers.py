@@ -6,26 +6,30 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
 from studio.mail.delivery import About, DeliveryError, Failure, UnreachableError, one_line
+from studio.mail.transports.providers.codes import (
+    ACCOUNT,
+    IN_DOUBT,
+    MESSAGE,
+    QUOTA,
+    Meaning,
+    meaning_of_code,
+)
 from studio.mail.transports.wording import interpret
 
 MAX_RETRY_AFTER = 24 * 3600.0
 
 #: What a status means when the words say nothing.
 _STATUSES = {
-    **dict.fromkeys((401, 402, 403, 404), (Failure.NEEDS_OPERATOR, About.ACCOUNT)),
-    **dict.fromkeys((408, 409, 500), (Failure.TEMPORARY, About.UNCLEAR)),
-    413: (Failure.PERMANENT, About.MESSAGE),
-    503: (Failure.TEMPORARY, About.SERVER),
-}
-# Postmark answers 422 to nearly everything, and tells the cases apart by a code of its own.
-_POSTMARK_CODES = {
-    **dict.fromkeys(("400", "401"), (Failure.NEEDS_OPERATOR, About.SENDER)),
-    **dict.fromkeys(("10", "405", "412", "413"), (Failure.NEEDS_OPERATOR, About.ACCOUNT)),
+    **dict.fromkeys((401, 402, 404, 405), ACCOUNT),
+    # Trial accounts answer 403 for some recipients only.
+    403: (Failure.NEEDS_OPERATOR, About.UNCLEAR),
+    **dict.fromkeys((408, 409), (Failure.TEMPORARY, About.UNCLEAR)),
+    413: MESSAGE,
 }
 #: boto's errors from before it has made a request.
 _NOT_SET_UP = re.compile("Credential|Token|Region|Profile|Config|ParamValidation")
@@ -35,39 +39,55 @@ _NOT_SET_UP = re.compile("Credential|Token|Region|Profile|Config|ParamValidation
 class Answer:
     """An HTTP response, whether requests or boto got it."""
 
+    backend: str
     status: int
-    #: The status and the body, without secrets.
-    words: str
+    body: str = field(repr=False)
+    secrets: Sequence[str] = field(repr=False)
     retry_after: float
     #: SendGrid gives its id for a message only as a header, which Anymail does not read.
     message_id: str | None
 
     @classmethod
-    def of(cls, response: Any, secrets: Sequence[str]) -> Self:
+    def of(cls, backend: str, response: Any, secrets: Sequence[str]) -> Self:
         if isinstance(response, dict):
             details, error = response["ResponseMetadata"], response.get("Error", {})
             status, headers = details["HTTPStatusCode"], details["HTTPHeaders"]
             body = f"{error.get('Code', '')}: {error.get('Message', '')}"
         else:
             status, headers, body = response.status_code, response.headers, response.text
-        words = one_line(f"{status} {body}", secrets)
-        return cls(status, words, _seconds(headers), headers.get("x-message-id"))
+        return cls(backend, status, body, secrets, _seconds(headers), headers.get("x-message-id"))
+
+    @property
+    def words(self) -> str:
+        return one_line(f"{self.status} {self.body}", self.secrets)
 
     @property
     def is_positive(self) -> bool:
         return 200 <= self.status < 300
 
-    def meaning(self) -> tuple[Failure, About]:
-        if self.status == 429:
-            return Failure.THROTTLED, About.ACCOUNT
-        # A gateway's error says nothing of what happened behind it. Resend's 409 says that it
-        # has had this idempotency key before.
-        if self.status in (502, 504) or self.status > 511 or "idempotent_request" in self.words:
-            return Failure.UNKNOWN, About.UNCLEAR
-        code = re.search(r'"ErrorCode": ?(\d+)', self.words)
-        if code and code[1] in _POSTMARK_CODES:
-            return _POSTMARK_CODES[code[1]]
-        failure, about = interpret(self.words, temporary=self.status >= 500)
+    def about(self, address: str) -> Self:
+        """The answer, cut down to its member or its JSON object for one recipient."""
+        quoted = re.escape(f'"{address}"')
+        part = re.search(rf'{quoted}: ?"[^"]*"', self.body, re.I) or re.search(
+            rf"\{{[^{{}}]*{quoted}[^{{}}]*\}}", self.body, re.I
+        )
+        return replace(self, body=part[0]) if part else self
+
+    def meaning(self, of_success: Meaning = IN_DOUBT) -> Meaning:
+        """By the provider's code, or else the status and words. `of_success` is for a bare 2xx."""
+        # SparkPost's 420 is a quota.
+        if self.status in (420, 429):
+            return QUOTA
+        if meaning := meaning_of_code(self.backend, self.body):
+            return meaning
+        if self.status == 503:
+            return Failure.TEMPORARY, About.SERVER
+        if self.is_positive:
+            return of_success
+        # The server read the request, and may have failed after it had taken the message.
+        if self.status >= 500:
+            return IN_DOUBT
+        failure, about = interpret(self.words, temporary=False)
         unclear = about is About.UNCLEAR
         return _STATUSES.get(self.status, (failure, about)) if unclear else (failure, about)
 

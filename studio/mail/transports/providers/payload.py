@@ -1,5 +1,7 @@
 """A message as the request that a provider takes."""
 
+import json
+import mimetypes
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,9 +10,14 @@ from anymail.message import AnymailMessage
 from anymail.utils import Attachment as AnymailAttachment
 
 from studio.mail.addresses import Address
+from studio.mail.delivery import REFERENCE_KEY, reference
+from studio.mail.headers import custom_header
 from studio.mail.message import Attachment, Message, image_file
-from studio.mail.mime import build_mime
+from studio.mail.mime import build_mime, is_embedded
 from studio.mail.transports.providers.table import Provider
+
+#: Postmark takes no more.
+MAX_METADATA_FIELDS = 10
 
 
 def build_payload(
@@ -20,19 +27,22 @@ def build_payload(
 
     Raises an `AnymailError` for what the provider cannot do.
     """
-    email = AnymailMessage(from_email=str(message.sender))
+    email = AnymailMessage(from_email=str(message.sender), **_provider_fields(provider, message))
     if message.return_path and message.return_path.email != message.sender.email:
         if not provider.takes_return_path:
             raise AnymailUnsupportedFeature(f"{backend.esp_name} does not support a return path")
         email.envelope_sender = message.return_path.email
     if provider.backend == "amazon_ses":
         # It takes an envelope and MIME, so it gets the very bytes that SMTP would.
-        email.to, data = list(recipients), build_mime(message)
+        email.to = list(recipients)
         payload = backend.build_message_payload(email, {})
+        labels = [("X-Tag", tag) for tag in message.tags]
+        labels.append(("X-Metadata", json.dumps(email.metadata)))
+        data = "".join(custom_header(*label) for label in labels).encode() + build_mime(message)
         payload.generate_raw_message = lambda: data
         return payload, recipients
 
-    if message.shown:
+    if any(message.shown.values()):
         raise AnymailUnsupportedFeature(f"{backend.esp_name} does not support `shown`")
     to, cc, bcc = _address_lists(message, recipients)
     email.to, email.cc, email.bcc, email.reply_to = map(_texts, (to, cc, bcc, message.reply_to))
@@ -45,12 +55,35 @@ def build_payload(
     if provider.takes_message_id:
         email.extra_headers["Message-ID"] = message.message_id
     payload = backend.build_message_payload(email, {})
-    images = [_file(image_file(image), image.content_id) for image in message.images]
-    payload.set_attachments([*images, *map(_file, message.attachments)])
+    files = [*map(image_file, message.images), *message.attachments]
+    payload.set_attachments([_file(file, message.html or "", backend) for file in files])
+    if provider.backend == "sparkpost" and _has_template_in_headers(message):
+        # Turning substitutions off covers the headers only when they come as MIME.
+        payload.data["content"] = {"email_rfc822": build_mime(message).decode()}
     going = [address.email for address in (*to, *cc, *bcc)]
     if provider.idempotency_header and message.idempotency_key:
         payload.headers[provider.idempotency_header] = _idempotency_key(message, going)
     return payload, going
+
+
+def _provider_fields(provider: Provider, message: Message) -> dict[str, Any]:
+    """Those that are set. Anymail refuses a field that the provider lacks, even an empty one."""
+    metadata = json.loads(json.dumps(dict(message.metadata), default=str))
+    if provider.returns_metadata and len(metadata) < MAX_METADATA_FIELDS:
+        metadata[REFERENCE_KEY] = reference(message.message_id)
+    fields = {
+        "tags": list(message.tags) or None,
+        "metadata": metadata or None,
+        "track_opens": message.track_opens,
+        "track_clicks": message.track_clicks,
+        "esp_extra": provider.esp_extra or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _has_template_in_headers(message: Message) -> bool:
+    people = message.sender, *message.to, *message.cc, *message.reply_to
+    return "{{" in " ".join([message.subject, *message.headers.values(), *_texts(people)])
 
 
 def _address_lists(message: Message, recipients: Sequence[str]) -> list[list[Address]]:
@@ -79,10 +112,18 @@ def _texts(addresses: Iterable[Address]) -> list[str]:
     return [str(address) for address in addresses]
 
 
-def _file(file: Attachment, content_id: str = "") -> Any:
+def _file(file: Attachment, html: str, backend: Any) -> Any:
+    if file.headers:
+        raise AnymailUnsupportedFeature(f"{backend.esp_name} does not support a file's own headers")
+    media_type = file.media_type.partition(";")[0]
+    name = file.filename or f"attachment{mimetypes.guess_extension(media_type) or ''}"
     # Given the real type, Anymail would decode text, and refuse or change what is not UTF-8.
-    part = AnymailAttachment((file.filename, file.data, "application/octet-stream"))
-    part.content_type, part.mimetype = file.content_type, file.media_type.partition(";")[0]
-    if content_id:
-        part.inline, part.cid, part.content_id = True, content_id, f"<{content_id}>"
+    part = AnymailAttachment((name, file.data, "application/octet-stream"))
+    part.content_type, part.mimetype = file.content_type, media_type
+    type_by_name = mimetypes.guess_type(name)[0] or media_type
+    if backend.esp_name == "Resend" and type_by_name != media_type:
+        # Resend drops a message in which a file's type does not fit its name.
+        part.content_type = part.mimetype = type_by_name
+    if is_embedded(file, html):
+        part.inline, part.cid, part.content_id = True, file.content_id, f"<{file.content_id}>"
     return part

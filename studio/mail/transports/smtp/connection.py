@@ -1,8 +1,10 @@
 """Sending messages over a connection that is kept between them."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Self
 
 from studio.mail.delivery import Delivery, DeliveryError, envelope
@@ -39,6 +41,8 @@ class SmtpConnection:
         """Raises `InvalidMessageError`, before connecting, if the message cannot be encoded."""
         recipients = envelope(message, recipients)
         data = build_mime(message)
+        if message.tags or message.metadata or message.track_opens or message.track_clicks:
+            _warn_of_provider_fields(self.name)
         sender = (message.return_path or message.sender).email
         if session := self._take_idle():
             transaction = Transaction(session, sender, recipients, data)
@@ -96,3 +100,13 @@ class SmtpConnection:
             else:
                 # Hanging up is also the only way to take back a message that has been started.
                 session.close()
+
+
+@cache
+def _warn_of_provider_fields(server: str) -> None:
+    # As headers, they would show the recipient what was meant for the sender's reports.
+    logging.getLogger("mailstudio.worker").warning(
+        "SMTP has no place for tags, metadata or tracking, so mail goes to %s without them. "
+        "To keep them, send through the provider's API.",
+        server,
+    )

@@ -17,7 +17,6 @@ _STATUS = re.compile(r"[245]\.[0-9]{1,3}\.[0-9]{1,3}(?!\S)")
 _QUEUE_ID = re.compile(
     r"queued as <?([^\s>]+)|\bid=(\S+)|InternalId=(\d+)|(\S+) - gsmtp|^Ok ([\w-]{16,})$", re.I
 )
-_BY_HOPE = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +76,9 @@ def classify(reply: Reply, step: Step) -> tuple[Failure, About]:
 
 def refusal(recipient: str, reply: Reply) -> Refusal:
     failure, about = classify(reply, "recipient")
-    return Refusal(recipient, failure, reply.in_full, about)
+    # Whatever its words, an answer to RCPT may hold for this address only.
+    is_wider = about in (About.SENDER, About.ACCOUNT)
+    return Refusal(recipient, failure, reply.in_full, About.UNCLEAR if is_wider else about)
 
 
 def refused_at(step: Step, reply: Reply, refused: tuple[Refusal, ...] = ()) -> DeliveryError:
@@ -86,20 +87,6 @@ def refused_at(step: Step, reply: Reply, refused: tuple[Refusal, ...] = ()) -> D
     if reply.code in WANTS_LOGIN_OR_TLS:
         text += " Check the user name, password and TLS settings in the SMTP URL."
     return DeliveryError(failure, text, about=about, reason=reply.in_full, refused=refused)
-
-
-def all_refused(refused: tuple[Refusal, ...]) -> DeliveryError:
-    best = min(refused, key=lambda each: _BY_HOPE.index(each.failure))
-    others = f" and {len(refused) - 1} more" if refused[1:] else ""
-    # Whatever its words, an answer to RCPT may hold for these addresses only.
-    is_certain = best.about in (About.RECIPIENT, About.MESSAGE, About.CONNECTIONS)
-    return DeliveryError(
-        best.failure,
-        f"The SMTP server refused {best.in_full}{others}.",
-        about=best.about if is_certain else About.UNCLEAR,
-        reason=best.reason,
-        refused=refused,
-    )
 
 
 def _is_one_too_many(reply: Reply, about: About) -> bool:

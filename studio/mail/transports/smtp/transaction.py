@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from studio.mail.delivery import About, Delivery, DeliveryError, Failure, Refusal
+from studio.mail.delivery import About, Delivery, DeliveryError, Failure, Refusal, all_refused
 from studio.mail.transports.smtp.replies import (
     CLOSING,
     WANTS_LOGIN_OR_TLS,
     Reply,
-    all_refused,
     refusal,
     refused_at,
 )
@@ -67,7 +66,7 @@ class Transaction:
             if not reply.is_positive:
                 self._refused.append(refusal(recipient, reply))
         if len(self._refused) == len(self._recipients):
-            raise all_refused(tuple(self._refused))
+            raise all_refused("The SMTP server", tuple(self._refused))
         reply = next(replies)
         if reply.code != START_DATA:
             raise self._message_refused(reply)

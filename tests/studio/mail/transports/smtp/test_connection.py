@@ -157,7 +157,7 @@ def test_a_stall_before_the_dot_is_temporary(server):
 @pytest.mark.parametrize("answer", [DROP, Stall(), "What?", "354 More"])
 def test_no_verdict_after_the_dot_is_unknown_and_never_resent(server, answer):
     with SmtpConnection(
-        replace(SmtpServer.from_url(server.url), verdict_timeout=0.5)
+        replace(SmtpServer.from_url(server.url), timeout=1, verdict_timeout=1)
     ) as connection:
         server.next("DOT", answer)
         assert failure_of(connection).failure is Failure.UNKNOWN
