@@ -4,8 +4,13 @@
   const limit = root.clientWidth;
   if (root.scrollWidth <= limit + 1) return null;
 
-  const found = (element, text, fixed_width) =>
-    ({ width: root.scrollWidth, element: element.localName, text, fixed_width });
+  const found = (element, text, fixed_width) => ({
+    width: root.scrollWidth,
+    element: element.localName,
+    number: Number(element.closest("[data-mailstudio]")?.dataset.mailstudio ?? -1),
+    text,
+    fixed_width,
+  });
 
   for (const element of document.body.querySelectorAll("*")) {
     const asked = [element.style.minWidth, element.style.width, element.getAttribute("width")]

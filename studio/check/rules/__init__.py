@@ -4,6 +4,7 @@ from renderers.plugins import PluginTable
 from studio.check.rules import (
     accessibility,
     catalogues,
+    client_breaks,
     clients,
     escaping,
     failures,
@@ -76,6 +77,7 @@ RULES: PluginTable[Rule] = PluginTable("mailstudio.rules", {
         layout.overflow,
         layout.long_value_overflow,
         layout.low_contrast,
+        client_breaks.client_breaks,
         layout.snapshot,
     )
 })  # fmt: skip

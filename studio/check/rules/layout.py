@@ -25,7 +25,7 @@ _CODE = re.compile(r"[A-Z\d\W_]+|\S*\d\S*")
 @rule("overflow", "warning", Screen, "Use max-width with width: 100%, and let long words break.")
 def overflow(screen: Screen) -> Iterator[Fault]:
     if found := screen.overflow:
-        message = f"the email is {found.width} px wide on a {NARROW} px screen{_cause(found)}"
+        message = f"the email is {found.width} px wide on a {NARROW} px screen{cause_of(found)}"
         yield Fault(message, _spot(screen.view, found), key="")
 
 
@@ -61,7 +61,7 @@ def low_contrast(screen: Screen) -> Iterator[Fault]:
     for scheme in SCHEMES:
         for each in screen.lettering(scheme):
             pair, needed = (each.colour, each.background), 3 if each.is_large else 4.5
-            if each.contrast < needed and pair not in seen:
+            if each.contrast and each.contrast < needed and pair not in seen:
                 seen.add(pair)
                 yield Fault(
                     f"{shortened(each.text, 30)!r} is {each.colour} on {each.background}"
@@ -101,7 +101,7 @@ def _lengthened(view: View, suffixes: dict[Path, str]) -> RenderedEmail | None:
     return trace.email if trace else None
 
 
-def _cause(found: Overflow) -> str:
+def cause_of(found: Overflow) -> str:
     if found.fixed_width:
         return f": a <{found.element}> has the fixed width {found.fixed_width}"
     if found.text:

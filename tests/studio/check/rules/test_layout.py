@@ -59,7 +59,7 @@ def test_translucent_colours_are_blended(check):
         "color: #fff; display: none",
         "color: #fff; max-height: 0; overflow: hidden",
         "color: #fff; font-size: 1px",
-        "color: #fff; background: #eee url(https://example.com/a.png)",
+        "color: #fff; background: #777 url(https://example.com/a.png)",
         "color: #888; font-size: 24px",
     ],
 )

@@ -168,6 +168,10 @@ LAYOUT_CASES = {
         email('<p style="white-space: nowrap">{{ name }}</p>', {"name": "Ada"}),
         email("<p>{{ name }}</p>", {"name": "Ada"}),
     ),
+    "client-breaks": (
+        email('<p style="max-height: 0; overflow: hidden">x</p>'),
+        email('<p style="max-height: 0; overflow: hidden; mso-hide: all">x</p>'),
+    ),
     "low-contrast": (
         email('<p style="color: #777">x</p>'),
         email('<p style="color: #767676">x</p>'),
