@@ -84,29 +84,31 @@ def draft(renderer: Renderer, name: str) -> Draft:
     return Draft(root.build_fields(), tuple(each for trial in trials for each in trial.stand_ins))
 
 
-def is_draft(renderer: Renderer, name: str, fixture: Fixture) -> bool:
+def is_draft(
+    renderer: Renderer, name: str, fixture: Fixture, context: dict[str, Any] | None = None
+) -> bool:
     """Whether a fixture is a saved draft that nobody has edited.
 
     Nothing marks one, so that it stays plain data. It is known by its layout and its values, which
-    also holds after the templates or the helpers have changed.
+    also holds after the templates or the helpers have changed. Give `context` if it is at hand.
     """
     if fixture.is_embedded and not fixture.file.endswith(PREVIEWS_FILE):
         return False
     try:
-        context, reader = renderer.read_fixture(fixture), renderer.reader()
-        # Drafting is slow. All that it adds to its own samples are constants from the templates.
-        others = [value for path, value in leaves(context) if not is_sample(path, value)]
-        if others:
-            variants = filter(None, renderer.variants(name).values())
-            files = {part.file for variant in variants for part in variant.subjects}
-            files.update(Trial(renderer, name, None).describe().outlines)
-            source = "\n".join(map(reader.text, files))
+        context = renderer.read_fixture(fixture) if context is None else context
+        saved = Draft(context)
+        if not fixture.is_python and not (
+            fixture.file.endswith(saved.suffix)
+            and renderer.reader().text(fixture.file) == saved.text
+        ):
+            return False
+        # Drafting is slow, and adds to its own samples only the constants that templates have.
+        if others := [value for path, value in leaves(context) if not is_sample(path, value)]:
+            outlines = Trial(renderer, name, renderer.config.default_locale).describe().outlines
+            source = "\n".join(map(renderer.reader().text, outlines))
             if not all(value and str(value) in source for value in others):
                 return False
-        if not fixture.is_python and reader.text(fixture.file) != Draft(context).text:
-            return False
-        made = draft(renderer, name).context
-        return agrees_with_draft(context, made)
+        return agrees_with_draft(context, draft(renderer, name).context)
     except TemplateError:
         return False
 

@@ -129,8 +129,7 @@ class EmailCheck:
             self._compile(config.default_locale)  # It tells what was looked for.
             return
         contexts = self._contexts(dict.fromkeys(chain(*fixtures.values())), runner)
-        drafts = [each for each in contexts if is_draft(run.renderer, self.name, each)]
-        made_up = [each for each in drafts if contexts[each]]
+        made_up = [f for f, c in contexts.items() if c and is_draft(run.renderer, self.name, f, c)]
         drafted = None if all(fixtures.values()) else self._draft()
         variants = {}
         for locale in filter(selected.get, selected):
@@ -280,8 +279,10 @@ class EmailCheck:
             self._coverage = None
             return fixtures
 
-    def _contexts(self, fixtures: Iterable[Fixture], runner: RuleRunner) -> dict[Fixture, Context]:
-        contexts: dict[Fixture, Context] = {}
+    def _contexts(
+        self, fixtures: Iterable[Fixture], runner: RuleRunner
+    ) -> dict[Fixture, dict[str, Any]]:
+        contexts: dict[Fixture, dict[str, Any]] = {}
         for fixture in fixtures:
             try:
                 contexts[fixture] = self.run.renderer.read_fixture(fixture)
