@@ -106,6 +106,8 @@ class Contender:
     home: Path | None = None
     #: With Inspect open and pointing at the heading, so that each save asks for a source map too.
     inspects: bool = False
+    #: The query of the page.
+    query: str = ""
 
     def write(self, folder: Path, file: str, number: int, mark: str = "First") -> None:
         path = folder / "emails" / file.replace("NUMBER", str(number))
@@ -130,7 +132,9 @@ STUDIO = Contender(
     "email-NUMBER.html",
     lambda port: [sys.executable, "-m", "studio", "serve", "--no-open", f"--port={port}"],
 )
-INSPECTING = replace(STUDIO, name="mailstudio, inspecting", inspects=True)
+INSPECTING = replace(STUDIO, name="mailstudio, inspecting", inspects=True, query="?panel=inspect")
+AS_OUTLOOK = replace(STUDIO, name="mailstudio, as Outlook", query="?client=outlook.windows")
+AS_ALL = replace(STUDIO, name="mailstudio, six clients", query="?compare=clients")
 REACT = Contender(
     "React Email",
     {"_parts/layout.tsx": REACT_LAYOUT, "email-NUMBER.tsx": REACT_EMAIL},
@@ -199,8 +203,7 @@ def measure(browser: Browser, contender: Contender, count: int, saves: int) -> R
         time.sleep(3 * PAUSE_SECONDS)  # Chromium is still busy with its new window.
         started = time.time()
         with running(contender.command(port), folder, port) as process:
-            address = f"http://127.0.0.1:{port}/preview/email-0"
-            address += "?panel=inspect" if contender.inspects else ""
+            address = f"http://127.0.0.1:{port}/preview/email-0{contender.query}"
             page.add_init_script(f"if (window === top) ({WATCH_FOR})('First')")
             page.goto(address, timeout=PATIENCE_SECONDS * 1000)
             first = seconds_until_seen(page, started)
@@ -228,7 +231,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.alone:
         install_peers(PEER, PEER_PROGRAM)
-    contenders = (STUDIO, INSPECTING) if options.alone else (STUDIO, INSPECTING, REACT)
+    contenders = (STUDIO, INSPECTING, AS_OUTLOOK, AS_ALL, *([] if options.alone else [REACT]))
 
     print("| emails | server | start to first preview | save to screen, median | resident |")
     print("|---:|---|---:|---:|---:|")
@@ -247,7 +250,7 @@ def main() -> None:
                     flush=True,
                 )
             if not options.alone:
-                ours, _, theirs = map(astuple, results)
+                ours, *_, theirs = map(astuple, results)
                 ratios = (f"{b / a:.1f}×" for a, b in zip(ours, theirs, strict=True))
                 print(f"| {count:,} | ratio | {' | '.join(ratios)} |")
 

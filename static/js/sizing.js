@@ -3,6 +3,8 @@ import { changed, navigate } from "./address.js";
 
 // Smaller than this, text cannot be read, and the canvas scrolls instead.
 const MIN_SCALE = 0.5;
+// Clients are compared by their shapes, so they may be smaller, in rows of up to three.
+const MIN_CLIENT_SCALE = 0.35;
 const KEY_STEPS = { ArrowLeft: -10, ArrowDown: -10, ArrowRight: 10, ArrowUp: 10 };
 
 const widthOf = (figure) => Number(figure.style.getPropertyValue("--width"));
@@ -12,10 +14,13 @@ export function fitFrames() {
   if (!row) return;
   const figures = [...row.children];
   const { paddingLeft, columnGap } = getComputedStyle(row);
-  const spare = 2 * parseFloat(paddingLeft) + (figures.length - 1) * parseFloat(columnGap);
-  const room = row.clientWidth - spare;
-  const wanted = figures.reduce((sum, figure) => sum + widthOf(figure), 0);
-  const scale = Math.max(MIN_SCALE, Math.min(1, room / wanted));
+  const roomFor = (count) => row.clientWidth - 2 * parseFloat(paddingLeft) - (count - 1) * parseFloat(columnGap);
+  const scaleFor = (count) =>
+    Math.min(1, roomFor(count) / figures.slice(0, count).reduce((sum, figure) => sum + widthOf(figure), 0));
+  const scale = row.matches(".clients")
+    ? Math.floor(100 * ([3, 2].map(scaleFor).find((each) => each >= MIN_CLIENT_SCALE) ?? scaleFor(1))) / 100
+    : Math.max(MIN_SCALE, scaleFor(figures.length));
+  const room = roomFor(figures.length);
   document.body.style.setProperty("--scale", scale);
   for (const figure of figures) {
     const width = widthOf(figure) || Math.round(room);

@@ -45,7 +45,10 @@ function viewShown() {
   markFrames();
   const moved = syncSource();
   if (moved) navigate(moved, { inPlace: true });
-  if (byId("bad-locale")) history.replaceState(null, "", changed({ locale: null }));
+  for (const name of ["locale", "client"]) {
+    if (byId(`bad-${name}`)) history.replaceState(null, "", changed({ [name]: null }));
+  }
+  if (!byId("removed-panel").hidden) refresh(byId("removed"));
   refresh(byId("findings"));
 }
 

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -55,8 +54,7 @@ def command(project: Project, output: Path | None, form: str, against: str | Non
 def _export_review(project: Project, renderer: Renderer, output: Path, against: str | None) -> None:
     from studio.review.files import write_review
 
-    with open_baseline(against, project, renderer) if against else nullcontext() as old:
-        renders = write_review(renderer, output, project.root.resolve().name, old, against)
+    renders = write_review(project, renderer, output, against)
     count = sum(render.after is not None for render in renders)
     click.echo(f"Wrote {_counted(count, 'render')} to {output}. Open {output / 'index.html'}")
     if against:
@@ -67,7 +65,7 @@ def _export_review(project: Project, renderer: Renderer, output: Path, against: 
 def _old_manifest(project: Project, renderer: Renderer, against: str) -> Manifest:
     if Path(against).is_file():
         return read_manifest(against)  # Which needs none of the old bundle's helpers.
-    with open_baseline(against, project, renderer) as old:
+    with open_baseline(against, project, renderer) as (_, old):
         return pack(old).manifest
 
 

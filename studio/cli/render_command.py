@@ -1,10 +1,16 @@
 import json
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
 from renderers import RenderedEmail
-from studio.cli.options import Sample, first_look, folder_options, sample_options
+from studio.cli.options import Sample, first_look, folder_options, note, sample_options
 from studio.project.folder import Project
+
+if TYPE_CHECKING:
+    from studio.clients import Client
 
 
 @click.command("render")
@@ -16,10 +22,40 @@ from studio.project.folder import Project
     type=click.Choice(["html", "text", "subject", "json", "eml"], case_sensitive=False),
     help="By default the HTML, or the text of a text-only email.",
 )
-def command(project: Project, sample: Sample, form: str | None) -> None:
+@click.option(
+    "--client",
+    metavar="NAME",
+    help="Take out of the HTML what this client drops, such as gmail or outlook.windows.",
+)
+def command(project: Project, sample: Sample, form: str | None, client: str | None) -> None:
     """Render the email NAME to standard output."""
+    if client and form not in (None, "html", "json"):
+        raise click.UsageError("--client changes only the HTML, so it takes --format html or json")
+    chosen = client_named(client) if client else None
     with first_look(project) as renderer:
-        _print(sample.preview(renderer), sample.name, form)
+        email = sample.preview(renderer)
+        _print(_as_left_by(chosen, email) if chosen else email, sample.name, form)
+
+
+def client_named(name: str) -> "Client":
+    from studio.clients import find_client
+
+    try:
+        return find_client(name)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--client") from error
+
+
+def _as_left_by(client: "Client", email: RenderedEmail) -> RenderedEmail:
+    from studio.clients import simulate
+
+    if email.html is None:
+        return email
+    html, removals = simulate(email.html, client, email.images)
+    counts = Counter(removal.title for removal in removals).items()
+    listed = ", ".join(f"{title} ({count})" for title, count in counts)
+    note(f"taken out for {client.title}: {listed or 'nothing'}")
+    return replace(email, html=html)
 
 
 def _print(email: RenderedEmail, name: str, form: str | None) -> None:

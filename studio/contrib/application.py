@@ -1,7 +1,7 @@
 """What both frameworks' integrations are made of."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -33,6 +33,15 @@ class FrameworkApplication(ABC):
     @abstractmethod
     def rendering(self, locale: str) -> AbstractContextManager[Mapping[str, Any]]:
         """Make the application and the language current, and give what all its templates see."""
+
+    @abstractmethod
+    def static_file(self, path: str) -> Path | None:
+        """The file that the application serves at a URL's path."""
+
+    def use_folders(self, folders: Sequence[Path], homes: Sequence[tuple[Path, str]]) -> None:
+        """Look for templates and catalogues afresh, for the renderers that are made from now on."""
+        self.loader = ApplicationLoader(folders, homes, live=True)
+        self.locales = {*self.locales, *translated_locales(self.loader.catalogues.values())}
 
     def config(self, written: Config) -> Config:
         """The framework's settings, under those `written` in a config file, under our own."""

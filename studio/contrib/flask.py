@@ -13,12 +13,13 @@ import click
 import jinja2
 from flask import Flask, current_app, has_app_context
 from jinja2.defaults import DEFAULT_NAMESPACE
+from werkzeug.security import safe_join
 
 from renderers import RenderedEmail, Renderer
 from renderers.locales import babel_locale, normalize
 from studio.contrib.application import FrameworkApplication, translated_locales
 from studio.contrib.fields import address_text, job_fields, with_links
-from studio.contrib.folders import ApplicationLoader, find_catalogues
+from studio.contrib.folders import ApplicationLoader
 from studio.contrib.settings import ApplicationSettings
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ class FlaskApplication(FrameworkApplication):
         folders = [folder for loader in loaders for folder in _folders_of(loader)]
         self.loader = ApplicationLoader(
             folders or [Path(app.root_path, "templates")],
-            find_catalogues(homes),
+            homes,
             live or self.environment.auto_reload,
         )
         # An extension such as Flask-Security translates with a global of its own.
@@ -161,6 +162,14 @@ class FlaskApplication(FrameworkApplication):
             ]
         files = [file for folder in others for file in Path(folder).glob("*/LC_MESSAGES/*.mo")]
         self.locales = translated_locales([*files, *self.loader.catalogues.values()])
+
+    def static_file(self, path: str) -> Path | None:
+        for owner in (self.app, *self.app.iter_blueprints()):
+            _, found, name = path.partition(f"{owner.static_url_path}/")
+            file = found and owner.static_folder and safe_join(owner.static_folder, name)
+            if file and Path(file).is_file():
+                return Path(file)
+        return None
 
     @contextmanager
     def rendering(self, locale: str) -> Iterator[Mapping[str, Any]]:

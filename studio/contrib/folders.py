@@ -8,7 +8,7 @@ from renderers import FolderLoader
 
 _CATALOGUES = "_locales/"
 #: Under this, a template is found that an earlier folder hides. Django lets one extend the other.
-_OVERRIDDEN = "_overridden/"
+OVERRIDDEN = "_overridden/"
 
 
 def is_own(path: Path) -> bool:
@@ -34,12 +34,16 @@ class ApplicationLoader:
     Unless it is `live`, a file is read once, as the frameworks do in production.
     """
 
-    def __init__(self, folders: Sequence[Path], catalogues: dict[str, Path], live: bool) -> None:
+    def __init__(
+        self, folders: Sequence[Path], homes: Sequence[tuple[Path, str]], live: bool
+    ) -> None:
         self.folders = tuple(dict.fromkeys(folders))
-        self.catalogues = catalogues
+        #: The folders of the catalogues, each with its gettext domain.
+        self.homes = homes
+        self.catalogues = catalogues = find_catalogues(homes)
         self._live = live
         self._loaders = [FolderLoader(folder) for folder in self.folders]
-        self._catalogue_folders: dict[str, list[str]] = {"": [_CATALOGUES, _OVERRIDDEN]}
+        self._catalogue_folders: dict[str, list[str]] = {"": [_CATALOGUES, OVERRIDDEN]}
         for name in catalogues:
             for end, character in enumerate(name, 1):
                 if character == "/":
@@ -55,7 +59,7 @@ class ApplicationLoader:
                 seen[name] = seen.get(name, 0) + 1
         yield from (folder + name for name, count in seen.items() if count > depth)
         if depth and not inside and depth < len(self.folders):
-            yield folder + _OVERRIDDEN
+            yield folder + OVERRIDDEN
 
     def read(self, file: str) -> bytes:
         return self.path(file).read_bytes()
@@ -85,4 +89,4 @@ class ApplicationLoader:
 
 
 def _without_overrides(path: str) -> tuple[str, int]:
-    return path.replace(_OVERRIDDEN, ""), path.count(_OVERRIDDEN)
+    return path.replace(OVERRIDDEN, ""), path.count(OVERRIDDEN)

@@ -3,11 +3,11 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from renderers import FolderLoader, Renderer, TemplateError
 from renderers.config import CONFIG_FILE, Config, own_config, parse_config
@@ -41,6 +41,8 @@ class Project:
     helpers: str | None = None
     #: Read in place of the folder's own mailstudio.toml.
     config_file: Path | None = None
+    #: Its Python modules belong to a running framework, and cannot be imported a second time.
+    is_application: ClassVar[bool] = False
 
     @property
     def folders(self) -> tuple[Path, ...]:
@@ -54,6 +56,24 @@ class Project:
     def owns(self, file: str) -> bool:
         """Whether tools may write this file. One in an installed package is not theirs."""
         return True
+
+    def label(self, file: str) -> str:
+        """What people call one of the renderer's files."""
+        return file
+
+    def static_file(self, path: str) -> Path | None:
+        """The file that an application serves at a URL's path."""
+        return None
+
+    def version(self) -> Hashable:
+        """Changes when there are files that only a newly opened renderer would find."""
+        return None
+
+    def relocated(self, move: Callable[[Path], Path]) -> Self:
+        """The same project in another copy of its files."""
+        config_file = self.config_file and move(self.config_file)
+        kept = config_file if config_file and config_file.exists() else self.config_file
+        return replace(self, root=move(self.root), config_file=kept)
 
     @property
     def has_config(self) -> bool:

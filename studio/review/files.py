@@ -1,6 +1,8 @@
 """Every email, locale and fixture as static files that people can open, share or diff."""
 
+import os
 import re
+from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 from urllib.parse import quote
@@ -9,36 +11,58 @@ from renderers import FolderLoader, RenderedEmail, Renderer
 from renderers.bundle import BundleError
 from renderers.inspection import is_excluded
 from studio.display.images import with_attached_images
-from studio.review.page import ReviewPage
+from studio.project.folder import Project
+from studio.review.baseline import open_baseline
+from studio.review.page import FOLDER, ReviewPage
 from studio.review.renders import Render, compare_all, render_all
 
+_LISTING = f"{FOLDER}/files.txt"
 _SAYS_UTF8 = re.compile(r"""<meta\s[^<>]*charset=["']?utf-?8""", re.I)
 
 
 def write_review(
-    renderer: Renderer, folder: Path, title: str, old: Renderer | None, against: str | None
+    project: Project, renderer: Renderer, folder: Path, against: str | None
 ) -> list[Render]:
-    """Write index.html and each `<email>/<locale>/<fixture>.html`, `.txt` and `.subject.txt`.
-
-    `old` is the version to compare with, and `against` is what the page calls it.
-    """
+    """Write index.html and each `<email>/<locale>/<fixture>.html`, `.txt` and `.subject.txt`."""
     _check_apart(renderer, folder)
-    renders = render_all(renderer)
-    if old:
-        renders = compare_all(renders, renderer, old)
-    page = ReviewPage(renderer, old)
-    page.add(renders, title, against)
+    if (
+        against
+        and Path(against).exists()
+        and folder.resolve().is_relative_to(Path(against).resolve())
+    ):
+        raise BundleError(
+            f"{folder} is in {against}, which is only to be read. Write the page elsewhere"
+        )
+    renders = render_all(project, renderer)
+    if against:
+        with open_baseline(against, project, renderer) as old:
+            renders = compare_all(renders, renderer, *old)
+    page = ReviewPage(renderer)
+    page.add(renders, project.root.resolve().name, against)
     files = page.files
     for render in renders:
         if render.after:
-            files.update(_files("/".join(astuple(render.case)), render.after))
+            files.update(_files("/".join(astuple(render.case)), render.after.email))
     try:
+        _remove_earlier_export(folder.resolve())
+        files[_LISTING] = "\n".join(files).encode()
         for file, data in files.items():
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(data)
     except OSError as error:
         raise BundleError(f"cannot write to {folder}: {error}") from error
     return renders
+
+
+def _remove_earlier_export(folder: Path) -> None:
+    """Only the files that it listed, so that anything else in the folder stays."""
+    if not (folder / _LISTING).is_file():
+        return
+    for file in (folder / _LISTING).read_text("utf-8").split("\n"):
+        if (path := (folder / file).resolve()).is_relative_to(folder) and path.is_file():
+            path.unlink()
+            with suppress(OSError):  # It is not empty.
+                os.removedirs(path.parent)
 
 
 def _check_apart(renderer: Renderer, folder: Path) -> None:

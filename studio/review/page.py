@@ -3,24 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from jinja2 import Environment, FileSystemLoader
 
-from renderers import RenderedEmail, Renderer
+from renderers import Renderer
 from studio.check import Checker, Finding
-from studio.display.document import Display, with_head
+from studio.display.document import with_head
 from studio.resources import STATIC
-from studio.review.renders import Render
-from studio.review.words import mark_documents, mark_texts
+from studio.review.differences import changed_parts, mark_documents
+from studio.review.renders import Render, stored_name
 from studio.web.preview.highlighting import with_code
 from studio.web.view import DESKTOP, PHONE
 
 #: A render has up to four frames, and Chrome leaves all after a page's thousandth blank.
 _RENDERS_PER_PAGE = 200
-_FOLDER = "_review"
+FOLDER = "_review"
 # The policy holds when a document is opened by itself, outside its sandboxed frame.
 _HEAD = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
 
@@ -43,8 +42,8 @@ class Section:
 class ReviewPage:
     """Collects the files of a review page, by their paths in the output folder."""
 
-    def __init__(self, renderer: Renderer, old: Renderer | None = None) -> None:
-        self._renderer, self._old = renderer, old
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer = renderer
         self.files: dict[str, bytes] = {}
 
     def add(self, renders: Sequence[Render], title: str, against: str | None) -> None:
@@ -62,7 +61,7 @@ class ReviewPage:
             widths={"Desktop": DESKTOP, "Phone": PHONE},
             styles=[(STATIC / f"css/{name}.css").read_text("utf-8") for name in ("base", "review")],
             documents=self._documents,
-            mark_texts=mark_texts,
+            changed_parts=changed_parts,
             with_code=with_code,
         )
         for file in pages:
@@ -71,31 +70,23 @@ class ReviewPage:
 
     def _documents(self, render: Render) -> dict[str, str]:
         """The paths of a render's documents, by "Before" and "After"."""
-        before = self._document(self._old, render.before) if render.change else ""
-        after = self._document(self._renderer, render.after)
-        if before and after:
-            before, after = mark_documents(before, after)
+        sides = {"Before": render.before if render.change else None, "After": render.after}
+        versions = {side: version for side, version in sides.items() if version}
+        documents = [version.document for version in versions.values()]
+        if len(documents) == 2:
+            documents = mark_documents(*documents)
+        for version in versions.values():
+            for file, data in version.images.items():
+                self._store(data, PurePosixPath(file).suffix)
         # A file has no MIME header to name its encoding, so a browser needs the byte order mark.
         return {
-            side: f"{_FOLDER}/" + self._store(f"\ufeff{html}".encode(errors="replace"), ".html")
-            for side, html in (("Before", before), ("After", after))
-            if html
+            side: self._store(f"\ufeff{with_head(html, _HEAD)}".encode(errors="replace"), ".html")
+            for side, html in zip(versions, documents, strict=True)
         }
 
-    def _document(self, renderer: Renderer | None, email: RenderedEmail | None) -> str:
-        def address(file: str, data: bytes) -> str:
-            return self._store(data, PurePosixPath(file).suffix)
-
-        if email is None:
-            return ""
-        return with_head(
-            Display(renderer=renderer, address=address, base=None).document(email), _HEAD
-        )
-
     def _store(self, data: bytes, suffix: str) -> str:
-        name = sha256(data).hexdigest()[:16] + suffix
-        self.files[f"{_FOLDER}/{name}"] = data
-        return name
+        self.files[path := f"{FOLDER}/{stored_name(data, suffix)}"] = data
+        return path
 
 
 def _sections(

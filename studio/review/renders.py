@@ -3,12 +3,18 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import PurePosixPath
 from typing import Literal
 
-from renderers import RenderedEmail, Renderer, TemplateError
+from renderers import MissingVariableError, RenderedEmail, Renderer, TemplateError
 from renderers.bundle import BundleError
 from renderers.inspection import DEFAULT
+from studio.display.document import Display
+from studio.display.images import LocalImages
+from studio.project.folder import Project
 from studio.samples.drafts import draft
+from studio.samples.links import SAMPLE_LINKS
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -21,26 +27,39 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
+class Version:
+    """An email, with the document that shows it and the images that this names."""
+
+    email: RenderedEmail
+    document: str
+    images: dict[str, bytes]
+
+    def changed_images(self, other: "Version") -> list[str]:
+        """Of those that both have, since a bundle has no copy of an uploaded image."""
+        return [file for file, data in self.images.items() if other.images.get(file, data) != data]
+
+
+@dataclass(frozen=True, slots=True)
 class Render:
     """What a case gives now and, when there is something to compare with, what it gave before."""
 
     case: Case
     #: None if it has been removed.
-    after: RenderedEmail | None
-    before: RenderedEmail | None = None
+    after: Version | None
+    before: Version | None = None
     #: None if it is unchanged, or if nothing is compared.
     change: Literal["changed", "added", "removed"] | None = None
     #: Why there is no `before`, though the email existed.
     problem: str | None = None
 
 
-def render_all(renderer: Renderer) -> list[Render]:
+def render_all(project: Project, renderer: Renderer) -> list[Render]:
     """Raises `BundleError`, with every error, unless all the cases render."""
     renders = []
     problems: dict[str, None] = {}
     for case in _cases(renderer):
         try:
-            renders.append(Render(case, _render(renderer, case, renderer)))
+            renders.append(Render(case, _render(project, renderer, case, renderer)))
         except TemplateError as error:
             has_fixtures = renderer.fixtures(case.name, case.locale)
             source = f"fixture {case.fixture}" if has_fixtures else "which has no fixture"
@@ -50,7 +69,9 @@ def render_all(renderer: Renderer) -> list[Render]:
     return renders
 
 
-def compare_all(renders: list[Render], renderer: Renderer, old: Renderer) -> list[Render]:
+def compare_all(
+    renders: list[Render], renderer: Renderer, project: Project, old: Renderer
+) -> list[Render]:
     """`renders` with what `old` gives for each, and then what only `old` has."""
     old_cases = set(_cases(old))
     existed = {(case.name, case.locale) for case in old_cases}
@@ -63,12 +84,13 @@ def compare_all(renders: list[Render], renderer: Renderer, old: Renderer) -> lis
             continue
         # A bundle has no fixtures, and two drafts would differ by more than the templates do.
         has_own = case in old_cases and old.fixtures(case.name, case.locale)
-        before, problem = _earlier(old, case, [old] if has_own else [renderer, old])
-        compared.append(
-            Render(case, after, before, None if before == after else "changed", problem)
+        before, problem = _earlier(project, old, case, [old] if has_own else [renderer, old])
+        is_same = (
+            before and after and before.email == after.email and not before.changed_images(after)
         )
+        compared.append(Render(case, after, before, None if is_same else "changed", problem))
     for case in sorted(case for case in old_cases if (case.name, case.locale) not in exists):
-        before, problem = _earlier(old, case, [old, renderer])
+        before, problem = _earlier(project, old, case, [old, renderer])
         compared.append(Render(case, None, before, "removed", problem))
     return compared
 
@@ -81,21 +103,37 @@ def _cases(renderer: Renderer) -> Iterator[Case]:
 
 
 def _earlier(
-    old: Renderer, case: Case, sources: list[Renderer]
-) -> tuple[RenderedEmail | None, str | None]:
+    project: Project, old: Renderer, case: Case, sources: list[Renderer]
+) -> tuple[Version | None, str | None]:
     """The old email, with the first source's sample that it renders with, or else why not."""
     for source in sources[:-1]:
         with suppress(TemplateError):
-            return _render(old, case, source), None
+            return _render(project, old, case, source), None
     try:
-        return _render(old, case, sources[-1]), None
+        return _render(project, old, case, sources[-1]), None
     except TemplateError as error:
         return None, str(error)
 
 
-def _render(renderer: Renderer, case: Case, source: Renderer) -> RenderedEmail:
+def stored_name(content: bytes, suffix: str) -> str:
+    return sha256(content).hexdigest()[:16] + suffix
+
+
+def _render(project: Project, renderer: Renderer, case: Case, source: Renderer) -> Version:
     fixtures = sorted(
         source.fixtures(case.name, case.locale), key=lambda each: each.name != case.fixture
     )
     context = source.read_fixture(fixtures[0]) if fixtures else draft(source, case.name).context
-    return renderer.render(case.name, context, case.locale)
+    try:
+        email = renderer.render(case.name, context, case.locale)
+    except MissingVariableError:  # As in the preview, for the links that only a worker can make.
+        email = renderer.render(case.name, {**SAMPLE_LINKS, **context}, case.locale)
+    images: dict[str, bytes] = {}
+
+    def address(file: str, data: bytes) -> str:
+        images[file] = data
+        return stored_name(data, PurePosixPath(file).suffix)
+
+    local = LocalImages(project, renderer.reader(), renderer.config.asset_base_url)
+    document = Display(local_images=local, address=address, base=None).document(email)
+    return Version(email, document, images)

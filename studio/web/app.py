@@ -10,6 +10,7 @@ from jinja2 import FileSystemBytecodeCache
 from markupsafe import Markup
 
 from studio.check import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
+from studio.clients import MENU
 from studio.error_details import with_cause
 from studio.resources import STATIC
 from studio.web import view
@@ -51,11 +52,13 @@ def create_app(studio: Studio) -> Flask:
         with_cause=with_cause,
         inbox_line=InboxLine.of,
         widths=view,
+        client_menu=MENU,
         gmail={"clip": GMAIL_CLIP_BYTES, "warn": GMAIL_WARN_BYTES},
         transport_names=cache(partial(_transport_names, options.transports)),
         editor_link=lambda file, line: editor_link(options.editor, workspace.path(file), line),
         excerpt=lambda file, line: excerpt(workspace.reader(), workspace.local_name(file), line),
-        local_name=workspace.local_name,
+        file_label=workspace.label,
+        owns=workspace.project.owns,
     )
     return app
 

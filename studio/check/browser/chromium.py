@@ -77,8 +77,9 @@ class EmailBrowser:
         display: Display | None = None,
     ) -> bytes:
         """The whole email as a PNG. A text-only email is shown as plain text."""
-        document = replace(display or Display(), scheme=scheme).document(email)
-        with self._showing(document, width, "dark" if scheme == "dark" else "light") as page:
+        display = replace(display or Display(), scheme=scheme)
+        system: Scheme = "dark" if display.shown_scheme == "dark" else "light"
+        with self._showing(display.document(email), width, system) as page:
             png = page.screenshot(full_page=True, animations="disabled")
         return _inverted(png) if scheme == "inverted" else png
 

@@ -1,15 +1,18 @@
 """A Django project as a renderer sees it."""
 
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import django.conf
 from django.apps import apps
 from django.conf import settings
+from django.core.exceptions import SuspiciousFileOperation
 from django.core.signals import setting_changed
 from django.dispatch import receiver
 from django.http import HttpRequest
@@ -21,7 +24,7 @@ from renderers import Renderer
 from renderers.locales import normalize
 from studio.contrib.application import FrameworkApplication, translated_locales
 from studio.contrib.django.conf import mail_settings
-from studio.contrib.folders import ApplicationLoader, find_catalogues, is_own
+from studio.contrib.folders import ApplicationLoader, is_own
 
 #: The request that `render_email` was given.
 REQUEST: ContextVar[HttpRequest | None] = ContextVar("REQUEST", default=None)
@@ -45,16 +48,14 @@ class DjangoApplication(FrameworkApplication):
             *(Path(app.path, "locale") for app in apps.get_app_configs()),
         ]
         homes.append(Path(django.conf.__file__).with_name("locale"))
-        catalogues = find_catalogues(
-            (Path(home).absolute(), "django") for home in homes if settings.USE_I18N
-        )
-        self.loader = ApplicationLoader(folders, catalogues, live)
+        domains = [(Path(home).absolute(), "django") for home in homes if settings.USE_I18N]
+        self.loader = ApplicationLoader(folders, domains, live)
 
         # By default LANGUAGES is every language that Django knows.
         chosen = settings.LANGUAGES if settings.is_overridden("LANGUAGES") else ()
         own = tuple(normalize(code) for code, _ in chosen)
         default = normalize(settings.LANGUAGE_CODE)
-        self.locales = {*own, *translated_locales(catalogues.values())}
+        self.locales = {*own, *translated_locales(self.loader.catalogues.values())}
         self.defaults = {
             "engine": "django",
             "default_locale": default,
@@ -68,6 +69,19 @@ class DjangoApplication(FrameworkApplication):
         routes = get_resolver().reverse_dict if getattr(settings, "ROOT_URLCONF", None) else ()
         if "password_reset_confirm" not in routes and not is_own(self.loader.path(file)):
             self.defaults = {**self.defaults, "exclude": (f"/{file}",)}
+
+    def static_file(self, path: str) -> Path | None:
+        from django.contrib.staticfiles import finders
+
+        prefix = urlsplit(settings.STATIC_URL or "").path
+        if not prefix or not path.startswith(prefix):
+            return None
+        name = path.removeprefix(prefix)
+        with suppress(SuspiciousFileOperation):
+            # `ManifestStaticFilesStorage` puts a hash into the name.
+            found = finders.find(name) or finders.find(re.sub(r"\.[0-9a-f]{12}\.", ".", name))
+            return Path(found) if found else None
+        return None
 
     @contextmanager
     def rendering(self, locale: str) -> Iterator[Mapping[str, Any]]:

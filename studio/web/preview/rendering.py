@@ -10,6 +10,9 @@ from renderers import RenderedEmail, Renderer, TemplateError, TemplateNotFoundEr
 from renderers.cache import Cache
 from renderers.inspection import DEFAULT, Fixture, folder_of, parse_file_name
 from renderers.locales import language_of, normalize
+from studio.clients import MENU
+from studio.display.document import Display
+from studio.display.images import LocalImages
 from studio.samples import previews
 from studio.samples.stand_ins import StandIn
 from studio.web.preview.fixtures import DRAFT, ActionError, Edit, SampleText, file_of, read_sample
@@ -75,6 +78,10 @@ class Preview:
         if self.error or self.email is None:
             raise ActionError(f"The email does not render. {self.error}")
         return self.email
+
+    def display(self, images: LocalImages) -> Display:
+        client = next(iter(self.view.clients), None)
+        return Display(self.view.scheme, self.view.images, images, client=client)
 
     @property
     def file_stem(self) -> str:
@@ -142,7 +149,10 @@ class Previews:
         return preview
 
     def side_by_side(self, preview: Preview) -> list[Preview]:
-        """One preview, or one for each locale that is compared, with its own draft or error."""
+        """One preview, or one for each client or locale. A locale has its own draft or error."""
+        if preview.view.compare == "clients":
+            alone = (replace(preview.view, compare=None, client=each.name) for each in MENU)
+            return [replace(preview, view=view) for view in alone]
         if preview.view.compare != "locales":
             return [preview]
         views = (

@@ -12,7 +12,9 @@ from renderers import TemplateError
 from renderers.cache import Cache
 from renderers.inspection import NUMBER_ATTRIBUTE, Element, SourceMap, number_elements
 from studio.check import Finding
+from studio.clients import Client, simulate
 from studio.web.preview.fixtures import Edit
+from studio.web.preview.removed import Removed, by_kind
 from studio.web.preview.rendering import Previews, detached
 from studio.web.reloading.change_feed import ChangeFeed
 from studio.web.view import View
@@ -78,6 +80,18 @@ class SourceMaps:
                 if finding.file and finding.line and not finding.branch
             }
         return {}
+
+    @detached
+    def removed(self, view: View, edits: Sequence[Edit]) -> dict[Client, list[Removed]] | None:
+        """For each of the view's clients. None if the email does not render."""
+        with self._lock, suppress(TemplateError):
+            source_map = self._map(view, edits)
+            html, images = source_map.email.html or "", source_map.email.images
+            return {
+                client: by_kind(simulate(html, client, images).removals, source_map)
+                for client in view.clients
+            }
+        return None
 
     def _map(self, view: View, edits: Sequence[Edit]) -> SourceMap:
         key = (view.name, view.locale, view.fixture, *edits, self._feed.revisions["files"])

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from renderers import RenderedEmail, TemplateError
 from renderers.config import CONFIG_FILE
-from renderers.inspection import Branch, number_elements
+from renderers.inspection import Branch
 from studio.check import Finding
 from studio.display.document import Display
 from studio.display.images import image_type, is_visible
@@ -16,7 +16,7 @@ from studio.web.preview.files import image_url
 from studio.web.preview.highlighting import highlight, lexer_for, shade
 from studio.web.preview.rendering import Preview, counterpart
 from studio.web.services import Studio
-from studio.web.view import DESKTOP, PHONE
+from studio.web.view import CLIENT_WIDTH, DESKTOP, PHONE
 
 _LONG_BASE64 = re.compile(r"((?:^[A-Za-z0-9+/]{76}\n){3})((?:[A-Za-z0-9+/]{76}\n){4,}+)", re.M)
 
@@ -34,6 +34,7 @@ class Frame:
     fallback: bool = False
     error: str | None = None
     stand_ins: tuple[str, ...] = ()
+    display: Display | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,7 @@ def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
     view, renderer = preview.view, None
     with suppress(TemplateError):
         renderer = studio.workspace.renderer()
+    images, is_numbered = studio.workspace.local_images(), view.panel in ("inspect", "findings")
 
     def address(file: str, data: bytes) -> str:
         return site.removesuffix("/") + image_url(file, data)
@@ -86,9 +88,8 @@ def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
         empty = Frame(label, shown.locale, width, fallback=fallback)
         if (email := shown.email) is None:
             return replace(empty, error=str(shown.error))
-        if email.html and view.panel in ("inspect", "findings"):
-            email = replace(email, html=number_elements(email.html))
-        document = Display(view.scheme, view.images, renderer, address).document(email)
+        display = replace(shown.display(images), address=address, numbered=is_numbered)
+        document, empty = display.document(email), replace(empty, display=display)
         return replace(
             empty,
             document=document,
@@ -101,6 +102,11 @@ def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
         return [frame(each.view.locale or "", each, view.width or PHONE) for each in previews]
     if preview.email is None:
         return []
+    if view.compare == "clients":
+        each_client = zip(view.clients, studio.previews.side_by_side(preview), strict=True)
+        return [
+            frame(client.title, each, view.width or CLIENT_WIDTH) for client, each in each_client
+        ]
     if view.compare == "devices":
         return [frame("Desktop", preview, DESKTOP), frame("Phone", preview, PHONE)]
     return [frame("Email", preview, view.width)]
@@ -112,7 +118,9 @@ def _source(studio: Studio, preview: Preview) -> TabContent:
     files = studio.previews.files(preview)
     if wanted and wanted not in files and _may_show(studio, preview, wanted):
         files.append(wanted)
-    files = [file for file in files if is_visible(reader, file)]
+    # Compiled catalogues cannot be read, and what a package brings comes after the project's own.
+    files = [file for file in files if is_visible(reader, file) and not file.endswith(".mo")]
+    files[1:] = sorted(files[1:], key=lambda file: not studio.workspace.project.owns(file))
     if wanted and wanted not in files:
         return TabContent(
             files=files,

@@ -12,6 +12,7 @@ from pathlib import Path
 from renderers import FolderLoader, Limits, Renderer, TemplateError
 from renderers.config import CONFIG_FILE
 from renderers.inspection import Reader
+from studio.display.images import LocalImages
 from studio.project.folder import FirstLook, Project
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
@@ -65,9 +66,17 @@ class Workspace:
         path = Path(file)
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else file
 
+    def label(self, file: str) -> str:
+        return self.project.label(self.local_name(file))
+
+    def local_images(self) -> LocalImages:
+        """Even while the folder cannot be opened."""
+        uploads = self._opened.renderer.config.asset_base_url if self._opened else None
+        return LocalImages(self.project, self.reader(), uploads)
+
     def settings_version(self) -> tuple[Hashable, ...]:
         """Changes with any file that the renderer read when it was opened, wherever that is."""
-        return tuple(map(_version, self._settings))
+        return (self.project.version(), *map(_version, self._settings))
 
     def _open(self) -> FirstLook:
         for name in self._modules:
@@ -90,13 +99,13 @@ class Workspace:
         finally:
             sys.dont_write_bytecode = wrote_bytecode
             self._imported = set(sys.modules)
-            self._follow(_own_modules(self._imported - known))
+            self._follow(own_modules(self._imported - known))
 
     def _follow_late_imports(self) -> None:
         """A helper or a fixture may import a module only when it is called."""
         known, self._imported = self._imported, set(sys.modules)
         homes = {path.parent for path in self._modules.values()}
-        late = _own_modules(self._imported - known).items()
+        late = own_modules(self._imported - known).items()
         self._follow({name: path for name, path in late if not homes.isdisjoint(path.parents)})
 
     def _follow(self, modules: dict[str, Path]) -> None:
@@ -124,7 +133,7 @@ def _files_behind(problem: TemplateError) -> list[Path]:
     return [Path(file).absolute() for file in files if _is_own(str(file))]
 
 
-def _own_modules(names: Iterable[str]) -> dict[str, Path]:
+def own_modules(names: Iterable[str]) -> dict[str, Path]:
     files = {name: getattr(sys.modules.get(name), "__file__", None) for name in names}
     return {name: Path(file).absolute() for name, file in files.items() if file and _is_own(file)}
 

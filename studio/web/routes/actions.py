@@ -168,11 +168,11 @@ def screenshots(name: str) -> Response:
     view, previews = preview.view, studio.previews.side_by_side(preview)
     working = [each for each in previews if not each.error] or [preview]
     widths, schemes = (PHONE, DESKTOP, view.width or DESKTOP), ("light", "dark", view.scheme)
-    archive = io.BytesIO()
+    archive, images = io.BytesIO(), studio.workspace.local_images()
     try:
         with open_browser() as browser, ZipFile(archive, "w") as zipped:
             for each in working:
-                for file, png in take_screenshots(browser, each, widths, schemes):
+                for file, png in take_screenshots(browser, images, each, widths, schemes):
                     zipped.writestr(file.replace("/", "-"), png)
     except BrowserError as error:
         raise ActionError(error) from error

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from htmx_flask import make_response
 
 from renderers import TemplateError
-from studio.display.images import image_type, is_visible
+from studio.display.images import image_type
 from studio.web.preview.rendering import Preview, detached
 from studio.web.preview.tabs import tab_content
 from studio.web.services import current_studio, requested_preview, unsaved_edits
@@ -124,11 +124,17 @@ def element(name: str) -> str:
     return render_template("panels/element.html", found=found, view=view, locale=locale)
 
 
+@views.post("/removed/<path:name>")
+def removed(name: str) -> str:
+    studio, view = current_studio(), View.from_query(name, request.args)
+    studio.index.defer_checks()
+    found = studio.source_maps.removed(view, unsaved_edits())
+    return render_template("panels/removed.html", removed=found, view=view)
+
+
 @views.get("/images/<path:file>")
 def image(file: str) -> Response:
-    reader = current_studio().workspace.reader()
-    media_type = image_type(file)
-    if not media_type or not is_visible(reader, file):
+    if (data := current_studio().workspace.local_images().read(file)) is None:
         abort(404)
     headers = {
         # An SVG that is opened by itself is a page, and could hold a script.
@@ -136,10 +142,7 @@ def image(file: str) -> Response:
         # The query names the content, so an address is never reused for another picture.
         "Cache-Control": "private, max-age=3600" if request.query_string else "no-store",
     }
-    try:
-        return Response(reader.data(file), mimetype=media_type, headers=headers)
-    except TemplateError as error:
-        abort(404, str(error))
+    return Response(data, mimetype=image_type(file), headers=headers)
 
 
 @views.get("/events")

@@ -1,5 +1,7 @@
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -8,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from studio.cli import main
 from studio.review import page as review_page
-from studio.review.words import mark_documents, mark_texts
+from studio.review.differences import mark_documents, mark_texts
 from tests.support import needs
 from tests.support.browser import accessibility_faults, chromium, shown
 from tests.support.folders import write_files
@@ -83,7 +85,7 @@ def test_changed_emails_come_first_with_their_words_marked(emails, against):
     page = review(emails, "--against", against)
     assert texts(page, "h2") == ["gone removed", "new added", "welcome changed", "alike"]
     assert set(texts(page, "del")) == {"Hi", "Good"}
-    assert set(texts(page, "ins")) == {"Hey", "Fine"}
+    assert set(texts(page, "ins")) == {"Hey", "Fine", "logo.svg"}
     assert len(page.css("#email-3 > details[open]")) == 2
     assert not page.css("blink, script")
     assert git("status", "--short", "mail") == status
@@ -122,6 +124,97 @@ def test_only_words_are_marked_and_never_markup():
     assert texts(LexborHTMLParser(before), "mark") == ["two two"]
     assert after.count("<mark") == 1
     assert mark_texts("请确认 <b>", "请取消 <b>")[1] == "请<ins>取消</ins> &lt;b&gt;"
+
+
+def compared(tmp_path, old, new):
+    """The rows of the first changed render: each part with what is struck out and what is added."""
+    write_files(tmp_path / "then/emails", old)
+    folder = write_files(tmp_path / "now/emails", old | new)
+    page = review(folder, "-o", tmp_path / "review", "--against", tmp_path / "then/emails")
+    return {
+        row.css_first("th").text(): (texts(row, "del"), texts(row, "ins"))
+        for row in page.css("tr:has(th[scope=row])")
+    }
+
+
+ROW = "<tr><td>Green tea<td>1<td>4.00</tr>"
+TABLE = ROW * 40
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('<a href="https://a.example">Go</a>', '<a href="https://b.example">Go</a>',
+         {"Markup": (["https://a.example"], ["https://b.example"])}),
+        ('<p style="margin: 0; color: red">Hi', '<p style="margin: 0; color: blue">Hi',
+         {"Markup": (["red"], ["blue"])}),
+        ("<style>a:hover { color: red }</style>", "<style>a:hover { color: blue }</style>",
+         {"Markup": (["red"], ["blue"])}),
+        ("---\nheaders: {X-Tag: one}\n---\nHi", "---\nheaders: {X-Tag: two}\n---\nHi",
+         {"Header X-Tag": (["one"], ["two"])}),
+        ("<p>Good day</p>", "<p>Fine day</p>", {"Words": (["Good"], ["Fine"])}),
+        (TABLE, "".join(ROW.replace("Green", "Red") if n in (9, 30) else ROW for n in range(40)),
+         {"Words": (["Green"] * 2, ["Red"] * 2)}),
+    ],
+)  # fmt: skip
+def test_it_shows_what_changed_and_only_that(tmp_path, old, new, expected):
+    assert compared(tmp_path, {"a.html": old, "a.txt": "Hi"}, {"a.html": new}) == expected
+
+
+def test_an_uploaded_image_that_changed_is_a_change(tmp_path):
+    old = {
+        "mailstudio.toml": 'asset_base_url = "https://cdn.example"',
+        "a.html": '<img src="logo.svg">',
+        "logo.svg": LOGO.format(20),
+    }
+    assert compared(tmp_path, old, {"logo.svg": LOGO.format(30)}) == {"Images": ([], ["logo.svg"])}
+
+
+@pytest.mark.parametrize("against", ["HEAD", "../copy/emails"])
+@pytest.mark.parametrize("module", ["emails/money.py", "money/__init__.py"])
+@pytest.mark.parametrize(
+    "helpers",
+    ["import money\nHELPERS = {'sign': lambda: money.SIGN}",
+     "HELPERS = {'sign': lambda: __import__('money').SIGN}"],
+)  # fmt: skip
+def test_a_module_that_the_helpers_import_is_compared_too(
+    tmp_path, monkeypatch, against, module, helpers
+):
+    files = {
+        "emails/mailstudio.toml": 'helpers = "tools:HELPERS"',
+        "emails/tools.py": helpers,
+        "emails/a.txt": "{{ sign() }}",
+    }
+    write_files(tmp_path / "copy", files | {module: "SIGN = 'USD'"})
+    monkeypatch.chdir(write_files(tmp_path / "repo", files | {module: "SIGN = 'USD'"}))
+    for command in ("init", "add .", "commit -m Old"):
+        git(*command.split())
+    write_files(tmp_path / "repo", {module: "SIGN = 'EURO'"})
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    try:
+        output = export("emails", "--format=html", "-o", "review", "--against", against)
+    finally:
+        sys.modules.pop("money", None)
+    assert "1 email changed" in output
+
+
+def test_a_second_export_removes_what_the_first_wrote_and_nothing_else(emails):
+    review(emails)
+    out = write_files(emails.parents[1] / "review", {"notes.txt": "Mine"})
+    (emails / "new.html").unlink()
+    review(emails)
+    assert {path.name for path in out.iterdir()} == {
+        *("index.html", "notes.txt", "alike", "welcome", "_images", "_review")
+    }
+
+
+@pytest.mark.parametrize("output", ["old", "old/review"])
+def test_the_earlier_version_is_never_written_into(emails, output):
+    before = sorted(Path("old").rglob("*"))
+    assert "only to be read" in export(
+        emails, "--format=html", "-o", output, "--against=old", status=1
+    )
+    assert sorted(Path("old").rglob("*")) == before
 
 
 def test_it_opens_from_disk_in_a_browser(emails, tmp_path):

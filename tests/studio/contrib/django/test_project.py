@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import django
@@ -150,11 +151,27 @@ def test_extract_writes_only_the_projects_own_messages(project):
 
 
 def test_the_emails_show_in_the_studio_and_follow_the_disk(project):
+    write_files(project.root, {"shop/static/logo.svg": "<svg/>"})
     with project.studio() as get:
         assert "Hallo von" in get("preview/account/email/password_reset_key?locale=de")
         assert "On its way" in get("preview/orders/shipped")
+        source = get("preview/orders/shipped?locale=de&tab=source")
+        assert re.search(r"\.html \+ locale/de/LC_MESSAGES/django.po \+ \d+ from packages", source)
+        assert not re.search(r">[^<]*\d{3}-\w+\.[mp]o", source)
+        logo = '{% load static %}<img src="https://shop.test{% static "logo.svg" %}">'
+        write_files(project.root, {"templates/emails/a.html": logo})
+        assert get(re.search(r"images/static/logo.svg", get("preview/emails/a"))[0]) == "<svg/>"
         write_files(project.root, {"templates/orders/shipped_subject.txt": "Edited"})
         wait_for(lambda: "Edited" in get("preview/orders/shipped"))
+
+
+def test_the_review_page_compares_with_a_revisions_own_templates(project):
+    write_files(project.root, {"templates/mailstudio.toml": 'exclude = ["account/"]'})
+    for command in ("init", "add .", "-c user.name=T -c user.email=t@example.com commit -m Old"):
+        subprocess.run(["git", *command.split()], cwd=project.root, check=True, capture_output=True)
+    write_files(project.root, {"templates/orders/shipped_subject.txt": "Edited"})
+    output = project.mailstudio("export", "--format=html", "-o", "review", "--against", "HEAD")
+    assert "1 email changed" in output
 
 
 def test_a_new_project_takes_the_quick_start_and_passes_after_adopt(tmp_path):

@@ -49,3 +49,13 @@ def test_the_emails_show_in_the_studio(application):
     with application.studio() as get:
         assert "Willkommen ada@example.com" in get("preview/security/email/welcome?locale=de")
         assert "https://example.com/login" in get("preview/email/news")
+        logo = '<img src="{{ url_for("static", filename="a.svg") }}">'
+        files = {
+            "templates/email/new.html": '{{ _("New") }}' + logo,
+            "translations/sv/LC_MESSAGES/messages.po": 'msgid "New"\nmsgstr "Nyhet"\n',
+            "static/a.svg": "<svg/>",
+        }
+        write_files(application.root, files)
+        page = get("preview/email/new?locale=sv")
+        assert "Nyhet" in page
+        assert "/images/static/a.svg" in page
