@@ -56,3 +56,14 @@ def test_an_email_that_lacks_the_default_locale_is_taken_in_its_own(screenshot, 
     (tmp_path / "emails/impressum.de.html").write_text("<p>Hallo</p>")
     result = screenshot("impressum", "--width=320", "--scheme=dark")
     assert result.exit_code == 0
+
+
+def test_each_client_has_its_own_picture(screenshot, tmp_path):
+    from PIL import Image
+
+    options = ("orders/shipped", "--width=320", "--scheme=dark")
+    assert screenshot(*options, "--client=gmail", "--client=apple-mail").exit_code == 0
+    for client, shade in (("gmail", 255), ("apple-mail", 0)):
+        with Image.open(tmp_path / f"out/orders/shipped-320-dark-{client}.png") as picture:
+            assert picture.convert("L").getpixel((200, 200)) == shade
+    assert "there is no client 'lotus'" in screenshot("--client=lotus").output
