@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import yaml
@@ -24,7 +25,15 @@ class DataLoader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=value.start_mark)
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> Decimal:
+        try:
+            return Decimal(self.construct_scalar(node))
+        except InvalidOperation:
+            problem = "a !decimal must be a number, such as 9.90"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
 
+
+DataLoader.add_constructor("!decimal", DataLoader.construct_decimal)
 DataLoader.yaml_implicit_resolvers = {
     first: [(tag, _AS_IN_JSON.get(tag, pattern)) for tag, pattern in resolvers]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()

@@ -13,6 +13,7 @@ COMMANDS = {
     "list": "List the emails in a folder.",
     "render": "Render one email to standard output.",
     "check": "Render every email and report what is broken.",
+    "compare": "Run the application, and compare its emails with ours.",
     "extract": "Create and update the .po catalogues from the emails' messages.",
     "screenshot": "Save pictures of emails per width and colour scheme.",
     "send": "Send a test email, by default to Mailpit.",

@@ -45,6 +45,8 @@ def job_fields(
             plain = {name: _READERS.get(name, resolved)(value) for name, value in fields.items()}
         except InvalidMessageError as error:
             raise InvalidJobError(str(error)) from error
+    if fields.get("unsubscribe") is True or fields.get("view_in_browser"):
+        plain.setdefault("locale", email.locale)  # The recipient pages speak it too.
     return {**plain, "content": email}
 
 

@@ -7,6 +7,7 @@ from django.apps import AppConfig
 from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 
+from studio.compare import is_comparing
 from studio.contrib.django.bounces import suppress_recipient
 from studio.contrib.django.conf import check_settings, mail_settings
 
@@ -21,6 +22,10 @@ class MailstudioConfig(AppConfig):
         checks.register(check_settings, "mailstudio")
         with suppress(ImproperlyConfigured):  # The system check reports a wrong setting.
             mail_settings().forward_spool()
+        if is_comparing():
+            from studio.contrib.django.comparing import watch_django
+
+            watch_django()
         if find_spec("anymail"):
             from anymail.signals import tracking
 

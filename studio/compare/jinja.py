@@ -1,0 +1,128 @@
+"""Watching Jinja: its renders, and the lookups and calls within them."""
+
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from datetime import date, time, timedelta
+from enum import Enum
+from functools import cache, partial, wraps
+from numbers import Number
+from types import ModuleType
+from typing import Any
+
+from jinja2 import Environment, Template, Undefined
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+from jinja2.utils import missing
+
+from studio.compare.comparer import Comparer
+from studio.compare.reads import RECORDING, Path, Reads
+
+_ATTRIBUTE = "mailstudio_comparer"
+#: Reading from these runs none of the application's code, or our engine has rules for them.
+_PLAIN = (str, Number, date, time, timedelta, Enum, Mapping, tuple, set, type, ModuleType)
+_FORWARDED = ("str", "repr", "html", "format", "bool", "len", "contains", "eq", "hash", "lt", "gt")
+
+
+def attach(owner: object, comparer: Comparer) -> None:
+    """`owner` is an environment, or a Flask application that may not have made its own yet."""
+    _patch_jinja()
+    setattr(owner, _ATTRIBUTE, comparer)
+
+
+@cache
+def _patch_jinja() -> None:
+    render, render_async = Template.render, Template.render_async
+    resolve, call = Context.resolve_or_missing, Context.call
+
+    def watched_render(template: Template, /, *args: Any, **named: Any) -> str:
+        # In an asynchronous environment, this calls `render_async`, which is then nested.
+        with _watching(template, dict(*args, **named)) as output:
+            output.append(render(template, *args, **named))
+        return output[0]
+
+    async def watched_render_async(template: Template, /, *args: Any, **named: Any) -> str:
+        with _watching(template, dict(*args, **named)) as output:
+            output.append(await render_async(template, *args, **named))
+        return output[0]
+
+    def noted_resolve(context: Context, key: str) -> Any:
+        value = resolve(context, key)
+        if (reads := RECORDING.get()) and value is not missing:
+            reads.variables.setdefault(key, value := reads.tapped(value))
+        return value
+
+    def noted_call(context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
+        value = call(context, function, *args, **named)
+        reads = RECORDING.get()
+        return reads.note(function, _call_path(args, named), value) if reads else value
+
+    patches: list[tuple[type, str, Any]] = [
+        (Template, "render", watched_render),
+        (Template, "render_async", watched_render_async),
+        (Context, "resolve_or_missing", noted_resolve),
+        (Context, "call", noted_call),
+    ]
+    for kind in (Environment, SandboxedEnvironment):
+        patches += ((kind, name, _noting(getattr(kind, name))) for name in ("getattr", "getitem"))
+    for owner, name, function in patches:
+        setattr(owner, name, wraps(getattr(owner, name))(function))
+
+
+def _watching(template: Template, variables: dict[str, Any]) -> AbstractContextManager[list[str]]:
+    owners = (template.environment, getattr(template.environment, "app", None))
+    comparer: Comparer | None = next(
+        (getattr(one, _ATTRIBUTE) for one in owners if hasattr(one, _ATTRIBUTE)), None
+    )
+    if not comparer:
+        return nullcontext([])
+    return comparer.watching(template.name, template.filename, variables, _stand_in)
+
+
+def _noting(lookup: Callable[..., Any]) -> Callable[..., Any]:
+    def noted(environment: Environment, owner: Any, key: Any) -> Any:
+        value = lookup(environment, owner, key)
+        is_found = isinstance(key, str | int) and not issubclass(type(value), Undefined)
+        reads = RECORDING.get()
+        return reads.note(owner, (key,), value) if reads and is_found else value
+
+    return noted
+
+
+def _call_path(args: tuple[Any, ...], named: Mapping[str, Any]) -> Path:
+    """Calls are told apart by their plain arguments. Jinja adds some that start with `_`."""
+    given = (*args, *(value for name, value in named.items() if not name.startswith("_")))
+    plain: tuple[Hashable, ...] = tuple(each for each in given if type(each) in (str, int, bool))
+    return (("call", *plain),)
+
+
+def _stand_in(reads: Reads, value: Any) -> Any:
+    """An object that answers as `value` did, and passes on to it what was not asked before."""
+    members = reads.members.get(id(value))
+    if not members or isinstance(value, _PLAIN):
+        return value
+
+    def replayed(found: Any) -> Any:
+        return reads.replayed(found, partial(_stand_in, reads))
+
+    def call(*args: Any, **named: Any) -> Any:
+        return replayed(
+            reads.recall(value, _call_path(args, named), partial(value, *args, **named))
+        )
+
+    if any(isinstance(path[0], tuple) for path in members):
+        return wraps(value)(call)
+    special = {
+        "__iter__": lambda _: map(replayed, value),
+        "__getitem__": lambda _, key: replayed(value[key]),
+        **{f"__{name}__": _forwarding(value, f"__{name}__") for name in _FORWARDED},
+    }
+    methods = {name: one for name, one in special.items() if hasattr(value.__class__, name)}
+    methods["__class__"] = property(lambda _: value.__class__)
+    methods["__getattr__"] = lambda _, name: replayed(
+        reads.recall(value, (name,), partial(getattr, value, name))
+    )
+    return type(value.__class__.__name__, (), methods)()
+
+
+def _forwarding(value: Any, name: str) -> Any:
+    return lambda _, *args: getattr(value, name)(*args)

@@ -1,0 +1,100 @@
+"""Watching Django's own engine, under `mailstudio compare`."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connections, transaction
+from django.template import Context, Engine, Template, Variable
+from django.utils import translation
+
+from studio.compare.comparer import Comparer
+from studio.compare.reads import RECORDING, REPLAYING
+from studio.contrib.django.application import REQUEST, DjangoApplication
+
+_render, _resolve = Template.render, Variable.resolve
+_NOT_READ = object()
+
+
+def watch_django() -> None:
+    Template.render = _watched_render  # type: ignore[method-assign, assignment]
+    Variable.resolve = _noted_resolve  # type: ignore[method-assign, assignment]
+    _comparer(None)  # It lists the emails at exit, if nothing is rendered.
+
+
+@cache
+def _comparer(engine: Engine | None) -> Comparer:
+    """Tests that override TEMPLATES get another engine, which may have other folders."""
+
+    def renderer() -> Any:
+        application = DjangoApplication(live=True)
+        application.leave_out_unused()
+        return application.renderer()
+
+    return Comparer(renderer, translation.get_language, _undoing_queries)
+
+
+def _watched_render(template: Any, context: Any) -> Any:
+    # An included template is given a context that is in use already.
+    if getattr(context, "template", True) is not None or not _is_default(template.engine):
+        return _render(template, context)
+    outer = REQUEST.set(getattr(context, "request", None))
+    try:
+        comparer, names = _comparer(template.engine), (template.name, template.origin.name)
+        with comparer.watching(*names, context.flatten(), lambda _, value: value) as output:
+            output.append(_render(template, context))
+    finally:
+        REQUEST.reset(outer)
+    return output[0]
+
+
+def _is_default(engine: Engine) -> bool:
+    with suppress(ImproperlyConfigured):
+        return engine is Engine.get_default()
+    return False
+
+
+def _noted_resolve(variable: Any, context: Any) -> Any:
+    """Both engines come through here, so ours is given what theirs found."""
+    reads = REPLAYING.get() or RECORDING.get()
+    if not reads or not variable.lookups or variable.translate or not isinstance(context, Context):
+        return _resolve(variable, context)
+    name, *rest = variable.lookups
+    root, path = context.get(name), tuple(rest)
+    if REPLAYING.get():
+        found = reads.recall(root, path, lambda: _NOT_READ)
+        if found is _NOT_READ:
+            return _resolve(variable, context)
+        # Through our own kind of variable, which has rules for lazy values and proxies.
+        return _resolve(
+            type(variable)("found"), {"found": reads.replayed(found, lambda same: same)}
+        )
+    value = _resolve(variable, context)
+    reads.variables.setdefault(name, root)
+    # Django gives empty text for some failures, which ours has to meet for itself.
+    if (value is root and not path) or (type(value) is str and not value):
+        return reads.tapped(value)
+    return reads.note(root, path, value)
+
+
+@contextmanager
+def _undoing_queries() -> Iterator[None]:
+    """What a tag writes in our render is rolled back, and no test counts our queries."""
+    with ExitStack() as stack:
+        for connection in connections.all():
+            stack.callback(setattr, connection, "queries_log", connection.queries_log)
+            connection.queries_log = deque(maxlen=connection.queries_log.maxlen)
+            stack.enter_context(connection.execute_wrapper(partial(_execute, stack, set())))
+        yield
+
+
+def _execute(stack: ExitStack, begun: set[str], execute: Callable[..., Any], *query: Any) -> Any:
+    alias = query[-1]["connection"].alias
+    if alias not in begun and str(query[0]).lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE"):
+        begun.add(alias)
+        stack.enter_context(transaction.atomic(alias))
+        stack.callback(transaction.set_rollback, True, alias)
+    return execute(*query)

@@ -1,0 +1,151 @@
+"""`mailstudio compare` on a program that renders with its own Jinja environment."""
+
+import json
+import sys
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+from renderers import Renderer
+from studio.samples.drafts import draft
+from tests.studio.contrib.applications import Application
+from tests.support.folders import write_files
+
+pytestmark = pytest.mark.slow
+
+SETUP = """
+import itertools, multiprocessing, smtplib
+from datetime import date
+from decimal import Decimal
+import jinja2
+from renderers import Renderer
+from studio.compare import watch
+
+environment = jinja2.Environment(loader=jinja2.FileSystemLoader("."), autoescape=True)
+helpers = {"notify": lambda: smtplib.SMTP().sendmail("a@x.test", "b@x.test", "")}
+environment.globals["notify"] = lambda: {}
+watch(environment, Renderer("mail", helpers=helpers))
+
+def render(file, **context):
+    print(environment.get_template(f"mail/{file}").render(context))
+"""
+
+
+def compare(folder, templates, code, *options, status=0):
+    files = {f"mail/{name}": text for name, text in templates.items()}
+    write_files(folder, files | {"app.py": SETUP + code})
+    arguments = ["-m", "studio", "compare", *options, "--", sys.executable, "app.py"]
+    return Application(folder, ()).python(*arguments, status=status)
+
+
+def test_each_email_is_reported_and_each_cause_once(tmp_path):
+    templates = {
+        "same.html": '<style>p { color: red }</style><p><a href="https://x.test?e={{ e }}">Hi</a>',
+        "link.html": '<a href="https://x.test/?e={{ e }}">Hi</a>',
+        "words.txt": "Dear {{ name }},",
+        "words_subject.txt": "For {{ name }}",
+        "refused.html": "<p>\n{{ user.nmae }}",
+        "unused.html": "<p>",
+    }
+    code = """
+def run(name):
+    render("same.html", e="a@x.test")
+    render("link.html", e=f"{name[0]}+b@x.test")
+    render("words.txt", name=name)
+    render("words_subject.txt", name=name)
+    render("refused.html", user={})
+
+if __name__ == "__main__":
+    for method, name in ("fork", "O'Hara"), ("spawn", "D'Arcy"):
+        (child := multiprocessing.get_context(method).Process(target=run, args=[name])).start()
+        child.join()
+"""
+    printed = compare(tmp_path, templates, code, "--format", "json", status=1)
+    report = json.JSONDecoder().raw_decode(printed)[0]
+    assert {email["name"]: (email["status"], email["renders"]) for email in report["emails"]} == {
+        "same": ("same", 2),
+        "link": ("different", 2),
+        "words": ("different", 2),
+        "refused": ("refused", 2),
+        "unused": ("never rendered", 0),
+    }
+    causes = [
+        (one["kind"], one["file"], one.get("line"), one["renders"]) for one in report["causes"]
+    ]
+    assert causes == [
+        ("refused", "refused.html", 2, 2),
+        ("links", "link.html", None, 2),
+        ("words", "words.txt", None, 2),
+        ("subject", "words_subject.txt", None, 2),
+    ]
+
+
+def test_the_application_does_just_what_it_would_have_done(tmp_path):
+    template = """{{ numbers|first }} {{ box.lines|first }} {{ box.take() }} {{ box.next }}
+{% for key, group in nested.groups %}{{ key }}:{{ group|join }} {% endfor %}{{ ticket() }}
+{% if notify() %}{% endif %}"""
+    code = """
+class Box:
+    lines, counter = itertools.count(), itertools.count()
+    next = property(lambda self: self.take())
+    def take(self):
+        return next(self.counter)
+
+numbers, ticket = itertools.count(), itertools.count().__next__
+for _ in range(2):
+    nested = {"groups": itertools.groupby("aab")}
+    render("a.txt", numbers=numbers, box=Box(), nested=nested, ticket=ticket)
+"""
+    printed = compare(tmp_path, {"a.txt": template}, code)
+    alone = Application(tmp_path, ()).python("app.py")
+    assert alone.split()[-7:] == ["1", "1", "2", "3", "a:aa", "b:b", "1"]
+    assert printed.startswith(alone)
+    assert "Passed: 1 same" in printed
+
+
+@pytest.mark.parametrize(
+    ("code", "words"), [("", "No email was seen"), ("render('a.txt'); exit(3)", "exit status 3")]
+)
+def test_a_run_that_proves_nothing_fails(tmp_path, code, words):
+    assert words in compare(tmp_path, {"a.txt": "Hi"}, code, status=1)
+
+
+def test_fixtures_hold_what_was_read_and_replace_only_drafts(tmp_path):
+    templates = {
+        "paid_subject.txt": "Order {{ order.id }}",
+        "paid.html": """{{ order.day }} {{ shop.name }} {% if user %}Hi{% endif %}
+{% for line in order.lines %}{{ line.price }}{% endfor %}{% if vip %}{{ code }}{% endif %}""",
+        "edited.html": "{% if vip %}Hi{% endif %}",
+        "edited.json": '{"vip": true, "note": "mine"}',
+        "method.html": "{{ order.label() }}",
+    }
+    mail = write_files(tmp_path / "mail", templates)
+    made_up = draft(Renderer(mail), "paid")
+    (mail / f"paid{made_up.suffix}").write_text(made_up.text)
+    code = """
+class Order:
+    id, day, card = 7, date(2030, 1, 31), "secret"
+    lines = [{"price": Decimal("9.90"), "cost": "secret"}]
+    __str__ = lambda self: "secret"
+    label = lambda self: "x"
+
+context = dict(order=Order(), shop={"name": "Fern", "key": "secret"}, user=Order(), more="secret")
+for vip in (False, False, True):
+    render("paid_subject.txt", order=Order())
+    render("paid.html", vip=vip, code="VIP" if vip else "secret", **context)
+    render("edited.html", vip=vip)
+render("method.html", **context)
+"""
+    printed = compare(tmp_path, templates, code, "--save-fixtures")
+    assert "whatever data the run had" in printed
+    assert "No fixture for method" in printed
+    renderer = Renderer(mail)
+    order = {"id": 7, "day": date(2030, 1, 31), "lines": [{"price": Decimal("9.90")}]}
+    read = {"order": order, "shop": {"name": "Fern"}, "user": True}
+    assert {f.name: renderer.read_fixture(f) for f in renderer.fixtures("paid")} == {
+        "default": read | {"vip": False},
+        "case-2": read | {"vip": True, "code": "VIP"},
+    }
+    assert [f.file for f in renderer.fixtures("edited")] == ["edited.json", "edited.case-2.yaml"]
+    assert "Wrote" not in compare(tmp_path, templates, code, "--save-fixtures")

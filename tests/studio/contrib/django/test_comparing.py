@@ -1,0 +1,68 @@
+"""`mailstudio compare` on a project's own tests."""
+
+import sys
+
+import pytest
+
+from tests.support.folders import write_files
+
+pytestmark = pytest.mark.slow
+
+FILES = {
+    "shop/templatetags/effects.py": """
+from django import template
+from django.contrib.auth.models import Group
+from django.core.mail import send_mail
+register = template.Library()
+
+@register.simple_tag
+def effects():
+    Group.objects.create(name=str(Group.objects.count()))
+    send_mail("From a tag", "x", None, ["a@shop.test"])
+    return ""
+""",
+    "templates/email/busy.txt": """{% load effects i18n %}{% effects %}{% translate "Yes" %}
+{% for n in data.numbers %}{{ n }}{% endfor %} {{ ticket }} {{ user.username }} {{ request.path }}
+{{ user.date_joined|date:"Y" }} {{ user.groups.count }}""",
+    "templates/email/typo.txt": "{{ user.nmae }}",
+    "shop/tests.py": """
+from itertools import count
+from django.contrib.auth.models import Group, User
+from django.core import mail
+from django.template.loader import render_to_string
+from django.test import RequestFactory, TestCase
+from django.utils import translation
+
+class Effects(TestCase):
+    def test(self):
+        user, ticket = User.objects.create(username="ada", password="secret"), count(1).__next__
+        for number in (1, 2):
+            context = {"data": {"numbers": iter("ab")}, "ticket": ticket, "user": user}
+            with self.assertNumQueries(3), translation.override("de"):
+                text = render_to_string("email/busy.txt", context, RequestFactory().get("/here"))
+            assert text.startswith(f"Ja\\nab {number} ada /here"), text
+            assert len(mail.outbox) == Group.objects.count() == number
+
+class Resets(TestCase):
+    def test(self):
+        User.objects.create_user("ada", "ada@shop.test", "x")
+        self.client.post("/auth/password_reset/", {"email": "ada@shop.test"})
+        render_to_string("email/typo.txt", {"user": User()})
+""",
+}
+
+
+def test_a_projects_parallel_tests_are_compared_and_left_undisturbed(project):
+    write_files(project.root, FILES)
+    command = [sys.executable, "manage.py", "test", "shop", "--parallel", "2"]
+    printed = project.python("-m", "studio", "compare", "--save-fixtures", "--", *command, status=1)
+    assert "\nOK\n" in printed
+    assert "same           email/busy (2 renders)" in printed
+    assert "same           registration/password_reset (1 render)" in printed
+    assert "never rendered orders/shipped" in printed
+    assert "email/typo.txt:1: refused: 'user.nmae' is not in the context" in printed
+
+    saved = (project.root / "templates/email/busy.yaml").read_text()
+    assert "username: ada" in saved
+    assert "secret" not in saved
+    assert "/auth/reset/" in project.mailstudio("render", "registration/password_reset")
