@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from renderers.email import Image, RenderedEmail, check_name
-from renderers.engines.pybars_helper import pybars_helper
 from renderers.errors import (
     MissingExtraError,
     MissingVariableError,
@@ -19,6 +18,7 @@ from renderers.files.loaders import FolderLoader, Loader, MemoryLoader
 from renderers.limits import Limits
 from renderers.runtime.object_copies import ObjectCopy, Traits, Unreadable
 from renderers.runtime.plain import fields_of, plain_data
+from renderers.runtime.pybars_helper import pybars_helper
 
 if TYPE_CHECKING:
     from renderers.renderer import Renderer

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from renderers.errors import TemplateRenderError
 from renderers.locales import babel_locale
 from renderers.runtime.kinds import by_value
-from renderers.runtime.run import CURRENT_RUN, Language
+from renderers.runtime.language import Language
+from renderers.runtime.run import CURRENT_RUN
 
 if TYPE_CHECKING:
     from babel import Locale

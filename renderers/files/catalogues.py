@@ -1,11 +1,9 @@
-"""gettext catalogues, and the language of one render."""
+"""Reading gettext catalogues."""
 
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator
 from gettext import c2py
 from typing import TYPE_CHECKING
 
@@ -13,13 +11,12 @@ from renderers.cache import Cache
 from renderers.errors import TemplateSyntaxError
 from renderers.files.reader import Reader
 from renderers.locales import babel_locale
+from renderers.runtime.language import CONTEXT_SEPARATOR, Catalogue
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:
     from babel.messages import Catalog
 
-#: gettext joins a message's context to its id with this.
-CONTEXT_SEPARATOR = "\x04"
 COMPILED_SUFFIX = ".catalogue"
 CATALOGUE_SUFFIXES = (".po", ".mo", COMPILED_SUFFIX)
 #: A catalogue holds the messages of a whole application, so it may be longer than a template.
@@ -28,23 +25,6 @@ _ROOM = 4
 _PO_LINE = re.compile(r'(msg\w++(?:\[\d++\])?)?\s*+(".*")\s*+(?:#[^"]*+)?')
 #: These change no translation, and Babel refuses them in forms that translators' tools write.
 _UNUSED_HEADER = re.compile(r'"(?:[\w-]+-Date|Language|Plural-Forms(?=.*INTEGER)):.*\\n"')
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    """The usable translations of one file: each id with its plural forms."""
-
-    messages: Mapping[str, tuple[str, ...]]
-    plural_rule: str = "n != 1"
-
-    @cached_property
-    def plural_form(self) -> Callable[[int], int]:
-        return c2py(self.plural_rule)
-
-    def compiled(self) -> str:
-        """As a bundle stores it: JSON, which is read without Babel."""
-        stored = {"plural_rule": self.plural_rule, "messages": self.messages}
-        return json.dumps(stored, indent=0, ensure_ascii=False)
 
 
 def compiled_name(file: str) -> str:
@@ -131,32 +111,3 @@ def _usable(parsed: "Catalog") -> Catalogue:
                 key = prefix + CONTEXT_SEPARATOR + key
             messages[key] = tuple(map(well_formed, forms))
     return Catalogue(messages, parsed.plural_expr)
-
-
-@dataclass(frozen=True, slots=True)
-class Language:
-    """The locale and the catalogues of one render."""
-
-    #: The effective locale, which chose the variant and the catalogues.
-    locale: str
-    #: The locale for numbers and dates: the same language, with the region that was asked for.
-    formats: str
-    #: Most specific first.
-    catalogues: tuple[Catalogue, ...] = field(default=(), repr=False)
-
-    def translate(
-        self, message: str, plural: str | None = None, count: float = 1, context: str | None = None
-    ) -> str:
-        """The translation, its `%(name)s` placeholders unfilled, or else the message itself."""
-        key = message if context is None else context + CONTEXT_SEPARATOR + message
-        for catalogue in self.catalogues:
-            if forms := catalogue.messages.get(key):
-                form = 0 if plural is None else catalogue.plural_form(_whole(count))
-                if form < len(forms) and forms[form]:
-                    return forms[form]
-        return message if plural is None or count == 1 else plural
-
-
-def _whole(count: float) -> int:
-    # gettext rules take integers. Fractions are plural in most languages: "1.5 hours".
-    return abs(int(count)) if count == int(count) else 2

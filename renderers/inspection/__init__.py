@@ -4,7 +4,6 @@ from renderers.engines import ENGINES
 from renderers.engines.outline import EACH, Mention, Outline, Variable
 from renderers.files.catalogues import (
     COMPILED_SUFFIX,
-    CONTEXT_SEPARATOR,
     catalogue_content,
     load_catalogue,
     read_gettext,
@@ -22,6 +21,7 @@ from renderers.inspection.guessing import OtherEngine, missing_search_paths, unr
 from renderers.markup.entities import unescape
 from renderers.mjml.validation import Problem, structure_problems
 from renderers.pipeline.records import Description, EmailEntry, Trace
+from renderers.runtime.language import CONTEXT_SEPARATOR
 from renderers.runtime.printing import TEXT_KEY
 from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements, numbered_tags
 from renderers.tracing.marks import branches_in

@@ -11,7 +11,7 @@ from renderers.engines.compiler import TemplateCompiler
 from renderers.engines.outline import Outline
 from renderers.engines.protocol import EngineOptions, Helper, Source
 from renderers.errors import TemplateError
-from renderers.files.catalogues import Catalogue, Language, load_catalogue
+from renderers.files.catalogues import load_catalogue
 from renderers.files.loaders import Loader
 from renderers.files.lookup import email_not_found, find_catalogues, find_variants
 from renderers.files.names import parse_file_name
@@ -28,6 +28,7 @@ from renderers.pipeline.parts import is_translated
 from renderers.pipeline.prepared import PreparedEmail, SharedServices
 from renderers.pipeline.records import Description
 from renderers.pipeline.templates import EmailTemplates
+from renderers.runtime.language import Catalogue, Language
 
 
 @dataclass(frozen=True, slots=True)

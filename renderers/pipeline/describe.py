@@ -15,6 +15,7 @@ from renderers.errors import (
 )
 from renderers.files.catalogues import CATALOGUE_SUFFIXES
 from renderers.limits import Budget
+from renderers.location import line_at
 from renderers.pipeline.prepared import PreparedEmail, is_markdown
 from renderers.pipeline.records import Description
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
@@ -124,8 +125,7 @@ class _Walk:
             raise
         except TemplateError as error:
             if error.snippet and (at := source.text.find(error.snippet)) >= 0 and not error.file:
-                line = source.first_line + source.text.count("\n", 0, at)
-                error.at(source.file, line, phase="load")
+                error.at(source.file, line_at(source.text, at, source.first_line), phase="load")
             self.problems.append(self.sources.locate(error))
 
     def _record(self, file: str, outline: Outline) -> None:

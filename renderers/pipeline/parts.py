@@ -9,11 +9,11 @@ from itertools import pairwise
 from renderers.engines import ENGINES
 from renderers.engines.protocol import Source
 from renderers.errors import TemplateError, TemplateSyntaxError
-from renderers.files.catalogues import CONTEXT_SEPARATOR, Language
 from renderers.files.names import FileName, Part, parse_file_name
 from renderers.files.variants import SelectedVariant, is_subject
 from renderers.locales import language_of
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
+from renderers.runtime.language import CONTEXT_SEPARATOR, Language
 
 #: These leave it to the file's suffix whether they are HTML.
 _BODY_BLOCKS = ("body", "get_body", "get_html_body")

@@ -10,7 +10,6 @@ from renderers.email import Image, RenderedEmail
 from renderers.engines.compiler import TemplateCompiler
 from renderers.engines.protocol import Source
 from renderers.errors import TemplateError, TemplateRenderError
-from renderers.files.catalogues import Language
 from renderers.files.front_matter import split_front_matter
 from renderers.files.names import parse_file_name
 from renderers.files.variants import SelectedVariant
@@ -25,6 +24,7 @@ from renderers.pipeline.application import Application
 from renderers.pipeline.parts import load_parts
 from renderers.pipeline.records import Trace
 from renderers.pipeline.templates import CompiledFile, EmailTemplates
+from renderers.runtime.language import Language
 from renderers.runtime.run import CURRENT_RUN, Run
 from renderers.skeleton import Skeleton, well_formed
 

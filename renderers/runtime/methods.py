@@ -1,13 +1,15 @@
 """The methods of the application's objects, and which of them a template may call."""
 
-from collections.abc import Callable, MutableMapping, MutableSequence, MutableSet
+from collections.abc import Callable, Iterable, MutableMapping, MutableSequence, MutableSet
 from inspect import CO_VARARGS, signature
 from pathlib import Path, PurePath
 from types import CoroutineType, FunctionType, MethodType
 from typing import Any, NoReturn
 
-from renderers.errors import TemplateRenderError
+from renderers.errors import TemplateError, TemplateRenderError
+from renderers.runtime.failures import raised_by
 from renderers.runtime.kinds import unproxied
+from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN, is_strict
 
 _CONTAINERS = (str, bytes, bytearray, int, float, list, tuple, dict, set, frozenset, range)
@@ -72,6 +74,32 @@ class Method:
 
     def __eq__(self, other: object) -> bool:
         return self.not_called() if is_strict() else self is other
+
+
+def call_helper(
+    name: str, function: Callable[..., Any], arguments: Iterable[Any], named: dict[str, Any]
+) -> Any:
+    """Call the application's function for a template, and pay for its result."""
+    try:
+        result = function(*arguments, **named)
+    except (TemplateError, RecursionError, MemoryError):
+        raise
+    except Exception as error:
+        advice = _how_to_call(function) if isinstance(error, TypeError) else ""
+        raise raised_by(f"the helper {name}", error, advice, helper=name) from error
+    CURRENT_RUN.get().budget.allocate(len(result) if isinstance(result, str) else 0)
+    return result
+
+
+def _how_to_call(function: Callable[..., Any]) -> str:
+    try:
+        parameters = list(signature(function).parameters)
+    except (TypeError, ValueError):
+        return ""
+    advice = f". It takes ({', '.join(parameters)})"
+    if parameters[:1] == ["this"] and not isinstance(function, PybarsHelper):
+        advice += ": outside a block, only helpers wrapped in pybars_helper get this"
+    return advice
 
 
 def is_unsafe(function: object) -> bool:

@@ -1,58 +1,33 @@
 """One render in progress: everything that an engine may reach besides its context."""
 
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
 from markupsafe import Markup
 
 from renderers.errors import TemplateRenderError
 from renderers.limits import Budget, Limits
+from renderers.runtime.language import Language
 from renderers.runtime.source import Source
 from renderers.skeleton import NONE, Captured, Raw, Skeleton
 
 
-class Language(Protocol):
-    """The locale of a render, the locale of its numbers and dates, and its translations."""
-
-    @property
-    def locale(self) -> str: ...
-
-    @property
-    def formats(self) -> str: ...
-
-    @property
-    def catalogues(self) -> Sized: ...
-
-    def translate(
-        self, message: str, plural: str | None = None, count: float = 1, context: str | None = None
-    ) -> str: ...
-
-
+@dataclass(slots=True, eq=False, repr=False)
 class Run:
     """One render in progress. Helpers find it in `CURRENT_RUN`."""
 
-    __slots__ = ("_capture", "budget", "include", "iterators", "language", "strict", "untrusted")
-
-    def __init__(
-        self,
-        budget: Budget,
-        language: Language,
-        include: Callable[[str, Source], Any],
-        capture: Callable[[Skeleton, Budget, bool], str],
-        untrusted: bool,
-        strict: bool = True,
-    ) -> None:
-        self.budget = budget
-        self.language = language
-        self.untrusted = untrusted
-        self.strict = strict
-        #: By its id, each iterator that has been read, and its items.
-        self.iterators: dict[int, tuple[object, list[Any]]] = {}
-        #: Gives the template that a source means by a name, compiled by the same engine, or raises
-        #: `TemplateNotFoundError`. Render it inside `with run.budget:`.
-        self.include = include
-        self._capture = capture
+    budget: Budget
+    language: Language
+    #: Gives the template that a source means by a name, compiled by the same engine, or raises
+    #: `TemplateNotFoundError`. Render it inside `with run.budget:`.
+    include: Callable[[str, Source], Any]
+    _capture: Callable[[Skeleton, Budget, bool], str]
+    untrusted: bool
+    strict: bool = True
+    #: By its id, each iterator that has been read, and its items.
+    iterators: dict[int, tuple[object, list[Any]]] = field(default_factory=dict)
 
     def capture(self, skeleton: Skeleton, html: bool) -> str:
         """Output as a value that can be filtered, compared or printed later."""

@@ -16,8 +16,8 @@ from renderers.engines.django.expressions import Expression
 from renderers.engines.django.nodes import MjmlNode, Nodes, adapt
 from renderers.engines.outline import Mention
 from renderers.engines.protocol import EngineOptions, Helper
-from renderers.errors import TemplateError
-from renderers.runtime.failures import raised_by, unknown_helper
+from renderers.runtime.failures import unknown_helper
+from renderers.runtime.methods import call_helper
 from renderers.runtime.source import Source
 
 #: Where a loader keeps a template that another of the same name hides, and can extend.
@@ -186,11 +186,6 @@ def _call(
 ) -> Any:
     if helper is None:
         raise unknown_helper(kind, name, known)
-    try:
-        result = helper(*args, **named)
-    except TemplateError:
-        raise
-    except Exception as error:
-        raise raised_by(f"the helper {name}", error, helper=name) from error
+    result = call_helper(name, helper, args, named)
     # Django's filters know only their own kind of safe text.
     return SafeString(result) if type(result) is Markup else result

@@ -8,7 +8,7 @@ from django.utils.translation import trans_real
 
 from renderers.engines.django.expressions import Missing
 from renderers.engines.django.output import OUTPUT
-from renderers.runtime.run import Language
+from renderers.runtime.language import Language
 
 #: Django has no public way to activate anything but a language's name.
 _ACTIVE: Any = trans_real._active  # type: ignore[attr-defined]

@@ -27,7 +27,7 @@ class CompiledTemplate:
         out = Output(run)
         try:
             self.step(Scope(context, None, context, None, _NOTHING, _NOTHING), out)
-            return Skeleton(tuple(out.chunks), out.values)
+            return out.skeleton()
         except Exception as error:
             self.site.fail(error)
 

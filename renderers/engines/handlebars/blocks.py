@@ -61,16 +61,13 @@ def _if(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     has_options = bool(branch.call.named)
 
     def step(scope: Scope, out: Output) -> None:
-        try:
-            value = subject(scope)
-            if type(value) not in SETTLED:
-                value = resolved("the condition", value, scope)
-            if value or (has_options and _is_zero(value) and zero_counts(scope)):
-                body(scope, out)
-            elif otherwise is not skip:
-                otherwise(scope, out)
-        except Exception as error:
-            site.fail(error)
+        value = subject(scope)
+        if type(value) not in SETTLED:
+            value = resolved("in the condition", value, scope)
+        if value or (has_options and _is_zero(value) and zero_counts(scope)):
+            body(scope, out)
+        elif otherwise is not skip:
+            otherwise(scope, out)
 
     return step
 
@@ -81,14 +78,7 @@ def _unless(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
 
 def _comparison(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     test = compile_expression(branch.call, site)
-
-    def step(scope: Scope, out: Output) -> None:
-        try:
-            (body if test(scope) else otherwise)(scope, out)
-        except Exception as error:
-            site.fail(error)
-
-    return step
+    return lambda scope, out: (body if test(scope) else otherwise)(scope, out)
 
 
 def _each(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
@@ -98,14 +88,11 @@ def _each(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
         subject = require(subject, path, site)
 
     def step(scope: Scope, out: Output) -> None:
-        try:
-            items = subject(scope)
-            if type(items) not in SETTLED:
-                items = resolved("the list", items, scope)
-            if not repeat(items, body, names, scope, out):
-                otherwise(scope, out)
-        except Exception as error:
-            site.fail(error)
+        items = subject(scope)
+        if type(items) not in SETTLED:
+            items = resolved("in #each", items, scope)
+        if not repeat(items, body, names, scope, out):
+            otherwise(scope, out)
 
     return step
 
@@ -114,14 +101,11 @@ def _with(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     subject, names = _subject(branch, site), branch.parameters
 
     def step(scope: Scope, out: Output) -> None:
-        try:
-            value = resolved("the context", subject(scope), scope)
-            if value or _is_zero(value) or isinstance(value, Mapping):
-                _within(value, body, names, scope, out)
-            else:
-                otherwise(scope, out)
-        except Exception as error:
-            site.fail(error)
+        value = resolved("in #with", subject(scope), scope)
+        if value or _is_zero(value) or isinstance(value, Mapping):
+            _within(value, body, names, scope, out)
+        else:
+            otherwise(scope, out)
 
     return step
 

@@ -1,7 +1,5 @@
 """Calling the application's functions, with the arguments that pybars3 would give them."""
 
-from collections.abc import Callable, Iterable
-from inspect import signature
 from typing import Any
 
 from markupsafe import Markup
@@ -9,12 +7,9 @@ from markupsafe import Markup
 from renderers.engines.handlebars.paths import read_data
 from renderers.engines.handlebars.state import Scope
 from renderers.engines.handlebars.values import read, show
-from renderers.engines.pybars_helper import PybarsHelper
-from renderers.errors import TemplateError
 from renderers.runtime import methods
 from renderers.runtime.access import ABSENT, settled
-from renderers.runtime.failures import raised_by
-from renderers.runtime.methods import accepts
+from renderers.runtime.methods import accepts, call_helper
 from renderers.runtime.run import CURRENT_RUN
 
 
@@ -81,31 +76,6 @@ class Rendered(list[Any]):
         return Rendered([other, *self] if isinstance(other, str) else [*other, *self])
 
 
-def call(
-    name: str, function: Callable[..., Any], arguments: Iterable[Any], named: dict[str, Any]
-) -> Any:
-    try:
-        result = function(*arguments, **named)
-    except (TemplateError, RecursionError, MemoryError):
-        raise
-    except Exception as error:
-        advice = _how_to_call(function) if isinstance(error, TypeError) else ""
-        raise raised_by(name, error, advice, helper=name) from error
-    CURRENT_RUN.get().budget.allocate(len(result) if isinstance(result, str) else 0)
-    return result
-
-
-def _how_to_call(function: Callable[..., Any]) -> str:
-    try:
-        parameters = list(signature(function).parameters)
-    except (TypeError, ValueError):
-        return ""
-    advice = f". It takes ({', '.join(parameters)})"
-    if parameters[:1] == ["this"] and not isinstance(function, PybarsHelper):
-        advice += ": outside a block, only helpers wrapped in pybars_helper get this"
-    return advice
-
-
 def is_function(value: Any) -> bool:
     return methods.is_function(value) and not CURRENT_RUN.get().untrusted
 
@@ -113,7 +83,7 @@ def is_function(value: Any) -> bool:
 def resolved(name: str, value: Any, scope: Scope) -> Any:
     """The value, or its result if it is a function. As in pybars3, that may take `this`."""
     if is_function(value):
-        value = call(name, value, () if accepts(value, 0) else (This(scope, []),), {})
+        value = call_helper(name, value, () if accepts(value, 0) else (This(scope, []),), {})
     return settled(value)
 
 

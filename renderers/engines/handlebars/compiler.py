@@ -1,26 +1,23 @@
 """From the syntax tree to steps. No Python source is generated, so no template text can run."""
 
 from dataclasses import replace
-from itertools import groupby
-from typing import cast
 
 from renderers.engines.handlebars.blocks import BLOCKS
 from renderers.engines.handlebars.expressions import compile_message, helper_name, is_built_in
 from renderers.engines.handlebars.partials import define, handlebars_partial, mustache_partial, slot
 from renderers.engines.handlebars.sections import custom_block, mustache_section
-from renderers.engines.handlebars.state import Output, Scope, Site, Step, skip
+from renderers.engines.handlebars.state import Site, Step
 from renderers.engines.handlebars.syntax import (
     Block,
     Body,
     Branch,
     Definition,
-    Node,
     Partial,
     Print,
     Section,
     Slot,
 )
-from renderers.engines.handlebars.text import compile_text
+from renderers.engines.handlebars.text import Stretch, sequence, stretch
 from renderers.errors import TemplateError
 from renderers.limits import Budget
 
@@ -38,32 +35,36 @@ class StepCompiler:
         }
 
     def _body(self, nodes: Body, definitions: dict[str, Step], site: Site) -> Step:
-        steps: list[Step] = []
-        printing = (node for node in nodes if node and not isinstance(node, Definition))
-        for is_text, group in groupby(printing, key=lambda node: _is_text(node, site)):
-            if is_text:
-                stretch = cast(list[str | Print], list(group))
-                steps.append(compile_text(stretch, site, self._budget.check_time))
-            else:
-                steps += [self._node(node, site) for node in group]
-        step = _sequence(steps)
+        stretches: list[Stretch] = []
+        text: list[str | Print] = []
+        for node in nodes:
+            if isinstance(node, str) or (isinstance(node, Print) and not _is_message(node, site)):
+                text.append(node)
+            elif not isinstance(node, Definition):
+                where = site.on((node.branches[0] if isinstance(node, Block) else node).line)
+                stretches.append(stretch(text, self._tag(node, where), where, self._budget))
+                text = []
+        if any(text):
+            stretches.append(stretch(text, None, site, self._budget))
+        step = sequence(stretches)
         return define(definitions, step) if definitions else step
 
-    def _node(self, node: Node, site: Site) -> Step:
+    def _tag(self, node: Block | Print | Section | Slot | Partial, site: Site) -> Step:
+        self._budget.check_time()
         if isinstance(node, Block):
             step = self.body(node.otherwise, site)
-            for branch in reversed(node.branches):
-                step = self._branch(branch, step, site.on(branch.line))
-            return step
-        assert isinstance(node, Print | Section | Slot | Partial)
-        self._budget.check_time()
-        site = site.on(node.line)
+            # An `else if` is a block of its own in the `else` of the branch before it.
+            for branch in node.branches[:0:-1]:
+                where = site.on(branch.line)
+                step = sequence([("", [], self._branch(branch, step, where), where)])
+            return self._branch(node.branches[0], step, site)
         if isinstance(node, Print):
-            return _translation(node, site)
+            message = compile_message(node.call, site, needed=True)
+            return lambda scope, out: out.add(message(scope))
         if isinstance(node, Section):
             return mustache_section(node, self.body(node.body, site), site)
         if isinstance(node, Slot):
-            return slot(node, self.body(node.default, site), site)
+            return slot(node, self.body(node.default, site))
         definitions = self._definitions(node.body or (), site)
         if site.mustache:
             return mustache_partial(node, definitions, site)
@@ -89,30 +90,5 @@ class StepCompiler:
             site.fail(error, compiling=True)
 
 
-def _is_text(node: Node, site: Site) -> bool:
-    if isinstance(node, Print):
-        return node.call.bare or not is_built_in(node.call, "t", site)
-    return isinstance(node, str)
-
-
-def _translation(node: Print, site: Site) -> Step:
-    message = compile_message(node.call, site, needed=True)
-
-    def step(scope: Scope, out: Output) -> None:
-        try:
-            out.add(message(scope))
-        except Exception as error:
-            site.fail(error)
-
-    return step
-
-
-def _sequence(steps: list[Step]) -> Step:
-    if len(steps) < 2:
-        return steps[0] if steps else skip
-
-    def step(scope: Scope, out: Output) -> None:
-        for each in steps:
-            each(scope, out)
-
-    return step
+def _is_message(node: Print, site: Site) -> bool:
+    return not node.call.bare and is_built_in(node.call, "t", site)

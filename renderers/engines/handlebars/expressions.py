@@ -6,7 +6,6 @@ from typing import Any
 from renderers.engines.handlebars import sendgrid
 from renderers.engines.handlebars.calls import (
     This,
-    call,
     is_function,
     is_markup_list,
     resolved,
@@ -16,11 +15,11 @@ from renderers.engines.handlebars.state import Evaluate, Scope, Site
 from renderers.engines.handlebars.stitching import stitch
 from renderers.engines.handlebars.syntax import Call, Constant, Expression, Path
 from renderers.engines.handlebars.values import read, show
-from renderers.engines.pybars_helper import PybarsHelper
 from renderers.errors import MissingVariableError, TemplateRenderError
 from renderers.runtime.access import ABSENT, SETTLED, settled
 from renderers.runtime.failures import unknown_helper
-from renderers.runtime.methods import accepts
+from renderers.runtime.methods import accepts, call_helper
+from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN
 from renderers.runtime.translate import translate
 from renderers.skeleton import Skeleton
@@ -151,9 +150,9 @@ def _invoke(
 ) -> Any:
     values, keywords = arguments
     if not isinstance(helper, PybarsHelper):
-        return call(name, helper, values, keywords)
+        return call_helper(name, helper, values, keywords)
     seen: list[Any] = []
-    result = call(name, helper, [This(scope, seen), *values], keywords)
+    result = call_helper(name, helper, [This(scope, seen), *values], keywords)
     if not is_markup_list(result):
         return result
     run, html = CURRENT_RUN.get(), site.source.html

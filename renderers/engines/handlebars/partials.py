@@ -49,7 +49,7 @@ def _compile_name(node: Partial, site: Site) -> Evaluate:
     evaluate = compile_expression(name, site, needed=site.mustache or node.body is None)
 
     def computed(scope: Scope) -> str:
-        value = resolved("the partial's name", evaluate(scope), scope)
+        value = resolved("in the partial's name", evaluate(scope), scope)
         return "" if value is ABSENT else str(show(value))
 
     return computed
@@ -97,7 +97,7 @@ def handlebars_partial(
         inner.definitions = visible
         return partial(inner, out)
 
-    return _nested(indented(step, node.indent), site)
+    return _nested(indented(step, node.indent))
 
 
 def _with_block_of(home: Scope, definitions: Mapping[str, Closure]) -> Mapping[str, Closure]:
@@ -121,27 +121,24 @@ def mustache_partial(node: Partial, overrides: Mapping[str, Step], site: Site) -
                 inner.definitions = {**_close_over(overrides, scope), **scope.definitions}
             partial(inner, out)
 
-    return _nested(indented(step, node.indent), site)
+    return _nested(indented(step, node.indent))
 
 
-def slot(node: Slot, default: Step, site: Site) -> Step:
+def slot(node: Slot, default: Step) -> Step:
     def override(scope: Scope, out: Output) -> None:
         content, home = scope.definitions[node.name]
         inner = scope.enter(scope.this)
         inner.definitions = home.definitions
         content(inner, out)
 
-    filled = _nested(indented(override, node.indent, node.standalone), site)
+    filled = _nested(indented(override, node.indent, node.standalone))
     return lambda scope, out: (filled if node.name in scope.definitions else default)(scope, out)
 
 
-def _nested(inner: Step, site: Site) -> Step:
+def _nested(inner: Step) -> Step:
     def step(scope: Scope, out: Output) -> None:
-        try:
-            with out.run.budget:
-                inner(scope, out)
-            out.step()
-        except Exception as error:
-            site.fail(error)
+        with out.run.budget:
+            inner(scope, out)
+        out.step()
 
     return step

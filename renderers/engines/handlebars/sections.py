@@ -9,7 +9,6 @@ from renderers.engines.handlebars.blocks import bind, handlebars_section, repeat
 from renderers.engines.handlebars.calls import (
     Rendered,
     This,
-    call,
     is_function,
     resolved,
 )
@@ -28,7 +27,7 @@ from renderers.engines.handlebars.text import as_message, compile_print
 from renderers.engines.handlebars.values import is_list, overlay
 from renderers.errors import TemplateRenderError
 from renderers.runtime.access import ABSENT, SETTLED
-from renderers.runtime.methods import accepts
+from renderers.runtime.methods import accepts, call_helper
 from renderers.runtime.printing import printable
 from renderers.runtime.translate import translate
 from renderers.skeleton import HOLE, Skeleton
@@ -87,22 +86,21 @@ def custom_block(branch: Branch, body: Step, otherwise: Step, site: Site) -> Ste
             "helpers": dict(site.options.helpers),
         }
         seen: list[Any] = []
-        result = call(node.path.text, function, [This(scope, seen), options, *given[0]], given[1])
+        result = call_helper(
+            node.path.text, function, [This(scope, seen), options, *given[0]], given[1]
+        )
         blocks.print(result, [*from_context(node, given), *seen])
 
     def step(scope: Scope, out: Output) -> None:
-        try:
-            if not node.bare or branch.verbatim:
-                run_helper(helper or lookup(scope), arguments(scope), scope, out)
-            elif (value := lookup(scope)) is ABSENT and helper and accepts(helper, 2):
-                run_helper(helper, ([], {}), scope, out)
-            elif value is ABSENT and message:
-                message(scope, out)
-            else:
-                value = resolved(node.path.text, value, scope)
-                handlebars_section(value, body, otherwise, names, scope, out)
-        except Exception as error:
-            site.fail(error)
+        if not node.bare or branch.verbatim:
+            run_helper(helper or lookup(scope), arguments(scope), scope, out)
+        elif (value := lookup(scope)) is ABSENT and helper and accepts(helper, 2):
+            run_helper(helper, ([], {}), scope, out)
+        elif value is ABSENT and message:
+            message(scope, out)
+        else:
+            value = resolved(node.path.text, value, scope)
+            handlebars_section(value, body, otherwise, names, scope, out)
 
     return step
 
@@ -130,33 +128,28 @@ def mustache_section(node: Section, body: Step, site: Site) -> Step:
     fallback = _helper_section(node, body, site) or _message(node.path, node.body, site)
 
     def inverted(scope: Scope, out: Output) -> None:
-        try:
-            value = lookup(scope)
-            if type(value) not in SETTLED and not _is_lambda(value):
-                value = resolved(node.path.text, value, scope)
-            if not value:
-                body(scope, out)
-        except Exception as error:
-            site.fail(error)
+        value = lookup(scope)
+        if type(value) not in SETTLED and not _is_lambda(value):
+            value = resolved(node.path.text, value, scope)
+        if not value:
+            body(scope, out)
 
     def section(scope: Scope, out: Output) -> None:
-        try:
-            value = lookup(scope)
-            if type(value) not in SETTLED:
-                if _is_lambda(value):
-                    return _run_lambda(value, node, body, scope, out, site)
-                value = resolved(node.path.text, value, scope)
-            if value is True:
-                body(scope, out)
-            elif not value:
-                if value is ABSENT and fallback:
-                    fallback(scope, out)
-            elif is_list(value):
-                repeat(value, body, (), scope, out)
-            else:
-                body(scope.enter(value), out)
-        except Exception as error:
-            site.fail(error)
+        value = lookup(scope)
+        if type(value) not in SETTLED:
+            if _is_lambda(value):
+                _run_lambda(value, node, body, scope, out, site)
+                return
+            value = resolved(node.path.text, value, scope)
+        if value is True:
+            body(scope, out)
+        elif not value:
+            if value is ABSENT and fallback:
+                fallback(scope, out)
+        elif is_list(value):
+            repeat(value, body, (), scope, out)
+        else:
+            body(scope.enter(value), out)
 
     return inverted if node.inverted else section
 
@@ -172,7 +165,7 @@ def _helper_section(node: Section, body: Step, site: Site) -> Step | None:
         body(scope, inner)
         text = out.run.capture(inner.skeleton(), html=False).strip()
         arguments = [text] if accepts(helper, 1) else text.rsplit(maxsplit=1)
-        out.add(Skeleton((HOLE,), [printable(call(node.path.text, helper, arguments, {}))]))
+        out.add(Skeleton((HOLE,), [printable(call_helper(node.path.text, helper, arguments, {}))]))
 
     return step
 
@@ -198,7 +191,7 @@ def _run_lambda(
         return text.replace(written, blocks.render(body, _scope_for(data, scope)))
 
     given = [str(blocks.render(body, scope))] if accepts(function, 1) else [written, render]
-    blocks.print(call(node.path.text, function, given, {}), [])
+    blocks.print(call_helper(node.path.text, function, given, {}), [])
 
 
 def _message(path: Path, body: Body, site: Site) -> Step | None:

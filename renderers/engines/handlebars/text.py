@@ -5,9 +5,10 @@ from typing import Any
 
 from renderers.engines.handlebars.calls import resolved
 from renderers.engines.handlebars.expressions import compile_call, compile_variable, missing
-from renderers.engines.handlebars.state import Output, Scope, Site, Step
+from renderers.engines.handlebars.state import Output, Scope, Site, Step, skip
 from renderers.engines.handlebars.syntax import Body, Print
 from renderers.engines.handlebars.values import show
+from renderers.limits import Budget
 from renderers.runtime.access import ABSENT, SETTLED
 from renderers.runtime.printing import printable
 from renderers.runtime.run import CURRENT_RUN
@@ -16,43 +17,50 @@ from renderers.skeleton import HOLE
 Printer = Callable[[Scope], str]
 #: The first key and further keys to try in plain dicts, the general way, and the tag's site.
 _Field = tuple[object, tuple[str, ...], Printer, Site]
+#: Text with holes, what fills them, and the tag that follows, with its site.
+Stretch = tuple[str, list[_Field], Step | None, Site]
 
 _NO_KEYS: dict[object, Any] = {}
 _NO_SHORTCUT = object()
 
 
-def compile_text(nodes: list[str | Print], site: Site, check_time: Callable[[], None]) -> Step:
-    """A stretch without blocks. It is one chunk, however many holes it has."""
-    chunk = "".join(node if isinstance(node, str) else HOLE for node in nodes)
+def stretch(nodes: list[str | Print], tag: Step | None, site: Site, budget: Budget) -> Stretch:
+    """The text before `tag` is one chunk, however many holes it has."""
     fields: list[_Field] = []
     for node in nodes:
         if isinstance(node, Print):
-            check_time()
-            site = site.on(node.line)
-            fields.append((*_shortcut(node, site), compile_print(node, site), site))
+            budget.check_time()
+            where = site.on(node.line)
+            fields.append((*_shortcut(node, where), compile_print(node, where), where))
+    return "".join(node if isinstance(node, str) else HOLE for node in nodes), fields, tag, site
 
-    def only_text(scope: Scope, out: Output) -> None:
-        out.chunks.append(chunk)
 
-    def text_and_values(scope: Scope, out: Output) -> None:
-        out.chunks.append(chunk)
-        values = out.values
-        this = scope.this
+def sequence(stretches: list[Stretch]) -> Step:
+    """The step for a body. It gives any error the line of the tag that was running."""
+
+    def step(scope: Scope, out: Output) -> None:
+        values, this = out.values, scope.this
         if type(this) is not dict:
             this = _NO_KEYS
-        for first, rest, printer, where in fields:
-            value = this.get(first)
-            if rest:
-                for key in rest:
-                    value = value.get(key) if type(value) is dict else None
-            if type(value) is not str:
-                try:
-                    value = str(value) if type(value) is int else printer(scope)
-                except Exception as error:
-                    where.fail(error)
-            values.append(value)
+        try:
+            for chunk, fields, tag, tag_site in stretches:
+                if chunk:
+                    out.chunks.append(chunk)
+                for first, rest, printer, site in fields:  # noqa: B007
+                    value = this.get(first)
+                    if rest:
+                        for key in rest:
+                            value = value.get(key) if type(value) is dict else None
+                    if type(value) is not str:
+                        value = str(value) if type(value) is int else printer(scope)
+                    values.append(value)
+                if tag:
+                    site = tag_site
+                    tag(scope, out)
+        except Exception as error:
+            site.fail(error)
 
-    return text_and_values if fields else only_text
+    return step if stretches else skip
 
 
 def _shortcut(node: Print, site: Site) -> tuple[object, tuple[str, ...]]:
@@ -78,11 +86,7 @@ def compile_print(node: Print, site: Site) -> Printer:
                     raise missing(path, scope, site)
                 return ""
             value = to_text(value if type(value) in SETTLED else resolved(path.text, value, scope))
-        if not raw or not value:
-            return value
-        run = CURRENT_RUN.get()
-        run.budget.allocate(len(value))
-        return run.raw(value)
+        return CURRENT_RUN.get().raw(value) if raw and value else value
 
     return printer
 

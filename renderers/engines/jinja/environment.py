@@ -1,6 +1,6 @@
 """The functions, filters and tests that a template can call, and how they are called."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import wraps
 from typing import Any, NoReturn
@@ -187,31 +187,15 @@ class Environment(Sandbox):
         else:
             _print(out, self.invoke(out, names, function, args, named))
 
-    def call_filter(
-        self,
-        name: str,
-        value: Any,
-        args: Sequence[Any] | None = None,
-        kwargs: Mapping[str, Any] | None = None,
-        context: Context | None = None,
-        eval_ctx: EvalContext | None = None,
-    ) -> Any:
+    def call_filter(self, name: str, *args: Any, **named: Any) -> Any:
         if printable(name) not in self.filters:
             unknown("filter", name, self.filters)
-        return super().call_filter(name, value, args, kwargs, context, eval_ctx)
+        return super().call_filter(name, *args, **named)
 
-    def call_test(
-        self,
-        name: str,
-        value: Any,
-        args: Sequence[Any] | None = None,
-        kwargs: Mapping[str, Any] | None = None,
-        context: Context | None = None,
-        eval_ctx: EvalContext | None = None,
-    ) -> Any:
+    def call_test(self, name: str, *args: Any, **named: Any) -> Any:
         if printable(name) not in self.tests:
             unknown("test", name, self.tests)
-        return super().call_test(name, value, args, kwargs, context, eval_ctx)
+        return super().call_test(name, *args, **named)
 
 
 def choose(variable: Any, function: Any) -> Any:

@@ -10,8 +10,8 @@ from jinja2.parser import Parser
 from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.undefined import Missing
 from renderers.errors import TemplateRenderError
+from renderers.runtime.language import Language
 from renderers.runtime.printing import printable
-from renderers.runtime.run import Language
 from renderers.runtime.translate import translate
 
 #: What each function takes by position.

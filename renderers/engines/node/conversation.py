@@ -11,13 +11,13 @@ from renderers.engines.node.failures import ChildFailure, death_error, failure_e
 from renderers.engines.node.sources import ProgramSources
 from renderers.engines.node.values import ValueCodec
 from renderers.engines.protocol import Source
-from renderers.engines.pybars_helper import PybarsHelper
 from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRenderError
 from renderers.limits import Budget
 from renderers.runtime.access import ABSENT, read
 from renderers.runtime.failures import raised_by
 from renderers.runtime.methods import Method
 from renderers.runtime.printing import printable
+from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN
 from renderers.runtime.translate import translate
 from renderers.skeleton import HOLE, NONE, Skeleton, Unfilled

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from renderers.engines.node.tags import STRING, Tag, tags_of
+from renderers.engines.node.tags import STRING, Tag, matches, tags_of
 from renderers.engines.node.variables import bound_names, free_calls, props_of, variables_in
 from renderers.engines.outline import Include, Mention, Outline
 from renderers.engines.protocol import Source
@@ -58,12 +58,7 @@ def included_name(written: str, engine: str) -> str:
 
 
 def _matches(pattern: str, tags: list[Tag]) -> Iterator[tuple[re.Match[str], int]]:
-    for tag in tags:
-        line, position = tag.line, 0
-        for found in re.finditer(pattern, tag.code):
-            line += tag.code.count("\n", position, found.start())
-            position = found.start()
-            yield found, line
+    return (found for tag in tags for found in matches(pattern, tag.code, tag.line))
 
 
 def _includes(tags: list[Tag], engine: str) -> Iterator[Include]:

@@ -53,10 +53,13 @@ def _uncommented(code: str) -> str:
     return _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), code)
 
 
-def _matches(pattern: re.Pattern[str], source: Source) -> Iterator[tuple[re.Match[str], int]]:
-    line, position = source.first_line, 0
-    for found in pattern.finditer(source.text):
-        line += source.text.count("\n", position, found.start())
+def matches(
+    pattern: re.Pattern[str] | str, text: str, line: int
+) -> Iterator[tuple[re.Match[str], int]]:
+    """Each match with its line, in a text that starts on `line`."""
+    position = 0
+    for found in re.finditer(pattern, text):
+        line += text.count("\n", position, found.start())
         position = found.start()
         yield found, line
 
@@ -80,7 +83,7 @@ class _Braces:
 
 def _embedded(pattern: re.Pattern[str], source: Source) -> Iterator[Tag]:
     braces = _Braces()
-    for found, line in _matches(pattern, source):
+    for found, line in matches(pattern, source.text, source.first_line):
         mark, code = found[1], _uncommented(found[2])
         yield Tag(code, line, bool(mark), mark in ("-", "~"), braces.always)
         braces.follow("" if mark else code)
@@ -88,7 +91,7 @@ def _embedded(pattern: re.Pattern[str], source: Source) -> Iterator[Tag]:
 
 def _nunjucks(source: Source) -> Iterator[Tag]:
     depth = 0
-    for found, line in _matches(_NUNJUCKS_TAG, source):
+    for found, line in matches(_NUNJUCKS_TAG, source.text, source.first_line):
         if found[1] == "{":
             yield Tag(found[2], line, True, bool(re.search(r"\|\s*safe\b", found[2])), not depth)
         elif found[1]:

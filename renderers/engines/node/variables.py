@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from renderers.engines.node.tags import Tag, without_strings
 from renderers.engines.outline import EACH, Variable
+from renderers.location import line_at
 from renderers.runtime.source import Source
 
 _NAME = r"[A-Za-z_$][\w$]*+"
@@ -104,7 +105,7 @@ def props_of(source: Source) -> Iterator[Variable]:
     declared = rf"\b(?:function|const|let)\s++{re.escape(exported[1] or '')}\b[^(;]{{0,200}}"
     start = declared if exported[1] else re.escape(exported[0])
     if found := re.search(rf"{start}\(\s*+\{{([^{{}}\[\]()]*+)\}}", text):
-        line = source.first_line + text.count("\n", 0, found.start(1))
+        line = line_at(text, found.start(1), source.first_line)
         for prop in without_strings(found[1]).split(","):
             if name := re.fullmatch(rf"\s*+({_NAME})\s*+(?::[^=]*+)?", prop):
                 yield Variable((name[1],), line, printed=True)

@@ -191,7 +191,7 @@ def test_a_helpers_result_is_escaped_unless_it_is_markup(handlebars):
 
 
 def test_a_failing_helper_is_located_and_does_not_quote_the_value(handlebars):
-    with pytest.raises(TemplateRenderError, match=r"t\.html:2: number raised ValueError") as caught:
+    with pytest.raises(TemplateRenderError, match=r"t\.html:2: the helper number raised") as caught:
         handlebars("\n{{number a}}", {"a": "hunter2"}, helpers={"number": int})
     assert "hunter2" not in str(caught.value)
     assert isinstance(caught.value.__cause__, ValueError)

@@ -11,8 +11,8 @@ from jinja2.ext import Extension
 from renderers import Limits, TemplateRenderError
 from renderers.engines import ENGINES
 from renderers.engines.protocol import EngineOptions, Source
-from renderers.files.catalogues import Language
 from renderers.limits import Budget
+from renderers.runtime.language import Language
 from renderers.runtime.run import CURRENT_RUN, Run
 
 FILES = {

@@ -1,4 +1,4 @@
-"""The mark for helpers that were written for pybars3. Importing it loads no engine."""
+"""The mark for helpers that were written for pybars3."""
 
 from collections.abc import Callable
 from functools import update_wrapper
