@@ -28,7 +28,7 @@ def text(source, context=None, block=None, **options):
         Budget(Limits()),
         Language("en", "en"),
         lambda name, _: engine.compile(Source(name, FILES[name], "jinja", html=False)),
-        capture=lambda skeleton, *_: skeleton.plain(),
+        _capture=lambda skeleton, *_: skeleton.plain(),
         untrusted=False,
     )
     template = engine.compile(Source("t", source, "jinja", html=False, block=block))
