@@ -17,6 +17,7 @@ from werkzeug.security import safe_join
 
 from renderers import RenderedEmail, Renderer
 from renderers.locales import babel_locale, normalize
+from studio.compare import is_comparing
 from studio.contrib.application import FrameworkApplication, translated_locales
 from studio.contrib.fields import address_text, job_fields, with_links
 from studio.contrib.folders import ApplicationLoader
@@ -42,6 +43,11 @@ class Mail:
         app.cli.add_command(extension.command())
         with suppress(ValueError):  # A wrong setting is reported when it is first needed.
             extension.read_settings().forward_spool()
+        if is_comparing():
+            from studio.compare.comparer import Comparer
+            from studio.compare.jinja import attach
+
+            attach(app, Comparer(lambda: extension.renderer, partial(_current_locale, app)))
 
     @property
     def queue(self) -> "MailQueue":

@@ -308,6 +308,7 @@ def message_text(data: Mapping[str, Any]) -> str:
     """A job's JSON as text that is the same for every copy of one message."""
     message = {name: value for name, value in data.items() if name not in _SCHEDULING}
     if "content" in message:
+        message.pop("locale", None)
         message["content"] = {k: v for k, v in message["content"].items() if k != "name"}
     placeholder = message.pop("link_placeholder", None)
     text = json.dumps(message, sort_keys=True)
