@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,8 @@ from renderers import TemplateError
 from renderers.helpers import import_helpers, search_last
 from studio.mail import MailError
 from studio.samples.links import SAMPLE_LINKS
-from studio.worker import Event, Job, MailQueue, QueueError, Record
+from studio.worker import Event, FoundEmail, Job, MailQueue, QueueError, Record, Scope, Suppression
+from studio.worker.features.suppression import NO_TENANT
 from studio.worker.intake import SUPPLIED
 
 Row = Mapping[str, Any]
@@ -59,7 +61,7 @@ def describe(queue: MailQueue, job_id: str) -> dict[str, Any]:
         **failure_row(record),
         "message_id": record.message_id,
         "provider_id": record.trail[-1].provider_id,
-        "events": [event_row(record, event, in_full=False) for event in record.trail],
+        "events": [event_row(record, event, in_full=False) for event in queue.trail(record)],
     }
     try:
         job = queue.job(job_id)
@@ -108,6 +110,29 @@ def print_report(report: Row) -> None:
         click.echo(f"\nSubject: {email['subject']}\n\n{email['text']}")
     if "error" in report:
         click.echo(f"\nError: {report['error']}", err=True)
+
+
+def print_found(
+    emails: Sequence[FoundEmail], entries: Sequence[Suppression], as_json: bool
+) -> None:
+    rows = [
+        asdict(email) | {"queued_at": _timestamp(email.queued_at), "at": _timestamp(email.at)}
+        for email in emails
+    ]
+    if as_json:
+        suppressed = [asdict(e) | {"since": e.since and _timestamp(e.since)} for e in entries]
+        click.echo(json.dumps({"emails": rows, "suppressions": suppressed}, indent=2))
+        return
+    columns = ("queued_at", "template", "tenant", "status", "id", "code", "detail")
+    print_table(
+        [{name: row[name] or None for name in columns} for row in rows],
+        "No email to this address is in the audit.",
+    )
+    for entry in entries:
+        scope = f"{Scope(entry.queue, entry.tenant or None)}"
+        scope += " with no tenant" if entry.tenant == NO_TENANT else ""
+        since = f" since {_timestamp(entry.since)}" if entry.since else ""
+        click.echo(f"Suppressed for {scope}{since}: {entry.reason or 'no reason was given'}.")
 
 
 def print_rows(rows: Iterable[Row], as_json: bool, when_empty: str) -> None:

@@ -99,18 +99,29 @@ def command() -> None:
 @queue_option
 @json_option
 def stats(fallback: str | None, url: str, as_json: bool) -> None:
-    """Count the jobs in each state, and say what is paused or resting."""
+    """Count the jobs in each state, and say how long they wait and what is paused or resting."""
     # First, since the store may be down.
     if (spooled := _spooled(fallback)) and not as_json:
         click.echo(f"Spooled: {spooled} in {fallback}, not in the queue yet.")
     with opened_queue(url) as queue:
         queues, pauses, resting = queue.stats(), queue.paused(), queue.resting()
+        waits = dict.fromkeys(queues, 0.0) | queue.waits()
     if as_json:
-        total = {state: sum(counts[state] for counts in queues.values()) for state in State}
-        held = {"paused": list(map(asdict, pauses)), "resting": list(map(asdict, resting))}
-        click.echo(json.dumps({**total, "spooled": spooled, "queues": queues, **held}, indent=2))
+        total = {str(state): sum(counts[state] for counts in queues.values()) for state in State}
+        report = {
+            **total,
+            "spooled": spooled,
+            "queues": queues,
+            "oldest_due_seconds": {name: round(wait, 3) for name, wait in waits.items()},
+            "paused": list(map(asdict, pauses)),
+            "resting": list(map(asdict, resting)),
+        }
+        click.echo(json.dumps(report, indent=2))
         return
-    rows = [{"queue": name, **counts} for name, counts in queues.items()]
+    rows = [
+        {"queue": name, **counts, "oldest_due": f"{waits[name]:.0f}s" if waits[name] else "-"}
+        for name, counts in queues.items()
+    ]
     print_table(rows, "The queue is empty.")
     for line in [*(f"Paused: {scope}." for scope in pauses), *resting]:
         click.echo(line)
@@ -152,6 +163,18 @@ def show(
         job_report.print_report(report)
     if "error" in report:
         raise click.exceptions.Exit(1)
+
+
+@command.command()
+@click.argument("address")
+@click.option("--tenant", help="Only this tenant's emails.")
+@queue_option
+@json_option
+def find(address: str, tenant: str | None, url: str, as_json: bool) -> None:
+    """List one person's emails, newest first, and say if the address is suppressed."""
+    with opened_queue(url) as queue:
+        emails, suppressions = queue.find(address, tenant), queue.find_suppressions(address, tenant)
+    job_report.print_found(emails, suppressions, as_json)
 
 
 @command.command()
@@ -331,17 +354,25 @@ def audit(ids: Sequence[str], key: str | None, tenant: str | None, url: str, as_
     with opened_queue(url) as queue:
         named = [queue.get(job_id) for job_id in _named(queue, ids, key, tenant)]
         records = named or chain.from_iterable(map(queue.driver.records, State))
-        rows = (event_row(record, event, as_json) for record in records for event in record.trail)
+        rows = (
+            event_row(record, event, as_json) for record in records for event in queue.trail(record)
+        )
         print_rows(rows, as_json, "The queue is empty.")
 
 
 @command.command()
+@click.option(
+    "--max-wait",
+    metavar="SECONDS",
+    type=click.FloatRange(0),
+    help="Also exit with 1 if a due job has waited longer. Paused mail does not count.",
+)
 @queue_option
 @json_option
-def ping(url: str, as_json: bool) -> None:
+def ping(max_wait: float | None, url: str, as_json: bool) -> None:
     """Exit with 0 if the queue's store answers."""
     with opened_queue(url) as queue:
-        queue.ping()
+        queue.ping(max_wait)
     click.echo('{"ok": true}' if as_json else "ok")
 
 

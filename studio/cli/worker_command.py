@@ -51,7 +51,7 @@ DEFAULTS = WorkerSettings()
     help="Where the recipient pages are served.",
 )
 @click.option("--helpers", metavar="MODULE:ATTR", help="The helpers that the templates use.")
-@click.option("--allow-code", is_flag=True, help="Attempt the JavaScript templates in the bundle.")
+@click.option("--allow-code", is_flag=True, help="Run the JavaScript templates in the bundle.")
 @click.option(
     "--queues",
     metavar="A,B",

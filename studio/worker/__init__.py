@@ -7,6 +7,7 @@ from studio.mail import Address, Attachment
 from studio.worker.errors import (
     Code,
     InvalidJobError,
+    JobOverdueError,
     JobStateError,
     KeyConflictError,
     NewerFormatError,
@@ -14,6 +15,7 @@ from studio.worker.errors import (
     QueueError,
     QueueUnavailableError,
 )
+from studio.worker.features.history import FoundEmail
 from studio.worker.features.pausing import Scope
 from studio.worker.features.suppression import Suppression
 from studio.worker.jobs.audit import Event
@@ -29,8 +31,10 @@ __all__ = [
     "Code",
     "Enqueued",
     "Event",
+    "FoundEmail",
     "InvalidJobError",
     "Job",
+    "JobOverdueError",
     "JobStateError",
     "KeyConflictError",
     "MailQueue",

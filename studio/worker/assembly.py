@@ -27,7 +27,7 @@ class QueueWorker(Worker):
         self.courier = Courier(queue, transports, settings, stopping)
         observers = [
             digests.for_each_job(JobRestorer(queue).observe),
-            *telemetry.observers(),
+            *telemetry.observers(queue.driver),
             observe,
         ]
         jobs = Dispatcher(queue, settings.queues)

@@ -13,7 +13,7 @@ from studio.worker.core.attempt import Attempt
 from studio.worker.core.interfaces import Compose
 from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS
 from studio.worker.errors import AttemptError, Code
-from studio.worker.features import cancelling, digests, pausing
+from studio.worker.features import cancelling, digests, history, pausing
 from studio.worker.features.identity import RECHECK_SECONDS
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job, moment
@@ -91,8 +91,11 @@ class Dispatcher:
         controls = self._read_controls(since=self._claimed_at)
         digests.keep_only(lease, _cancelled_like_the_first(controls, lease), self._driver)
         job = attempt.job = digests.job_of(lease, keyring)
+        has_unchecked_key = job.key is not None and attempt.record.fingerprint is None
+        if not has_unchecked_key:
+            attempt.record = history.with_recipients(attempt.record, job, keyring)
         _check_time(job)
-        if job.key is not None and attempt.record.fingerprint is None:
+        if has_unchecked_key:
             attempt.record = self._hand_on(attempt.record, job)
         else:
             attempt.record = self._screened(controls, attempt.record, job)

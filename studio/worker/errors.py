@@ -45,6 +45,10 @@ class JobStateError(QueueError):
     """There is no such job, or it is not in a state that allows this."""
 
 
+class JobOverdueError(QueueError):
+    """A due job has waited for longer than `ping` was told to allow."""
+
+
 class Code(StrEnum):
     """Why an attempt did not send. `studio.worker.core.policy` says what follows from each."""
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from renderers.suggestions import did_you_mean
 from studio.worker.errors import InvalidJobError, QueueConfigError
-from studio.worker.features import digests
+from studio.worker.features import digests, history
 from studio.worker.jobs import values
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.idempotency import CheckedJob, Enqueued
@@ -80,6 +80,7 @@ class Intake:
             template=job.name,
             tenant=job.tenant,
             digest=job.digest and self._keyring.hashes("digest", digests.identity(job))[0],
+            recipients=history.recipient_hashes(job, self._keyring),
             fingerprint=fingerprints[0] if fingerprints else None,
             trail=(Event("queued", now),),
         )

@@ -1,16 +1,25 @@
 """The application's side of a queue: adding emails, and looking after those that are in it."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from studio.mail import Address, Message
 from studio.worker.drivers.protocol import CONTROLS
 from studio.worker.drivers.transactions import check_usable_in_a_thread
-from studio.worker.errors import AttemptError, JobStateError, NoQueueError, QueueConfigError
-from studio.worker.features import cancelling, digests, pausing, retrying
+from studio.worker.errors import (
+    AttemptError,
+    JobOverdueError,
+    JobStateError,
+    NoQueueError,
+    QueueConfigError,
+)
+from studio.worker.features import cancelling, digests, history, pausing, retrying, waiting
 from studio.worker.features.circuit_breaker import Resting, resting
+from studio.worker.features.identity import RECHECK_SECONDS
 from studio.worker.features.pausing import Scope
+from studio.worker.features.suppression import Suppression, tenant_label
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.idempotency import Enqueued
 from studio.worker.jobs.job import Context, Job, JobFields
@@ -96,7 +105,34 @@ class MailQueue(QueueStore):
             raise JobStateError(f"Job {job_id} cannot be read here: {error.detail}.") from error
 
     def audit(self, job_id: str) -> tuple[Event, ...]:
-        return self.get(job_id).trail
+        return self.trail(self.get(job_id))
+
+    def find(self, address: str | Address, tenant: str | None = None) -> list[history.FoundEmail]:
+        """This person's emails, newest first, for as long as their audit is kept."""
+        self._index()
+        return [
+            history.found(record, self.trail(record), place)
+            for record, place in self.history.records(address)
+            if tenant in (None, record.tenant)
+        ]
+
+    def find_suppressions(
+        self, address: str | Address, tenant: str | None = None
+    ) -> list[Suppression]:
+        """Which mail this address is suppressed for, why and since when."""
+        self._index()
+        entries = self.suppressions.of(self.suppressions.hashes(address))
+        return [e for e in entries if not tenant or e.tenant in (None, tenant_label(tenant))]
+
+    def waits(self) -> dict[str, float]:
+        """Seconds for which each named queue's oldest due job has waited, unless it is paused."""
+        return waiting.waits(self.driver)
+
+    def report_waits(self) -> None:
+        """Report `waits` as an OpenTelemetry gauge from this process, as workers do from theirs."""
+        from studio.worker.features import telemetry
+
+        telemetry.watch(self.driver)
 
     def stats(self) -> dict[str, dict[State, int]]:
         """How many jobs each named queue has in each state."""
@@ -188,17 +224,21 @@ class MailQueue(QueueStore):
         while not retrying.was_retried_with_its_digest(record := self.get(job_id)):
             if problem := retrying.why_not_retry(record, unknown):
                 raise JobStateError(f"Job {job_id} {problem}.")
-            if ids := retrying.retry(self.driver, record, self.failed() if record.digest else ()):
+            if ids := retrying.retry(self.driver, record, self._in_digest_with(record)):
                 return ids
         return []
 
-    def ping(self) -> None:
-        """Raise a `QueueError` unless the store is ready for writes."""
+    def ping(self, max_wait: float | None = None) -> None:
+        """Raise a `QueueError` unless the store takes writes and no job has waited `max_wait`."""
         # An application's SQLite file is ready if it can be created.
         self.driver.add([])
         self.driver.renew([], 0)
         if self.keyring.has_id_secret:
             self.identity.verify()
+        if max_wait is None:
+            return
+        if late := [f"{s:.0f} s in {name}" for name, s in self.waits().items() if s > max_wait]:
+            raise JobOverdueError(f"A due job has waited {', '.join(late)}. Is a worker running?")
 
     def drain(
         self,
@@ -230,6 +270,17 @@ class MailQueue(QueueStore):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _in_digest_with(self, record: Record) -> Iterable[Record]:
+        """Records among which are all the others of this job's digest."""
+        if not record.digest:
+            return ()
+        return self.driver.find(record.recipients[:1]) if record.recipients else self.failed()
+
+    def _index(self) -> None:
+        self.identity.verify(RECHECK_SECONDS)
+        self._catch_up()
+        self.history.index_old_data()
 
     def _catch_up(self) -> None:
         if self._spool:

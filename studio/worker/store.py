@@ -10,12 +10,14 @@ from typing import Any
 from studio.worker.core.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import NoQueueError, QueueUnavailableError
+from studio.worker.features.history import History
 from studio.worker.features.identity import RECHECK_SECONDS, StoreIdentity
 from studio.worker.features.links import RecipientLinks
 from studio.worker.features.notes import Notes
 from studio.worker.features.suppression import Suppressions
 from studio.worker.intake import Intake
 from studio.worker.jobs import idempotency
+from studio.worker.jobs.audit import Event
 from studio.worker.jobs.idempotency import CheckedJob, Enqueued
 from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import RETRYABLE, Record
@@ -46,6 +48,7 @@ class QueueStore:
         self.links = RecipientLinks(
             pages_url, self.driver, self.keyring, self.identity, self.suppressions
         )
+        self.history = History(self.driver, self.keyring, self.suppressions)
         self._intake = Intake(self.keyring, bundle)
         self._spool = None
         if fallback:
@@ -98,12 +101,17 @@ class QueueStore:
             for state in RETRYABLE:
                 yield from self.driver.records(state)
 
+    def trail(self, record: Record) -> tuple[Event, ...]:
+        return record.trail
+
     def sweep(self) -> None:
         """Drop the content and trails that have been kept long enough. Workers do it hourly."""
         now = time.time()
         for record in self.failed():
             if record.body is not None and record.at < now - KEEP_FAILED_CONTENT:
-                self.driver.swap(record, replace(record, body=None, digest=None))
+                self.identity.verify(RECHECK_SECONDS)
+                emptied = replace(self.history.indexed(record), body=None, digest=None)
+                self.driver.swap(record, emptied)
         with suppress(NoQueueError):
             self.driver.purge(now - KEEP_TRAIL)
 

@@ -5,18 +5,49 @@ Like the audit, they hold no address or context value.
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+from weakref import WeakSet
 
 from studio.worker.core.attempt import Attempt
+from studio.worker.drivers import Driver
+from studio.worker.errors import QueueError
+from studio.worker.features import waiting
 
 #: Histogram buckets. The default ones are meant for milliseconds.
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
 
+#: A meter keeps only the first callback that it is given for a gauge, so one serves every queue.
+_watched = WeakSet[Driver]()
 
-def observers() -> list[Callable[[Attempt], None]]:
+
+def observers(driver: Driver) -> list[Callable[[Attempt], None]]:
     """Whoever sets a provider has imported the API, and nobody else should pay to."""
     in_use = "opentelemetry.trace" in sys.modules or "opentelemetry.metrics" in sys.modules
-    return [Telemetry().observe] if in_use else []
+    if not in_use:
+        return []
+    watch(driver)
+    return [Telemetry().observe]
+
+
+def watch(driver: Driver) -> None:
+    from opentelemetry import metrics
+
+    _watched.add(driver)
+    meaning = "For how long the oldest due job has waited"
+    metrics.get_meter("mailstudio").create_observable_gauge(
+        "mailstudio.queue.wait", [_waits], "s", meaning
+    )
+
+
+def _waits(options: object) -> Iterator[Any]:
+    from opentelemetry.metrics import Observation
+
+    for driver in list(_watched):
+        with suppress(QueueError):
+            for name, seconds in waiting.waits(driver).items():
+                yield Observation(seconds, {"messaging.destination.name": name})
 
 
 class Telemetry:
@@ -25,15 +56,18 @@ class Telemetry:
 
         self._tracer = trace.get_tracer("mailstudio")
         meter = metrics.get_meter("mailstudio")
-        self._jobs = meter.create_counter("mailstudio.jobs", "{run}", "Runs, by outcome")
+        self._jobs = meter.create_counter("mailstudio.jobs", "{run}", "Attempts, by outcome")
         self._redeliveries = meter.create_counter(
-            "mailstudio.job.redeliveries", "{run}", "Runs that follow a worker's death or stall"
+            "mailstudio.job.redeliveries", "{run}", "Attempts that follow a worker's death or stall"
         )
         self._lag, self._duration = (
             meter.create_histogram(name, "s", meaning, explicit_bucket_boundaries_advisory=SECONDS)
             for name, meaning in [
-                ("mailstudio.job.lag", "From when a job was due to the start of its run"),
-                ("mailstudio.job.duration", "From the start of a run until its outcome is stored"),
+                ("mailstudio.job.lag", "From when a job was due to the start of its attempt"),
+                (
+                    "mailstudio.job.duration",
+                    "From the start of an attempt until its outcome is stored",
+                ),
             ]
         )
 

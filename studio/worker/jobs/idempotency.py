@@ -87,10 +87,14 @@ def _may_have_arrived(cancelled: Record) -> bool:
 
 def _take_over_id(driver: Driver, old: Record, new: Record, transaction: object) -> bool:
     """Give `old`'s id to `new`. A job that can still be retried moves to an id of its own."""
+    retired = replace(old, id=retired_id(old.id, old.at))
     if old.body is None:
+        if old.recipients and (old.state is not State.CANCELLED or old.suppressed):
+            # The copy keeps that email findable by its own recipients.
+            own = tuple(event for event in old.trail if event.at >= old.created)
+            driver.add([replace(retired, trail=own or old.trail)], transaction)
         successor = replace(new, trail=old.trail).after(new.trail[0])
         return driver.swap(old, successor, transaction)
-    retired = replace(old, id=retired_id(old.id, old.at))
     driver.add([retired], transaction)
     queued = replace(new.trail[0], detail=f"the last job with this key is now {retired.id}")
     if driver.swap(old, replace(new, trail=(queued,)), transaction):

@@ -35,7 +35,7 @@ def test_stats_counts_by_state_and_by_queue(queue):
     stats = data("stats")
     assert (stats["waiting"], stats["failed"], stats["sent"]) == (1, 2, 0)
     assert stats["queues"]["bulk"]["waiting"] == 1
-    assert run("stats").stdout.splitlines()[2].split() == ["default", "0", "0", "0", "2", "1", "0"]
+    assert run("stats").stdout.splitlines()[2].split() == ["default", *"000210-"]
 
 
 def test_failed_lists_causes_and_no_addresses(queue):

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from opentelemetry import baggage, context, metrics, trace
@@ -88,3 +89,13 @@ def test_metrics_count_outcomes_lag_duration_and_redeliveries(queue, points):
     [lag] = found["mailstudio.job.lag"]
     assert lag.count == 4
     assert lag.min < 600 < lag.max
+
+
+def test_an_application_can_report_how_long_jobs_wait(queue, points):
+    job = queue.get(queue.enqueue(**HI, queue="stalled").id)
+    queue.driver.swap(job, replace(job, at=job.at - 600))
+    queue.report_waits()
+    waits = {
+        p.attributes["messaging.destination.name"]: p for p in points()["mailstudio.queue.wait"]
+    }
+    assert 600 <= waits["stalled"].value < 660

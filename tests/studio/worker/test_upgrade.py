@@ -1,16 +1,17 @@
 """Queues and bundles that each release wrote, with its own code taken from the history."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from studio.worker import MailQueue, State, generate_key
+from studio.recipient_pages import create_app
+from studio.worker import MailQueue, QueueConfigError, State, generate_key
 from tests.support import needs
 from tests.support.stores import SERVERS
 
@@ -71,11 +72,45 @@ def test_its_queue_is_delivered_from_its_bundle(kind, release, stores, tmp_path,
         kinds = [event.kind for event in queue.audit(queue.job_id("failed"))]
         assert kinds == ["queued", "failed", "queued", "submitted", "sent"]
 
-        later = queue.get(queue.job_id("later"))
-        assert queue.driver.swap(later, replace(later, recipients=("a" * 32,)))
-        assert [record.id for record in queue.driver.find(["a" * 32])] == [later.id]
+        statuses = {"later": "waiting", "waiting": "sent", "submitted": "delivery_unknown"}
+        for key, status in statuses.items():
+            assert [email.status for email in queue.find(f"{key}@example.com")] == [status]
 
         # Layout 1's workers would not obey this, so from now on that release is shut out.
         queue.suppress("ada@example.com")
         refusal = run(release, PROGRAM, url, "enqueue-new").stderr
         assert "Upgrade mailstudio" in refusal if RELEASES[release.name] == 1 else refusal == ""
+
+
+@pytest.mark.parametrize("release", ["be6a5fb"], indirect=True)
+@pytest.mark.parametrize("kind", ["sqlite", *SERVERS])
+def test_its_links_suppressions_digests_and_spool_keep_working(
+    kind, release, stores, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MAILSTUDIO_ID_SECRET", "long")
+    monkeypatch.setenv("MAILSTUDIO_PAGES_URL", "https://example.org")
+    url = f"sqlite:///{tmp_path}/mail.db" if kind == "sqlite" else stores.empty(kind)
+    spool, emails = f"sqlite:///{tmp_path}/spool.db", tmp_path / "emails"
+    emails.mkdir()
+    head = "---\nsubject: Hi\nfrom: shop@example.org\n---\n"
+    (emails / "news.txt").write_text(head + "{{ unsubscribe_url }} {{ view_in_browser_url }}")
+    (emails / "digest.txt").write_text(head + "{{ digest | map(attribute='name') | join(' ') }}")
+    ran = run(release, PROGRAM.with_name("released_lists.py"), url, spool, emails)
+    assert ran.returncode == 0, ran.stderr
+    unsubscribe, view = json.loads(ran.stdout)
+
+    with MailQueue(url, id_secret="mistyped") as queue, pytest.raises(QueueConfigError):
+        queue.suppress("bo@example.com")
+    with MailQueue(url, fallback=spool) as queue:
+        [left] = queue.find_suppressions("left@example.com")
+        assert (left.queue, left.reason, left.since) == ("old-list", "unsubscribed", None)
+        pages = create_app(queue).test_client()
+        assert unsubscribe in pages.get(view).text
+        assert pages.post(unsubscribe, data={"List-Unsubscribe": "One-Click"}).status_code == 200
+
+        # That release's links stopped a named queue for every tenant, and they still do.
+        queue.enqueue("news", to="ada@example.com", queue="news.weekly", tenant="globex")
+        queue.enqueue("news", to="left@example.com", queue="old-list", tenant="globex")
+        queue.enqueue("news", to="bounced@example.com")
+        queue.enqueue("digest", {"name": "new"}, to="bo@example.com", digest="post")
+        assert sorted(each.text.strip() for each in queue.drain(emails)) == ["old new", "spooled"]
