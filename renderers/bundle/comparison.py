@@ -1,10 +1,16 @@
 """What changes from one bundle to the next, and whether jobs queued for the old one survive."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 
 from renderers.bundle.manifest import Manifest
+from renderers.engines.outline import EACH, ContextPath, Variable
 from renderers.locales import fallbacks
+from renderers.pipeline.records import Description
+
+#: `Renderer.describe` of the old emails, and of the new ones.
+Describers = tuple[Callable[[str, str], Description], Callable[[str, str], Description]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +21,8 @@ class Change:
     breaking: bool = False
 
 
-def compare(old: Manifest, new: Manifest) -> list[Change]:
+def compare(old: Manifest, new: Manifest, describers: Describers | None = None) -> list[Change]:
+    """Without `describers`, it sees only the top-level variables that every render needs."""
     changes = []
     for name in sorted({*old.variants, *new.variants}):
         if name not in new.variants:
@@ -23,7 +30,7 @@ def compare(old: Manifest, new: Manifest) -> list[Change]:
         elif name not in old.variants:
             changes.append(Change(name, "added"))
         else:
-            changes += _email_changes(name, old, new)
+            changes += _email_changes(name, old, new, describers)
 
     accounted = {
         file
@@ -45,23 +52,82 @@ def compare(old: Manifest, new: Manifest) -> list[Change]:
     return changes
 
 
-def _email_changes(name: str, old: Manifest, new: Manifest) -> Iterator[Change]:
+def _email_changes(
+    name: str, old: Manifest, new: Manifest, describers: Describers | None
+) -> Iterator[Change]:
     before, after = old.variants[name], new.variants[name]
-    newly_required: dict[str, list[str]] = {}
+    locales_by_need: dict[tuple[str, bool], list[str]] = {}
     edited = set()
     for locale in sorted({*before, *after}):
         was, now = _serving(old, name, locale), _serving(new, name, locale)
         if was is None or now is None:
             yield Change(name, f"{'added' if now else 'removed'} in {locale}", breaking=not now)
             continue
-        for variable in set(after[now].required) - set(before[was].required):
-            newly_required.setdefault(variable, []).append(locale)
         then, files = before[was].files, after[now].files
         edited |= {f for f in files if old.files.get(f) != new.files[f]} | {*then} ^ {*files}
+        required = set(after[now].required) - set(before[was].required)
+        needs = {(f"now requires {variable}", True) for variable in required}
+        if describers and edited and new.config.strict:
+            needs.update(_new_needs(describers[0](name, was), describers[1](name, now), required))
+        for need in needs:
+            locales_by_need.setdefault(need, []).append(locale)
     if edited:
         yield Change(name, f"changed ({', '.join(sorted(edited))})")
-    for variable, locales in sorted(newly_required.items()):
-        yield Change(name, f"now requires {variable} (in {', '.join(locales)})", breaking=True)
+    for (what, is_breaking), locales in sorted(locales_by_need.items()):
+        yield Change(name, f"{what} (in {', '.join(locales)})", is_breaking)
+
+
+def _new_needs(
+    old: Description, new: Description, reported: set[str]
+) -> Iterator[tuple[str, bool]]:
+    """The nested and conditional values that jobs for the old email had no need to hold."""
+    old_uses, uses = _uses(old), _uses(new)
+    known = {start for _, use in old_uses for start in _starts(use.path)}
+    # A partial may know `items[].price` as `price`, so the ends of a path count too.
+    held = {
+        start[cut:]
+        for _, use in _needed(old_uses, old.engine, known)
+        for start in _starts(use.path)
+        for cut in range(len(start))
+    }
+    new_tests = [(file, use) for file, use in uses if not use.printed and use.path not in known]
+    for file, use in _needed(uses, new.engine, known):
+        if use.path in held or use.path[0] in reported:
+            continue
+        # An old job passes no new test, but an outline does not say which test a use is under.
+        may_be_skipped = not use.required and any(
+            test_file == file and test.line <= use.line and test.path not in _starts(use.path)
+            for test_file, test in new_tests
+        )
+        name = ".".join(use.path).replace(f".{EACH}", EACH)
+        yield (f"may now read {name}", False) if may_be_skipped else (f"now requires {name}", True)
+
+
+def _uses(email: Description) -> list[tuple[str, Variable]]:
+    given = email.provided.union(*(outline.assigned for outline in email.outlines.values()))
+    uses = ((file, use) for file, outline in email.outlines.items() for use in outline.variables)
+    return [(file, use) for file, use in uses if use.path[0] not in given]
+
+
+def _needed(
+    uses: list[tuple[str, Variable]], engine: str, known: set[ContextPath]
+) -> Iterator[tuple[str, Variable]]:
+    """The uses that fail when their value is missing: with no default, and no test of their own."""
+    tests = Counter(use.path for _, use in uses if not (use.printed or use.required))
+
+    def is_guarded(path: ContextPath, start: ContextPath) -> bool:
+        # A loop is one use of its list, and only in Mustache is it a test as well.
+        loops = int(path[len(start) :][:1] == (EACH,) and engine != "mustache")
+        return (start == path or start not in known) and tests[start] > loops
+
+    for file, use in uses:
+        is_read = (use.printed or use.required) and use.helper != "default"
+        if is_read and not any(is_guarded(use.path, start) for start in _starts(use.path)):
+            yield file, use
+
+
+def _starts(path: ContextPath) -> list[ContextPath]:
+    return [path[: end + 1] for end in range(len(path))]
 
 
 def _serving(manifest: Manifest, name: str, locale: str) -> str | None:

@@ -121,7 +121,7 @@ class OutlineBuilder:
 
     def build(self, blocks: Iterable[str] = (), only_blocks: Iterable[str] = ()) -> Outline:
         return Outline(
-            tuple(dict.fromkeys(self.variables)),
+            tuple(self.variables),
             tuple(self.includes),
             tuple(dict.fromkeys(self.helpers)),
             tuple(self.messages),

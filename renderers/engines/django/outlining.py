@@ -83,7 +83,8 @@ class _Walk(OutlineBuilder):
         bound = {name: self._origin(value) for name, value in _bindings(node).items()}
         if isinstance(node, tags.ForNode):
             items = self._origin(cast(LoopItems, node.sequence).expression)
-            is_list = items and len(node.loopvars) == 1 and items[-1] not in _METHODS_OF_DICTS
+            is_method = items and len(items) > 1 and items[-1] in _METHODS_OF_DICTS
+            is_list = len(node.loopvars) == 1 and not is_method
             bound = dict.fromkeys(node.loopvars, (*items, EACH) if items and is_list else None)
         elif isinstance(node, ExtendsNode | IncludeNode):
             self._include(node, line, always)

@@ -224,7 +224,10 @@ class _Walk(OutlineBuilder):
             case nodes.CondExpr():
                 self._expression(node.test, TESTED)
                 self._each([node.expr1, node.expr2], maybe)
-            case nodes.And() | nodes.Or():
+            case nodes.Or():
+                self._expression(node.left, maybe._replace(helper="default"))
+                self._expression(node.right, maybe)
+            case nodes.And():
                 self._each([node.left, node.right], maybe)
             case nodes.BinExpr() | nodes.Concat() | nodes.Neg() | nodes.Pos():
                 self._each(node.iter_child_nodes(), use)

@@ -1,0 +1,115 @@
+"""`export --against-queue`."""
+
+import time
+from datetime import timedelta
+
+import pytest
+from click.testing import CliRunner
+
+from studio.cli import main
+from studio.worker import MailQueue, State, generate_key
+from tests.support.stores import BULLMQ, Stores
+
+ADA = {"user": {"name": "Ada Secret"}, "plan": "basic"}
+
+
+class Release:
+    def __init__(self, folder, url):
+        self.url, self.queue = url, MailQueue(url)
+        self.emails, self.bundle = folder / "emails", folder / "mail.bundle"
+        self.emails.mkdir()
+        self.write("{{ user.name }}")
+        assert self.run("-o", self.bundle).exit_code == 0
+        self.live = self.bundle.read_bytes()
+
+    def write(self, body, subject="Hi"):
+        (self.emails / "hi.html").write_text(f"---\nsubject: {subject}\n---\n<p>{body}</p>")
+
+    def enqueue(self, context=ADA, template="hi", **fields):
+        return self.queue.enqueue(template, context, to="ada@example.com", **fields).id
+
+    def run(self, *options):
+        result = CliRunner().invoke(main, ["export", str(self.emails), *map(str, options)])
+        assert "Secret" not in result.output and "ada@" not in result.output
+        return result
+
+    def export(self):
+        return self.run("-o", self.bundle, "--against-queue", self.url)
+
+
+@pytest.fixture
+def release(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("MAILSTUDIO_KEYS", generate_key())
+    with Stores() as stores:
+        kind = getattr(request, "param", "sqlite")
+        url = f"sqlite:///{tmp_path}/mail.db" if kind == "sqlite" else stores.empty(kind)
+        release = Release(tmp_path, url)
+        with release.queue:
+            yield release
+
+
+@pytest.mark.parametrize("release", ["sqlite", *BULLMQ], indirect=True)
+def test_a_renamed_value_stops_the_export_and_changes_no_job(release):
+    job_id = release.enqueue()
+    release.enqueue(send_at=timedelta(days=3), queue="later", tenant="acme")
+    release.queue.pause(tenant="acme")
+    before = list(release.queue.driver.records(State.WAITING))
+    release.write("{{ user.first_name }}")
+    result = release.export()
+    assert result.exit_code == 1
+    assert f"hi: 2 jobs, such as {job_id}, would fail" in result.output
+    assert "(user.first_name) at hi.html:4  BREAKING" in result.output
+    assert release.bundle.read_bytes() == release.live
+    assert list(release.queue.driver.records(State.WAITING)) == before
+
+
+def test_one_rare_value_among_many_is_found(release):
+    jobs = [{"template": "hi", "context": ADA, "to": "ada@example.com"}] * 300
+    release.queue.enqueue_many(jobs)
+    release.write("{% if plan == 'pro' %}{{ seats }}{% endif %}")
+    assert "Rendered 300 queued jobs" in release.run("--against-queue", release.url).output
+    release.enqueue(ADA | {"plan": "pro"})
+    assert "hi: 1 job," in release.export().output
+    assert release.bundle.read_bytes() == release.live
+
+
+def test_a_job_that_fails_already_or_has_expired_stops_nothing(release):
+    release.enqueue({})
+    release.enqueue(template="unknown")
+    release.enqueue({"user": {"name": "x"}}, expires_at=timedelta(seconds=0.05))
+    time.sleep(0.05)
+    release.write("{{ user.name }} {{ plan }}")
+    assert "name the live bundle" in release.run("--against-queue", release.url).output
+    result = release.export()
+    assert (result.exit_code, result.output.count(f"(as with {release.bundle})")) == (0, 2)
+    assert release.bundle.read_bytes() != release.live
+
+
+def test_a_job_has_what_the_worker_would_supply(release):
+    release.enqueue(digest="daily", unsubscribe=True, queue="news")
+    release.write("{{ digest[0].plan }} <a href='{{ unsubscribe_url }}'>Leave</a>")
+    assert release.run("--against-queue", release.url).exit_code == 0
+    release.enqueue(digest="daily")
+    assert "(unsubscribe_url)" in release.export().output
+
+
+def test_a_removed_email_or_subject_stops_the_export(release):
+    release.enqueue()
+    (release.emails / "hi.html").write_text("<p>Hi</p>")
+    assert "invalid_message" in release.export().output
+    (release.emails / "hi.html").rename(release.emails / "other.html")
+    assert "template_not_found" in release.export().output
+    assert release.bundle.read_bytes() == release.live
+
+
+def test_jobs_that_cannot_be_opened_are_not_passed(release, monkeypatch):
+    release.enqueue()
+    monkeypatch.delenv("MAILSTUDIO_KEYS")
+    result = release.export()
+    assert result.exit_code == 1 and "the workers' MAILSTUDIO_KEYS" in result.output
+
+
+@pytest.mark.parametrize("url", ["sqlite:///{}/missing.db", ""])
+def test_a_queue_that_is_not_there_is_not_taken_for_an_empty_one(release, tmp_path, url):
+    assert release.run("-o", tmp_path / "new", "--against-queue", url.format(tmp_path)).exit_code
+    assert not (tmp_path / "missing.db").exists() and not (tmp_path / "new").exists()
