@@ -193,6 +193,8 @@ def _places(name: str, beside: str, search_paths: Iterable[SearchPath]) -> Itera
 
 def _matches(reader: Reader, path: str, wish: IncludePreference) -> Iterator[FileName]:
     """The files that `path` can mean, the best first."""
+    if not (by_stem := reader.listing(folder_of(path)).by_stem):
+        return
     asked = parse_file_name(path, reader.locales)
     locales = (asked.locale,) if asked.locale else wish.locales
 
@@ -203,7 +205,7 @@ def _matches(reader: Reader, path: str, wish: IncludePreference) -> Iterator[Fil
 
     fitting = [
         name
-        for name in reader.listing(folder_of(path)).by_stem.get(asked.stem, ())
+        for name in by_stem.get(asked.stem, ())
         if name.suffixes
         and name.suffixes >= asked.suffixes
         and name.locale in locales

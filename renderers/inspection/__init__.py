@@ -15,8 +15,8 @@ from renderers.files.reader import Reader, decode
 from renderers.files.variants import SelectedVariant, is_subject
 from renderers.finishing.places import Kind
 from renderers.formats import FORMAT_HELPERS
-from renderers.inspection.emails import included_by, is_excluded
-from renderers.inspection.fixtures import DEFAULT, Fixture, parse_context
+from renderers.inspection.emails import email_name, included_by, is_excluded
+from renderers.inspection.fixtures import DEFAULT, Fixture, new_fixture_stem, parse_context
 from renderers.inspection.guessing import OtherEngine, missing_search_paths, unresolved_includes
 from renderers.markup.entities import unescape
 from renderers.mjml.validation import Problem, structure_problems

@@ -80,6 +80,13 @@ def find_fixtures(
     return sorted(fixtures, key=lambda fixture: (fixture.name != DEFAULT, fixture.name))
 
 
+def new_fixture_stem(reader: Reader, email: str, label: str = DEFAULT) -> str:
+    """Where a new fixture goes, without its suffix: in the email's own folder, if it has one."""
+    if any(folder_of(part.file) == f"{email}/" for part in find_variants(reader, email).values()):
+        return f"{email}/{label}"
+    return email if label == DEFAULT else f"{email}.{label}"
+
+
 def _python_fixtures(reader: Reader, email: str, imported: Imported) -> Iterator[Fixture]:
     for key, sample in imported.table.items():
         if f"{key}.".startswith(f"{email}.") and not _is_taken(reader, key, email):

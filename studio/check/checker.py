@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any
 
 from renderers import Renderer, TemplateError, TemplateSyntaxError
@@ -13,7 +12,7 @@ from renderers.inspection import (
     Branch,
     FileName,
     FrontMatter,
-    Reader,
+    email_name,
     folder_of,
     is_excluded,
     parse_file_name,
@@ -21,8 +20,7 @@ from renderers.inspection import (
 from renderers.locales import normalize
 from studio.check.coverage import context_showing
 from studio.check.finding import Finding, merge, merge_habits
-from studio.check.reading.catalogues import Catalogue, read_catalogue
-from studio.check.reading.source_files import SourceFile, SourceFiles
+from studio.check.reading.source_files import SourceFile, read_source
 from studio.check.rules import RULES
 from studio.check.running.email_check import CheckRun, EmailCheck, EmailResult, Viewer
 from studio.check.running.rule_runner import RuleRunner
@@ -54,11 +52,10 @@ class Checker:
     def __init__(self, renderer: Renderer, config_file: SourceFile | None = None) -> None:
         """`config_file` is where the config came from, if not from the folder."""
         self.renderer = renderer
-        self.files = SourceFiles(renderer)
         #: Of each email, its result and the versions of the files that gave it.
         self._results: dict[str, tuple[EmailResult, dict[str, Hashable]]] = {}
         self._config_findings: list[Finding] = []
-        config, source = renderer.config, config_file or self.files.get(CONFIG_FILE)
+        config, source = renderer.config, config_file or read_source(renderer.reader(), CONFIG_FILE)
         try:
             self._runner = RuleRunner(read_settings(config.check, list(RULES)))
         except SettingError as error:
@@ -66,8 +63,7 @@ class Checker:
             line = source.line_of(rf"(?i)(?<![\w-]){re.escape(error.word)}(?![\w-])")
             located = TemplateSyntaxError(str(error), file=source.name, line=line)
             self._config_findings = config_findings(located)
-        lines = {key: source.line_of(rf"(?im)^[ \t]*{key}\b") for key in ("from", "reply_to")}
-        known = {key: line for key, line in lines.items() if line}
+        known = {key: line for key, line in config.lines.items() if line}
         matter = FrontMatter(sender=config.sender, reply_to=config.reply_to, lines=known)
         self._config_findings += self._runner.findings(Heading(source.name, matter))
 
@@ -77,7 +73,7 @@ class Checker:
         """Check one email in one locale with one context, in a few milliseconds."""
         with suppress(TemplateError):  # Compiling says what is wrong with it.
             locale = locale and normalize(locale)
-        check = EmailCheck(self._start_run(), name)
+        check = EmailCheck(CheckRun(self.renderer, self._runner), name)
         findings = check.check_render(locale or self.renderer.config.default_locale, context)
         return self._merged(findings, lambda: self._others(name))
 
@@ -86,7 +82,7 @@ class Checker:
         [result] = self.check_each([name])
         never = unshown_by(result.reached, [result])
         # A branch of a file that is an email is for that email to show.
-        shared = {each for each in never if not _is_email_file(each.file, name)}
+        shared = {each for each in never if email_name(parse_file_name(each.file)) != name}
         never = never - shared | unshown_by(shared, self._others(name))
         found = (f for b in never for f in self._runner.at(template=name).findings(b))
         return self._merged([*result.findings, *found], lambda: self._others(name))
@@ -130,7 +126,7 @@ class Checker:
         self, names: Sequence[str], viewer: Viewer | None = None
     ) -> Iterator[EmailResult]:
         """Check each of these emails in turn. `viewer` adds what a browser shows."""
-        run = self._start_run(viewer)
+        run = CheckRun(self.renderer, self._runner, viewer)
         return (EmailCheck(run, name).result() for name in names)
 
     def _merged(
@@ -158,7 +154,7 @@ class Checker:
                 yield result
 
     def _folder_findings(self, emails: list[str], used: set[str] | None) -> Iterator[Finding]:
-        run = self._start_run()
+        run = CheckRun(self.renderer, self._runner)
         exclude = self.renderer.config.exclude
         templates = [name for name in run.reader.walk() if name.is_template]
         partials = [
@@ -171,7 +167,7 @@ class Checker:
             used = used | self._used_by_pages(templates, used)
         yield from self._runner.findings(Folder(emails, partials, used))
         # Other catalogues may serve a whole application, so only what emails use counts there.
-        for locale in run.catalogue_files:
+        for locale in self.renderer.catalogues():
             for catalogue in run.catalogues(locale):
                 if catalogue.file.startswith("_locales/"):
                     yield from self._runner.at(locale=locale).findings(catalogue)
@@ -184,29 +180,7 @@ class Checker:
             others += (name.file for name in templates if not is_in_mail_folder(name.file))
         return site.with_includes(others)
 
-    def _start_run(self, viewer: Viewer | None = None) -> CheckRun:
-        found: dict[str, list[str]] = {}
-        with suppress(TemplateError):  # Compiling reports a loader that fails.
-            found = self.renderer.catalogues()
-        reader = self.renderer.reader()
-        catalogues = cache(partial(_readable_catalogues, reader, found))
-        return CheckRun(self.renderer, reader, self.files, self._runner, found, catalogues, viewer)
-
 
 def config_findings(error: TemplateError) -> list[Finding]:
     """The findings for a config, or helpers, with which no renderer can be made."""
     return list(RuleRunner().findings(CaughtError(error, "config")))
-
-
-def _is_email_file(file: str, email: str) -> bool:
-    return folder_of(file) + parse_file_name(file).stem == email or folder_of(file) == f"{email}/"
-
-
-def _readable_catalogues(
-    reader: Reader, files: Mapping[str, list[str]], locale: str
-) -> list[Catalogue]:
-    catalogues = []
-    for file in files.get(locale, ()):
-        with suppress(TemplateError):  # Compiling reports it.
-            catalogues.append(read_catalogue(reader, file, locale))
-    return catalogues

@@ -29,7 +29,7 @@ def branches_of(variant: Variant) -> Iterator[Branch]:
     """Every branch that is written in the files of a variant."""
     for file in variant.description.outlines:
         engine = variant.name_of(file).engine or variant.description.engine
-        yield from _branches(variant.files.get(file), engine)
+        yield from _branches(variant.source(file), engine)
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,6 @@
 """What a rule can look at: the folder, an email, that email in one locale, or one render of it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +29,7 @@ from studio.check.reading.catalogues import Catalogue
 from studio.check.reading.locating import Locator
 from studio.check.reading.markup import Markup, Tag, read_markup
 from studio.check.reading.references import Reference, find_references
-from studio.check.reading.source_files import SourceFiles
+from studio.check.reading.source_files import SourceFile
 from studio.check.settings import CheckSettings
 from studio.samples.contexts import Path, leaves, with_leaves
 from studio.samples.stand_ins import has_stand_in
@@ -77,7 +77,7 @@ class Variant:
 
     renderer: Renderer
     settings: CheckSettings
-    files: SourceFiles
+    source: Callable[[str], SourceFile]
     #: The locale that was asked for.
     locale: str
     description: Description
@@ -129,7 +129,7 @@ class Variant:
         file, line = self.subject_spot.file, self.subject_spot.line
         if file and line:
             return self.front_matters[file].subject or ""
-        return self.files.get(file).text if file else ""
+        return self.source(file).text if file else ""
 
     @cached_property
     def front_matters(self) -> dict[str, FrontMatter]:
@@ -138,15 +138,17 @@ class Variant:
         for file in self.description.files:
             if self.name_of(file).is_template:
                 with suppress(TemplateError):  # Compiling reports it.
-                    matters[file] = split_front_matter(file, self.files.get(file).text)[0]
+                    matters[file] = split_front_matter(file, self.source(file).text)[0]
         return matters
 
     def name_of(self, file: str) -> FileName:
-        return self._own_files.get(file) or parse_file_name(file, self.renderer.config.locales)
+        if file not in self._names:
+            self._names[file] = parse_file_name(file, self.renderer.config.locales)
+        return self._names[file]
 
     @cached_property
-    def _own_files(self) -> dict[str, FileName]:
-        """Their part and engine may come from the config or from a word, and not from a suffix."""
+    def _names(self) -> dict[str, FileName]:
+        """An own file's part and engine may come from the config or a word, and not its suffix."""
         files = find_variants(self.renderer.reader(), self.description.name).values()
         return {name.file: name for name in files}
 

@@ -14,7 +14,7 @@ from studio.check.browser.chromium import BrowserError, open_browser
 from studio.check.browser.snapshots import Snapshots
 from studio.check.browser.viewer import BrowserViewer
 from studio.check.checker import Checker, FolderResult, config_findings
-from studio.check.reading.source_files import SourceFile
+from studio.check.reading.source_files import SourceFile, read_source
 from studio.check.reports import FORMATS, Report
 from studio.check.running.email_check import EmailResult
 from studio.check.running.parallel import can_share, check_in_parallel, processes_for
@@ -77,8 +77,9 @@ def command(
             result = _check(project, checker, browser, approved, jobs)
 
     def source_line(file: str, line: int) -> str:
-        source = config if config and file == config.name else checker and checker.files.get(file)
-        return source.line(line) if source else ""
+        if config and file == config.name:
+            return config.line(line)
+        return read_source(checker.renderer.reader(), file).line(line) if checker else ""
 
     report = Report(
         project.path,

@@ -9,7 +9,7 @@ from typing import Any
 
 from renderers import Renderer, TemplateError
 from renderers.config import read_setting
-from renderers.inspection import DEFAULT, EmailEntry, find_variants, folder_of
+from renderers.inspection import EmailEntry, new_fixture_stem
 from studio.project.folder import FirstLook, setting, toml_key
 from studio.project.odd_names import proposed_aliases, proposed_emails
 from studio.project.web_pages import Site, proposed_exclude
@@ -75,7 +75,7 @@ def plan_adoption(look: FirstLook) -> Plan:
         e.name: one for e, one in drafts.items() if one.has_functions and not config.fixtures
     }
     files = {
-        _fixture_stem(renderer, email) + one.suffix: one.text
+        new_fixture_stem(renderer.reader(), email.name) + one.suffix: one.text
         for email, one in drafts.items()
         if email.name not in in_python
     }
@@ -120,12 +120,6 @@ def _catalogue_folder(renderer: Renderer) -> str | None:
     files = (name.file for name in renderer.reader().walk())
     found = (re.fullmatch(r"(.+)/[^/]+/LC_MESSAGES/[^/]+\.[pm]o", file) for file in files)
     return next((match[1] for match in found if match), None)
-
-
-def _fixture_stem(renderer: Renderer, email: EmailEntry) -> str:
-    parts = find_variants(renderer.reader(), email.name).values()
-    has_folder = any(folder_of(part.file) == f"{email.name}/" for part in parts)
-    return f"{email.name}/{DEFAULT}" if has_folder else email.name
 
 
 def _previews_module(drafts: Mapping[str, Draft]) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 from renderers import MissingVariableError, Renderer, TemplateError, TemplateRenderError
@@ -30,6 +31,7 @@ from studio.samples.values import (
 #: Where `adopt` writes the drafts that hold functions.
 PREVIEWS_FILE = "mail_previews.py"
 
+_DRAFTED_TYPES = (str, int, float, date, FunctionType)
 _MAX_RENDERS = 40
 _MAX_SUSPECTS = 4
 _URL = re.compile(r"""\b(?:href|src|background)=["']([^"'?#]*)""")
@@ -97,6 +99,8 @@ def is_draft(
     try:
         context = renderer.read_fixture(fixture) if context is None else context
         saved = Draft(context)
+        if not all(isinstance(value, _DRAFTED_TYPES) for _, value in leaves(context)):
+            return False
         if not fixture.is_python and not (
             fixture.file.endswith(saved.suffix)
             and renderer.reader().text(fixture.file) == saved.text

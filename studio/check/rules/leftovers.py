@@ -19,8 +19,9 @@ LEFT_TAG = re.compile(
     r"|(?<!\w)__++[A-Z][A-Z\d]++(?:_[A-Z\d]++)*+__++(?!\w)"
     r"|(?<![\w%])%(?![0-9A-Fa-f]{2}[%\d])[A-Za-z][A-Za-z_]{3,40}%(?![0-9A-F]{2})"
 )
-#: Each of those has one of these as its first or second character. Searching for them is quicker.
-_SIGN = re.compile(r"[{%|\[]|__")
+#: Each of those has one of these as its first or second character. Searching for them is quicker,
+#: if it passes over the braces and percentages of CSS.
+_SIGN = re.compile(r"""[{%|\[_](?:(?<=\{)(?![\w-]++:)|(?<=%)(?![;"])|(?<=_)_|(?<=[|\[]))""")
 #: Braces are at home in samples of code, and nobody sees a comment.
 _EXEMPT = re.compile(r"<(code|pre)\b.*?(?:</\1|\Z)|<!--(?!\[if|>|<!).*?(?:-->|\Z)", re.S | re.I)
 

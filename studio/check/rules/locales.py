@@ -130,7 +130,7 @@ def _is_translated(variant: Variant) -> bool:
         return True
     if variant.is_opaque or variant.is_in_its_language(variant.body):
         return True
-    body = variant.files.get(variant.body).lines[description.front_matter.body_line - 1 :]
+    body = variant.source(variant.body).lines[description.front_matter.body_line - 1 :]
     has_messages = any(
         message.line >= description.front_matter.body_line
         for message in variant.body_outline.messages

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from renderers.location import Location
+from renderers.location import Location, line_at
 from renderers.markup.css import mask
 from renderers.markup.tokens import VOID, Audience, Kind, Token
 from studio.check.reading.markup import Tag
@@ -60,9 +60,9 @@ def unclosed_brace(view: View) -> Iterator[Fault]:
                 origin = view.source_map.html.origin(tag.start + len(tag.text) + at)
                 yield Fault(message, Location.of(origin))
     for file in view.trace.files:
-        source = view.variant.files.get(file) if file.lower().endswith(".css") else None
+        source = view.variant.source(file) if file.lower().endswith(".css") else None
         if source and (at := _open_brace(source.text)) is not None:
-            yield Fault(message, Location(file, source.line_at(at)))
+            yield Fault(message, Location(file, line_at(source.text, at)))
 
 
 @rule("mjml-structure", "error", View, "Move the element to where MJML expects it.")

@@ -1,8 +1,9 @@
 """Taking one email through its locales and fixtures."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import chain
 from traceback import extract_tb
 from typing import Any
@@ -14,12 +15,13 @@ from renderers import (
     TemplateNotFoundError,
     TemplateRenderError,
 )
-from renderers.inspection import Branch, Coverage, Fixture, Reader, find_variants
+from renderers.inspection import Branch, Coverage, Fixture, find_variants
 from renderers.locales import fallbacks
+from studio.check.browser.chromium import BrowserError
 from studio.check.coverage import branches_of
 from studio.check.finding import Finding, merge
-from studio.check.reading.catalogues import Catalogue
-from studio.check.reading.source_files import SourceFiles
+from studio.check.reading.catalogues import Catalogue, read_catalogue
+from studio.check.reading.source_files import read_source
 from studio.check.running.rule_runner import RuleRunner
 from studio.check.scopes import CaughtError, Email, Heading, Variant, View
 from studio.samples.drafts import draft, is_draft
@@ -33,20 +35,25 @@ Viewer = Callable[[View, str | None], Iterator[object]]
 _NO_COVERAGE = Coverage(frozenset(), frozenset())
 
 
-@dataclass(frozen=True, slots=True)
 class CheckRun:
-    """What the emails of one run share."""
+    """What the emails of one run share. It reads each file once."""
 
-    renderer: Renderer
-    reader: Reader
-    files: SourceFiles
-    runner: RuleRunner
-    catalogue_files: Mapping[str, list[str]]
-    #: By locale. One that cannot be read is left out: rendering reports it.
-    catalogues: Callable[[str], Sequence[Catalogue]]
-    viewer: Viewer | None
-    #: The branches that the emails so far have shown.
-    shown: set[Branch] = field(default_factory=set)
+    def __init__(
+        self, renderer: Renderer, runner: RuleRunner, viewer: Viewer | None = None
+    ) -> None:
+        self.renderer, self.runner, self.viewer = renderer, runner, viewer
+        self.reader = renderer.reader()
+        self.source = cache(partial(read_source, self.reader))
+        self.catalogues = cache(self._read_catalogues)
+        #: The branches that the emails so far have shown.
+        self.shown: set[Branch] = set()
+
+    def _read_catalogues(self, locale: str) -> list[Catalogue]:
+        catalogues = []
+        for file in self.renderer.catalogues().get(locale, ()):
+            with suppress(TemplateError):  # Compiling reports it.
+                catalogues.append(read_catalogue(self.reader, file, locale))
+        return catalogues
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +113,8 @@ class EmailCheck:
         """Whatever goes wrong with one email, it is reported and the others are still checked."""
         try:
             yield
+        except (BrowserError, OSError):  # The browser or the snapshots' folder fails them all.
+            raise
         except Exception as error:
             frame = extract_tb(error.__traceback__)[-1]
             failure = TemplateRenderError(
@@ -129,7 +138,11 @@ class EmailCheck:
             self._compile(config.default_locale)  # It tells what was looked for.
             return
         contexts = self._contexts(dict.fromkeys(chain(*fixtures.values())), runner)
-        made_up = [f for f, c in contexts.items() if c and is_draft(run.renderer, self.name, f, c)]
+        made_up = []
+        with suppress(SystemExit):  # Drafting calls the helpers. Rendering reports one that exits.
+            made_up = [
+                f for f, c in contexts.items() if c and is_draft(run.renderer, self.name, f, c)
+            ]
         drafted = None if all(fixtures.values()) else self._draft()
         variants = {}
         for locale in filter(selected.get, selected):
@@ -166,7 +179,9 @@ class EmailCheck:
             return None
         self._has_subject |= "subject" in description.parts
         catalogues = [each for tag in fallbacks(locale) for each in run.catalogues(tag)]
-        variant = Variant(run.renderer, runner.settings, run.files, locale, description, catalogues)
+        variant = Variant(
+            run.renderer, runner.settings, run.source, locale, description, catalogues
+        )
         runner = runner.at(file=variant.body)
         partials = (each.error for each in missing_partials(run.renderer, description))
         for problem in (*description.problems, *partials):
@@ -188,7 +203,9 @@ class EmailCheck:
         self, variant: Variant, context: Context, fixture: str | None = None, drafted: bool = False
     ) -> None:
         """`drafted` says that the values are made up, and so may be to blame for an error."""
-        runner = self._runner(variant, fixture)
+        runner = self.run.runner.at(
+            template=self.name, locale=variant.locale, fixture=fixture, file=variant.body
+        )
         if (variant.body, fixture) in self._timed_out:
             return
         self._combinations += 1
@@ -291,11 +308,6 @@ class EmailCheck:
                 self.findings += at.findings(CaughtError(error, "fixture"))
                 self._coverage = None
         return contexts
-
-    def _runner(self, variant: Variant, fixture: str | None) -> RuleRunner:
-        return self.run.runner.at(
-            template=self.name, locale=variant.locale, fixture=fixture, file=variant.body
-        )
 
     def _fail(self, runner: RuleRunner, error: BaseException, stops: bool = False) -> None:
         """`error` may also be the `SystemExit` of a helper."""

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from renderers import Renderer, TemplateError
-from renderers.inspection import DEFAULT, Fixture, find_variants, folder_of, parse_context
+from renderers.inspection import DEFAULT, Fixture, find_variants, new_fixture_stem, parse_context
 from studio.display.images import is_visible
 from studio.samples.drafts import draft
 from studio.web.reloading.workspace import Workspace
@@ -154,12 +154,8 @@ def create_fixture(workspace: Workspace, name: str, label: str, suffix: str, tex
         raise ActionError("Name the fixture with letters, digits and hyphens, such as first-order.")
     if label in (f.name for f in renderer.fixtures(name) if f.is_python or not f.is_embedded):
         raise ActionError(f"{name} already has a fixture called {label}. Choose another name.")
-    parts = find_variants(renderer.reader(), name).values()
-    if any(folder_of(part.file) == f"{name}/" for part in parts):
-        stem = f"{name}/{label}"
-    else:
-        stem = name if label == DEFAULT else f"{name}.{label}"
-    fixture = Fixture(label, stem + suffix)
+    parts = find_variants(renderer.reader(), name)
+    fixture = Fixture(label, new_fixture_stem(renderer.reader(), name, label) + suffix)
     path = _writable(workspace, fixture.file)
     if parts:  # An application's own folder may not yet have the one that holds the email.
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from renderers import Limits, Renderer
 from studio.check import Checker
+from studio.check.browser.chromium import BrowserError
 from studio.check.rules import RULES, rule
 from studio.check.scopes import View
 from studio.resources import EXAMPLES
@@ -223,3 +225,17 @@ def test_a_bug_in_a_rule_is_reported_even_beside_another_fault(monkeypatch):
     monkeypatch.setattr(RULES, "known", RULES.known | {"broken": broken})
     [finding] = [f for f in check(email("{{ absent }}")) if f.rule == "render-error"]
     assert "a bug in mailstudio or in an added rule: KeyError('oops')" in finding.message
+
+
+def test_what_an_object_lacks_hides_no_missing_variable():
+    checker = checker_of(email("{{ user.nick }}\n{{ other }}"))
+    found = checker.check_render("a", None, {"user": SimpleNamespace()})
+    assert [(f.rule, f.line) for f in found] == [("missing-variable", 5), ("missing-variable", 6)]
+
+
+def test_a_browser_that_fails_stops_the_run_and_blames_no_email():
+    def viewer(view, fixture):
+        raise BrowserError("it has crashed")
+
+    with pytest.raises(BrowserError):
+        list(checker_of(email("Hi")).check_each(["a"], viewer))
