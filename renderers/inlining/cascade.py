@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from renderers.inlining.lowering import is_modern
-from renderers.inlining.properties import HAVE_ATTRIBUTES, longhands, outlook_attributes
+from renderers.inlining.properties import HAVE_ATTRIBUTES, is_safe, longhands, outlook_attributes
 from renderers.inlining.stylesheet import Rule
 from renderers.inlining.variables import Conditions, Scope
 from renderers.limits import Budget
@@ -111,8 +111,7 @@ def styling_of(declared: Iterable[Declared], scope: Scope | None, budget: Budget
         origin = (rule.number, position) if rule else None
         conditions = each.conditions
         variants: Sequence[tuple[Conditions, tuple[Declaration, ...]]] = [((), (declaration,))]
-        # A `style` attribute is lowered only where it has to be.
-        if scope and is_modern(declaration) and (rule or "var(" in declaration.value.lower()):
+        if scope and is_modern(declaration):
             variants = scope.variants(declaration, conditions, budget)
             lowered += [(origin, variants[0][1])] if origin else []
         inlined = not (rule and rule.stays)
@@ -125,7 +124,7 @@ def styling_of(declared: Iterable[Declared], scope: Scope | None, budget: Budget
         # No rule could give a variable's other value to an important inline declaration.
         entries = [e._replace(declaration=e.declaration.made_important(False)) for e in entries]
     rivals = list(_rivals(entries, budget))
-    inlined_over = ((a, b) for a, b in rivals if entries[b].is_inlined)
+    inlined_over = ((a, b) for a, b in rivals if entries[b].is_inlined and _is_safe(entries[b]))
     beaten = (a for a, b in inlined_over if _sets(entries[a]) <= _sets(entries[b]))
     return Styling(tuple(entries), tuple(rivals), frozenset(beaten), tuple(lowered))
 
@@ -133,12 +132,16 @@ def styling_of(declared: Iterable[Declared], scope: Scope | None, budget: Budget
 class Strengths:
     """Which declarations in the head are important, given all of a document's elements."""
 
-    def __init__(self, stylings: Collection[Styling], rules: Sequence[Rule]) -> None:
+    def __init__(
+        self, stylings: Collection[Styling], rules: Sequence[Rule], moved: Iterable[Rule]
+    ) -> None:
+        """The `moved` rules leave their sheet, and are restated for each element."""
         self._rules = rules
+        origins = [(rule.number, at) for rule in moved for at in range(len(rule.declarations))]
         #: The one value of each declaration that was lowered. None if it differs between elements.
-        self.values: dict[Origin, tuple[Declaration, ...] | None] = {}
+        self.values: dict[Origin, tuple[Declaration, ...] | None] = dict.fromkeys(origins)
         self._promoted: set[Origin] = set()
-        self._weak: set[Origin] = set()
+        self._weak = set(origins)
         must_beat: defaultdict[Origin, set[Origin]] = defaultdict(set)
         for styling in stylings:
             for origin, value in styling.lowered:
@@ -183,13 +186,26 @@ class Strengths:
 
 
 def _without_overridden(entries: list[Entry]) -> list[Entry]:
-    """Of a property's inlined declarations, keep the strongest and the fallbacks in its rule."""
+    """Of a property's inlined declarations, keep the strongest and its fallbacks.
 
-    def source(entry: Entry) -> object:
-        return entry.origin and entry.origin[0], entry.declaration.important
-
-    winners = {e.declaration.key: source(e) for e in entries if e.is_inlined}
-    kept = [e for e in entries if not e.is_inlined or winners[e.declaration.key] == source(e)]
+    Those are the others in its rule, and weaker ones down to the first that every client reads.
+    """
+    kept = []
+    #: By property, the rule of the strongest declaration that needs no fallback.
+    settled: dict[str, object] = {}
+    #: The same for each value, which is no fallback for itself.
+    tried: dict[tuple[str, str], object] = {}
+    for entry in reversed(entries):
+        if entry.is_inlined:
+            name, value = entry.declaration.key, entry.declaration.value
+            source = entry.origin and entry.origin[0], entry.declaration.important
+            is_repeated = source != tried.setdefault((name, value), source)
+            if is_repeated or source != settled.get(name, source):
+                continue
+            if is_safe(name, value):
+                settled[name] = source
+        kept.append(entry)
+    kept.reverse()
     return [next(same) for _, same in groupby(kept, lambda e: e[:3] if e.is_inlined else e)]
 
 
@@ -208,6 +224,10 @@ def _rivals(entries: list[Entry], budget: Budget) -> Iterator[tuple[int, int]]:
         yield from ((a, b) for a in earlier)
         for name in _sets(entry):
             setters[name].append(b)
+
+
+def _is_safe(entry: Entry) -> bool:
+    return is_safe(entry.declaration.key, entry.declaration.value)
 
 
 def _sets(entry: Entry) -> frozenset[str]:

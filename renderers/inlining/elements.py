@@ -11,15 +11,17 @@ from renderers.cache import RepeatCache
 from renderers.inlining.cascade import Declared, Styling, in_order, spread, styling_of
 from renderers.inlining.cost import check_length
 from renderers.inlining.matching import Matcher, ranked
+from renderers.inlining.selectors import attribute_tests
 from renderers.inlining.stylesheet import Sheet, Stylesheets
 from renderers.inlining.tags import Tags
-from renderers.inlining.variables import DIRECTION, Environment, Scope
+from renderers.inlining.variables import DIRECTION, ROOT_SIZE, Environment, Scope
 from renderers.limits import Budget
 from renderers.markup.attributes import read_attributes
 from renderers.markup.css import Declaration, read_declarations
 
 _DEFINITION = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:")
 _USE = re.compile(r"var\(\s*+(--[\w-]++)", re.I)
+_SETS_ROOT_SIZE = re.compile(r"(?:\bhtml|:root)[^{}]{0,200}+\{[^{}]{0,2000}?\bfont(?:-size)?\s*+:")
 _PLAIN_NAME = re.compile(r"[\w:-]++")
 
 
@@ -50,19 +52,22 @@ class Styler:
     """Some stylesheets, made ready to style the elements of any document."""
 
     def __init__(
-        self, sheets: Sequence[Sheet], left_alone: str, has_variables: bool, budget: Budget
+        self, sheets: Sequence[Sheet], left_alone: str, has_modern_style: bool, budget: Budget
     ) -> None:
-        """`has_variables` says whether the document's `style` attributes use any."""
+        """`has_modern_style` says whether a `style` attribute of the document needs lowering."""
         css = "".join(sheet.css for sheet in sheets)
         check_length(css, budget.limits)
-        self.id = _digest(sheets, left_alone, has_variables)
+        self.id = _digest(sheets, left_alone, has_modern_style)
         self.styles = styles = Stylesheets(sheets, budget)
         self.matcher = Matcher(styles)
         self.size = 2000 + 16 * len(css) + 4 * len(left_alone) + 1500 * len(styles.rules)
         #: The CSS that is passed on as it is.
         self.unread = styles.unread + left_alone
         foreign = frozenset(_DEFINITION.findall(self.unread) if "--" in self.unread else ())
-        resolves = has_variables or styles.uses_variables or bool(styles.registered)
+        foreign |= {ROOT_SIZE} if _SETS_ROOT_SIZE.search(left_alone) else set()
+        #: Attributes that it tests, and that would change its effect if they were added.
+        self._tested = {name for name, _ in attribute_tests(self.unread)}
+        resolves = has_modern_style or styles.uses_variables or bool(styles.registered)
         # A use of a foreign variable is left as it is, and may hold any other variable too.
         keeps_all = not resolves or foreign
         self._needed = None if keeps_all else _variables_needed_by(self.unread, styles)
@@ -87,11 +92,12 @@ class Styler:
     ) -> Element:
         """`own` is its `style`, and `parent` its nearest ancestor that defines variables."""
         matched = [(self.styles.rules[number], important) for number, important in ranked(rules)]
+        written = read_declarations(own) if own else []
         boxes = []
         scope = None
         for pseudo in dict.fromkeys(["", *(rule.pseudo_element for rule, _ in matched)]):
             applying = (each for each in matched if each[0].pseudo_element == pseudo)
-            declared = in_order(applying, read_declarations(own) if own and not pseudo else ())
+            declared = in_order(applying, () if pseudo else written)
             if pseudo:
                 inner = self._scope(declared, scope, "", pseudo, budget)
             else:
@@ -100,12 +106,14 @@ class Styler:
             declared = [each for each in declared if not self.is_spent(each.declaration)]
             boxes.append((pseudo, styling_of(declared, inner, budget)))
         styling = boxes[0][1]
-        has_variables = "var(" in own.lower() or ("--" in own and self._needed is not None)
-        changes = has_variables or any(each.is_inlined and each.origin for each in styling.entries)
+        inlined = [each for each in styling.entries if each.is_inlined]
+        changes = any(each.origin for each in inlined) or (
+            scope is not None and {each.declaration for each in inlined} != set(written)
+        )
         return Element(
             _digest(name, rules, own, direction, parent and parent.id),
             styling.style if changes and _PLAIN_NAME.fullmatch(name) else None,
-            styling.attributes(name),
+            {n: value for n, value in styling.attributes(name).items() if n not in self._tested},
             tuple(boxes),
             frozenset(rule.number for rule, _ in matched),
             scope,

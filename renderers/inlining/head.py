@@ -11,7 +11,13 @@ from renderers.inlining.cascade import Entry, Strengths
 from renderers.inlining.elements import Element, Elements, Styler
 from renderers.inlining.lowering import is_modern, join_media
 from renderers.inlining.properties import longhands
-from renderers.inlining.selectors import digest, is_for_a_client, is_unused, renamed
+from renderers.inlining.selectors import (
+    attribute_tests,
+    digest,
+    is_for_a_client,
+    is_unused,
+    renamed,
+)
 from renderers.inlining.stylesheet import Block, Rule, Statement
 from renderers.inlining.variables import Conditions, Scope
 from renderers.limits import Budget
@@ -57,15 +63,36 @@ def write_head(
         if is_wanted and (used is None or not is_unused(selector, used)):
             remaining.add(rule.number)
     stylings = [styling for each in elements.distinct for _, styling in each.boxes]
-    strengths = Strengths(stylings, styles.rules)
+    staying = [styles.rules[number] for number in remaining - inlined]
+    written = {"class": list(safe_names.values())} if safe_names else {}
+    for each in elements.distinct:
+        for name, value in (*each.attributes.items(), ("style", each.style)):
+            if value is not None:
+                written.setdefault(name, []).append(value)
+    strengths = Strengths(stylings, styles.rules, _disturbed(staying, matched, written))
+    classes, added = _restated(elements.distinct, strengths, safe_names)
+    if classes:
+        written.setdefault("class", []).extend(classes.values())
+        strengths = Strengths(stylings, styles.rules, _disturbed(staying, matched, written))
+        classes, added = _restated(elements.distinct, strengths, safe_names)
     scope = elements.body.scope if elements.body else None
     writer = _SheetWriter(remaining, inlined, strengths, safe_names, scope, styler.is_spent, budget)
     sheets = [
         writer.sheet(s.css, each) for s, each in zip(styles.sheets, styles.statements, strict=True)
     ]
-    classes, added = _restated(elements.distinct, strengths, safe_names)
     has_unused_rules = used is None and any("." in rule.selector.text for rule in unmatched)
     return Head(sheets, classes, added, has_unused_rules)
+
+
+def _disturbed(
+    rules: Iterable[Rule], matched: Container[int], written: Mapping[str, list[str]]
+) -> Iterator[Rule]:
+    """Those, such as `td[width]`, that may match other elements once attributes are `written`."""
+    values = {name: "\n".join(texts).lower() for name, texts in written.items()}
+    for rule in rules:
+        tests = [test for test in attribute_tests(rule.selector.text) if test[0] in values]
+        if any(rule.number in matched or value.strip() in values[name] for name, value in tests):
+            yield rule
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,11 +7,13 @@ from renderers.cache import RepeatCache
 from renderers.errors import TemplateError
 from renderers.inlining.elements import Element, Elements, Styler
 from renderers.inlining.head import Head, write_head
+from renderers.inlining.lowering import is_modern, may_be_modern
 from renderers.inlining.selectors import safe_names
 from renderers.inlining.style_elements import StyleElement, style_elements, with_style
 from renderers.inlining.tags import Tags, with_body
 from renderers.limits import Budget
 from renderers.markup.attributes import read_attributes, with_attributes
+from renderers.markup.css import read_declarations
 from renderers.markup.gmail import GMAIL_STYLE_BYTES
 from renderers.markup.tokens import Token
 
@@ -37,14 +39,14 @@ def inline(html: str, budget: Budget, cache: RepeatCache[Any], lean: bool = Fals
     if _is_amp(tags):
         return Inlined(html)
     found = style_elements(tags)
-    has_variables = "var(--" in html and any(map(_uses_variables, tags.tokens))
-    if not has_variables and all(each.is_left_alone for each in found.values()):
+    has_modern_style = _has_modern_style(tags)
+    if not has_modern_style and all(each.is_left_alone for each in found.values()):
         return Inlined(tags.joined({n: each.holding(each.sheet.css) for n, each in found.items()}))
     if not any(tag.name == "body" for tag in tags.tokens):
         tags = Tags(with_body(html))
         found = style_elements(tags)
     try:
-        return _inline(tags, found, has_variables, lean, cache, budget)
+        return _inline(tags, found, has_modern_style, lean, cache, budget)
     except TemplateError as error:
         error.snippet = error.snippet and _as_written(error.snippet, html)
         raise
@@ -53,17 +55,17 @@ def inline(html: str, budget: Budget, cache: RepeatCache[Any], lean: bool = Fals
 def _inline(
     tags: Tags,
     found: dict[int, StyleElement],
-    has_variables: bool,
+    has_modern_style: bool,
     lean: bool,
     cache: RepeatCache[Any],
     budget: Budget,
 ) -> Inlined:
     sheets = tuple(each.sheet for each in found.values() if not each.is_left_alone)
     left_alone = "".join(each.sheet.css for each in found.values() if each.is_left_alone)
-    key = (Styler, sheets, left_alone, has_variables)
+    key = (Styler, sheets, left_alone, has_modern_style)
     styler: Styler | None = cache.get(key)
     if styler is None:
-        styler = Styler(sheets, left_alone, has_variables, budget)
+        styler = Styler(sheets, left_alone, has_modern_style, budget)
         cache.offer(key, styler, styler.size)
     elements = Elements(tags, styler, cache, budget)
     escaped = styler.styles.escaped_classes
@@ -96,8 +98,10 @@ def _is_amp(tags: Tags) -> bool:
     return any(_AMP.search(tag.attributes) for tag in tags.tokens[:20] if tag.name == "html")
 
 
-def _uses_variables(tag: Token) -> bool:
-    return "var(--" in tag.attributes
+def _has_modern_style(tags: Tags) -> bool:
+    texts = filter(may_be_modern, {tag.attributes for tag in tags.tokens if ":" in tag.attributes})
+    styles = (read_attributes(text).get("style", "") for text in texts)
+    return any(is_modern(each) for style in styles for each in read_declarations(style))
 
 
 def _start_tags(

@@ -29,6 +29,9 @@ _LOGICAL = re.compile(
     r"(?:margin|padding|border|inset)-(?:inline|block)|(?:min-|max-)?(?:inline|block)-size"
     r"|inset\Z|border-(?:start|end)-"
 )
+_SIGN_OF_MODERN = re.compile(
+    r"\((?<!url\()|rem\b|in(?:line-size|set)|-inline|-block|block-size|start|end\b"
+)
 _REM = re.compile(rf"{OPAQUE}|(?<![\w.#])(\d*+\.?\d++|\d++)(?i:rem)\b", re.S)
 _SRGB = re.compile(r"color: color\(srgb ([\d.e-]++) ([\d.e-]++) ([\d.e-]++)([^()]*+)\);")
 _NEGATED_BOUND = re.compile(
@@ -50,6 +53,11 @@ def is_modern(declaration: Declaration) -> bool:
     return is_logical(declaration) or bool(
         _MODERN_VALUE.search(value) and _MODERN_VALUE.search(mask(value))
     )
+
+
+def may_be_modern(text: str) -> bool:
+    """A quick look at any text, which is true if a declaration in it `is_modern`."""
+    return bool(_SIGN_OF_MODERN.search(text.lower()))
 
 
 def may_need_lowering(css: str) -> bool:

@@ -23,6 +23,8 @@ _MATCHED = re.compile(
     rf'<(?!{_UNSEEN.pattern})([^\s>]++)(?: (?!style=)[^\s=>]++="[^"]*+")*+'
     rf' style="(?!n:\d++;?"){_STYLE.pattern}"'
 )
+#: The copy's name for a `style` attribute, where selectors test it.
+_OWN_STYLE = f"{MARK}-style"
 _STYLE_NAME = re.compile(r"\sstyle\b", re.I)
 _STYLE_TEST = re.compile(r"\[\s*+style\b", re.I)
 
@@ -44,7 +46,7 @@ class Matcher:
         self._work = work_of(probes.values())
         css = "".join(f"@layer {layer};" for layer in styles.layers)
         css += "".join(_probe_rule(styles.rules[number], probe) for number, probe in probes.items())
-        css, self._tests_style = _STYLE_TEST.subn(f"[{MARK}", css)
+        css, self._tests_style = _STYLE_TEST.subn(f"[{_OWN_STYLE}", css)
         self._inliner = CSSInliner(
             extra_css=css,
             style_tags="keep",
@@ -82,7 +84,9 @@ class Matcher:
                 parts.append(f"<{tag.name}></{tag.name}>")
                 continue
             rest = (
-                _STYLE_NAME.sub(f" {MARK}", tag.attributes) if self._tests_style else tag.attributes
+                _STYLE_NAME.sub(f" {_OWN_STYLE}", tag.attributes)
+                if self._tests_style
+                else tag.attributes
             )
             # A parser ignores a second `style`, which is the element's own.
             parts.append(f"{tag.opening} style=n:{index} {rest}>")

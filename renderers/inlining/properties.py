@@ -1,4 +1,4 @@
-"""Which properties set the same thing, and which ones Outlook reads only as attributes."""
+"""Which properties set the same thing, which values are safe, and Outlook's attributes."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -29,6 +29,17 @@ _SHORTHANDS = {
 _BORDER = re.compile(r"border(?:-(top|right|bottom|left))?(?:-(width|style|color))?")
 _LOGICAL_SIDE = re.compile(r"-(?:inline|block)(?:-start|-end)?")
 
+#: A value that every client reads: the usual lengths, colours and keywords of CSS 2.
+_SAFE_VALUE = re.compile(
+    r"""(?:[\s,/]++|(?:-?[\d.]++(?:px|pt|em|%)|0|\#(?:[0-9a-f]{3}){1,2}|rgb\([\d\s]++,[\d\s]++,[\d\s]++\)
+    |none|auto|inherit|unset|normal|bold|italic|left|right|center|justify|top|middle|bottom|baseline
+    |block|inline|inline-block|hidden|visible|solid|dashed|dotted|underline|uppercase|nowrap
+    |collapse|separate|transparent|black|white|gray|red|green|blue)(?![^\s,/]))*+""",
+    re.I | re.X,
+)
+_TAKES_ANY_VALUE = re.compile(r"font-family|mso-.*|--.*")
+_TAKES_A_NUMBER = ("line-height", "font-weight", "opacity")
+
 _CELLS = ("td", "th")
 _SIZED = ("table", *_CELLS, "img")
 _COLORED = ("body", "table", "thead", "tbody", "tfoot", "tr", *_CELLS)
@@ -51,6 +62,13 @@ def longhands(name: str) -> frozenset[str]:
         return frozenset(f"border-{a}-{b}" for a in sides.split() for b in aspects.split())
     parts = _SHORTHANDS[name].split() if name in _SHORTHANDS else None
     return frozenset([name + p if p[0] == "-" else p for p in parts] if parts else [name])
+
+
+def is_safe(name: str, value: str) -> bool:
+    """Whether no client would drop the declaration, and fall back on a weaker one."""
+    is_number = name in _TAKES_A_NUMBER and value.replace(".", "", 1).isdigit()
+    is_plain = is_number or _SAFE_VALUE.fullmatch(value)
+    return bool(is_plain or (_TAKES_ANY_VALUE.fullmatch(name) and "(" not in value))
 
 
 def outlook_attributes(element: str, style: Mapping[str, str]) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ _PSEUDO_ELEMENT = re.compile(
     r"(?:::?(?:before|after|first-line|first-letter)|::(?:marker|selection))\Z", re.I
 )
 _CLASS = re.compile(rf"{OPAQUE}|\.((?:[\w-]++|[^\0-\x7f]|{ESCAPE})++)", re.S)
+_ATTRIBUTE_TEST = re.compile(r"""\[\s*+([\w-]++)\s*+(?:[~|^$*]?=\s*+["']?([^\]"']*+))?""")
 _NESTING = re.compile(rf"{OPAQUE}|(&)", re.S)
 #: Classes that mail clients add to a message, or that are theirs to wrap it in.
 _OF_A_CLIENT = re.compile(
@@ -93,6 +94,11 @@ def _nested(selector: str, parent: str) -> str:
 def with_suffix(selector: str, suffix: str) -> str:
     """Add to the last compound selector, which may be an unwritten `*`."""
     return selector + (suffix or "*" * (mask(selector)[-1:] in " >+~"))
+
+
+def attribute_tests(css: str) -> list[tuple[str, str]]:
+    """The name and value, in lower case, of each attribute selector such as `[width="600"]`."""
+    return _ATTRIBUTE_TEST.findall(css.lower()) if "[" in css else []
 
 
 def classes_in(selector: str) -> list[str]:

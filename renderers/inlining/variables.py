@@ -119,7 +119,7 @@ class _Scenario:
             value = "unset"
         if any(name in scope.environment.foreign for _, name in self.known):
             return (declaration,)
-        if "rem" in value.lower():
+        if "rem" in value.lower() and ROOT_SIZE not in scope.environment.foreign:
             sets_it = scope.is_root and declaration.key in ("font", "font-size")
             size = _SIZE.search((not sets_it and self.variable(scope, ROOT_SIZE)) or "100%")
             value = rem_to_px(value, float(size[1]) * _PIXELS[size[2].lower()]) if size else value

@@ -21,6 +21,8 @@ CASES = int(os.environ.get("INLINER_CASES", "15"))
 SELECTORS = [
     *("p", "div", "td", "a", "h1", "*", "body", ".a", ".b", ".c", "#one", "p.a", ".a.b", "div p"),
     *(".a > *", ".b .c", "p + p", "h1 ~ *", "td:first-child", ":not(.a)", ":where(.b)", "[title]"),
+    *("td[width]", "[bgcolor]", "td:not([align])", '[valign="top"] p', "[style]", "p:not([style])"),
+    *('[style*="red"]', '[class="a"]', '[class$="b"] > *'),
     *("a:hover", ".a:hover", ".b:hover p", "h1, .c", r".sm\:x", ".unused", "u + .body p"),
 ]
 NESTED = ["&.a", "& p", "> .b", ".c &", "&:hover", "a, .a", "& + &"]
@@ -41,9 +43,13 @@ DECLARATIONS = [
     *("margin-top: {n}", "padding: {n}", "padding-left: {n}", "font-size: {n}", "width: 200px"),
     *("font: bold 15px/2 serif", "line-height: 1.2", "border: {n} solid {c}", "border-color: {c}"),
     *("border-top: 1px dashed", "text-align: center", "vertical-align: top"),
+    # A browser drops these, and falls back on a weaker declaration.
+    *("width: -moz-available", "color: -moz-hyperlinktext", "padding: 4", "line-height: 2unknown"),
+    *("background-color: paint-it(red)", "text-align: -moz-center"),
 ]
 MODERN_DECLARATIONS = [
     *("--ink: {k}", "--ink: {k}", "--paper: var(--ink)", "--own: {k}", "--gap: 5px", "--gap: 1rem"),
+    *("background-color: color-mix(in oklab, currentcolor 10%, transparent)", "text-align: end"),
     *("padding-inline: {n} 2px", "margin-inline-start: {n}", "margin-block: {n}"),
 ]
 
@@ -59,9 +65,9 @@ class Generator:
     def sometimes(self, share, text):
         return text if self.chance.random() < share else ""
 
-    def declarations(self, modern=MODERN_DECLARATIONS):
+    def declarations(self):
         return ";".join(
-            self.pick(DECLARATIONS, modern).format(
+            self.pick(DECLARATIONS, MODERN_DECLARATIONS).format(
                 c=self.pick(COLORS, MODERN_COLORS),
                 k=self.pick(COLORS),
                 n=self.pick(LENGTHS, MODERN_LENGTHS),
@@ -102,9 +108,10 @@ class Generator:
         classes = " ".join(self.chance.sample(["a", "b", "c", "sm:x"], self.chance.randint(0, 2)))
         attributes = (
             f' class="{classes}"'
-            + self.sometimes(0.2, f' style="{self.declarations(MODERN_DECLARATIONS[:6])}"')
+            + self.sometimes(0.2, f' style="{self.declarations()}"')
             + self.sometimes(0.1, ' title="t"')
             + self.sometimes(0.1, ' id="one"')
+            + self.sometimes(0.1, ' width="50"')
             + self.sometimes(0.1, ' dir="rtl"')
             + self.sometimes(0.3, " data-hover")
         )
@@ -132,9 +139,8 @@ def test_over_generated_stylesheets(judge, modern, seed):
     original = Generator(seed, modern).document()
     result = minify(inlined(original)) if seed % 2 else inlined(original)
     assert judge.differences(original, result)[:5] == [], f"{original}\n\n{result}"
-    assert not [word for word in ("var(", "@layer", "@property", "&", "\\") if word in result]
-    # An element's own style is lowered only where it has a variable.
-    assert "oklch" not in result or "oklch" in original.partition("<body>")[2]
+    modern_words = ("var(", "@layer", "@property", "&", "\\", "oklch", "-inline")
+    assert not [word for word in modern_words if word in result]
 
 
 @pytest.mark.parametrize("outer", ["", " data-hover"])

@@ -218,3 +218,42 @@ def test_an_empty_element_in_svg_does_not_end_the_styling(empty):
     html = inline("p{top:0}", f"<svg>{empty}</svg><p>x</p>")
     assert style_of(html) == ["top:0"]
     assert f"<svg>{empty}</svg>" in html
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "-moz-available",
+        "fit-content",
+        "calc(100% - 2px)",
+        "50dvw",
+        "100",
+        "env(safe-area-inset-top)",
+    ],
+)
+def test_a_value_that_a_client_may_drop_keeps_its_fallback(value):
+    rules = "* { width: 1px } p { width: 100px }"
+    expected = ["width:100px", f"width:{value}"]
+    assert style_of(inline(f"{rules} .a {{ width: {value} }}", '<p class="a">')) == expected
+    assert style_of(inline(rules, f'<p style="width: {value}">')) == expected
+
+
+def test_tailwinds_fallback_for_a_mixed_colour_stays():
+    mixed = "background-color: color-mix(in oklab, currentcolor 10%, transparent)"
+    test = "@supports (color: color-mix(in lab, red, red))"
+    style = style_of(inline(f"p {{ background-color: currentcolor; {test} {{ {mixed} }} }}"))
+    assert style == ["background-color:currentcolor", mixed.replace(": ", ":")]
+
+
+def test_an_attribute_for_outlook_wakes_no_rule():
+    cell, rule = "<table><tr><td>x</td></tr></table>", "td[width] { color: red }"
+    html = inline(f"td {{ width: 9px }} {rule}", cell)
+    assert 'width="9"' in html
+    assert "red" not in html
+    # A stylesheet that is left alone keeps its rule, so the attribute gives way.
+    assert 'width="9"' not in inline("td { width: 9px }", cell, f"<style data-embed>{rule}</style>")
+
+
+def test_a_rule_for_a_clients_own_markup_stays():
+    hack = 'div[style*="margin: 16px 0"] { margin: 0 !important }'
+    assert hack in inline(f"p {{ margin: 1px }} {hack}")

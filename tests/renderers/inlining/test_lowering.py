@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from renderers import TemplateLimitError, TemplateSyntaxError
+from renderers import Limits, TemplateLimitError, TemplateSyntaxError
+from renderers.inlining import inline_css
+from renderers.limits import Budget
 from tests.renderers.inlining.documents import head_of, inline, style_of
 from tests.support.folders import in_memory
 
@@ -147,3 +149,30 @@ def test_css_that_grows_without_bound_is_refused(css, limit):
     with pytest.raises(TemplateLimitError) as raised:
         inline(css)
     assert raised.value.limit == limit
+
+
+@pytest.mark.parametrize(
+    "css",
+    [
+        "color: oklch(60% 0.1 200); margin: 1rem",
+        "COLOR: RGB(1 2 3)",
+        "padding-inline: 2px",
+        "inset: 0",
+        "text-align: end",
+        "width: calc(2px * 3)",
+    ],
+)
+def test_a_style_attribute_is_lowered_as_a_stylesheet_is(css):
+    lowered = style_of(inline(f"p {{ {css} }}"))
+    assert lowered != style_of(f'<p style="{css}">')
+    assert style_of(inline_css(f'<p style="{css}">', Budget(Limits()))) == lowered
+
+
+def test_a_style_attribute_with_nothing_to_lower_stays_as_written():
+    tag = "<p style='width:calc(100% - 2px) ;top:0'>"
+    assert tag in inline("a { top: 1rem }", tag)
+
+
+def test_rem_stays_where_a_stylesheet_that_is_left_alone_sets_its_size():
+    head = "<style data-embed>html { font-size: 62.5% }</style>"
+    assert style_of(inline("", '<p style="margin: 1rem">', head)) == ["margin:1rem"]
