@@ -22,7 +22,6 @@ EXPECTED = {
         "raw-value",
         "text-lacks-link",
         "unbalanced-tag",
-        "unsupported-css",
     },
     # Its templates call functions, which a JSON fixture cannot hold.
     "warehouse": {"missing-variable", "never-shown"},

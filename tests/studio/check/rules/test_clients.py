@@ -15,7 +15,7 @@ def with_css(css, body='<p class="a">x</p>'):
         ".a { position: absolute }",
         ".a { DISPLAY: VAR(--how, grid) }",
         "@layer utilities { .a { display: flex } }",
-        "p { &.a { display: flex } } p.a { color: red } * { display: block }",
+        "p { &.a { display: flex } } p.a { color: red } * { display: flex }",
         ".a { background: linear-gradient(red, blue) }",
         ".a { width: calc(100% - 2px) !important }",
         ".a::before { content: 'Note' }",
@@ -40,6 +40,7 @@ def test_css_that_an_email_relies_on_is_reported_at_its_line(css):
         ":root { --ink: #123 } .a { color: var(--ink); font-size: 1.5rem }",
         ".a { color: oklch(50% 0.1 200); padding-inline: 4px; width: calc(2px * 3) }",
         ".a { display: flex } p.a { display: block }",
+        "p { width: 500px } .a { width: calc(100% - 2px) }",
         ".unused { display: grid }",
         "/* .a { display: grid } */",
     ],
@@ -49,7 +50,7 @@ def test_enhancements_fallbacks_and_unused_rules_do_not_count(css):
 
 
 def test_an_elements_own_style_is_blamed_before_a_rule():
-    finding = only(with_css("p { display: block }", "<p>x</p>\n<p STYLE='display:grid'>x</p>"))
+    finding = only(with_css("p { display: grid }", "<p>x</p>\n<p STYLE='display:grid'>x</p>"))
     assert (finding.file, finding.line) == ("a.html", 6)
 
 
