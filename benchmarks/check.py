@@ -3,6 +3,7 @@
 python -m benchmarks.check [COMBINATIONS]
 
 Both check the release's example emails. The release is taken from this repository's history.
+`mailstudio adopt` is then timed on the same folders.
 """
 
 import json
@@ -12,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import time
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -64,15 +66,24 @@ def run(source: Path, emails: Path, *options: str) -> Timing:
     return Timing(seconds, cpu_seconds, json.loads(output)["summary"]["combinations"])
 
 
+def seconds_to_adopt(emails: Path) -> float:
+    """It first deletes the fixtures, so that each email has to be drafted."""
+    for fixture in [*emails.rglob("*.json"), *emails.rglob("*.yaml")]:
+        fixture.unlink()
+    started = time.perf_counter()
+    subprocess.check_output([sys.executable, "-m", "studio", "adopt", emails], cwd=REPOSITORY)
+    return time.perf_counter() - started
+
+
 def cpu_seconds_of_children() -> float:
     times = os.times()
     return times.children_user + times.children_system
 
 
 def main() -> None:
-    size = int(sys.argv[1]) if sys.argv[1:] else 1000
-    print("| combinations | seconds | CPU ms each, with --jobs 1 | 0.1.0's | share of its time |")
-    print("|---:|---:|---:|---:|---:|")
+    size = int(sys.argv[1]) if sys.argv[1:] else 500
+    print("| combinations | seconds | CPU ms each, --jobs 1 | 0.1.0's | share | adopt's seconds |")
+    print("|---:|---:|---:|---:|---:|---:|")
     with TemporaryDirectory() as scratch:
         release = unpack_release(Path(scratch))
         examples = release / "templates_example"
@@ -82,11 +93,19 @@ def main() -> None:
         for combinations in (size, 10 * size):
             emails = release / f"emails-{combinations}"
             build(emails, examples, math.ceil(combinations / per_copy))
-            ours, theirs = (run(source, emails, "--jobs=1") for source in (REPOSITORY, release))
+            # In turns, and the best of each, so that other work on the machine weighs on neither.
+            turns = [
+                [run(source, emails, "--jobs=1") for source in (REPOSITORY, release)]
+                for _ in range(3 if combinations == size else 1)
+            ]
+            ours, theirs = (
+                min(each, key=attrgetter("cpu_seconds")) for each in zip(*turns, strict=True)
+            )
             print(
                 f"| {ours.combinations:,} | {run(REPOSITORY, emails).seconds:.2f} "
                 f"| {ours.milliseconds_each:.2f} | {theirs.milliseconds_each:.2f} "
-                f"| {ours.milliseconds_each / theirs.milliseconds_each:.0%} |",
+                f"| {ours.milliseconds_each / theirs.milliseconds_each:.0%} "
+                f"| {seconds_to_adopt(emails):.2f} |",
                 flush=True,
             )
 
