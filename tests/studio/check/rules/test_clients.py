@@ -50,7 +50,7 @@ def test_enhancements_fallbacks_and_unused_rules_do_not_count(css):
 
 
 def test_an_elements_own_style_is_blamed_before_a_rule():
-    finding = only(with_css("p { display: grid }", "<p>x</p>\n<p STYLE='display:grid'>x</p>"))
+    finding = only(with_css("[style] { display: grid }", "<p>x</p>\n<p STYLE='display:grid'>x</p>"))
     assert (finding.file, finding.line) == ("a.html", 6)
 
 
