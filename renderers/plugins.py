@@ -91,4 +91,10 @@ def configure_django() -> None:
 
     with _configuring_django:
         if not settings.configured and ENVIRONMENT_VARIABLE not in os.environ:
-            settings.configure(TIME_ZONE="UTC", INSTALLED_APPS=["django.contrib.humanize"])
+            settings.configure(
+                TIME_ZONE="UTC",
+                INSTALLED_APPS=["django.contrib.humanize"],
+                # For providers' webhooks, which come in batches, and may sign their own URL.
+                DATA_UPLOAD_MAX_MEMORY_SIZE=25_000_000,
+                ALLOWED_HOSTS=["*"],
+            )

@@ -27,6 +27,7 @@ class QueueWorker(Worker):
         self.courier = Courier(queue, transports, settings, stopping)
         observers = [
             digests.for_each_job(JobRestorer(queue).observe),
+            digests.for_each_job(queue.events.observe),
             *telemetry.observers(queue.driver),
             observe,
         ]

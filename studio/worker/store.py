@@ -10,6 +10,7 @@ from typing import Any
 from studio.worker.core.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import NoQueueError, QueueUnavailableError
+from studio.worker.features.events import ProviderEvents
 from studio.worker.features.history import History
 from studio.worker.features.identity import RECHECK_SECONDS, StoreIdentity
 from studio.worker.features.links import RecipientLinks
@@ -49,6 +50,7 @@ class QueueStore:
             pages_url, self.driver, self.keyring, self.identity, self.suppressions
         )
         self.history = History(self.driver, self.keyring, self.suppressions)
+        self.events = ProviderEvents(self)
         self._intake = Intake(self.keyring, bundle)
         self._spool = None
         if fallback:
@@ -102,7 +104,7 @@ class QueueStore:
                 yield from self.driver.records(state)
 
     def trail(self, record: Record) -> tuple[Event, ...]:
-        return record.trail
+        return (*record.trail, *self.events.of(record))
 
     def sweep(self) -> None:
         """Drop the content and trails that have been kept long enough. Workers do it hourly."""
@@ -113,6 +115,7 @@ class QueueStore:
                 emptied = replace(self.history.indexed(record), body=None, digest=None)
                 self.driver.swap(record, emptied)
         with suppress(NoQueueError):
+            self.events.settle_unknown()
             self.driver.purge(now - KEEP_TRAIL)
 
     def _store(self, jobs: Sequence[CheckedJob], transaction: object) -> list[Enqueued]:

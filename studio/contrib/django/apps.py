@@ -8,7 +8,7 @@ from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 
 from studio.compare import is_comparing
-from studio.contrib.django.bounces import suppress_recipient
+from studio.contrib.django.bounces import record_event
 from studio.contrib.django.conf import check_settings, mail_settings
 
 
@@ -29,4 +29,4 @@ class MailstudioConfig(AppConfig):
         if find_spec("anymail"):
             from anymail.signals import tracking
 
-            tracking.connect(suppress_recipient)
+            tracking.connect(record_event)

@@ -107,6 +107,8 @@ def found(record: Record, trail: Sequence[Event], place: int) -> FoundEmail:
         status, event = "failed", last("failed")
     elif place in record.suppressed:
         status, event = "suppressed", last("suppressed")
+    # An event that names no recipient may be about any of the others.
+    events = [event for event in events if event.recipients]
     if reported := last(*PROVIDER_EVENTS):
         status, event = reported.kind, reported
     event = event or record.trail[-1]

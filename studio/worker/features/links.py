@@ -84,7 +84,7 @@ class RecipientLinks:
         identity: StoreIdentity,
         suppressions: Suppressions,
     ) -> None:
-        self._url = (os.environ.get("MAILSTUDIO_PAGES_URL", "") if url is None else url).strip()
+        self.url = (os.environ.get("MAILSTUDIO_PAGES_URL", "") if url is None else url).strip()
         self._driver = driver
         self._notes = Notes(driver)
         self._keyring = keyring
@@ -92,9 +92,9 @@ class RecipientLinks:
         self._suppressions = suppressions
         self._failed_at = -inf
         self._last_seen = Cache[tuple[str, str]](10_000)
-        if self._url:
+        if self.url:
             self.check_secret()
-            if not (self._url.isascii() and _PAGES_URL.fullmatch(self._url)):
+            if not (self.url.isascii() and _PAGES_URL.fullmatch(self.url)):
                 raise QueueConfigError(
                     "The recipient pages' URL must look like https://example.com/mail."
                 )
@@ -116,7 +116,7 @@ class RecipientLinks:
         sender: str | Address | None = None,
     ) -> str:
         """The link with which this address leaves a named queue. It never expires."""
-        if not self._url:
+        if not self.url:
             raise QueueConfigError("Give the queue `pages_url`, or set MAILSTUDIO_PAGES_URL.")
         if time.monotonic() - self._failed_at > OUTAGE_SECONDS:
             try:
@@ -137,7 +137,7 @@ class RecipientLinks:
         """The job's message with the links that it asks for."""
         if not (job.view_in_browser or job.unsubscribe is True):
             return compose(job)
-        if not self._url:
+        if not self.url:
             raise AttemptError(Code.NO_PAGES, "this worker has no --pages-url")
         # The links name the language and the sender, which only a render tells. So they are
         # guessed from the last such email, and after a wrong guess it is rendered again.
@@ -217,7 +217,7 @@ class RecipientLinks:
         values = [LINK_VERSION, store_id, *vars(link).values()]
         text = json.dumps(values, ensure_ascii=False, separators=(",", ":"))
         fields = urlsafe_b64encode(text.encode()).decode().rstrip("=")
-        return f"{self._url.rstrip('/')}/{purpose}/{fields}.{self._signatures(purpose, fields)[0]}"
+        return f"{self.url.rstrip('/')}/{purpose}/{fields}.{self._signatures(purpose, fields)[0]}"
 
     def _signatures(self, purpose: str, fields: str) -> list[str]:
         # The last hash is under no secret, so anybody could make it.

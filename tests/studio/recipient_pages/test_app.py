@@ -1,11 +1,14 @@
 import re
 import time
+import tomllib
 from datetime import timedelta
+from importlib import resources
 
+import flask
 import pytest
 
 from renderers import MemoryLoader, RenderedEmail, Renderer
-from studio.recipient_pages import create_app
+from studio.recipient_pages import create_app, mount
 from studio.worker import InvalidJobError, MailQueue, QueueConfigError, generate_key
 
 ADA, SITE = "ada@example.com", "https://example.org/mail"
@@ -27,6 +30,12 @@ NEWS = {
     "unsubscribe": True,
     "view_in_browser": timedelta(days=1),
 }
+WORDS = tomllib.loads((resources.files("studio.recipient_pages") / "words.toml").read_text("utf-8"))
+EN = WORDS["en"]
+
+
+def heading(page):
+    return re.search("<h1>(.*)</h1>", page.text)[1]
 
 
 @pytest.fixture
@@ -74,7 +83,7 @@ def test_a_page_that_has_expired_is_gone(queue, client, monkeypatch):
     _, view, leave = send(queue)
     later = time.time() + 86401
     monkeypatch.setattr(time, "time", lambda: later)
-    assert (client.get(view).status_code, client.get(view).text) == (410, "410 Gone\n")
+    assert (client.get(view).status_code, heading(client.get(view))) == (410, EN["expired"])
     assert (queue.notes.all("page"), client.get(leave).status_code) == ({}, 200)
 
 
@@ -98,7 +107,9 @@ def test_no_part_of_a_link_can_be_changed(queue, client):
     for path in view, leave:
         start = path.rindex("/") + 1
         forged += [path[:at] + "~" + path[at + 1 :] for at in range(start, len(path))]
-    assert {client.get(path).text for path in forged} == {"404 Not Found\n"}
+    assert {(page.status_code, heading(page)) for page in map(client.get, forged)} == {
+        (404, EN["damaged"])
+    }
     other = create_app(MailQueue(queue.driver, id_secret="another")).test_client()
     assert other.post(leave).status_code == 503
     assert not queue.is_suppressed(ADA, "news.weekly")
@@ -144,3 +155,74 @@ def test_links_work_where_no_proxy_takes_the_prefix_off(queue, client):
     assert [client.get(f"/mail{path}").status_code for path in paths] == [200, 200]
     client.post(f"/mail{paths[1]}")
     assert queue.is_suppressed(ADA, NEWS["queue"])
+
+
+def test_someone_who_has_left_is_told_so_and_can_come_back(queue, client):
+    _, _, leave = send(queue, sender='"<b>Shop" <shop@example.org>', tenant="acme")
+    assert "<bdi>&lt;b&gt;Shop</bdi>" in client.get(leave).text
+    assert heading(client.post(leave)) == EN["unsubscribed"]
+    page = client.get(leave)
+    assert heading(page) == EN["already"] and 'value="resubscribe"' in page.text
+    client.get(f"{leave}?action=resubscribe")
+    assert queue.is_suppressed(ADA, NEWS["queue"], tenant="acme")
+    assert heading(client.post(leave, data={"action": "resubscribe"})) == EN["resubscribed"]
+    assert not queue.is_suppressed(ADA, NEWS["queue"], tenant="acme")
+
+
+@pytest.mark.parametrize("scope", [None, NEWS["queue"]])
+@pytest.mark.parametrize("reason", ["bounce", "complaint", ""])
+def test_undoing_lifts_nothing_but_an_unsubscribe(queue, client, scope, reason):
+    _, _, leave = send(queue)
+    queue.suppress(ADA, scope, reason)
+    assert "<button" not in client.post(leave).text
+    assert heading(client.post(leave, data={"action": "resubscribe"})) == EN["stopped"]
+    assert queue.is_suppressed(ADA, scope)
+
+
+@pytest.mark.parametrize("tail", [".", ").", "%3E", ",", "/", "!%22", "%E3%80%82", "%20", "?"])
+def test_punctuation_after_a_link_does_no_harm(queue, client, tail):
+    _, view, leave = send(queue)
+    assert client.get(view + tail).status_code == client.post(leave + tail).status_code == 200
+    assert queue.is_suppressed(ADA, NEWS["queue"])
+
+
+@pytest.mark.parametrize(
+    ("locale", "browser", "shown"),
+    [
+        ("de-AT", "fr", "de"),
+        ("sw", "*, sv;q=0.9, pt-BR;q=0.8, en;q=0.1", "pt"),
+        ("", "he, de;q=0.5", "he"),
+        ("", "de;q=0, ../x", "en"),
+    ],
+)
+def test_a_page_is_in_the_emails_language_or_else_the_browsers(
+    queue, client, locale, browser, shown
+):
+    link = queue.links.unsubscribe_url(ADA, "news", locale=locale)
+    page = client.get(link, headers={"Accept-Language": browser})
+    assert f'<html lang="{shown}" dir="{"rtl" if shown == "he" else "ltr"}">' in page.text
+    assert heading(page) == WORDS[shown]["question"] and "<bdi>news</bdi>" in page.text
+
+
+def test_every_language_has_every_word():
+    assert len(WORDS) >= 12
+    assert all(words.keys() == EN.keys() for words in WORDS.values())
+
+
+def test_an_application_can_replace_the_words_and_the_template(queue, tmp_path):
+    (tmp_path / "page.html").write_text("{{ lang }}: {{ heading }} {{ button.label }}")
+    (tmp_path / "words.toml").write_text('[de_CH]\nquestion = "Adieu & merci?"')
+    app = create_app(queue, words=tmp_path / "words.toml", template=tmp_path / "page.html")
+    page = app.test_client().get(queue.links.unsubscribe_url(ADA, "news", locale="de-CH"))
+    assert page.text == "de-CH: Adieu &amp; merci? Abmelden"
+    with pytest.raises(ValueError, match="no words named 'title'"):
+        create_app(queue, words={"en": {"title": "Bye"}})
+
+
+def test_the_pages_mount_beside_an_applications_own(queue):
+    app = flask.Flask(__name__)
+    app.get("/")(lambda: "Home")
+    app.wsgi_app = mount(app.wsgi_app, queue)
+    assert app.test_client().get("/").text == "Home"
+    assert app.test_client().post(queue.links.unsubscribe_url(ADA, "news")).status_code == 200
+    assert queue.is_suppressed(ADA, "news")
