@@ -76,6 +76,8 @@ class Outline:
     blocks: frozenset[str] = frozenset()
     #: The names of its top-level blocks and macros, if it prints nothing else.
     only_blocks: frozenset[str] = frozenset()
+    #: The partials that it defines inline, for the files that it includes.
+    partials: frozenset[str] = frozenset()
 
 
 class Use(NamedTuple):
@@ -100,6 +102,7 @@ class OutlineBuilder:
         self.helpers: list[Mention] = []
         self.messages: list[Mention] = []
         self.assigned: set[str] = set()
+        self.partials: set[str] = set()
         self.bound: ChainMap[str, ContextPath | None] = ChainMap(dict.fromkeys(built_in))
 
     @contextmanager
@@ -128,4 +131,5 @@ class OutlineBuilder:
             frozenset(self.assigned),
             frozenset(blocks),
             frozenset(only_blocks),
+            frozenset(self.partials),
         )

@@ -74,7 +74,8 @@ def _in_each_locale(reader: Reader, file: str, setting: str) -> list[FileName]:
     ]
     if asked not in alike:
         hint = did_you_mean(file, [name.file for name in listing.files])
-        raise TemplateNotFoundError(
+        # Not `TemplateNotFoundError`, which an optional include would pass over.
+        raise TemplateSyntaxError(
             f"{setting}, but there is no such file.{hint}", file=CONFIG_FILE, phase="load"
         )
     others = [name for name in alike if name.locale != asked.locale]

@@ -11,7 +11,6 @@ from renderers.engines import ENGINES
 from renderers.errors import (
     TemplateError,
     TemplateLoadError,
-    TemplateNotFoundError,
     TemplateSyntaxError,
 )
 from renderers.files.lookup import IncludePreference, find_include, find_module, find_variants
@@ -109,7 +108,7 @@ def _files(reader: Reader, config: Config) -> list[FileName]:
     """Those of the emails that the config describes, and all others that are not excluded."""
     described: list[FileName] = []
     for email in config.emails:
-        with suppress(TemplateNotFoundError, TemplateSyntaxError):
+        with suppress(TemplateSyntaxError):
             described += find_variants(reader, email).values()
     claimed = {name.file for name in described}
     kept = (name for name in reader.walk() if not is_excluded(name.file, config.exclude))

@@ -9,7 +9,7 @@ from typing import Any
 
 from renderers.email import check_name
 from renderers.engines import ENGINES
-from renderers.errors import TemplateLimitError, TemplateNotFoundError, TemplateSyntaxError
+from renderers.errors import TemplateLimitError, TemplateSyntaxError
 from renderers.files.lookup import find_variants
 from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of
 from renderers.files.reader import Listing, Reader
@@ -48,7 +48,7 @@ def find_fixtures(
     """An email's fixtures, the default one first."""
     check_name(email)
     # Data beside no email is no fixture. What is wrong with an email is for its render to say.
-    with suppress(TemplateSyntaxError, TemplateNotFoundError):
+    with suppress(TemplateSyntaxError):
         if not find_variants(reader, email):
             return []
     folder = folder_of(email)
@@ -144,7 +144,7 @@ def _with_sample(reader: Reader, email: str, locale: str | None) -> str | None:
         return wanted.index(name.locale) if name.locale in wanted else len(wanted)
 
     # What is wrong with the email is for its render to say.
-    with suppress(TemplateSyntaxError, TemplateLimitError, TemplateNotFoundError):
+    with suppress(TemplateSyntaxError, TemplateLimitError):
         for name in sorted(find_variants(reader, email).values(), key=rank):
             if name.engine and re.search(
                 ENGINES[name.engine].syntax.sample, reader.text(name.file)

@@ -1,7 +1,7 @@
 """Describing an email without running it, by following the outlines of its files."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from renderers.engines import ENGINES
@@ -108,7 +108,8 @@ class _Walk:
                 except TemplateLoadError:
                     raise
                 except TemplateError as error:
-                    excused = include.optional and isinstance(error, TemplateNotFoundError)
+                    inline = any(include.name in each.partials for each in self.outlines.values())
+                    excused = (include.optional or inline) and type(error) is TemplateNotFoundError
                     if is_new and not excused:
                         located = error.at(unit.source.file, include.line, phase="compile")
                         self.problems.append(self.sources.locate(located))
@@ -131,15 +132,19 @@ class _Walk:
     def _record(self, file: str, outline: Outline) -> None:
         """File each entry under the file that it is written in, which `mj-include` can hide."""
         self._add(file, "assigned", outline.assigned)
+        self._add(file, "partials", outline.partials)
         for field in ("variables", "includes", "helpers", "messages"):
             by_file: dict[str, list[object]] = {}
             for entry in getattr(outline, field):
                 home, line = self.sources.origin(file, entry.line)
-                by_file.setdefault(home, []).append(replace(entry, line=line))
+                by_file.setdefault(home, []).append(
+                    entry if line == entry.line else replace(entry, line=line)
+                )
             for home, entries in by_file.items():
                 self._add(home, field, entries)
 
-    def _add(self, file: str, field: str, entries: Iterable[object]) -> None:
-        outline = self.outlines.get(file, Outline())
-        known = getattr(outline, field)
-        self.outlines[file] = replace(outline, **{field: type(known)((*known, *entries))})
+    def _add(self, file: str, field: str, entries: Collection[object]) -> None:
+        outline = self.outlines.setdefault(file, Outline())
+        if entries:
+            known = getattr(outline, field)
+            self.outlines[file] = replace(outline, **{field: type(known)((*known, *entries))})

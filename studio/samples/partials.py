@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from renderers import Renderer, TemplateNotFoundError
+from renderers import Renderer, TemplateNotFoundError, TemplateSyntaxError
 from renderers.inspection import Description, IncludePreference, find_include, parse_file_name
 from studio.samples.stand_ins import StandIn
 
 _ENGINES = ("handlebars", "mustache")
-_INLINE = re.compile(r"""\{\{~?#\*\s*+inline\s++["']([^"']++)""")
 
 
 def missing_partials(renderer: Renderer, description: Description) -> Iterator[StandIn]:
@@ -21,8 +20,7 @@ def missing_partials(renderer: Renderer, description: Description) -> Iterator[S
         if (parse_file_name(file).engine or description.engine) in _ENGINES
     ]
     reader = renderer.reader()
-    texts = {file: reader.text(file) for file in description.outlines} if optional else {}
-    defined = {name for text in texts.values() for name in _INLINE.findall(text)}
+    defined = {name for outline in description.outlines.values() for name in outline.partials}
     layouts, missing = set(), []
     for file, name, line in optional:
         try:
@@ -30,11 +28,13 @@ def missing_partials(renderer: Renderer, description: Description) -> Iterator[S
             layouts.add(find_include(reader, name, file, wish).file)
         except TemplateNotFoundError as error:
             missing.append(StandIn("partial", name, error.at(file, line)))
+        except TemplateSyntaxError:  # It is among the description's problems.
+            continue
     for each in dict.fromkeys(missing):
         file = each.file or ""
         # In a layout, such a block is a slot with its default, unless the message is inside it.
         name = re.escape(each.name)
         around_message = rf"#>\s*{name}\b(?:(?!/{name}\b).)*@partial-block"
-        is_slot = file in layouts and not re.search(around_message, texts[file], re.S)
+        is_slot = file in layouts and not re.search(around_message, reader.text(file), re.S)
         if each.name not in defined and not is_slot:
             yield each

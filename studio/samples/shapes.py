@@ -76,7 +76,7 @@ class Shape:
     def _is_text(self) -> bool:
         """It has been used as a list or an object, but only in ways in which text is too."""
         if not is_known_text(self.path):
-            return self.may_be_scalar and self.is_shown_whole
+            return self.may_be_scalar and (self.is_shown_whole or self.has_text)
         return (not self.item or self.item.is_leaf) and self.fields.keys() <= {"size", "length"}
 
     def sample(self) -> Any:
@@ -203,7 +203,8 @@ class Probe:
         sample = self._own.sample()
         if isinstance(other, str):
             return self._become(str(sample))
-        if isinstance(other, date) or (sample == MOMENT and not is_number(other)):
+        is_duration = type(other) is Probe and ".days" in self._run.words and not is_number(sample)
+        if isinstance(other, date) or is_duration or (sample == MOMENT and not is_number(other)):
             return self._become(DATETIME)
         return self._become(sample if is_number(sample) else 2)
 
@@ -235,7 +236,8 @@ class _Callable(Probe):
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         owner, shape, name = self._owner, self._own, self._own.path[-1]
         kind = _owner_of(name)
-        if kind is None or (kind is not dict and len(owner.fields) > 1):
+        others = owner.fields.keys() - {name, *(_OF_DATES if kind is datetime else ())}
+        if kind is None or (kind is not dict and others):
             shape.result = shape.result or Shape(shape.path)
             return shape.result.build(self._run)
         owner.fields.pop(name, None)

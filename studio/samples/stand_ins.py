@@ -109,6 +109,8 @@ class StandInHelper:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         name = self._name
+        if callable(caller := keywords.get("caller")):  # Jinja's `{% call %}`.
+            arguments = (caller(),)
         match arguments:
             case (this, {"fn": block}, *_) if callable(block):
                 return [f"⟦{name}⟧", *block(this)]

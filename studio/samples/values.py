@@ -33,7 +33,7 @@ _SAMPLES: dict[str, Any] = {
     "color colour": "#4f46e5",
     "phone": "+1 202 555 0142",
     "ip": "203.0.113.7",
-    "timezone tz tzinfo": "UTC",
+    "timezone zone tz tzinfo": "UTC",
     "protocol scheme": "https",
     "domain host hostname": "example.com",
     "username firstname": "Ada",
@@ -41,7 +41,7 @@ _SAMPLES: dict[str, Any] = {
 #: By any word of a helper's name.
 _ARGUMENTS: dict[str, Any] = {
     "date datetime time timesince strftime dateformat datetimeformat": MOMENT,
-    "timeuntil naturaltime naturalday localtime utc": MOMENT,
+    "timeuntil naturaltime naturalday localtime utc timezone": MOMENT,
     "money currency price currencyformat floatformat round": AMOUNT,
     "number plus minus times divided modulo int abs pluralize filesizeformat": 2,
 }

@@ -74,6 +74,7 @@ class _Walk(OutlineBuilder):
     def body(self, nodes: Body, view: _View) -> None:
         if not self._site.mustache and (names := _defined(nodes)):
             view = replace(view, inline=view.inline | names)
+            self.partials |= names
         for node in nodes:
             match node:
                 case Print():

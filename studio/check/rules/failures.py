@@ -10,6 +10,7 @@ from renderers import (
     TemplateSyntaxError,
     UnknownHelperError,
 )
+from renderers.config import CONFIG_FILE
 from renderers.inspection import OtherEngine
 from renderers.location import Location
 from studio.check.rules.rule import Fault, Rule, rule
@@ -36,6 +37,8 @@ def _rule_of(failure: CaughtError) -> str:
     if failure.reading != "template":
         return f"invalid-{failure.reading}"
     error = failure.error
+    if error.file == CONFIG_FILE and error.phase == "load":
+        return "invalid-config"
     name = next((n for kind, n in _RULE_OF_ERROR.items() if isinstance(error, kind)), None)
     return "invalid-mjml" if name == "syntax" and error.phase == "mjml" else name or "render-error"
 

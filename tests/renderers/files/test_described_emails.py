@@ -1,10 +1,10 @@
 """`[emails.NAME]` and `[aliases]` in the config."""
 
 import pytest
-from renderers.bundle.packing import pack
 
-from renderers import Renderer, TemplateError, TemplateNotFoundError, TemplateSyntaxError
+from renderers import Renderer, TemplateError, TemplateSyntaxError
 from renderers.bundle.archive import write_bundle
+from renderers.packing import pack
 from studio.check import Checker
 from studio.extract.plan import plan_updates
 from studio.project.folder import Project
@@ -122,13 +122,11 @@ def test_a_mistyped_file_fails_its_own_email_only():
     files = folder() | {"other.txt": "Hi"}
     files["mail/login-riche.txt"] = files.pop("mail/login-rich.txt")
     renderer = in_memory(files)
-    with pytest.raises(
-        TemplateNotFoundError, match=r"no such file\. Did you mean 'mail/login-riche"
-    ):
+    with pytest.raises(TemplateSyntaxError, match=r"no such file\. Did you mean 'mail/login-riche"):
         renderer.render("login")
     assert renderer.render("other").text == "Hi"
     found = Checker(renderer).check_folder().findings
-    assert ("missing-file", "mailstudio.toml") in [(each.rule, each.file) for each in found]
+    assert ("invalid-config", "mailstudio.toml") in [(each.rule, each.file) for each in found]
 
 
 @pytest.mark.parametrize(
@@ -154,3 +152,9 @@ def test_extract_reads_the_named_files(tmp_path):
     files["mail/login-head.html"] = "{{ _('Sign in') }}"
     [update] = plan_updates(Project(write_files(tmp_path, files)), ["de"])
     assert sorted(update.added) == ["Bye", "Sign in"]
+
+
+def test_a_mistyped_alias_never_loses_a_layout_in_silence():
+    files = {"mailstudio.toml": 'aliases.Frame = "ful.hbs"', "a.hbs": "{{#> Frame}}Hi{{/Frame}}"}
+    with pytest.raises(TemplateSyntaxError, match="no such file"):
+        in_memory(files).render("a")

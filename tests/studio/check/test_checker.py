@@ -239,3 +239,8 @@ def test_a_browser_that_fails_stops_the_run_and_blames_no_email():
 
     with pytest.raises(BrowserError):
         list(checker_of(email("Hi")).check_each(["a"], viewer))
+
+
+def test_a_slot_that_the_email_fills_inline_is_no_missing_file():
+    body = page('{{#> frame}}{{#*inline "content"}}Hi{{/inline}}{{/frame}}')
+    assert check({"a.hbs": body, "_frame.hbs": "{{> content}}", "a.json": "{}"}) == []

@@ -82,6 +82,9 @@ def test_it_covers_every_variant():
         ("a.j2", "{% if x == 'paid' %}{% endif %}", "paid"),
         ("a.j2", "{{ x.upper() }}", "X"),
         ("a.j2", "{{ x.strftime('%Y') }}", datetime(2030, 3, 14, 9, 30)),
+        ("a.j2", "{{ x.year }} {{ x.strftime('%Y') }}", datetime(2030, 3, 14, 9, 30)),
+        ("a.j2", "{{ (x - x).days }}", datetime(2030, 3, 14, 9, 30)),
+        ("a.dtl", "{% firstof x 'you' %}{{ x|first }}", "X"),
         ("a.j2", "{{ x.get('id') }}", {"id": 1042}),
         ("a.j2", "{{ x|join(', ') }}", ["X", "X"]),
         ("a.j2", "{% for k, v in x.items() %}{{ v }}{% endfor %}", {"First": "X", "Second": "X"}),
@@ -191,6 +194,7 @@ def test_text_that_is_indexed_measured_or_a_section_stays_text(file, source):
         "{% include '_b' with day=x %}",
         "{% load i18n %}{% blocktrans with y=x|date:'Y' %}{{ y }}{% endblocktrans %}",
         "{% load tz %}{{ x|localtime|date:'Y' }}",
+        "{% load tz %}{{ x|timezone:zone|date:'Y' }}",
         "{% for row in rows %}{{ row.0|date:'Y' }}{% endfor %}",
     ],
 )

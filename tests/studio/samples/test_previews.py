@@ -157,3 +157,8 @@ def test_a_helper_that_fails_on_real_values_is_not_hidden():
 def test_a_partial_that_a_render_goes_without_is_named_unless_it_is_a_slot(files, missing):
     shown = previews.preview(in_memory(files), "a", {}, None)
     assert (shown.email.text, [each.name for each in shown.stand_ins]) == ("Hi", missing)
+
+
+def test_an_unknown_macro_that_is_called_with_a_block_shows_the_block():
+    email, _ = preview({"a.j2": "{% call card('x') %}<b>Hi</b>{% endcall %}"}, {})
+    assert "⟦card⟧<b>Hi</b>" in email.html
