@@ -4,6 +4,7 @@ Those three carry their own styles, so that they look right inside any layout.
 """
 
 import re
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from markdown_it.token import Token
@@ -40,7 +41,13 @@ _ROW_THEN_BLANKS = re.compile(
 )
 
 
-def compile_markdown(source: str, color: str, direction: str, budget: Budget) -> str:
+def compile_markdown(
+    source: str,
+    color: str,
+    direction: str,
+    budget: Budget,
+    annotate: Callable[[str, list[Token]], Iterable[Token]] = lambda _, tokens: tokens,
+) -> str:
     if document := _WHOLE_DOCUMENT.match(source):
         raise TemplateSyntaxError(
             "a Markdown email cannot extend or be a whole HTML document. Name the layout in the "
@@ -68,7 +75,7 @@ def compile_markdown(source: str, color: str, direction: str, budget: Budget) ->
                 side = str(token.attrs.get("style", "left")).removeprefix("text-align:")
                 side = _MIRRORED.get(side, side) if direction == "rtl" else side
                 token.attrs["style"] = f"text-align:{side};{_CELL_STYLE}"
-    return to_html(tokens).replace(HOLDS_BLOCKS, "")
+    return to_html(list(annotate(source, tokens))).replace(HOLDS_BLOCKS, "")
 
 
 def _make_buttons(tokens: list[Token], color: str) -> None:

@@ -1,6 +1,9 @@
 """The Markdown stage. No value is ever read as Markdown."""
 
 import re
+from collections.abc import Iterable
+
+from markdown_it.token import Token
 
 from renderers.finishing.markup_stage import Literals, MarkupSource
 from renderers.limits import Budget
@@ -26,4 +29,8 @@ class MarkdownSource(MarkupSource):
         return tuple((hole, HOLDS_BLOCKS + HOLE) for hole in blocks), values
 
     def to_html(self, source: str, budget: Budget) -> str:
-        return compile_markdown(source, *self._options, budget).replace(_NO_TAG, "")
+        return compile_markdown(source, *self._options, budget, self.annotate).replace(_NO_TAG, "")
+
+    def annotate(self, source: str, tokens: list[Token]) -> Iterable[Token]:
+        """The source map adds its marks here."""
+        return tokens

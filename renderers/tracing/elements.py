@@ -88,13 +88,16 @@ def start_tag_at(text: str, offset: int) -> str:
 
 
 def own_stretches(text: str) -> dict[int, list[range]]:
-    """By the offset of a start tag: that tag, and its element's text outside any child."""
-    stretches: dict[int, list[range]] = {}
-    nest: list[tuple[str, int]] = []
+    """By the offset of a start tag: that tag, and its element's text outside any child.
+
+    Text that is in no element is under -1.
+    """
+    stretches: dict[int, list[range]] = {-1: [range(0)]}
+    nest = [("", -1)]
     done = 0
     in_comment = False
     for tag in tokenise(text):
-        if nest and not in_comment:
+        if not in_comment:
             stretches[nest[-1][1]].append(range(done, tag.start + 1))
         done, in_comment = tag.end, tag.audience is Audience.OUTLOOK
         stretches[tag.start] = [range(tag.start + 1, tag.end)]
@@ -106,4 +109,5 @@ def own_stretches(text: str) -> dict[int, list[range]]:
             del nest[next(opened, len(nest)) :]
         elif tag.name not in VOID and not tag.text.endswith("/>"):
             nest.append((tag.name, tag.start))
+    stretches[nest[-1][1]].append(range(done, len(text)))
     return stretches

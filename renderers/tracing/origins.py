@@ -32,6 +32,8 @@ class Style:
     name: str
     value: str
     origin: Origin | None
+    #: In the rules of an element: another declaration wins over it.
+    overridden: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,10 @@ class Element:
     values: tuple[PrintedValue, ...] = ()
     #: The lines of catalogues that its own text comes from.
     translations: tuple[Origin, ...] = ()
+    #: The stylesheets' rules that are inlined on it, the weakest first.
     rules: tuple[StyleRule, ...] = ()
+    #: Those of `mj-attributes`, and then what its own tag says, with the selector `element`.
+    own_rules: tuple[StyleRule, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, order=True)

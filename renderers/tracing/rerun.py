@@ -13,7 +13,6 @@ from renderers.finishing.markup_stage import MarkupStage
 from renderers.limits import MIB, Budget
 from renderers.pipeline.prepared import PreparedEmail
 from renderers.skeleton import HOLE, Captured, Skeleton, interleave
-from renderers.tracing.conversion import counterparts
 from renderers.tracing.marks import MARK, Mark, MarkedSource, Role, mark_source, spelt_mark
 from renderers.tracing.origins import Branch, Coverage, Origin
 from renderers.tracing.translations import Translations
@@ -73,6 +72,10 @@ class Rerun(Finisher):
         #: Every output so far, since a template may show only what it makes of a fragment.
         self._outputs: list[str] = []
 
+    @property
+    def has_markdown(self) -> bool:
+        return bool(self._converted)
+
     def __enter__(self) -> None:
         pass
 
@@ -100,14 +103,18 @@ class Rerun(Finisher):
 
     def convert(self, skeleton: Skeleton, stage: MarkupStage, budget: Budget) -> Skeleton:
         """Marks would change what Markdown means, so its HTML is given new ones."""
+        from renderers.tracing.conversion import counterparts, without_lines
+
         marked = self._keep(skeleton)
         markdown = unmarked(marked)
+        stage = replace(stage, location="renderers.tracing.conversion:MarkdownWithLines")
         converted = self._finisher.convert(markdown, stage, budget)
         numbered = markdown._replace(values=list(map(str, range(len(marked.values)))))
         order = list(map(int, self._finisher.convert(numbered, stage, budget).values))
-        html, position = "".join(converted.chunks), 0
+        places = dict(counterparts(markdown.chunks[0], "".join(converted.chunks), order))
+        html, position = without_lines("".join(converted.chunks)), 0
         pieces: list[str] = []
-        for at, offset in sorted(dict(counterparts(markdown.chunks[0], html, order)).items()):
+        for at, offset in sorted(places.items()):
             pieces += (html[position:at], spelt_mark(_CONVERTED, len(self._converted)))
             self._converted.append(Converted(marked, offset))
             position = at

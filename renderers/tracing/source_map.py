@@ -1,13 +1,16 @@
 """One render, and where each part of it came from."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from renderers.errors import TemplateError
 from renderers.pipeline.records import Trace
 from renderers.skeleton import HOLE, Skeleton
+from renderers.tracing.cascade import OWN, css_cascade, mjml_cascade, mjml_defaults, own_rule
 from renderers.tracing.elements import (
     NUMBER_ATTRIBUTE,
     label_of,
@@ -19,6 +22,7 @@ from renderers.tracing.elements import (
 from renderers.tracing.origins import Coverage, Element, Origin, StyleRule
 from renderers.tracing.output import Output, agrees
 from renderers.tracing.rerun import Rerun, flattened
+from renderers.tracing.theme import origin_in_config
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -82,19 +86,40 @@ class SourceMap:
         node = self._nodes.get(number)
         if node is None:
             return Element("")
-        rules = tuple(self._rules_by_element.get(number, ()))
-        if (offset := self._offsets.get(number)) is None:
-            return Element(node.tag or "", rules=rules)
-        html, stretches = self.html, self._stretches.get(offset, ())
-        written = start_tag_at(html.text, offset)
+        html, written, stretches, origin = self.html, "", [], None
+        if (offset := self._offsets.get(number)) is not None:
+            written, stretches = start_tag_at(html.text, offset), self._stretches.get(offset, [])
+            origin = html.origin(offset, html.until_value(offset, offset + len(written)))
+        elif node.tag == "meta":
+            origin = html.find(f'name="{node.attributes.get("name")}"', 0)
+        if not origin and self._rerun and self._rerun.has_markdown:
+            origin = origin_in_config(node, self._rerun.templates.reader)
+        rules = (*self._rules_by_element.get(number, ()), *own_rule(written, origin))
+        ranked = css_cascade(rules, node.attributes.get("style") or "")
+        components = mjml_cascade(written, origin, self._mjml_defaults) if self.trace.mjml else ()
         return Element(
             node.tag or "",
-            html.origin(offset, html.until_value(offset, offset + len(written))),
+            origin,
             written,
             tuple(value for stretch in stretches for value in html.values_in(stretch)),
             tuple(dict.fromkeys(at for each in stretches[1:] for at in html.translations_in(each))),
-            rules,
+            tuple(rule for rule in ranked if rule.selector != OWN),
+            (*components, *(rule for rule in ranked if rule.selector == OWN)),
         )
+
+    def origin_of_word(self, number: int, word: str, occurrence: int = 0) -> Origin | None:
+        """What wrote a word of an element's own text. The number -1 is for text in no element."""
+        html, pattern = self.html, re.compile(re.escape(word))
+        stretches = self._stretches.get(self._offsets.get(number, -1), [])[1:]
+        found = (
+            at for each in stretches for at in pattern.finditer(html.text, each.start, each.stop)
+        )
+        at = next(islice(found, occurrence, None), None)
+        return html.origin(at.start()) if at else None
+
+    @cached_property
+    def _mjml_defaults(self) -> list[StyleRule]:
+        return mjml_defaults(self.html)
 
     def elements_at(self, file: str, line: int) -> list[int]:
         """The elements that a line wrote, filled or styled. Failing those, the ones it called."""

@@ -6,7 +6,7 @@ import { NUMBER, outline } from "./outline.js";
 const panel = document.getElementById("inspect");
 const details = document.getElementById("element");
 const numbered = `body[${NUMBER}], body [${NUMBER}]`;
-// What the panel tells of. It is kept by its `number`, `locale` and the `words` under the pointer,
+// What the panel tells of. It is kept by its `number`, `locale` and the `word` under the pointer,
 // and not as a node, so that it outlasts its frame. The server adds a `signature`.
 let selected = null;
 let isPinned = false;
@@ -48,7 +48,11 @@ function pin(is) {
 }
 
 const localeOf = (element) => element.ownerDocument.defaultView.frameElement.dataset.locale;
-const placeOf = (element, words = "") => ({ number: element.getAttribute(NUMBER), locale: localeOf(element), words });
+const placeOf = (element, word = { word: "", occurrence: 0 }) => ({
+  number: element.getAttribute(NUMBER) ?? "-1",
+  locale: localeOf(element),
+  ...word,
+});
 const isSelected = (place) => Object.keys(place).every((key) => place[key] === selected?.[key]);
 
 function select(place, options) {
@@ -58,16 +62,22 @@ function select(place, options) {
   askAgain();
 }
 
-/** The words of `element` itself that are under the pointer, if it holds other things too. */
-function looseWords(element, { clientX: x, clientY: y }) {
-  const range = element.ownerDocument.createRange();
-  const isUnderPointer = (node) => {
-    range.selectNode(node);
-    return [...range.getClientRects()].some((r) => r.left <= x && x <= r.right && r.top <= y && y <= r.bottom);
-  };
-  const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
-  const index = texts.findIndex(isUnderPointer);
-  return index < 0 ? "" : String(index);
+/** The word of `element` itself that is under the pointer, and how often it comes before that. */
+function wordAt(element, { clientX: x, clientY: y }) {
+  const page = element.ownerDocument;
+  const caret = page.caretPositionFromPoint?.(x, y) ?? page.caretRangeFromPoint?.(x, y);
+  const [node, offset] = [caret?.offsetNode ?? caret?.startContainer, caret?.offset ?? caret?.startOffset];
+  const texts = [...element.childNodes].filter((each) => each.nodeType === Node.TEXT_NODE);
+  if (!texts.includes(node)) return;
+  const words = [...node.data.matchAll(/[\p{L}\p{N}]+/gu)];
+  const found = words.find((each) => each.index + each[0].length >= offset) ?? words.at(-1);
+  if (!found) return;
+  const range = page.createRange();
+  range.selectNode(node);
+  const isUnder = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+  if (![...range.getClientRects()].some(isUnder)) return;
+  const before = [...texts.slice(0, texts.indexOf(node)).map((each) => each.data), node.data.slice(0, found.index)];
+  return { word: found[0], occurrence: before.join(" ").split(found[0]).length - 1 };
 }
 
 /** After the view has changed. The selection lasts for as long as the email is open. */
@@ -86,8 +96,8 @@ export function syncInspect() {
 /** Make a frame's document answer the pointer while Inspect is open. */
 export function inspectIn(page) {
   const aimedAt = (event) => {
-    const element = panel.hidden ? null : event.target.closest?.(numbered);
-    return element && placeOf(element, looseWords(element, event));
+    const element = panel.hidden ? null : (event.target.closest?.(numbered) ?? page.body);
+    return element && placeOf(element, wordAt(element, event));
   };
   page.addEventListener("mousemove", (event) => {
     const place = !isPinned && aimedAt(event);
@@ -98,7 +108,7 @@ export function inspectIn(page) {
     if (!place) return;
     event.preventDefault();
     event.stopPropagation();
-    const opens = event.altKey || (isPinned && isSelected(place));
+    const opens = event.altKey || (isPinned && place.number === selected.number);
     select(place);
     pin(true);
     await asking;

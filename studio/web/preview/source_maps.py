@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from renderers import TemplateError
 from renderers.cache import Cache
-from renderers.inspection import NUMBER_ATTRIBUTE, Element, SourceMap, number_elements
+from renderers.inspection import NUMBER_ATTRIBUTE, Element, Origin, SourceMap, number_elements
 from studio.check import Finding
 from studio.clients import Client, simulate
 from studio.web.preview.fixtures import Edit
@@ -28,6 +28,8 @@ class Inspected:
     number: int
     #: Finds the element again when a save has changed its number.
     signature: str
+    #: Of the word that is pointed at.
+    word_origin: Origin | None
 
 
 @lru_cache(maxsize=1)
@@ -52,7 +54,7 @@ class SourceMaps:
 
     @detached
     def element(
-        self, view: View, edits: Sequence[Edit], number: int, signature: str, words: int | None
+        self, view: View, edits: Sequence[Edit], number: int, signature: str, word: tuple[str, int]
     ) -> Inspected | None:
         """The element with `signature` that is nearest to `number`. None if nothing renders."""
         with self._lock, suppress(TemplateError):
@@ -60,8 +62,8 @@ class SourceMaps:
             signatures = _signatures(source_map.email.html or "")
             alike = (each for each, its in signatures.items() if its == signature)
             number = min(alike, key=lambda each: abs(each - number), default=number)
-            if element := source_map.element(number):
-                return Inspected(element, number, signatures.get(number, ""))
+            origin = source_map.origin_of_word(number, *word) if word[0] else None
+            return Inspected(source_map.element(number), number, signatures.get(number, ""), origin)
         return None
 
     @detached

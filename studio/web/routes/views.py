@@ -119,7 +119,7 @@ def element(name: str) -> str:
         unsaved_edits(),
         request.form.get("number", -1, type=int),
         request.form.get("signature", ""),
-        request.form.get("words", type=int),
+        (request.form.get("word", ""), abs(request.form.get("occurrence", 0, type=int))),
     )
     return render_template("panels/element.html", found=found, view=view, locale=locale)
 

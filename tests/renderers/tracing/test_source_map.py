@@ -211,3 +211,54 @@ def test_each_element_of_the_examples_is_written_where_the_map_says():
             if (at := each.origin) and not at.code and not at.file.endswith(".md"):
                 line = renderer.reader().text(at.file).split("\n")[at.line - 1]
                 assert f"<{each.tag}" in line or "<mj-" in line, (entry.name, each)
+
+
+def declared(found):
+    """Each declaration for an element, the weakest first, with a minus before a loser."""
+    rules = (*found.rules, *found.own_rules)
+    return [f"{'-' * s.overridden}{r.selector} {s.name}" for r in rules for s in r.styles]
+
+
+@pytest.mark.parametrize(
+    ("css", "own", "expected"),
+    [
+        (".a { color: red } p { color: blue }", "", ["-p color", ".a color"]),
+        (".a { color: red } p { color: red }", "", ["-p color", ".a color"]),
+        (".a { color: red } p { color: blue !important }", "", ["p color", "-.a color"]),
+        ("p { color: red }", "color: blue", ["-p color", "element color"]),
+        ("p { color: red !important }", "color: blue", ["p color", "-element color"]),
+        ("p { margin-top: 1px } .a { margin: 0 }", "", ["-p margin-top", ".a margin"]),
+        ("p { margin: 0 } .a { margin-top: 1px }", "", ["p margin", ".a margin-top"]),
+        ("@layer x { .a { color: red } } p { color: blue }", "", ["p color", "-.a color"]),
+        ("p { width: 1rem } .a { width: 2rem }", "", ["-p width", ".a width"]),
+    ],
+)
+def test_a_declaration_that_lost_is_marked(css, own, expected):
+    source_map = mapped({"a.html": f'<style>{css}</style><p class="a" style="{own}">Hi</p>'})
+    assert declared(element(source_map, "p")) == expected
+
+
+def test_a_component_has_what_mj_attributes_give_it():
+    source = """<mjml><mj-head><mj-attributes>
+    <mj-class name="big" font-size="20px" />
+    <mj-text color="red" font-size="9px" />
+    <mj-all font-family="Arial" border-radius="0" />
+    </mj-attributes></mj-head><mj-body><mj-section><mj-column>
+    <mj-text mj-class="big" color="blue">Hi</mj-text></mj-column></mj-section></mj-body></mjml>"""
+    found = element(mapped({"a.mjml": source}), "td > div[style*=blue]")
+    assert declared(found) == [
+        *("mj-all font-family", "-mj-text color", "-mj-text font-size"),
+        *("mj-class big font-size", "element color"),
+    ]
+    assert [rule.origin.line for rule in found.own_rules] == [4, 3, 2, 6]
+
+
+def test_a_loose_word_has_its_own_line_and_not_its_containers():
+    files = {
+        "a.html": "---\nlayout: _l\n---\nHi\n<b>x</b>\nHi",
+        "_l.html": "Top<div>{{ content }}</div>",
+    }
+    source_map = mapped(files)
+    words = [(number(source_map, "div"), "Hi", n) for n in (0, 1)] + [(-1, "Top", 0)]
+    places = [chain(source_map.origin_of_word(*word))[0] for word in words]
+    assert places == ["a.html:4", "a.html:6", "_l.html:1"]

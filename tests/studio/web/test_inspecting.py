@@ -194,3 +194,12 @@ def test_axe_finds_no_fault_in_any_view(visit, folder, width, theme):
             folder.edit("welcome.html", "Go", "{{ absent }}")
             expect(page.locator("#stand-ins")).to_be_visible()
     assert not faults, faults
+
+
+def test_loose_text_has_its_own_line_and_a_rule_that_lost_is_struck_out(visit, folder):
+    body = '<div style="color: blue">\n<b></b>\nLoose</div>'
+    folder.write("a.html", "<style>div { color: red }</style>" + body)
+    page = visit("/preview/a?panel=inspect")
+    shown(page, "div").hover(position={"x": 9, "y": 9})
+    expect(page.locator("#origin")).to_have_text("a.html:3")
+    expect(page.locator("#element del")).to_have_text("color: red")
