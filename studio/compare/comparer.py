@@ -15,8 +15,8 @@ from typing import Any
 from renderers import Renderer, TemplateError
 from renderers.inspection import is_subject
 from studio.compare import FOLDER_VARIABLE, SAVE_FIXTURES
-from studio.compare.differences import differences
-from studio.compare.fixtures import FixtureMaker, PartRender, path_of
+from studio.compare.differences import differences, parts_of
+from studio.compare.fixtures import FixtureMaker, path_of
 from studio.compare.reads import RECORDING, REPLAYING, Reads
 from studio.error_details import with_cause
 
@@ -55,6 +55,7 @@ class Comparer:
         self._make_renderer, self._locale, self._isolated = make_renderer, locale, isolated
         self._folder = Path(os.environ[FOLDER_VARIABLE])
         self._alone: dict[Part, Renderer] = {}
+        self._makers: dict[str, FixtureMaker] = {}
         self._lock = threading.RLock()
         # Even if nothing is rendered, the report lists the emails.
         atexit.unregister(_list_at_exit)
@@ -81,7 +82,7 @@ class Comparer:
             RECORDING.reset(token)
         with self._lock, self._reporting(part), _replaying(reads), self._isolated():
             context = reads.replayed(dict(variables), lambda value: stand_in(reads, value))
-            self._compare(part, context, PartRender(part.kind, str(output[0]), reads))
+            self._compare(part, context, str(output[0]), reads)
 
     def _find(self, name: object, path: str | None) -> Part | None:
         """By path where both sides have one, since their roots may differ."""
@@ -105,30 +106,23 @@ class Comparer:
     def _renderer(self) -> Renderer:
         return self._make_renderer()
 
-    @cached_property
-    def _fixtures(self) -> FixtureMaker | None:
-        return FixtureMaker(self._renderer) if (self._folder / SAVE_FIXTURES).exists() else None
-
-    def _compare(self, part: Part, context: dict[str, Any], theirs: PartRender) -> None:
+    def _compare(self, part: Part, context: dict[str, Any], theirs: str, reads: Reads) -> None:
+        body = "html" if part.kind == "html" else "text"
         # Alone, since the application may give each part another context.
         if part not in self._alone:
-            engine = self._renderer.config.emails.get(part.email, {}).get("engine")
-            files = {"html" if part.kind == "html" else "text": part.file}
-            emails = {_ALONE: files | ({"engine": engine} if engine else {})}
-            self._alone[part] = self._renderer.copy(
-                config=replace(self._renderer.config, emails=emails)
-            )
+            config = self._renderer.config
+            engine = {k: v for k, v in config.emails.get(part.email, {}).items() if k == "engine"}
+            config = replace(config, emails={_ALONE: {body: part.file, **engine}})
+            self._alone[part] = self._renderer.copy(config=config)
         locale = self._locale()
-        trace = self._alone[part].trace(_ALONE, context, locale)
-        ours = trace.authored if trace.mjml else trace.email.html or trace.email.text
-        found = differences(part.kind, theirs.output, ours or "")
+        ours = parts_of(self._alone[part].trace(_ALONE, context, locale))[body]
+        found = differences(part.kind, theirs, ours)
         self._write(**asdict(part), differences=[{**asdict(d), "cause": d.cause} for d in found])
-        if self._fixtures:
+        if (self._folder / SAVE_FIXTURES).exists():
             with suppress(Exception):  # The report names each email that got no fixture.
-                if fixture := self._fixtures.after(
-                    part.email, replace(theirs, output=ours or ""), locale
-                ):
-                    self._write(fixture=fixture)
+                if part.email not in self._makers:
+                    self._makers[part.email] = FixtureMaker(self._renderer, part.email)
+                self._write(fixture=self._makers[part.email].after(part.kind, ours, reads, locale))
 
     @contextmanager
     def _reporting(self, part: Part | None) -> Iterator[None]:

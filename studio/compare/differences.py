@@ -8,6 +8,8 @@ from urllib.parse import unquote, unquote_plus
 
 from selectolax.lexbor import LexborHTMLParser
 
+from renderers.inspection import Trace
+
 _UNSEEN = ["head", "style", "script", "title", "mj-head"]
 
 
@@ -23,6 +25,12 @@ class Difference:
         """The same for differences that are alike but for their data: the signs that one lacks."""
         theirs, ours = (set(re.findall(r"[^\w\s]", text)) for text in (self.theirs, self.ours))
         return "".join(sorted(theirs ^ ours))
+
+
+def parts_of(trace: Trace) -> dict[str, str]:
+    """MJML is given as it is before compiling, which is how the application's engine leaves it."""
+    html = trace.authored if trace.mjml else trace.email.html
+    return {"subject": trace.email.subject, "text": trace.email.text, "html": html or ""}
 
 
 def differences(part: str, theirs: str, ours: str) -> list[Difference]:

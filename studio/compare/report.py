@@ -66,15 +66,17 @@ class Report:
                 shown.update(best["branches"])
                 for draft in best["drafts"] if number == 0 else ():
                     Path(draft).unlink(missing_ok=True)
-                path = next(_free_paths(best["stem"], best["taken"]))
+                path = next(_free_paths(Path(best["path"]), best["taken"]))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(best["text"], "utf-8")
                 yield path
 
 
-def _free_paths(stem: str, taken: list[str]) -> Iterator[Path]:
+def _free_paths(default: Path, taken: list[str]) -> Iterator[Path]:
+    # In an email's own folder, a fixture's label is its whole name.
+    start = "" if default.stem == DEFAULT else f"{default.stem}."
     for number in count(1):
         label = DEFAULT if number == 1 else f"case-{number}"
-        path = Path(f"{stem}.yaml" if label == DEFAULT else f"{stem}.{label}.yaml")
+        path = default if number == 1 else default.with_stem(start + label)
         if label not in taken and not path.exists():
             yield path

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from functools import cached_property
 from types import FunctionType
 from typing import Any
@@ -47,8 +48,8 @@ class Draft:
 
     @property
     def suffix(self) -> str:
-        has_dates = any(isinstance(value, date) for _, value in leaves(self.context))
-        return ".yaml" if has_dates else ".json"
+        needs_yaml = any(isinstance(value, date | Decimal) for _, value in leaves(self.context))
+        return ".yaml" if needs_yaml else ".json"
 
     @property
     def has_functions(self) -> bool:
@@ -60,10 +61,18 @@ class Draft:
         data = _without_functions(self.context)
         if self.suffix == ".json":
             return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
-        import yaml
+        return as_yaml(data)
 
-        dumper = type("Dumper", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})
-        return str(yaml.dump(data, None, dumper, allow_unicode=True, sort_keys=False))
+
+def as_yaml(context: dict[str, Any]) -> str:
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: Any) -> bool:
+            return True
+
+    Dumper.add_representer(Decimal, lambda dumper, n: dumper.represent_scalar("!decimal", str(n)))
+    return yaml.dump(context, None, Dumper, allow_unicode=True, sort_keys=False)
 
 
 def draft(renderer: Renderer, name: str) -> Draft:

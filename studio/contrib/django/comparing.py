@@ -15,13 +15,14 @@ from studio.compare.comparer import Comparer
 from studio.compare.reads import RECORDING, REPLAYING
 from studio.contrib.django.application import REQUEST, DjangoApplication
 
-_render, _resolve = Template.render, Variable.resolve
+_render, _resolve, _getitem = Template.render, Variable.resolve, Context.__getitem__
 _NOT_READ = object()
 
 
 def watch_django() -> None:
     Template.render = _watched_render  # type: ignore[method-assign, assignment]
     Variable.resolve = _noted_resolve  # type: ignore[method-assign, assignment]
+    Context.__getitem__ = _noted_getitem  # type: ignore[method-assign, assignment]
     _comparer(None)  # It lists the emails at exit, if nothing is rendered.
 
 
@@ -57,6 +58,13 @@ def _is_default(engine: Engine) -> bool:
     return False
 
 
+def _noted_getitem(context: Context, name: str) -> Any:
+    value = _getitem(context, name)
+    if reads := RECORDING.get():
+        reads.variables.setdefault(name, value)
+    return value
+
+
 def _noted_resolve(variable: Any, context: Any) -> Any:
     """Both engines come through here, so ours is given what theirs found."""
     reads = REPLAYING.get() or RECORDING.get()
@@ -73,7 +81,6 @@ def _noted_resolve(variable: Any, context: Any) -> Any:
             type(variable)("found"), {"found": reads.replayed(found, lambda same: same)}
         )
     value = _resolve(variable, context)
-    reads.variables.setdefault(name, root)
     # Django gives empty text for some failures, which ours has to meet for itself.
     if (value is root and not path) or (type(value) is str and not value):
         return reads.tapped(value)

@@ -23,7 +23,8 @@ def effects():
 """,
     "templates/email/busy.txt": """{% load effects i18n %}{% effects %}{% translate "Yes" %}
 {% for n in data.numbers %}{{ n }}{% endfor %} {{ ticket }} {{ user.username }} {{ request.path }}
-{{ user.date_joined|date:"Y" }} {{ user.groups.count }}""",
+{{ user.date_joined|date:"Y" }} {{ user.groups.count }}
+{% blocktranslate %}Bye {{ team }}{% endblocktranslate %}""",
     "templates/email/typo.txt": "{{ user.nmae }}",
     "shop/tests.py": """
 from itertools import count
@@ -38,6 +39,7 @@ class Effects(TestCase):
         user, ticket = User.objects.create(username="ada", password="secret"), count(1).__next__
         for number in (1, 2):
             context = {"data": {"numbers": iter("ab")}, "ticket": ticket, "user": user}
+            context["team"] = "Fern"
             with self.assertNumQueries(3), translation.override("de"):
                 text = render_to_string("email/busy.txt", context, RequestFactory().get("/here"))
             assert text.startswith(f"Ja\\nab {number} ada /here"), text
@@ -64,5 +66,6 @@ def test_a_projects_parallel_tests_are_compared_and_left_undisturbed(project):
 
     saved = (project.root / "templates/email/busy.yaml").read_text()
     assert "username: ada" in saved
+    assert "team: Fern" in saved
     assert "secret" not in saved
     assert "/auth/reset/" in project.mailstudio("render", "registration/password_reset")
