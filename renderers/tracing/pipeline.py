@@ -39,9 +39,14 @@ class TracingPipeline(Pipeline):
         # A value that is refused inside a macro or a captured block has only that block's line.
         is_vague = error.phase == "escape" or not error.line
         if error.snippet and is_vague and getattr(error, "limit", "") != "timeout":
+            from renderers.tracing.blame import responsible_call
             from renderers.tracing.source_map import locate
 
+            read = self._reader().text
             if at := locate(error, partial(self._reruns, name, context, locale)):
+                if error.phase == "escape" and (call := responsible_call(at, read)) is not at:
+                    error.message += f" (printed at {at.file}:{at.line})"
+                    at = call
                 error.file, error.line, error.column = at.file, at.line, at.column
         super()._locate(error, name, context, locale)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol, cast
 
 from renderers.engines.handlebars.calls import resolved
-from renderers.engines.handlebars.expressions import compile_expression
+from renderers.engines.handlebars.expressions import compile_expression, missing
 from renderers.engines.handlebars.indentation import indented
 from renderers.engines.handlebars.state import (
     PARTIAL_BLOCK,
@@ -15,9 +15,9 @@ from renderers.engines.handlebars.state import (
     Site,
     Step,
 )
-from renderers.engines.handlebars.syntax import Partial, Slot
+from renderers.engines.handlebars.syntax import Partial, Path, Slot
 from renderers.engines.handlebars.values import overlay, show
-from renderers.errors import TemplateNotFoundError
+from renderers.errors import MissingVariableError, TemplateNotFoundError
 from renderers.runtime.access import ABSENT
 
 
@@ -95,7 +95,14 @@ def handlebars_partial(
         if block is not None:
             visible = {**visible, **_close_over(definitions, scope), PARTIAL_BLOCK: (block, scope)}
         inner.definitions = visible
-        return partial(inner, out)
+        try:
+            return partial(inner, out)
+        except MissingVariableError as error:
+            # An argument that the context lacks is the fault of the call.
+            path = dict(node.named).get((error.name or "").partition(".")[0])
+            if isinstance(path, Path) and compile_expression(path, site)(scope) is ABSENT:
+                raise missing(path, scope, site) from None
+            raise
 
     return _nested(indented(step, node.indent))
 

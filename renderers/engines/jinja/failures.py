@@ -29,16 +29,25 @@ def fail_compiling(error: Exception, source: Source, line: int, limits: Limits) 
 
 
 def fail_rendering(error: Exception, source: Source, limits: Limits) -> NoReturn:
-    """The place is that of the innermost template in the traceback."""
+    """The place is that of the innermost template, or of the call that lacks an argument."""
     line, culprit = 1, None
-    for frame, number in walk_tb(error.__traceback__):
+    frames = list(walk_tb(error.__traceback__))
+    failed = frames[-1][0].f_locals.get("self") if isinstance(error, MissingVariableError) else None
+    for frame, number in frames:
         if frame.f_code.co_filename == "<template>":
+            if failed is not None and _is_argument(failed, frame.f_locals):
+                break
             template = frame.f_globals["TEMPLATE"]
             source, line, culprit = template.source, template.origins[number - 1], None
         elif frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
             culprit = culprit or frame.f_code.co_name
     line += source.first_line - 1
     raise_located(error, source, line, limits, explain=lambda _: _described(error, source, culprit))
+
+
+def _is_argument(value: object, variables: dict[str, object]) -> bool:
+    """A compiled macro has each argument as `v1`, and as its call gave it as `v1_given`."""
+    return any(held is value and f"{name}_given" in variables for name, held in variables.items())
 
 
 def _described(error: Exception, source: Source, culprit: str | None) -> TemplateRenderError:

@@ -28,12 +28,17 @@ class _Parser(Parser):
             self.fail_eof()
         try:
             parsed = super().parse_statement()
-        except TemplateSyntaxError as error:
-            if "unclosed translation" in str(error):
-                error.lineno = self.opening_line
+        except TemplateSyntaxError:
+            if name == "trans" and self._next_of("trans", "endtrans") != "endtrans":
+                self.fail("{% trans %} is never closed: add {% endtrans %}", self.opening_line)
             raise
         self.opening_line = outer
         return parsed
+
+    def _next_of(self, *names: str) -> str | None:
+        """Skip to the first of these words."""
+        words = (token.value for token in self.stream if token.type == "name")
+        return next((word for word in words if word in names), None)
 
     def fail_eof(self, end_tokens: object = None, lineno: object = None) -> NoReturn:
         name = self._tag_stack[-1]

@@ -9,7 +9,7 @@ from renderers.engines.liquid.library import IncludeNode, RenderNode
 from renderers.engines.liquid.outlining import subject_name
 from renderers.engines.liquid.tags.loops import ForLoop, items_of
 from renderers.engines.liquid.values import Missing, to_text
-from renderers.errors import TemplateRenderError, TemplateSyntaxError
+from renderers.errors import MissingVariableError, TemplateRenderError, TemplateSyntaxError
 from renderers.runtime.access import is_list
 
 
@@ -35,8 +35,7 @@ def _include(compiler: TagCompiler, node: IncludeNode) -> Statement:
             frame.measure()
             for keyword, value in names.items():
                 frame.bind(keyword, value)
-            with frame.budget:
-                interrupt = body(frame)
+            interrupt = _call(body, frame, names)
             for keyword in names:
                 frame.unbind(keyword)
             if interrupt:
@@ -59,9 +58,8 @@ def _render(compiler: TagCompiler, node: RenderNode) -> Statement:
         inner = Frame(frame.context, frame.run, frame.chunks, frame.values)
         inner.isolated = True
         inner.variables.update(names)
-        with frame.budget:
-            if interrupt := body(inner):
-                interrupt.fail_outside_a_loop()
+        if interrupt := _call(body, inner, names):
+            interrupt.fail_outside_a_loop()
 
     def render(frame: Frame) -> None:
         body = find(name, frame)
@@ -79,6 +77,17 @@ def _render(compiler: TagCompiler, node: RenderNode) -> Statement:
         return None
 
     return render
+
+
+def _call(body: Statement, frame: Frame, arguments: dict[str, Any]) -> Interrupt | None:
+    try:
+        with frame.budget:
+            return body(frame)
+    except MissingVariableError as error:
+        for value in arguments.values():
+            if type(value) is Missing and value.name == error.name:
+                raise value.error() from None  # Anew, so that it gets the line of the call.
+        raise
 
 
 def _arguments(compiler: TagCompiler, node: IncludeNode | RenderNode) -> dict[str, Evaluator]:

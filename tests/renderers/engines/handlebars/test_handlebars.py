@@ -112,7 +112,7 @@ def test_a_syntax_error_says_what_and_where(handlebars, source, line, says):
         "{{same value=gone}}",
         "{{#each gone}}x{{/each}}",
         '{{t "%(a)s" a=gone}}',
-        '{{#*inline "p"}}{{gone}}{{/inline}}{{> p gone=other}}',
+        '{{#*inline "p"}}{{given}}{{/inline}}{{> p given=gone}}',
     ],
 )
 def test_using_a_missing_variable_is_an_error_only_when_strict(handlebars, source):

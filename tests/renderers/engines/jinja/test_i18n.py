@@ -5,6 +5,8 @@ from babel.messages import Catalog
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from babel.messages.pofile import write_po
 
+from renderers import TemplateSyntaxError
+
 
 def catalogue_for(source, translation, **options):
     """A German catalogue for the one message that Babel extracts from `source`."""
@@ -59,3 +61,19 @@ def test_the_applications_own_gettext_wins(render):
 def test_a_missing_count_is_plural_when_not_strict(render):
     source = "{% trans n=nope %}a day{% pluralize %}days{% endtrans %}"
     assert render(source, strict=False) == "days"
+
+
+@pytest.mark.parametrize(
+    ("rest", "line"),
+    [
+        ("", 1),
+        ("{% if x %}{% endif %}", 1),
+        ("{% trans %}b{% endtrans %}", 1),
+        ("{{ user.name }}", 1),
+        ("{% if x %}{% endif %}{% endtrans %}", 2),
+    ],
+)
+def test_an_unclosed_trans_is_reported_where_it_opens(render, rest, line):
+    with pytest.raises(TemplateSyntaxError) as raised:
+        render("{% trans %}a\n" + rest)
+    assert (raised.value.line, "never closed" in raised.value.message) == (line, line == 1)
