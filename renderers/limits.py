@@ -1,7 +1,7 @@
 """How much one template may cost, and the running account of one render."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from time import monotonic, thread_time
 from typing import TypeVar
 
@@ -18,6 +18,8 @@ _LONGEST_TIMEOUT = 86_400
 #: Seconds that one render may wait, for a database or a busy host, beyond its timeout.
 LONGEST_WAIT = 60
 _MANY = 200
+#: In characters that a template has printed.
+LARGE = MIB // 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,13 +82,23 @@ def too_many_digits() -> TemplateLimitError:
 class Budget:
     """What is left of the limits in one render. Engines report to it as they work."""
 
-    __slots__ = ("_last_moment", "_work_deadline", "deadline", "depth", "limits", "memory", "steps")
+    __slots__ = (
+        "_last_moment",
+        "_work_deadline",
+        "deadline",
+        "depth",
+        "is_large",
+        "limits",
+        "memory",
+        "steps",
+    )
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.steps = limits.loop_steps
         self.memory = limits.memory
         self.depth = 0
+        self.is_large = False
         self.restart()
 
     def restart(self) -> None:
@@ -104,6 +116,13 @@ class Budget:
         """Pay for work that another process did."""
         self._work_deadline -= seconds
         self.deadline -= seconds
+
+    def make_room(self) -> None:
+        """For a `LARGE` email, which inlining and MJML make several times longer."""
+        if not self.is_large:
+            self.is_large = True
+            self.limits = replace(self.limits, output_size=4 * self.limits.output_size)
+            self.charge(-2 * self.limits.timeout)
 
     def check_time(self) -> None:
         if monotonic() > self.deadline:

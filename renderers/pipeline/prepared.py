@@ -16,7 +16,7 @@ from renderers.files.variants import SelectedVariant
 from renderers.finishing.assets import Assets
 from renderers.finishing.finisher import Finisher, Recipe, TemplateText
 from renderers.finishing.plan import Steps
-from renderers.limits import Budget
+from renderers.limits import LARGE, Budget
 from renderers.locales import direction
 from renderers.markdown.theme import Theme
 from renderers.markup.entities import STANDARD_ENTITIES, html_escaper
@@ -260,7 +260,9 @@ def is_markdown(source: Source) -> bool:
 def _output(file: CompiledFile, variables: dict[str, Any], run: Run) -> Skeleton:
     skeleton = file.template.render(variables, run)
     # Measured before it is joined: a loop can print one long value a million times.
-    run.budget.allocate(skeleton.size)
+    run.budget.allocate(size := skeleton.size)
+    if size > LARGE:
+        run.budget.make_room()
     return skeleton
 
 

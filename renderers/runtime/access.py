@@ -8,18 +8,18 @@ from typing import Any, Final
 
 from renderers.errors import TemplateRenderError
 from renderers.runtime.failures import raised_by
+from renderers.runtime.iterators import items_of
 from renderers.runtime.kinds import (
     SCALARS,
     by_value,
     is_model,
     lazy_text,
     proxy_reader,
-    read_once,
     unproxied,
 )
 from renderers.runtime.methods import Method
 from renderers.runtime.object_copies import Unreadable
-from renderers.runtime.run import CURRENT_RUN, is_strict
+from renderers.runtime.run import is_strict
 
 #: Values of these types need no `settled`.
 SETTLED = SCALARS | {dict, list, tuple}
@@ -118,7 +118,7 @@ def settled(value: Any) -> Any:
         value._refuse()
         return None
     if issubclass(value.__class__, Iterator):
-        return _items_of(value)
+        return items_of(value)
     text = lazy_text(value)
     return value if text is None else text
 
@@ -130,15 +130,6 @@ def _may_be_lazy(kind: type) -> bool:
     if not issubclass(kind, Sized):
         return issubclass(kind, Iterator)
     return hasattr(kind, "__add__") and not issubclass(kind, str | bytes | list | tuple | Mapping)
-
-
-def _items_of(iterator: Iterator[Any]) -> list[Any]:
-    run = CURRENT_RUN.get()
-    if id(iterator) not in run.iterators:
-        if run.strict and getattr(iterator, "gi_frame", True) is None:
-            raise TemplateRenderError("a generator was used up before this render. Make it a list")
-        run.iterators[id(iterator)] = iterator, list(map(read_once, run.budget.each(iterator)))
-    return run.iterators[id(iterator)][1]
 
 
 def is_list(value: Any) -> bool:

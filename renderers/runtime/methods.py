@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from renderers.errors import TemplateError, TemplateRenderError
 from renderers.runtime.failures import raised_by
+from renderers.runtime.iterators import replayable
 from renderers.runtime.kinds import unproxied
 from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN, is_strict
@@ -80,8 +81,9 @@ def call_helper(
     name: str, function: Callable[..., Any], arguments: Iterable[Any], named: dict[str, Any]
 ) -> Any:
     """Call the application's function for a template, and pay for its result."""
+    named = named and {key: replayable(value) for key, value in named.items()}
     try:
-        result = function(*arguments, **named)
+        result = function(*map(replayable, arguments), **named)
     except (TemplateError, RecursionError, MemoryError):
         raise
     except Exception as error:

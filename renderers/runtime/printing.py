@@ -17,8 +17,11 @@ TEXT_KEY = "__str__"
 _CONTAINERS = (list, tuple, set, frozenset, dict)
 
 
-def printable(value: Any) -> str:
-    """`None` prints nothing, an enum its value, and what has `__html__` is markup."""
+def printable(value: Any, safe_str: bool = False) -> str:
+    """`None` prints nothing, an enum its value, and what has `__html__` is markup.
+
+    With `safe_str`, so is what a `__str__` gives as markup, as in Django.
+    """
     if type(value) in TEXT_TYPES or issubclass(type(value), Markup):
         return value  # type: ignore[no-any-return]
     if value is None:
@@ -26,7 +29,7 @@ def printable(value: Any) -> str:
     if type(value) in SCALARS:
         return str(value)
     if (target := unproxied(value)) is not value:
-        return printable(target)
+        return printable(target, safe_str)
     if isinstance(value, Enum):
         return printable(value.value)
     kind = value.__class__
@@ -38,10 +41,15 @@ def printable(value: Any) -> str:
     run.budget.allocate(weigh(value, run.budget))
     if run.strict and not has_own_text(kind):
         raise no_text(kind.__name__)
-    text = str.__str__(str(value))
+    text = as_text(value, safe_str)
     if run.strict and not isinstance(value, str) and is_description(text, kind):
         raise no_text(kind.__name__)
     return text
+
+
+def as_text(value: Any, safe_str: bool) -> str:
+    text = str(value)
+    return Markup(text) if safe_str and hasattr(text, "__html__") else str.__str__(text)
 
 
 def keeping_none(given: Any, result: Any) -> Any:

@@ -1,6 +1,6 @@
 """One render in progress: everything that an engine may reach besides its context."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,8 +26,8 @@ class Run:
     _capture: Callable[[Skeleton, Budget, bool], str]
     untrusted: bool
     strict: bool = True
-    #: By its id, each iterator that has been read, and its items.
-    iterators: dict[int, tuple[object, list[Any]]] = field(default_factory=dict)
+    #: By its id, each iterator that has been read or value that may hold one, and its replacement.
+    replays: dict[Hashable, tuple[object, Any]] = field(default_factory=dict)
 
     def capture(self, skeleton: Skeleton, html: bool) -> str:
         """Output as a value that can be filtered, compared or printed later."""

@@ -80,3 +80,14 @@ def test_the_fixed_limit_on_digits_is_named(file, source):
     with pytest.raises(TemplateLimitError, match="4,300") as raised:
         in_memory({file: source}).render("t", {"n": 10**3000})
     assert raised.value.limit == "digits"
+
+
+@pytest.mark.parametrize("file", ["t.html", "t.dtl"])
+def test_inlining_may_take_a_large_report_past_the_output_size(file):
+    style = f"<style>td {{ font-family: {'Helvetica, ' * 60}serif }}</style>"
+    rows = "{% for row in rows %}<tr><td>{{ row }}</td></tr>{% endfor %}"
+    renderer = in_memory({file: f"{style}<table>{rows}</table>"})
+    row = "word " * 130 + "end"
+    assert len(renderer.render("t", {"rows": [row] * 5_000}).html) > Limits().output_size
+    with pytest.raises(TemplateLimitError, match="output_size"):
+        renderer.render("t", {"rows": [row] * 10_000})

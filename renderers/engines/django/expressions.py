@@ -1,6 +1,7 @@
 """Django's expressions, which in a strict render tell a missing value from an empty one."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, Self
 
 from django.template import Context, Variable, VariableDoesNotExist, defaultfilters
@@ -10,6 +11,7 @@ from django.utils.safestring import SafeString
 from renderers.engines.django.lookups import Lookup
 from renderers.errors import MissingVariableError
 from renderers.markup.urls import is_in_url, joined_value
+from renderers.runtime.iterators import replayable
 from renderers.runtime.printing import keeping_none, printable
 from renderers.skeleton import UrlEncoded
 
@@ -61,6 +63,13 @@ class Expression(FilterExpression):
         first = getattr(self.filters[0][0], "__code__", None) if self.filters else None
         self._takes_text = first is not None and first.co_qualname.startswith("stringfilter.")
         self.raw = bool(self.filters) and self.filters[-1][0] is defaultfilters.safe
+        #: The name of its first filter that is the application's.
+        self.helper: str | None = None
+        for index, (function, arguments) in enumerate(self.filters):
+            if function.__module__.partition(".")[0] not in ("django", "renderers"):
+                names = (name for name, known in parser.filters.items() if known is function)
+                self.helper = self.helper or next(names, None)
+                self.filters[index] = _replaying(function), arguments
 
     def _keep_in_url(self) -> None:
         """In `base|add:"?t="|add:token`, the token could not be told apart once it is joined."""
@@ -91,13 +100,17 @@ class Expression(FilterExpression):
             return value
         if self._takes_text and not isinstance(value, SafeString):
             # Django would spell out None, a dict or an enum's name.
-            value = printable(value)
+            value = printable(value, safe_str=True)
             value = SafeString(value) if hasattr(value, "__html__") else value
         rest: Any = FilterExpression.__new__(FilterExpression)
         rest.var, rest.is_var, rest.filters = value, False, self.filters
         result = keeping_none(value, rest.resolve(context))
         is_encoded = type(result) is str and self.filters[-1][0] is defaultfilters.urlencode
         return UrlEncoded(result) if is_encoded else result
+
+
+def _replaying(function: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(function)(lambda *args, **named: function(*map(replayable, args), **named))
 
 
 def _adding_between(before: str, after: str) -> Callable[[Any, Any], Any]:

@@ -4,11 +4,13 @@ from traceback import walk_tb
 from typing import Any, NoReturn
 
 from django import template
+from django.template.loader_tags import IncludeNode
 from django.urls import NoReverseMatch
 
 from renderers.engines.django.expressions import Expression, Missing
 from renderers.engines.django.output import Output
 from renderers.errors import (
+    MissingVariableError,
     TemplateError,
     TemplateNotFoundError,
     TemplateRenderError,
@@ -39,11 +41,12 @@ def fail_to_render(error: Exception, out: Output) -> NoReturn:
         )
         if issubclass(type(actor), Expression):
             source, line, culprit = actor.origin.source, actor.line, None
-            own = (function for function, _ in actor.filters if _is_applications(function))
-            helper = getattr(next(own, None), "_filter_name", None)
+            helper = actor.helper
         elif issubclass(type(actor), template.Node) and hasattr(_origin(actor), "source"):
             source, line, tag = actor.origin.source, actor.token.lineno, actor.token.contents
             culprit, helper = None, tag.partition(" ")[0]
+            if _passes_missing(actor, error):
+                break
         if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
             culprit = culprit or frame.f_code.co_qualname
     failure = _described(error, out, tag, culprit)
@@ -52,8 +55,10 @@ def fail_to_render(error: Exception, out: Output) -> NoReturn:
     raise_located(error, source, line, out.run.budget.limits, explain=lambda _: failure)
 
 
-def _is_applications(function: object) -> bool:
-    return function.__module__.partition(".")[0] not in _OUR_PACKAGES
+def _passes_missing(node: object, error: Exception) -> bool:
+    """Whether it is an `include` that passes on the variable which `error` finds missing."""
+    given = node.extra_context.values() if isinstance(node, IncludeNode) else ()
+    return isinstance(error, MissingVariableError) and any(e.token == error.name for e in given)
 
 
 def _origin(node: template.Node) -> object:

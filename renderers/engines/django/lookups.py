@@ -15,10 +15,12 @@ class Lookup(Variable):
 
     __slots__ = ()
 
-    def _resolve_lookup(self, context: Any) -> Any:
+    def resolve(self, context: Any) -> Any:
+        if self.translate or self.lookups is None:
+            return super().resolve(context)
         value = context
         try:
-            for name in self.lookups or ():
+            for name in self.lookups:
                 if value is context or type(value) is dict:
                     found = value.get(name, ABSENT)
                     value = (

@@ -12,7 +12,7 @@ from typing import Any, cast
 from django.template import Context, Node, NodeList, VariableDoesNotExist
 from django.template import defaulttags as tags
 from django.template.base import TextNode, VariableNode
-from django.template.library import SimpleBlockNode, SimpleNode
+from django.template.library import InclusionNode, SimpleBlockNode, SimpleNode
 from django.template.loader_tags import (
     BLOCK_CONTEXT_KEY,
     BlockContext,
@@ -27,6 +27,8 @@ from django.utils.safestring import SafeString, mark_safe
 from renderers.engines.django import translating
 from renderers.engines.django.expressions import Expression
 from renderers.engines.django.output import OUTPUT
+from renderers.runtime.access import settled
+from renderers.runtime.iterators import replayable
 from renderers.runtime.kinds import in_order
 from renderers.skeleton import HOLE, splice
 
@@ -92,7 +94,7 @@ class LoopItems:
     def resolve(self, context: Context, ignore_failures: bool) -> Any:
         items = self.expression.resolve(context, not self.expression.strict)
         budget = OUTPUT.get().run.budget
-        if not hasattr(items, "__len__"):
+        if not hasattr(items := settled(items), "__len__"):
             return items and list(budget.each(items))
         budget.step(len(items))
         return in_order(items)
@@ -185,19 +187,31 @@ def _with_shortcut(
 
 def _any_tag(node: Any, context: Context) -> str:
     out = OUTPUT.get()
+    by_django = type(node).__module__.startswith("django.")
+    if not by_django or isinstance(node, InclusionNode):
+        _make_replayable(context)
     html = out.without_holes(node.render, context)
     out.run.budget.check_time()
-    by_django = type(node).__module__.startswith("django.")
     return out.print(mark_safe(html), by_django=by_django) if html else ""
 
 
 def _simple_tag(node: Any, context: Context) -> str:
     def call() -> Any:
         args, named = node.get_resolved_arguments(context)
-        return node.func(*args, **named)
+        first = 1 if node.takes_context else 0
+        args[first:] = map(replayable, args[first:])
+        return node.func(*args, **{key: replayable(value) for key, value in named.items()})
 
+    if node.takes_context:
+        _make_replayable(context)
     out = OUTPUT.get()
-    return out.print(out.without_holes(call), not context.autoescape)
+    return out.print(out.without_holes(call), not context.autoescape, is_variable=False)
+
+
+def _make_replayable(context: Context) -> None:
+    """For a tag of the application's, which may read anything."""
+    for names in context.dicts:
+        names.update({name: replayable(value) for name, value in names.items()})
 
 
 def _other_template(node: Any, context: Context) -> str:

@@ -23,7 +23,7 @@ from markupsafe import Markup
 
 from renderers.engines.django.expressions import Constant, Missing
 from renderers.errors import TemplateNotFoundError
-from renderers.runtime.printing import printable
+from renderers.runtime.printing import as_text, printable
 from renderers.runtime.run import Run
 from renderers.runtime.source import Source
 from renderers.skeleton import HOLE, Skeleton
@@ -79,7 +79,9 @@ class Output:
             return localize(template_localtime(value, context.use_tz), context.use_l10n)
         return value
 
-    def print(self, value: Any, raw: bool = False, by_django: bool = False) -> str:
+    def print(
+        self, value: Any, raw: bool = False, by_django: bool = False, is_variable: bool = True
+    ) -> str:
         """What stands for `value` in the text. `by_django`: it is safe only by being escaped."""
         if isinstance(value, Promise):
             value = str(value)
@@ -91,7 +93,9 @@ class Output:
         if kind is Rendered and self.values is not None:
             self.values += value.skeleton.values
             return str(value.skeleton.chunks[0])
-        text = printable(value) if self.strict or hasattr(value, "__html__") else _as_str(value)
+        # Django trusts a `__str__` that gives safe text in a variable, but not in a tag's result.
+        is_checked = self.strict or hasattr(value, "__html__")
+        text = printable(value, is_variable) if is_checked else as_text(value, is_variable)
         if self.html and raw:
             text = self.run.raw(text)
         elif self.html and type(text) is Markup:
@@ -104,10 +108,6 @@ class Output:
             return str(conditional_escape(text) if self.html else text)
         self.values.append(text)
         return HOLE
-
-
-def _as_str(value: Any) -> str:
-    return str.__str__(str(value))
 
 
 OUTPUT: ContextVar[Output] = ContextVar("OUTPUT")

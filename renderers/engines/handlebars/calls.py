@@ -9,6 +9,7 @@ from renderers.engines.handlebars.state import Scope
 from renderers.engines.handlebars.values import read, show
 from renderers.runtime import methods
 from renderers.runtime.access import ABSENT, settled
+from renderers.runtime.iterators import replayable
 from renderers.runtime.methods import accepts, call_helper
 from renderers.runtime.run import CURRENT_RUN
 
@@ -20,7 +21,10 @@ class This:
         self._scope = scope
         #: What the helper has read, to be guarded if it turns up in the helper's HTML.
         self._seen = seen
-        self.context = scope.this
+
+    @property
+    def context(self) -> Any:
+        return replayable(self._scope.this)
 
     @property
     def parent(self) -> "This":
@@ -28,15 +32,15 @@ class This:
 
     @property
     def root(self) -> Any:
-        return self._scope.root
+        return replayable(self._scope.root)
 
     def get(self, name: str, default: Any = None) -> Any:
         if name.startswith("@"):
             value = read_data(self._scope, name[1:])
         else:
-            value = self.context if name == "this" else read(self.context, name)
+            value = self._scope.this if name == "this" else read(self._scope.this, name)
         self._seen.append(value)
-        return default if value is ABSENT else value
+        return default if value is ABSENT else replayable(value)
 
     __getitem__ = get
 

@@ -110,7 +110,7 @@ def _scope_for(this: Any, scope: Scope) -> Scope:
     if this is ABSENT:
         return scope.enter(scope.this)
     if isinstance(this, This):
-        return scope.enter(this.context)
+        return scope.enter(this._scope.this)
     if type(this).__name__ != "Scope" or not hasattr(this, "overrides"):
         return scope.enter(this)
     # Loop helpers build pybars3's own Scope to set @index, @first and @last.

@@ -34,11 +34,14 @@ from renderers.engines.jinja.undefined import MissingDefault, StrictMissing, ref
 from renderers.engines.protocol import EngineOptions
 from renderers.runtime.access import settled
 from renderers.runtime.failures import unknown_helper
+from renderers.runtime.iterators import replayable
+from renderers.runtime.kinds import SCALARS
 from renderers.runtime.methods import is_unsafe
 from renderers.runtime.printing import printable
 from renderers.skeleton import HOLE
 
 _NEED_A_LOOK = frozenset({StrictMissing, MissingDefault, OwnList, OwnDict, tuple, Decimal})
+_HARMLESS = SCALARS - _NEED_A_LOOK
 _APPLICATION_SETTINGS = (
     *(
         f"{kind}_{end}_string"
@@ -95,22 +98,28 @@ def _print(out: Output, value: Any) -> None:
     out.chunks.append(HOLE)
 
 
-def _admit(arguments: Iterable[Any]) -> None:
+def _admitted(argument: Any) -> Any:
     """Check what a template hands to code that knows nothing of its limits."""
-    for argument in arguments:
-        if type(argument) in _NEED_A_LOOK:
-            if isinstance(argument, StrictMissing):
-                argument.fail()
-            bounded(argument)
+    if type(argument) in _NEED_A_LOOK:
+        if isinstance(argument, StrictMissing):
+            argument.fail()
+        bounded(argument)
+    return replayable(argument)
+
+
+def _call(function: Callable[..., Any], args: Arguments, named: Names) -> Any:
+    if not _HARMLESS.issuperset(map(type, (*args, *named.values()) if named else args)):
+        args = tuple(map(_admitted, args))
+        named = {key: _admitted(value) for key, value in named.items()}
+    result = paid(function(*args, **named))
+    return result if type(result) is str else settled(result)
 
 
 def _guarded(name: str, helper: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(helper)
     def guarded(*args: Any, **named: Any) -> Any:
-        _admit((*args, *named.values()) if named else args)
         try:
-            result = paid(helper(*args, **named))
-            return result if type(result) is str else settled(result)
+            return _call(helper, args, named)
         except Exception as error:
             error.add_note(HELPER_NOTE + name)
             raise
@@ -173,11 +182,9 @@ class Environment(Sandbox):
             return function.value(out, args, named)
         if is_unsafe(function):
             refuse("call a function that is marked as altering data")
-        _admit((*args, *named.values()) if named else args)
         if hasattr(function, "jinja_pass_arg"):
             args = (self.leading_argument(function, names), *args)
-        result = paid(function(*args, **named))
-        return result if type(result) is str else settled(result)
+        return _call(function, args, named)
 
     def print_call(
         self, out: Output, names: Names, function: Any, args: Arguments, named: Names

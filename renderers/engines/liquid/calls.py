@@ -14,6 +14,7 @@ from renderers.engines.liquid.markup import Authored, Spliced, as_python
 from renderers.engines.liquid.values import Missing
 from renderers.errors import TemplateError, TemplateRenderError
 from renderers.runtime.failures import raised_by, unknown_helper
+from renderers.runtime.iterators import replayable
 from renderers.runtime.printing import keeping_none
 
 Stage = Callable[[Any, Frame], Any]
@@ -22,7 +23,7 @@ Stage = Callable[[Any, Frame], Any]
 _SMALL = 1024
 #: Helpers get `str`, `Markup` and `None` in place of these.
 _OUR_TYPES = (Authored, Spliced, Missing)
-_PLAIN_DATA = frozenset({str, int, float, dict})
+_PLAIN_DATA = frozenset({str, int, float})
 #: What Python's errors mean when a built-in filter lets them out.
 _CAUSES: dict[type, str] = {
     ZeroDivisionError: "the divisor is zero",
@@ -125,7 +126,7 @@ def _attempt(function: Callable[..., Any], operands: list[Any], keywords: dict[s
 def _for_helper(value: Any) -> Any:
     if isinstance(value, _OUR_TYPES):
         return None if isinstance(value, Missing) else as_python(value)
-    return value
+    return replayable(value)
 
 
 def _fail(name: str, error: Exception, helper: bool) -> NoReturn:

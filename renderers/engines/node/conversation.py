@@ -15,7 +15,7 @@ from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRende
 from renderers.limits import Budget
 from renderers.runtime.access import ABSENT, read
 from renderers.runtime.failures import raised_by
-from renderers.runtime.methods import Method
+from renderers.runtime.methods import Method, call_helper
 from renderers.runtime.printing import printable
 from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN
@@ -85,9 +85,7 @@ class Conversation:
         except TemplateError as error:
             self._raised.append(error)
         except Exception as cause:
-            helper = details[0] if isinstance(details[0], str) else None
-            called = f"the helper {helper}" if helper else "the context"
-            self._raised.append(raised_by(called, cause, helper=helper))
+            self._raised.append(raised_by("the context", cause))
         return None, {
             "message": self._raised[-1].message,
             "exception": len(self._raised) - 1,
@@ -128,7 +126,9 @@ class Conversation:
                 f"the helper {target} expects a Handlebars or Jinja context, which JavaScript "
                 "templates do not have. Register a plain function"
             )
-        return values.encode(function(*values.decode(arguments), **values.decode(keywords)))
+        name = target if isinstance(target, str) else "in the context"
+        given = values.decode(arguments), values.decode(keywords)
+        return values.encode(call_helper(name, function, *given))
 
     def _give_attribute(self, handle: int, name: str) -> Any:
         found = read(self.values[handle], name)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, IntEnum
 from functools import cached_property
+from operator import attrgetter, itemgetter
 from types import MappingProxyType, SimpleNamespace
 
 import pydantic
@@ -166,6 +167,33 @@ def test_a_generator_that_an_earlier_render_used_up_is_an_error(dialect):
     assert renderer.render("t", context).text == "ab"
     with pytest.raises(TemplateRenderError, match="used up"):
         renderer.render("t", context)
+
+
+@dataclass(frozen=True, slots=True)
+class Basket:
+    rows: object
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize(
+    ("holder", "rows_of", "path"),
+    [
+        (lambda rows: {"rows": rows}, itemgetter("rows"), "order.rows"),
+        (lambda rows: {"a": {"rows": rows}}, lambda order: order["a"]["rows"], "order.a.rows"),
+        (lambda rows: SimpleNamespace(rows=rows), attrgetter("rows"), "order.rows"),
+        (Basket, attrgetter("rows"), "order.rows"),
+    ],
+)
+def test_a_helper_and_a_loop_both_see_an_iterator_inside_a_value(
+    dialect, holder, rows_of, path, strict
+):
+    count = dialect.write("helper", "count_rows", "order")
+    helpers = {"count_rows": lambda order: sum(1 for _ in rows_of(order))}
+    source = count + dialect.write("each", path, dialect.item_title) + count
+    renderer = dialect.renderer(source, helpers=helpers, strict=strict)
+    rows = [{"title": title} for title in "ab"]
+    for iterator in ((row for row in rows), map(dict, rows)):
+        assert "".join(renderer.render("t", {"order": holder(iterator)}).text.split()) == "2ab2"
 
 
 def test_any_collection_is_looped_over_in_the_order_of_its_plain_data(dialect):

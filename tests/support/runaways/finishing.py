@@ -15,8 +15,8 @@ SOURCES = {
     "long comment": "<!-- {{ '[' * 4900000 }} -->",
     "countless css values": f'<p style="{times(1_500_000, "{{ 1 }}")}">' + THEN_REFUSED,
     "countless declarations": times(1_600_000, "<!>") + "{{ 1 }}" + THEN_REFUSED,
-    "unclosed comments": "<!--x>" * 150_000 + "{{ '[' * 2 * 10**6 }}",
-    "unclosed comments and a preheader": "---\npreheader: x\n---\n{{ '&' * 2 * 10**6 }}"
+    "unclosed comments": "<!--x>" * 150_000 + "{{ '[' * 4_300_000 }}",
+    "unclosed comments and a preheader": "---\npreheader: x\n---\n{{ '&' * 4_900_000 }}"
     + "<!--" * 200_000,
     "long word in a link": f"<link {'-' * 10**6}>" + THEN_REFUSED,
     "long tag left open": f'<style>p{{a:b}}</style><p><b title="{"x" * 500_000}"></p>'

@@ -15,6 +15,24 @@ def money(cents):
     return f"${cents / 100:.2f}"
 
 
+@register.filter
+def count_rows(order):
+    return len(list(order["rows"]))
+
+
+@register.simple_tag(takes_context=True)
+def rows_in_context(context):
+    return count_rows(context["order"])
+
+
+register.simple_tag(count_rows)
+
+
+@register.simple_tag
+def echo(value):
+    return value
+
+
 @register.simple_tag
 def greet(name, word="Hi"):
     return f"{word} {name}"

@@ -11,6 +11,7 @@ from django.template import Template, loader
 from django.test import override_settings
 from django.utils import timezone, translation
 from django.utils.datastructures import MultiValueDict
+from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -24,7 +25,13 @@ class User:
         return "o'neil<"
 
 
+class Badge:
+    def __str__(self):
+        return format_html("<b>{}</b>", "R&D")
+
+
 CONTEXT = {
+    "badge": Badge(),
     "name": "Zoë <O'Neil> & co",
     "url": "https://x.test/?a=1&b=2",
     "empty": "",
@@ -96,6 +103,8 @@ SNIPPETS = [
     "{% plural %}{{ size }} bytes{% endblocktranslate %}",
     "{% blocktrans trimmed asvar m %}\n a\n {{ name }} {% endblocktrans %}{{ m }}{{ m|length }}",
     "{% language 'fr' %}{% trans 'Yes' %} {{ day }}{% endlanguage %} {% trans 'Yes' %}",
+    "{{ badge }} {{ badge|lower }} {{ badge|escape }} {{ nope|default:badge }} {% echo badge %}",
+    "{% blocktranslate %}a {{ badge }}{% endblocktranslate %} {% firstof badge %}",
     "{% get_current_language as code %}{{ code }}",
 ]
 CHILDREN = [
@@ -125,6 +134,21 @@ def both(project, source, locale="en", context=CONTEXT, **options):
 def test_a_template_gives_what_django_gives(project, source, locale):
     ours, expected = both(project, source, locale)
     assert ours == expected
+
+
+def test_an_object_with_safe_text_is_markup_in_a_lenient_render_too(project):
+    ours, expected = both(project, LOAD + "{{ badge }}{% echo badge %}", strict=False)
+    assert ours == expected
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize(
+    "count", ["{{ order|count_rows }}", "{% count_rows order %}", "{% rows_in_context %}"]
+)
+def test_the_projects_code_and_a_loop_both_see_a_generators_items(project, count, strict):
+    source = LOAD + count + "{% for row in order.rows %}{{ row }}{% endfor %}" + count
+    renderer = Renderer(MemoryLoader({"t.txt": source}), engine="django", strict=strict)
+    assert renderer.render("t", {"order": {"rows": iter("ab")}}).text == "2ab2"
 
 
 WRAPPERS = [

@@ -1,0 +1,81 @@
+"""Iterators in the context. Each is read once, and the template and its helpers share the items."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import fields, is_dataclass
+from functools import lru_cache
+from itertools import count, cycle, repeat
+from types import GeneratorType
+from typing import Any
+
+from renderers.errors import TemplateRenderError
+from renderers.runtime.kinds import SCALARS, is_named_tuple, read_once
+from renderers.runtime.run import CURRENT_RUN
+
+#: How deep an argument is searched. An object counts as three levels, since its attributes can
+#: lead on to the whole application.
+_LEVELS = 8
+
+
+def items_of(iterator: Iterator[Any]) -> list[Any]:
+    run = CURRENT_RUN.get()
+    if id(iterator) not in run.replays:
+        if run.strict and getattr(iterator, "gi_frame", True) is None:
+            raise TemplateRenderError("a generator was used up before this render. Make it a list")
+        run.replays[id(iterator)] = iterator, list(map(read_once, run.budget.each(iterator)))
+    items: list[Any] = run.replays[id(iterator)][1]
+    return items
+
+
+def replayable(value: Any, levels: int = _LEVELS) -> Any:
+    """An argument for the application's code: itself, or a copy with lists for its iterators."""
+    kind = type(value)
+    if kind in SCALARS or levels <= 0 or isinstance(value, str) or callable(value):
+        return value
+    if _is_only_items(kind):  # type: ignore[arg-type]
+        return replayable(items_of(value), levels)
+    replays, key = CURRENT_RUN.get().replays, (id(value), levels)
+    # A template can change a list of its own, which is of a subclass, between two calls.
+    if key not in replays or (kind is not list and issubclass(kind, list)):
+        replays[key] = value, _with_lists(value, levels)
+    return replays[key][1]
+
+
+def _with_lists(value: Any, levels: int) -> Any:
+    kind: Any = type(value)
+    members: dict[Any, Any]
+    if issubclass(kind, dict | list | tuple):
+        members, levels = value if issubclass(kind, dict) else dict(enumerate(value)), levels - 1
+    else:
+        members, levels = _attributes(value), levels - 3
+    if SCALARS.issuperset(map(type, members.values())):
+        return value
+    pairs = CURRENT_RUN.get().budget.timed(members.items())
+    changed = {key: new for key, old in pairs if (new := replayable(old, levels)) is not old}
+    if not changed:
+        return value
+    if issubclass(kind, tuple):
+        return (value._make if is_named_tuple(value) else tuple)((members | changed).values())
+    duplicate = copy(value)
+    put = kind.__setitem__ if issubclass(kind, dict | list) else object.__setattr__
+    for key, new in changed.items():
+        put(duplicate, key, new)
+    return duplicate
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    """Those that are stored, since a property may do anything."""
+    if hasattr(type(value), "__slots__") and is_dataclass(type(value)):
+        stored = {field.name: getattr(value, field.name, None) for field in fields(value)}
+    else:
+        stored = vars(value) if type(value).__dictoffset__ else {}
+    return {name: member for name, member in stored.items() if name[:1] != "_"}
+
+
+@lru_cache(maxsize=512)
+def _is_only_items(kind: type) -> bool:
+    """Whether a list can take its place. A file or a cursor has methods, and `count` no end."""
+    if not issubclass(kind, Iterator) or kind in (count, cycle, repeat):
+        return False
+    methods = (name for name in dir(kind) if name[0] != "_" and callable(getattr(kind, name)))
+    return kind is GeneratorType or not set(methods) - {"from_iterable"}
