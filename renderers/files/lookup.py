@@ -105,9 +105,10 @@ def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference
     if isinstance(name, str) and (file := reader.naming.aliases.get(name)):
         files = _in_each_locale(reader, file, f"[aliases] names {file} as {name!r}")
         return next((f for tag in wish.locales for f in files if f.locale == tag), files[0])
-    paths = list(dict.fromkeys(_places(name, folder_of(origin), reader.naming.search_paths)))
+    paths: dict[str, None] = {}
     avoided = None
-    for path in paths:
+    for path in _places(name, folder_of(origin), reader.naming.search_paths):
+        paths[path] = None
         for match in _matches(reader, path, wish):
             if match.file not in wish.avoid:
                 return match
@@ -125,7 +126,7 @@ def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference
             stem, {f.stem for f in near if f.suffixes and f.file != origin} - {stem}
         )
     tried = [p for p in paths if p == name or reader.listing(folder_of(p)).by_stem]
-    raise _not_found(f"there is no template, stylesheet or image {name!r}.{hint}", tried or paths)
+    raise _not_found(f"there is no template, stylesheet or image {name!r}.{hint}", tried or [*paths])
 
 
 def find_module(reader: Reader, name: str, origin: str, suffixes: tuple[str, ...]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 
 from renderers.engines import ENGINES
 from renderers.engines.outline import Outline
@@ -67,6 +68,12 @@ def describe(
     )
 
 
+@lru_cache(maxsize=32)
+def _with_holes_for_tags(source: Source) -> str:
+    syntax = ENGINES[source.engine].syntax
+    return re.sub(f"(?s){syntax.comment}|{syntax.tag}", HOLE, source.text)
+
+
 class _Walk:
     """Follows includes from file to file, gathering their outlines and faults."""
 
@@ -117,8 +124,7 @@ class _Walk:
     def _find_assets(self, source: Source) -> None:
         try:
             if source.html:
-                syntax = ENGINES[source.engine].syntax
-                text = re.sub(f"(?s){syntax.comment}|{syntax.tag}", HOLE, source.text)
+                text = _with_holes_for_tags(source)
                 if self._look and is_markdown(source):
                     text += self._look.image_tags(text)
                 self.assets.resolve(text, Budget(self.sources.reader.limits))

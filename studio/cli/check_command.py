@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import redirect_stdout
-from functools import partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import click
 
-from renderers import TemplateError
+from renderers import Loader, TemplateError
 from studio.check.browser.chromium import BrowserError, open_browser
 from studio.check.browser.snapshots import Snapshots
 from studio.check.browser.viewer import BrowserViewer
@@ -98,7 +98,17 @@ def command(
 def _open_checker(project: Project, config: SourceFile | None = None) -> Checker:
     # Nearly all that a run makes is kept in caches, where looking for garbage finds none.
     gc.set_threshold(50_000)
-    return Checker(project.open(), config)
+    renderer = project.open()
+    return Checker(renderer.copy(loader=_Unchanging(renderer.loader)), config)
+
+
+class _Unchanging:
+    """One run checks one state of the folder, so a layout is not read again for each email."""
+
+    def __init__(self, loader: Loader) -> None:
+        self.files = loader.files
+        self.read = lru_cache(maxsize=256)(loader.read)
+        self.version = cache(loader.version)
 
 
 def _check(

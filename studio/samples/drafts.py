@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
-from types import FunctionType
 from typing import Any
 
 from renderers import MissingVariableError, Renderer, TemplateError, TemplateRenderError
@@ -32,7 +31,6 @@ from studio.samples.values import (
 #: Where `adopt` writes the drafts that hold functions.
 PREVIEWS_FILE = "mail_previews.py"
 
-_DRAFTED_TYPES = (str, int, float, date, FunctionType)
 _MAX_RENDERS = 40
 _MAX_SUSPECTS = 4
 _URL = re.compile(r"""\b(?:href|src|background)=["']([^"'?#]*)""")
@@ -107,19 +105,16 @@ def is_draft(
         return False
     try:
         context = renderer.read_fixture(fixture) if context is None else context
-        saved = Draft(context)
-        if not all(isinstance(value, _DRAFTED_TYPES) for _, value in leaves(context)):
+        # Drafting is slow, and adds to its samples only the constants that conditions compare with.
+        others = [value for path, value in leaves(context) if not is_sample(path, value)]
+        if not all(type(value) in (str, int, bool) and "://" not in str(value) for value in others):
             return False
-        if not fixture.is_python and not (
-            fixture.file.endswith(saved.suffix)
-            and renderer.reader().text(fixture.file) == saved.text
-        ):
+        if not fixture.is_python and renderer.reader().text(fixture.file) != Draft(context).text:
             return False
-        # Drafting is slow, and adds to its own samples only the constants that templates have.
-        if others := [value for path, value in leaves(context) if not is_sample(path, value)]:
+        if others:
             outlines = Trial(renderer, name, renderer.config.default_locale).describe().outlines
-            source = "\n".join(map(renderer.reader().text, outlines))
-            if not all(value and str(value) in source for value in others):
+            source = "\n".join(map(renderer.reader().text, outlines)).lower()
+            if not all(value and str(value).lower() in source for value in others):
                 return False
         return agrees_with_draft(context, draft(renderer, name).context)
     except TemplateError:

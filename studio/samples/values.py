@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from inspect import isfunction
 from typing import Any
 
 from renderers.inspection import EACH, TEXT_KEY
@@ -74,7 +75,7 @@ def is_known_text(path: Sequence[str]) -> bool:
 
 def is_sample(path: Sequence[str], value: object) -> bool:
     """Whether drafts make up this value at this path of a context, whatever the templates."""
-    if callable(value):
+    if isfunction(value):
         return True
     names = [key for key in path if key not in (EACH, TEXT_KEY, "First", "Second")] or ["?"]
     own = (

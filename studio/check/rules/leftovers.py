@@ -21,7 +21,9 @@ LEFT_TAG = re.compile(
 )
 #: Each of those has one of these as its first or second character. Searching for them is quicker,
 #: if it passes over the braces and percentages of CSS.
-_SIGN = re.compile(r"""[{%|\[_](?:(?<=\{)(?![\w-]++:)|(?<=%)(?![;"])|(?<=_)_|(?<=[|\[]))""")
+_SIGN = re.compile(
+    r"""[{%|\[_](?:(?<=\{)(?!\s*+[\w-]++:)|(?<=%)(?![;"]| *+!)|(?<=_)_|(?<=[|\[]))"""
+)
 #: Braces are at home in samples of code, and nobody sees a comment.
 _EXEMPT = re.compile(r"<(code|pre)\b.*?(?:</\1|\Z)|<!--(?!\[if|>|<!).*?(?:-->|\Z)", re.S | re.I)
 
