@@ -27,7 +27,7 @@ def with_attributes(text: str, changes: Mapping[str, str | None]) -> str:
 
     if any(map(text.lower().__contains__, changes)):
         text = ATTRIBUTE.sub(change, text)
-    added = "".join([_written(name, value) for name, value in pending.items()])
+    added = "".join(map(_written, pending, pending.values()))
     # After anything but a quote, the end may be inside a value or a provider's tag.
     ended = text.rstrip("/ \t\r\n")
     return ended + added + text[len(ended) :] if ended[-1:] in "\"'" else added + text
@@ -36,6 +36,8 @@ def with_attributes(text: str, changes: Mapping[str, str | None]) -> str:
 def _written(name: str, value: str | None) -> str:
     if value is None:
         return ""
-    value = _STARTS_ENTITY.sub("&amp;", value).replace('"', "&quot;")
-    # The tag may be in a conditional comment.
-    return f' {name}="{value.replace("-->", "--&gt;").replace("--!>", "--!&gt;")}"'
+    if "&" in value or '"' in value or ">" in value:
+        value = _STARTS_ENTITY.sub("&amp;", value).replace('"', "&quot;")
+        # The tag may be in a conditional comment.
+        value = value.replace("-->", "--&gt;").replace("--!>", "--!&gt;")
+    return f' {name}="{value}"'

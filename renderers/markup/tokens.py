@@ -107,17 +107,17 @@ class Tokeniser:
 
     def named(self, html: str, *names: str) -> Iterator[Token]:
         """The start tags with these names. It reads no further than the last of them."""
-        last = max((at.start() for at in re.finditer(f"<(?i:{'|'.join(names)})", html)), default=-1)
+        last = max((at.start() for at in _start_of(names).finditer(html)), default=-1)
         tokens = takewhile(lambda token: token.start <= last, self(html) if last >= 0 else ())
         return (token for token in tokens if token.name in names and token.kind is Kind.START_TAG)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         code = _PROVIDER_CODE if self.provider_code else "(?!)"
-        needed = "|".join(sorted({*self.raw_text, *_FOREIGN}))
-        skip = rf"(?!</?(?i:{needed})){self.skip}" if self.skip else "(?!)"
+        needed = _any_case({*self.raw_text, *_FOREIGN})
+        skip = rf"(?!<(?:{needed})){self.skip}" if self.skip else "(?!)"
         return re.compile(
-            rf"""(?:[^<]++|{skip}|(?!{code})<(?![a-zA-Z/!?\0]))*+
+            rf"""[^<]*+(?:(?:{skip}|(?=<[^a-zA-Z/!?\0])(?!{code})<)[^<]*+)*+
             (?:(?P<tag>(?P<opening><(?P<slash>/?)(?P<name>[a-zA-Z\0][^{SPACE}/>]*+))
                 (?P<attributes>(?:\ [a-z-]++="[^"]*+"|{code}|{_IN_TAG})*+)>?)
             |(?P<condition><!(?:--)?\[(?i:if)(?:[^\]>-]|-(?!-))*+\]>
@@ -125,7 +125,7 @@ class Tokeniser:
             |(?P<endif>(?:<!--\s*+)?<!\[(?i:endif)\]\s*+-->|<!--\[(?i:endif)\]\s*+-->
                 |<!\[(?i:endif)\]\s*+>)
             |(?P<comment>{_COMMENT})
-            |(?P<other>{code}|<[^>]*+>?))""",
+            |(?P<other>{code}|<(?=[/!?])[^>]*+>?))""",
             re.X | re.A,
         )
 
@@ -215,6 +215,17 @@ def _foreign_depth_after(tag: Token, depth: int) -> int:
     if tag.name not in _FOREIGN:
         return 0 if tag.name in _ONLY_IN_HTML and tag.kind is Kind.START_TAG else depth
     return max(depth - 1, 0) if tag.kind is Kind.END_TAG else depth + (not is_self_closed(tag))
+
+
+def _any_case(names: Iterable[str]) -> str:
+    """A pattern for any of the names. It fails several times sooner than one with `re.I`."""
+    spelt = ("".join(f"[{letter}{letter.upper()}]" for letter in name) for name in sorted(names))
+    return "|".join(spelt).replace("[--]", "-")
+
+
+@cache
+def _start_of(names: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(f"<(?:{_any_case(names)})")
 
 
 @cache

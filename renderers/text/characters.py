@@ -41,6 +41,8 @@ def words_of(text: str) -> str:
     """As `tidy`, with a `WRAP` for each line break between words."""
     if "\n" in text:
         return WRAP.join(filter(None, map(words_of, text.split("\n"))))
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
     text = " ".join(text.split())
     if text.isascii() or is_plain(text):
         return text
