@@ -61,8 +61,12 @@ class RepeatCache(Cache[V]):
         self._seen: Cache[bool] = Cache(32_768)
 
     def offer(self, key: Hashable, value: V, size: int) -> V:
+        return self.put(key, value, size) if self.is_repeat(key) else value
+
+    def is_repeat(self, key: Hashable) -> bool:
+        """Whether to `put` it. Asking first spares working out a size that is not needed."""
         digest = hash(key)
         if self._seen.get(digest):
-            return self.put(key, value, size)
+            return True
         self._seen.put(digest, True)
-        return value
+        return False

@@ -122,11 +122,11 @@ class Document:
 def _deciding_holes(text: str, places: tuple[Place, ...]) -> list[int]:
     if not any(place.kind is not Kind.TEXT for place in places):
         return []
+    may_test = "[" in text or ":lang(" in text or ":dir(" in text
     tested = {
         (attribute or pseudo_class).lower().replace("\\", "")
-        for style in (tag.content for tag in tokenise.named(text, "style"))
-        if "[" in style or ":lang(" in style or ":dir(" in style
-        for attribute, pseudo_class in _TESTED_ATTRIBUTE.findall(style)
+        for style in (tokenise.named(text, "style") if may_test else ())
+        for attribute, pseudo_class in _TESTED_ATTRIBUTE.findall(style.content)
     }
     tests_any = any(HOLE in attribute for attribute in tested)
     deciding = _DECIDING_ATTRIBUTES | tested

@@ -309,7 +309,8 @@ class Finisher:
 
     def _scan(self, key: object, text: str, budget: Budget, inserts: Inserts = ()) -> Document:
         document = Document.of(splice(text, inserts) if inserts else text, budget)
-        self._cache.offer(key, document, document.size + _size_of(inserts))
+        if self._cache.is_repeat(key):
+            self._cache.put(key, document, document.size + _size_of(inserts))
         return document
 
     def _scan_text(self, key: object, text: str, budget: Budget) -> Document:
@@ -329,7 +330,8 @@ class Finisher:
         plan: Plan | None = self._cache.get(key)
         if plan is None:
             plan = make_plan(document, literals, steps, budget, self._cache)
-            self._cache.offer(key, plan, plan.size + _size_of(literals.items()))
+            if self._cache.is_repeat(key):
+                self._cache.put(key, plan, plan.size + _size_of(literals.items()))
         return plan
 
 

@@ -61,8 +61,8 @@ class Matcher:
         Those that only Outlook sees come after the others.
         """
         matches = self._run(self._numbered(tags, Audience.OUTLOOK), tree, 0, budget)
-        tokens = tags.tokens
-        hidden = {index for index, tag in enumerate(tokens) if tag.audience is Audience.OUTLOOK}
+        tokens, outlook = tags.tokens, Audience.OUTLOOK
+        hidden = {index for index, tag in enumerate(tokens) if tag.audience is outlook}
         names = {tokens[index].name for index in hidden}
         if any(name and ":" not in name and not _UNSEEN.match(name) for name in names):
             more = self._run(self._numbered(tags, Audience.OTHERS), tree, len(matches), budget)

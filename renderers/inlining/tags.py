@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from renderers.markup.attributes import read_attributes
 from renderers.markup.tokens import Audience, Kind, Tokeniser, replace_spans, tokenise
 
-_without_end_tags = Tokeniser(provider_code=True, skip=r"</[a-z][a-z0-9]*+>")
+_without_end_tags = Tokeniser(provider_code=True, skips_end_tags=True)
 _IN_HEAD = frozenset({"html", "head", "meta", "link", "base", "style", "script", "title"})
 
 
@@ -14,7 +14,8 @@ class Tags:
 
     def __init__(self, html: str) -> None:
         self.html = html
-        self.tokens = [each for each in _without_end_tags(html) if each.kind is not Kind.END_TAG]
+        end_tag = Kind.END_TAG
+        self.tokens = [each for each in _without_end_tags(html) if each.kind is not end_tag]
 
     def joined(self, changed: Mapping[int, str]) -> str:
         """The document, with the `changed` tokens replaced."""

@@ -6,7 +6,7 @@ tag's name. What is never closed runs to the end, so reading stays linear.
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property
 from itertools import takewhile
@@ -96,6 +96,8 @@ class Tokeniser:
     provider_code: bool = False
     #: A pattern for tags that may be passed over as if they were text, which is far quicker.
     skip: str = ""
+    #: The same for end tags, but for those inside an `<svg>`.
+    skips_end_tags: bool = False
 
     def __call__(self, html: str) -> Iterator[Token]:
         return self._read(html, 0, len(html), Audience.ALL)
@@ -115,9 +117,11 @@ class Tokeniser:
     def _pattern(self) -> re.Pattern[str]:
         code = _PROVIDER_CODE if self.provider_code else "(?!)"
         needed = _any_case({*self.raw_text, *_FOREIGN})
-        skip = rf"(?!<(?:{needed})){self.skip}" if self.skip else "(?!)"
+        skips = [rf"(?!<(?:{needed})){self.skip}"] if self.skip else []
+        skips += [r"</[a-z][a-z0-9]*+>"] if self.skips_end_tags else []
+        skips += [rf"(?=<[^a-zA-Z/!?\0])(?!{code})<"]  # A `<` that is only text.
         return re.compile(
-            rf"""[^<]*+(?:(?:{skip}|(?=<[^a-zA-Z/!?\0])(?!{code})<)[^<]*+)*+
+            rf"""[^<]*+(?:(?:{"|".join(skips)})[^<]*+)*+
             (?:(?P<tag>(?P<opening><(?P<slash>/?)(?P<name>[a-zA-Z\0][^{SPACE}/>]*+))
                 (?P<attributes>(?:\ [a-z-]++="[^"]*+"|{code}|{_IN_TAG})*+)>?)
             |(?P<condition><!(?:--)?\[(?i:if)(?:[^\]>-]|-(?!-))*+\]>
@@ -132,10 +136,10 @@ class Tokeniser:
     @cached_property
     def _pattern_in_foreign(self) -> re.Pattern[str]:
         """It skips nothing, since any tag may end an `<svg>`."""
-        return replace(self, skip="")._pattern
+        return Tokeniser(self.raw_text, self.provider_code)._pattern
 
     def _read(self, html: str, position: int, limit: int, audience: Audience) -> Iterator[Token]:
-        match, raw_text = self._pattern.match, self.raw_text
+        match, special = self._pattern.match, {*self.raw_text, *_FOREIGN}
         in_comment = audience is Audience.OUTLOOK
         start_tag, end_tag = Kind.START_TAG, Kind.END_TAG
         foreign_depth = 0
@@ -146,14 +150,11 @@ class Tokeniser:
                 name = name.lower()
                 kind = end_tag if slash else start_tag
                 token = Token(kind, start, position, audience, text, name, opening, attributes)
-                if foreign_depth or name in _FOREIGN:
+                if foreign_depth or name in special:
                     foreign_depth = _foreign_depth_after(token, foreign_depth)
                     match = (self._pattern_in_foreign if foreign_depth else self._pattern).match
-                if name in raw_text and not slash and not _is_empty(token, foreign_depth):
-                    closer = _end_of(name).search(html, position, limit)
-                    assert closer
-                    token.content, token.end_tag = html[position : closer.start()], closer[0]
-                    token.end = position = closer.end()
+                    if name in self.raw_text and not slash and not _is_empty(token, foreign_depth):
+                        position = _read_content(token, html, limit)
                 yield token
                 continue
 
@@ -205,6 +206,14 @@ def is_self_closed(tag: Token) -> bool:
         return False
     ends = [found.end() for found in ATTRIBUTE.finditer(tag.attributes)]
     return ends[-1:] != [len(tag.attributes)]
+
+
+def _read_content(tag: Token, html: str, limit: int) -> int:
+    """Extend a start tag over its raw text and its end tag. The result is its new end."""
+    closer = _end_of(tag.name).search(html, tag.end, limit)
+    assert closer
+    tag.content, tag.end_tag, tag.end = html[tag.end : closer.start()], closer[0], closer.end()
+    return tag.end
 
 
 def _is_empty(tag: Token, foreign_depth: int) -> bool:
