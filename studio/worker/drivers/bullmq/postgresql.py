@@ -37,16 +37,13 @@ from psycopg.rows import tuple_row  # noqa: E402
 MAX_IDLE_CONNECTIONS = 4
 SURVEYS = ("counts", "oldest_due", "list", "purge", "purge_notes")
 # Nothing is prepared or set for the session, which behind PgBouncer is another's the next time.
-# The procedures read what others have just committed. Their plans are cached while the tables
-# may still be tiny, and must keep to the indexes once they are not.
-SETTINGS = (
-    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off;"
-    " SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off;"
-    " SET LOCAL enable_incremental_sort = off;"
-    " SET LOCAL plan_cache_mode = force_generic_plan;"
-)
+# The procedures read what others have just committed.
+ISOLATION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
 #: Tells a database from one of the same name on another server.
 IDENTITY = "SELECT current_database() || extract(epoch FROM pg_postmaster_start_time())"
+
+# It needs no descriptor of its own, as epoll does. Windows has only `select`.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 #: Runs a query that has a `%s` for each argument, and returns its one value.
 Ask = Callable[..., str]
@@ -87,7 +84,7 @@ class PostgresqlDriver(BullDriver):
         patience = SURVEY_SECONDS if procedure in SURVEYS else self._timeout
         # One message and no open transaction, so a worker that freezes holds no lock.
         with self._explaining():
-            return self._pool().ask(SETTINGS + _query(procedure), [arguments], patience)
+            return self._pool().ask(ISOLATION + _query(procedure), [arguments], patience)
 
     def _call_within(self, transaction: object, procedure: str, arguments: str) -> str:
         # Errors are left as the application's library raises them: its transaction has ended.
@@ -190,7 +187,7 @@ class _Connection(psycopg.Connection[tuple[Any, ...]]):
 
     def was_dropped(self) -> bool:
         """An idle connection has something to read only when the server has said goodbye."""
-        with selectors.DefaultSelector() as selector:
+        with _Selector() as selector:
             selector.register(self, selectors.EVENT_READ)
             return bool(selector.select(0))
 

@@ -3,8 +3,8 @@
 -- string, since jsonb would reorder the keys of a context.
 
 -- The planner's statistics are out of date just when it matters, after a bulk enqueue. So each
--- query on the worker's path asks for an order that only the intended index gives, and the caller
--- forbids sorting. min() would leave the planner free to read every waiting job.
+-- query on the worker's path asks for an order that only the intended index gives, and the end of this
+-- file forbids sorting. min() would leave the planner free to read every waiting job.
 
 -- This file is run once over any earlier layout, and keeps the procedures that those call.
 
@@ -67,7 +67,7 @@ LANGUAGE sql SET search_path FROM CURRENT AS $$
     WHERE hash = ANY (ARRAY(SELECT jsonb_array_elements_text(given -> 'recipients')))))
 $$;
 
-CREATE OR REPLACE FUNCTION mail_progress(entry jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION mail_progress(entry jsonb) RETURNS jsonb LANGUAGE sql STABLE AS $$
   SELECT jsonb_build_object(
     'record', entry -> 'record', 'digest', entry -> 'digest', 'lent', entry ->> 'state' = 'running')
 $$;
@@ -318,6 +318,15 @@ DECLARE
   answers boolean[] := '{}';
 BEGIN
   FOR entry IN SELECT jsonb_array_elements(given -> 'jobs') LOOP
+    -- Our own jobs have no parents or listeners, which take BullMQ's function a dozen queries.
+    IF entry ->> 'set' = 'completed' AND entry ->> 'id' LIKE 'ms-%' THEN
+      UPDATE job SET progress = mail_progress(entry), data = coalesce(entry -> 'data', data),
+        state = 'completed', return_value = entry -> 'state', attempts_made = attempts_made + 1,
+        finished_at_ms = (entry ->> 'finished')::bigint, lock_token = NULL, locked_until_ms = NULL
+      WHERE queue = entry ->> 'queue' AND id = entry ->> 'id' AND lock_token = entry ->> 'token';
+      answers := array_append(answers, FOUND);
+      CONTINUE;
+    END IF;
     UPDATE job SET progress = mail_progress(entry), data = coalesce(entry -> 'data', data),
       locked_until_ms = mail_now() + (given ->> 'lease')::bigint
     WHERE queue = entry ->> 'queue' AND id = entry ->> 'id' AND lock_token = entry ->> 'token';
@@ -487,3 +496,17 @@ LANGUAGE sql SET search_path FROM CURRENT AS $$
   DELETE FROM mail_notes WHERE expires <= mail_now();
   SELECT 0::bigint
 $$;
+
+-- Plans are cached while the tables may still be tiny, and must keep to the indexes once they are not.
+DO $$
+DECLARE
+  procedure regprocedure;
+BEGIN
+  FOR procedure IN SELECT oid FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
+    AND proname LIKE 'mail\_%' AND proargnames = '{given}'
+  LOOP
+    EXECUTE format('ALTER FUNCTION %s SET enable_seqscan = off SET enable_bitmapscan = off
+      SET enable_sort = off SET enable_incremental_sort = off SET jit = off
+      SET plan_cache_mode = force_generic_plan', procedure);
+  END LOOP;
+END $$;

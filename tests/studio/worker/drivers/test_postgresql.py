@@ -2,7 +2,6 @@ import psycopg
 import pytest
 
 from studio.worker import Event, MailQueue, State
-from studio.worker.drivers.bullmq.postgresql import SETTINGS
 from studio.worker.drivers.contract import LONG, waiting
 
 SENT = Event("sent", 1.0)
@@ -31,7 +30,6 @@ def test_a_claim_reads_no_more_after_a_bulk_enqueue(stores, monkeypatch, statist
             count = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
             count += " WHERE relid = 'mailstudio.job'::regclass"
             with db.transaction():
-                db.execute(SETTINGS)
                 [(before,)] = db.execute(count)
                 query = f"SELECT mailstudio.mail_{procedure}(%s::jsonb)::text"
                 [(answer,)] = db.execute(query, [arguments])
