@@ -413,6 +413,8 @@ def _spooled(fallback: str | None) -> int:
 def _named(queue: MailQueue, ids: Sequence[str], key: str | None, tenant: str | None) -> list[str]:
     if tenant and not key:
         raise click.UsageError("--tenant goes with --key.")
+    if key:
+        queue.identity.verify()
     return [*ids, queue.job_id(key, tenant=tenant)] if key else list(ids)
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -166,17 +165,15 @@ class Tally:
         #: The ids of the jobs whose last attempt failed, or met a resting transport.
         self.in_trouble: set[str] = set()
         self._counts: Counter[str] = Counter()
-        self._lock = threading.Lock()
 
     def add(self, attempt: Attempt) -> None:
         record, error = attempt.record, attempt.error
         is_held_up = error and (error.is_circuit_open or error.code in self.NEEDS_OPERATOR)
-        with self._lock:
-            self._counts[record.trail[-1].kind] += 1
-            if is_held_up or record.state in RETRYABLE:
-                self.in_trouble.add(record.id)
-            else:
-                self.in_trouble.discard(record.id)
+        self._counts[record.trail[-1].kind] += 1
+        if is_held_up or record.state in RETRYABLE:
+            self.in_trouble.add(record.id)
+        else:
+            self.in_trouble.discard(record.id)
 
     def __str__(self) -> str:
         return ", ".join(f"{count} {kind}" for kind, count in self._counts.items()) or "no jobs run"

@@ -89,7 +89,9 @@ class Dispatcher:
     def prepare(self, attempt: Attempt, compose: Compose) -> Message | None:
         lease, keyring, links = attempt.lease, self._queue.keyring, self._queue.links
         controls = self._read_controls(since=self._claimed_at)
-        digests.keep_only(lease, _cancelled_like_the_first(controls, lease), self._driver)
+        if lease.record.digest:
+            digests.keep_only(lease, _cancelled_like_the_first(controls, lease), self._driver)
+            attempt.record = digests.with_own_message_id(attempt.record)
         job = attempt.job = digests.job_of(lease, keyring)
         has_unchecked_key = job.key is not None and attempt.record.fingerprint is None
         if not has_unchecked_key:

@@ -79,7 +79,7 @@ class Intake:
             created=now,
             template=job.name,
             tenant=job.tenant,
-            digest=job.digest and self._keyring.hashes("digest", digests.identity(job))[0],
+            digest=job.digest and self._keyring.hash("digest", digests.identity(job)),
             recipients=history.recipient_hashes(job, self._keyring),
             fingerprint=fingerprints[0] if fingerprints else None,
             trail=(Event("queued", now),),

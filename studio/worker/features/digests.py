@@ -44,6 +44,9 @@ class DigestLease(Lease):
     #: Each job as it was claimed. Copies of the lease share this list, so all see a job leave.
     members: list[Lease] = field(default_factory=list)
 
+    def holding(self, record: Record) -> Lease:
+        return replace(self, record=record)
+
 
 def members(lease: Lease) -> Sequence[Lease]:
     return lease.members if isinstance(lease, DigestLease) else [lease]
@@ -81,6 +84,15 @@ def job_of(lease: Lease, keyring: Keyring) -> Job:
     if jobs[0].digest and lease.record.digest is None:
         raise InvalidJobError("A digest's job must be added by mailstudio itself.")
     return _merged(jobs) if jobs[0].digest else jobs[0]
+
+
+def with_own_message_id(record: Record) -> Record:
+    """The record without a Message-ID that it has from a digest whose first job is not here.
+
+    It goes into another email then, and inboxes hide a repeated Message-ID.
+    """
+    is_borrowed = record.id.partition("~")[0] not in (record.message_id or "")
+    return replace(record, message_id=None) if is_borrowed else record
 
 
 def keep_only(lease: Lease, places: Collection[int], driver: Driver) -> None:
@@ -198,5 +210,4 @@ def _sharing_the_firsts_outcome(jobs: Sequence[Job], compose: Compose) -> list[i
 
 def _given_back(record: Record) -> Record:
     at = time.time() if was_retried_with_its_digest(record) else record.at
-    # It goes into another email, and inboxes hide a repeated Message-ID.
-    return replace(record, state=State.WAITING, at=min(at, record.at), message_id=None)
+    return replace(record, state=State.WAITING, at=min(at, record.at))

@@ -13,7 +13,7 @@ from studio.worker.features.suppression import Suppressions
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import RETRYABLE, Record, State, pages
-from studio.worker.jobs.sealing import Keyring
+from studio.worker.jobs.sealing import Keyring, folded
 
 PROVIDER_EVENTS = ("delivered", "bounced", "complained")
 
@@ -81,7 +81,7 @@ class History:
 
 
 def recipient_hashes(job: Job, keyring: Keyring) -> tuple[str, ...]:
-    return tuple(keyring.address_hashes(address)[0] for address in job.recipients())
+    return tuple(keyring.hash("address", folded(email)) for email in job.recipients())
 
 
 def with_recipients(record: Record, job: Job, keyring: Keyring) -> Record:

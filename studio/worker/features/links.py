@@ -38,7 +38,7 @@ from studio.worker.features.suppression import (
 )
 from studio.worker.jobs.job import Job, check_queue_name
 from studio.worker.jobs.record import Record
-from studio.worker.jobs.sealing import Keyring
+from studio.worker.jobs.sealing import Keyring, folded
 
 KIND = "page"
 PAGE_VERSION = 1
@@ -163,7 +163,9 @@ class RecipientLinks:
             return None
         fields, signature = match.groups()
         self._identity.verify()
-        if not any(hmac.compare_digest(signature, s) for s in self._signatures(purpose, fields)):
+        # The last hash is under no secret, so anybody could make it.
+        genuine = self._keyring.hashes(f"link-{purpose}", fields)[:-1]
+        if not any(hmac.compare_digest(signature, each) for each in genuine):
             return None
         target, is_first_version, rest = fields.partition(".")
         if is_first_version:
@@ -205,7 +207,7 @@ class RecipientLinks:
             link = Link(self._page_id(record), expires=expires, locale=locale, sender=sender)
             links["view_in_browser_url"] = self._url_of("view", link)
         if job.unsubscribe is True:
-            address = self._suppressions.hash(job.recipients()[0])
+            address = self._keyring.hash("address", folded(job.recipients()[0]))
             tenant = tenant_label(job.tenant or NO_TENANT)
             link = Link(address, record.queue, tenant, locale=locale, sender=sender)
             links["unsubscribe_url"] = self._url_of("unsubscribe", link)
@@ -217,15 +219,12 @@ class RecipientLinks:
         values = [LINK_VERSION, store_id, *vars(link).values()]
         text = json.dumps(values, ensure_ascii=False, separators=(",", ":"))
         fields = urlsafe_b64encode(text.encode()).decode().rstrip("=")
-        return f"{self.url.rstrip('/')}/{purpose}/{fields}.{self._signatures(purpose, fields)[0]}"
-
-    def _signatures(self, purpose: str, fields: str) -> list[str]:
-        # The last hash is under no secret, so anybody could make it.
-        return self._keyring.hashes(f"link-{purpose}", fields)[:-1]
+        signature = self._keyring.hash(f"link-{purpose}", fields)
+        return f"{self.url.rstrip('/')}/{purpose}/{fields}.{signature}"
 
     def _page_id(self, record: Record) -> str:
         # With the time, since an id is used again for another message once its key is free.
-        return self._keyring.hashes(KIND, f"{record.id} {record.created!r}")[0]
+        return self._keyring.hash(KIND, f"{record.id} {record.created!r}")
 
 
 def _sender_name(sender: Address) -> str:

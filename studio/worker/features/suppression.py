@@ -5,19 +5,19 @@ An entry is a note. Its key is the address's hash and a suffix that says which m
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import lru_cache
 
-from studio.mail import Address
+from studio.mail import Address, InvalidMessageError, parse_address
 from studio.worker.drivers.protocol import CONTROLS
-from studio.worker.errors import AttemptError, Code, NewerFormatError
+from studio.worker.errors import AttemptError, Code, InvalidJobError, NewerFormatError
 from studio.worker.features.identity import RECHECK_SECONDS, SUPPRESSING, StoreIdentity
 from studio.worker.features.notes import Notes
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job, check_queue_name, check_text
-from studio.worker.jobs.record import Record, State
-from studio.worker.jobs.sealing import Keyring
+from studio.worker.jobs.record import Record, State, pages
+from studio.worker.jobs.sealing import Keyring, folded
 
 KIND = "suppressed"
 #: Every suffix in use, so that all of an address's entries can be looked up by key.
@@ -29,7 +29,6 @@ UNSUBSCRIBED = "unsubscribed"
 #: As a tenant, this stands for the jobs that have none.
 NO_TENANT = ""
 MAX_TENANT_BYTES = 64
-WRITE_PAGE = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +51,12 @@ class Suppressions:
         self._identity = identity
 
     def hash(self, address: str | Address) -> str:
-        return self._keyring.address_hashes(address)[0]
+        return self._keyring.hash("address", _folded(address))
 
     def hashes(self, address: str | Address) -> list[str]:
         """Every hash under which the store may know this address."""
         self._identity.verify(RECHECK_SECONDS)
-        return self._keyring.address_hashes(address)
+        return self._keyring.hashes("address", _folded(address))
 
     def add(
         self, hashes: Iterable[str], queue: str | None, tenant: str | None, reason: str = ""
@@ -70,7 +69,7 @@ class Suppressions:
         self._notes.put(CONTROLS, SUPPRESSING + self._keyring.fingerprint, "")
         self._notes.put(SUFFIXES, f"-{suffix}", "")
         text = f"{VERSION}\n{time.time()}\n{reason}"
-        for keys in _pages(each + suffix for each in hashes):
+        for keys in pages((each + suffix for each in hashes), len):
             # A repeat keeps its first time, and an unsubscribe must not make a bounce undoable.
             stored = self._notes.all(KIND, keys).items()
             kept = {k for k, old in stored if reason in (UNSUBSCRIBED, _entry(k, old).reason)}
@@ -85,14 +84,14 @@ class Suppressions:
     ) -> bool:
         """Remove the entry for exactly this mail or, with `reason`, only if that is its reason."""
         suffixes = {_suffix(queue, tenant), _suffix(queue, tenant or NO_TENANT)}
-        found = self._entries(each + suffix for each in hashes for suffix in suffixes)
+        found = self._of(hashes, suffixes)
         if keys := [key for key, entry in found.items() if reason in (None, entry.reason)]:
             self._notes.update(KIND, dict.fromkeys(keys))
         return bool(keys)
 
     def clear(self) -> int:
         keys = list(self._notes.all(KIND))
-        for page in _pages(keys):
+        for page in pages(keys, len):
             self._notes.update(KIND, dict.fromkeys(page))
         self._notes.update(CONTROLS, dict.fromkeys(_in_use(self._notes.all(CONTROLS))))
         return len(keys)
@@ -101,13 +100,12 @@ class Suppressions:
         self, hashes: Sequence[str], queue: str | None, tenant: str | None
     ) -> list[Suppression]:
         """An address's entries that stop a job of this named queue and tenant."""
-        return list(self._entries(_keys(hashes, queue, tenant)).values())
+        return list(self._of(hashes, _covering_suffixes(queue, tenant)).values())
 
     def of(self, hashes: Sequence[str]) -> list[Suppression]:
         """All of an address's entries, oldest first."""
         suffixes = [key[1:] for key in self._notes.all(SUFFIXES)]
-        found = self._entries(each + suffix for each in hashes for suffix in suffixes)
-        return sorted(found.values(), key=lambda entry: entry.since or 0)
+        return sorted(self._of(hashes, suffixes).values(), key=lambda entry: entry.since or 0)
 
     def index_old_entries(self) -> None:
         suffixes = {"".join(key.partition(" ")[1:]) for key in self._notes.all(KIND)}
@@ -133,19 +131,25 @@ class Suppressions:
         """Why each suppressed recipient is so, by position."""
         if not (in_use := _in_use(controls)):
             return {}
-        if in_use - {SUPPRESSING + each for each in self._keyring.hashes("secret", "")}:
+        others = in_use - {SUPPRESSING + self._keyring.fingerprint}
+        if others and others - {SUPPRESSING + each for each in self._keyring.hashes("secret", "")}:
             problem = "the suppression list was hashed with another MAILSTUDIO_ID_SECRET"
             raise AttemptError(Code.UNKNOWN_KEY, problem)
+        suffixes = _covering_suffixes(record.queue, job.tenant)
         places = [
-            (place, key)
-            for place, address in enumerate(job.recipients())
-            for key in _keys(self._keyring.address_hashes(address), record.queue, job.tenant)
+            (place, each + suffix)
+            for place, email in enumerate(job.recipients())
+            for each in self._keyring.hashes("address", folded(email))
+            for suffix in suffixes
         ]
         found = self._entries(key for _, key in places)
         return {place: found[key].reason for place, key in places if key in found}
 
+    def _of(self, hashes: Sequence[str], suffixes: Collection[str]) -> dict[str, Suppression]:
+        return self._entries(each + suffix for each in hashes for suffix in suffixes)
+
     def _entries(self, keys: Iterable[str]) -> dict[str, Suppression]:
-        found = (each for page in _pages(keys) for each in self._notes.all(KIND, page).items())
+        found = (each for page in pages(keys, len) for each in self._notes.all(KIND, page).items())
         return {key: _entry(key, text) for key, text in found}
 
 
@@ -155,6 +159,13 @@ def tenant_label(tenant: str) -> str:
     return tenant if len(name) <= MAX_TENANT_BYTES else hashlib.sha256(name).hexdigest()
 
 
+def _folded(address: str | Address) -> str:
+    try:
+        return folded(parse_address(address).email)
+    except InvalidMessageError as error:
+        raise InvalidJobError(str(error)) from error
+
+
 def _suffix(queue: str | None, tenant: str | None) -> str:
     named = "" if queue is None else f" {check_queue_name(queue)}"
     if tenant:
@@ -162,9 +173,9 @@ def _suffix(queue: str | None, tenant: str | None) -> str:
     return named if tenant is None else f"{named or ' '} {tenant_label(tenant)}"
 
 
-def _keys(hashes: Sequence[str], queue: str | None, tenant: str | None) -> list[str]:
-    suffixes = {_suffix(q, t) for q in {None, queue} for t in (None, tenant or NO_TENANT)}
-    return [each + suffix for each in hashes for suffix in sorted(suffixes)]
+@lru_cache(maxsize=1024)
+def _covering_suffixes(queue: str | None, tenant: str | None) -> frozenset[str]:
+    return frozenset(_suffix(q, t) for q in (None, queue) for t in (None, tenant or NO_TENANT))
 
 
 def _entry(key: str, text: str) -> Suppression:
@@ -179,8 +190,3 @@ def _entry(key: str, text: str) -> Suppression:
 
 def _in_use(controls: Mapping[str, str]) -> set[str]:
     return {key for key in controls if key.startswith(SUPPRESSING)}
-
-
-def _pages(keys: Iterable[str]) -> Iterator[list[str]]:
-    keys = iter(keys)
-    return iter(lambda: list(islice(keys, WRITE_PAGE)), [])

@@ -131,8 +131,8 @@ class Lease:
     #: The lease before this one ran out: its worker died or stalled.
     redelivered: bool = False
 
-    def holding(self, record: Record) -> Self:
-        return replace(self, record=record)
+    def holding(self, record: Record) -> "Lease":
+        return Lease(record, self.token, self.redelivered)
 
 
 T = TypeVar("T")

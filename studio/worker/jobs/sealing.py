@@ -9,8 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from studio.mail import Address, InvalidMessageError, parse_address
-from studio.worker.errors import AttemptError, Code, InvalidJobError, QueueConfigError
+from studio.worker.errors import AttemptError, Code, QueueConfigError
 
 SEAL_VERSION = 1
 KEY_BYTES = 32
@@ -35,7 +34,7 @@ class Keyring:
         self.has_id_secret = bool(id_secret)
         #: The id secrets that the store had before, under which hashes are still looked up.
         self.earlier_secrets: list[str] = []
-        self.fingerprint = self.hashes("secret", "")[0]
+        self.fingerprint = self.hash("secret", "")
         self._keys = [_read_key(key, place) for place, key in enumerate(keys, 1)]
         self._ciphers = {_derive(key, b"name").hex()[:8]: _cipher(key) for key in self._keys}
 
@@ -52,17 +51,13 @@ class Keyring:
         secrets = [_derive(key, b"fingerprint") for key in self._keys] + [self._id_secret]
         return [_derive(secret, message).hex()[:32] for secret in secrets]
 
-    def hashes(self, purpose: str, text: str) -> list[str]:
-        """The hash to store, then those under earlier id secrets, and last the one under none."""
-        message = f"{purpose} {text}".encode()
-        secrets = [self._id_secret, *map(str.encode, self.earlier_secrets), b""]
-        return [_derive(secret, message).hex()[:32] for secret in dict.fromkeys(secrets)]
+    def hash(self, purpose: str, text: str) -> str:
+        return _hash(self._id_secret, purpose, text)
 
-    def address_hashes(self, address: str | Address) -> list[str]:
-        try:
-            return self.hashes("address", folded(parse_address(address).email))
-        except InvalidMessageError as error:
-            raise InvalidJobError(str(error)) from error
+    def hashes(self, purpose: str, text: str) -> list[str]:
+        """The `hash`, then those under earlier id secrets, and last the one under none."""
+        secrets = [self._id_secret, *map(str.encode, self.earlier_secrets), b""]
+        return [_hash(secret, purpose, text) for secret in dict.fromkeys(secrets)]
 
     def seal_earlier_secrets(self, secrets: Sequence[str]) -> str:
         """Encrypt them under the id secret, so that the store can keep them."""
@@ -126,6 +121,10 @@ def _parse(text: str | bytes) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         raise AttemptError(Code.INVALID_JOB, "not JSON") from None
+
+
+def _hash(secret: bytes, purpose: str, text: str) -> str:
+    return _derive(secret, f"{purpose} {text}".encode()).hex()[:32]
 
 
 def _derive(secret: bytes, message: bytes) -> bytes:

@@ -133,3 +133,15 @@ def test_a_job_that_joins_a_cancelled_digest_afterwards_is_sent(rig):
         wait_for(lambda: rig.counts() == {"sent": 1, "cancelled": 2})
     assert rig.texts() == ["late"]
     assert [rig.queue.get(job).state for job in old] == [State.CANCELLED] * 2
+
+
+def test_a_retried_digest_that_is_split_gets_a_message_id_for_each_part(rig):
+    first, *_ = add(rig, "abc")
+    rig.server.next("DOT", "554 5.6.0 Bad content")
+    rig.run()
+    for broken in {"c"}, set():
+        rig.broken = broken
+        rig.queue.retry(next(rig.queue.failed()).id)
+        rig.run()
+    assert rig.texts() == ["a b", "c"]
+    assert [first in each for each in message_ids(rig)] == [True, False]

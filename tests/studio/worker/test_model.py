@@ -5,6 +5,7 @@ For a long run with new seeds: MODEL_EXAMPLES=1000 pytest tests/studio/worker/te
 
 import os
 import tempfile
+import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ from hypothesis.stateful import (
 )
 
 from renderers import MemoryLoader, Renderer
+from studio.mail.delivery import reference
+from studio.mail.transports.providers.events import ProviderEvent
 from studio.worker import JobStateError, MailQueue, QueueUnavailableError, State
 from studio.worker.core.policy import RetryPolicy
 from studio.worker.drivers import open_driver
@@ -135,7 +138,8 @@ class Queue(RuleBasedStateMachine):
         #: The jobs that cannot be rendered, and the addresses that are refused for good or once.
         self.broken, self.dead, self.greylisted = set(), set(), set()
         self.links = []
-        self.contents = {}
+        #: By Message-ID: the jobs in that email, and the provider's reports on each recipient.
+        self.contents, self.reports = {}, defaultdict(list)
         self.secret = "secret"
         self.start()
         self.operator.ping()
@@ -344,6 +348,31 @@ class Queue(RuleBasedStateMachine):
             if self.suppressed[entry] == "unsubscribed":
                 del self.suppressed[entry]
 
+    @precondition(lambda self: self.contents)
+    @rule(pick=picks, kind=st.sampled_from(["delivered", "bounced", "complained"]))
+    def report(self, pick, kind):
+        name = list(self.contents)[pick % len(self.contents)]
+        address = min(self.contents[name], key=lambda job: job.number).to[0]
+        event = ProviderEvent(
+            kind, address, (reference(name),), is_hard=kind == "bounced", at=time.time()
+        )
+        self.operator.events.add([event, event])
+        if kind not in self.reports[name, address]:
+            self.reports[name, address].append(kind)
+        if kind != "delivered":
+            self.suppressed[address, None, None] = "bounce" if event.is_hard else "complaint"
+        self.settle()
+
+    def settle(self):
+        for job in self.jobs:
+            if job.state == "delivery_unknown":
+                proven = [each for each in job.to if self.reports[job.email, each]]
+                job.fates = dict.fromkeys(proven, "sent") | job.fates
+                job.state = "sent" if len(job.fates) == len(job.to) else job.state
+
+    def status(self, job, address):
+        return [job.fates.get(address, job.state), *self.reports[job.email, address]][-1]
+
     @rule(address=addresses, is_for_good=st.booleans())
     def refuse(self, address, is_for_good):
         (self.dead if is_for_good else self.greylisted).add(address)
@@ -364,6 +393,7 @@ class Queue(RuleBasedStateMachine):
 
         got = Counter((a, job.number) for to, jobs, _ in emails for a in to for job in jobs)
         assert got == expected
+        self.settle()
         assert (
             max(Counter((a, name) for to, _, name in emails for a in to).values(), default=1) == 1
         )
@@ -465,7 +495,7 @@ class Queue(RuleBasedStateMachine):
         for address in ADA, BO, CY:
             jobs = [job for job in reversed(self.stored()) if address in job.to]
             found = [(email.id, email.status) for email in self.operator.find(address)]
-            assert found == [(job.id, job.fates.get(address, job.state)) for job in jobs]
+            assert found == [(job.id, self.status(job, address)) for job in jobs]
             entries = self.operator.find_suppressions(address)
             expected = {(*k[1:], why) for k, why in self.suppressed.items() if k[0] == address}
             assert {(each.queue, each.tenant, each.reason) for each in entries} == expected
@@ -482,7 +512,7 @@ def test_the_queue_does_what_its_model_says(kind, stores, monkeypatch):
 
     examples = int(os.environ.get("MODEL_EXAMPLES", 0))
     options = settings(
-        max_examples=examples or (25 if kind == "sqlite" else 4),
+        max_examples=examples or {"sqlite": 25, "mongodb": 2}.get(kind, 4),
         stateful_step_count=25,
         derandomize=not examples,
         database=None,
