@@ -126,7 +126,9 @@ def find_include(reader: Reader, name: str, origin: str, wish: IncludePreference
             stem, {f.stem for f in near if f.suffixes and f.file != origin} - {stem}
         )
     tried = [p for p in paths if p == name or reader.listing(folder_of(p)).by_stem]
-    raise _not_found(f"there is no template, stylesheet or image {name!r}.{hint}", tried or [*paths])
+    raise _not_found(
+        f"there is no template, stylesheet or image {name!r}.{hint}", tried or [*paths]
+    )
 
 
 def find_module(reader: Reader, name: str, origin: str, suffixes: tuple[str, ...]) -> str:

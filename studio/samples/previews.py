@@ -19,7 +19,7 @@ from studio.samples.drafts import agrees_with_draft, draft
 from studio.samples.links import SAMPLE_LINKS
 from studio.samples.partials import missing_partials
 from studio.samples.shapes import Function
-from studio.samples.stand_ins import StandIn, marked
+from studio.samples.stand_ins import StandIn, StandInHelper, marked
 from studio.samples.trial import Trial
 
 
@@ -64,14 +64,12 @@ class _Preview:
     refusal: TemplateError | None = None
 
     def render(self) -> StandInPreview:
-        trial, given = self.trial, self.context
+        trial, self._given = self.trial, self.context
         email = trial.run(
             lambda renderer: renderer.render(trial.name, self.context, trial.locale),
             self._add_variable,
             self._allow_broken_link,
-            lambda error: (
-                self._is_data_to_blame(error, given) and trial.replace_failing_helper(error)
-            ),
+            self._replace_failing_helper,
         )
         description = trial.renderer.describe(trial.name, trial.locale)
         stand_ins = (*missing_partials(trial.renderer, description), *trial.stand_ins)
@@ -141,10 +139,19 @@ class _Preview:
             return self.trial.relax("strict_urls")
         return False
 
-    def _is_data_to_blame(self, error: TemplateError, given: Mapping[str, Any]) -> bool:
+    def _replace_failing_helper(self, error: TemplateError) -> bool:
+        if not (self._is_data_to_blame(error) and self.trial.replace_failing_helper(error)):
+            return False
+        # An application's global function comes before any helper, and only the context before it.
+        name = error.name or ""
+        self.context = {name: StandInHelper(name), **self.context}
+        return True
+
+    def _is_data_to_blame(self, error: TemplateError) -> bool:
         """A helper has asked plain data for an object's attribute, or all values are made up."""
-        cause = error.__cause__
-        if cause is None or (self.marks_all and self.context is not given):
+        cause, given = error.__cause__, self._given
+        has_marks = self.marks_all and any(each.kind == "variable" for each in self.trial.stand_ins)
+        if cause is None or has_marks:
             return False
         if isinstance(cause, AttributeError) and type(cause.obj) in (str, int, dict, list):
             return True

@@ -160,7 +160,9 @@ class Environment(Sandbox):
                 self.extensions.setdefault(name, extension)
         filters = _added(application.filters, DEFAULT_FILTERS)
         self.builtin_filters |= filters
-        self.filters |= filters
+        # A preview's stand-in also replaces a filter of the application's own.
+        stand_ins = {name for name, f in self.options.helpers.items() if hasattr(f, "is_stand_in")}
+        self.filters |= {name: f for name, f in filters.items() if name not in stand_ins}
         self.tests |= _added(application.tests, DEFAULT_TESTS)
 
     def leading_argument(self, function: Any, names: Names) -> Any:

@@ -62,7 +62,7 @@ def _described(error: Exception, source: Source, culprit: str | None) -> Templat
     if helper and (culprit or not isinstance(error, TypeError)):
         return raised_by(f"the helper {helper}", error, helper=helper)
     if culprit:
-        return raised_by(f"the function {culprit}", error)
+        return raised_by(f"the function {culprit}", error, helper=culprit)
     if isinstance(error, _QUOTABLE):
         return TemplateRenderError(str(error), name=helper)
     kind = type(error).__name__

@@ -128,3 +128,15 @@ def test_a_wrong_setting_is_named(app):
     app.config["MAILSTUDIO_QEUE"] = "x"
     result = app.test_cli_runner().invoke(args=["mailstudio", "list"])
     assert "there is no setting 'QEUE'. Did you mean 'QUEUE'" in result.output
+
+
+def test_a_draft_shows_though_the_applications_filters_need_its_models(app, tmp_path):
+    @app.template_global()
+    def greeting(user):
+        return user.first_name
+
+    app.add_template_filter(lambda user: user.get_name(), "display")
+    write_files(tmp_path, {"templates/email/hi.txt": "{{ greeting(user) }} {{ user|display }}"})
+    result = app.test_cli_runner().invoke(args=["mailstudio", "render", "email/hi"])
+    assert "⟦greeting User⟧ ⟦display User⟧" in result.output
+    assert "Python fixture" in result.output
