@@ -68,6 +68,8 @@ def command(
     renderer, previews = workspace.renderer(), Previews(workspace)
     for error in workspace.opened().problems:
         raise error
+    for guess in workspace.opened().guesses:
+        note(f"guessed {guess}")
     views = [
         View(name, locale and normalize(locale), fixture, client=client)
         for name in names or [email.name for email in renderer.emails()]

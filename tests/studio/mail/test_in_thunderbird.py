@@ -39,7 +39,8 @@ const views = [...Services.wm.getEnumerator("mail:messageWindow")].map(
 const view = views.find((each) => each?.gMessageURI?.includes(arguments[0]));
 const body = view?.document.getElementById("messagepane")?.contentDocument;
 if (!view?.msgLoaded || body?.readyState !== "complete") return null;
-const texts = (selector) => [...view.document.querySelectorAll(selector)].map((each) => each.textContent);
+const texts = (selector) =>
+  [...view.document.querySelectorAll(selector)].map((each) => each.textContent);
 const people = (box) => texts(`#expanded${box}Box .recipient-single-line`);
 return {
   subject: texts("#expandedsubjectBox > span:last-of-type").join(),
