@@ -30,10 +30,14 @@ class Courier:
     ) -> None:
         self._driver = queue.driver
         self._patience = settings.policy.patience
+        self._connections = settings.concurrency
         self._stopping = stopping
         self._reports = OutageReports(queue)
         self._failover = Failover(
-            transports, first_pause=settings.policy.first_pause, on_outage=self._reports.changed
+            transports,
+            connections=settings.concurrency,
+            first_pause=settings.policy.first_pause,
+            on_outage=self._reports.changed,
         )
         #: By each transport's name, first choice first.
         self.rates = {
@@ -66,6 +70,9 @@ class Courier:
         )
         self._reports.delivered(delivery.transport or "", message.sender.email)
         return delivery
+
+    def threads(self) -> int:
+        return self._connections * (2 if self._failover.pipelines else 1)
 
     def pause(self) -> float:
         """Seconds for which no job should be started, since it would only be put back."""

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import Self
 
 from studio.mail.delivery import Delivery, DeliveryError, Failure, Transport, envelope
@@ -44,6 +45,7 @@ class CircuitOpenError(DeliveryError):
 class Failover:
     """A transport that threads can share. A message whose fate is unknown goes to no other.
 
+    Each transport gets at most `connections`.
     `on_outage(name, outage, is_open)` is called when an outage starts, is prolonged or ends.
     """
 
@@ -51,10 +53,12 @@ class Failover:
         self,
         transports: Iterable[TransportSource],
         *,
+        connections: float = inf,
         first_pause: float = 1.0,
         on_outage: Callable[[str, Outage, bool], object] = lambda *_: None,
     ) -> None:
-        pools = [Pool(partial(open_transport, t) if isinstance(t, str) else t) for t in transports]
+        openers = (partial(open_transport, t) if isinstance(t, str) else t for t in transports)
+        pools = [Pool(opener, connections) for opener in openers]
         if not pools:
             raise TransportUrlError("Give at least one transport.")
         #: Two accounts at one provider have one name, so the later ones are numbered.
@@ -95,9 +99,7 @@ class Failover:
                 else:
                     before_send(name)
                     started = time.monotonic()
-                    sent = pool.send(
-                        message, recipients=recipients, before_handover=before_handover
-                    )
+                    sent = pool.send((message, recipients), before_handover)
                     breaker.succeeded(message, started)
                     return replace(sent, transport=name)
             except DeliveryError as error:
@@ -116,6 +118,10 @@ class Failover:
         outages = [breaker.outages.get(ALL_MAIL) for _, _, breaker in self._routes]
         paused = [outage for outage in outages if outage and outage.remaining]
         return min(paused, key=lambda each: each.until) if len(paused) == len(outages) else None
+
+    @property
+    def pipelines(self) -> bool:
+        return any(pool.pipelines for _, pool, _ in self._routes)
 
     def awaits_suspects(self) -> bool:
         return any(breaker.awaits_suspects() for _, _, breaker in self._routes)

@@ -3,37 +3,55 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 from studio.mail.delivery import About, Delivery, DeliveryError, Transport
-from studio.mail.message import Message
+from studio.mail.transports.smtp.connection import Outgoing, SmtpConnection
 
 #: How long after a server objected one more connection is tried.
 REGROW_SECONDS = 20.0
+#: How long a message waits for the connection that has sent its envelope ahead.
+PROMISE_SECONDS = 2.0
+
+
+@dataclass(eq=False)
+class _Sending:
+    """A thread's claim on a connection."""
+
+    outgoing: Outgoing
+    connection: Transport | None = None
+    #: Until then it takes no other connection than the one that was promised to it.
+    promised_until: float = 0.0
+    #: The message that its connection goes to next.
+    successor: "_Sending | None" = None
 
 
 class Pool:
-    """A transport that threads can share. It opens a connection when all that it has are busy."""
+    """A transport that threads can share. It opens up to `size` connections, as they are needed."""
 
-    def __init__(self, connect: Callable[[], Transport]) -> None:
+    def __init__(self, connect: Callable[[], Transport], size: float) -> None:
         self._connect = connect
         self._idle = [connect()]
         self.name = self._idle[0].name
+        #: It is faster with a message waiting for each connection.
+        self.pipelines = False
+        self._size = size
         self._busy = 0
         self._limit = math.inf
         self._limited_at = 0.0
+        self._waiting: deque[_Sending] = deque()
         self._changed = threading.Condition()
 
-    def send(
-        self,
-        message: Message,
-        *,
-        recipients: Iterable[str] | None = None,
-        before_handover: Callable[[], object] | None = None,
-    ) -> Delivery:
+    def send(self, outgoing: Outgoing, before_handover: Callable[[], object] | None) -> Delivery:
+        message, recipients = outgoing
         while True:
-            connection: Transport | None = self._borrow()
-            assert connection is not None
+            connection = self._borrow(sending := _Sending(outgoing))
+            if isinstance(connection, SmtpConnection):
+                connection.claim_next = partial(self._promise, sending)
+                self.pipelines |= connection.is_distant
             try:
                 return connection.send(
                     message, recipients=recipients, before_handover=before_handover
@@ -42,11 +60,11 @@ class Pool:
                 if error.about is not About.CONNECTIONS:
                     raise
                 connection.close()
-                connection = None
+                sending.connection = None
                 if not self._shrink():
                     raise
             finally:
-                self._give_back(connection)
+                self._give_back(sending)
 
     def close(self) -> None:
         with self._changed:
@@ -54,26 +72,45 @@ class Pool:
         for connection in idle:
             connection.close()
 
-    def _borrow(self) -> Transport:
+    def _borrow(self, sending: _Sending) -> Transport:
         with self._changed:
-            while self._busy >= self._allowed():
-                self._changed.wait()
-            connection = self._idle.pop() if self._idle else self._connect()
-            self._busy += 1
-            return connection
+            self._waiting.append(sending)
+            try:
+                while not sending.connection:
+                    if self._busy < self._allowed() and time.monotonic() > sending.promised_until:
+                        sending.connection = self._idle.pop() if self._idle else self._connect()
+                        self._busy += 1
+                    else:
+                        self._changed.wait(PROMISE_SECONDS)
+            finally:
+                self._waiting.remove(sending)
+            return sending.connection
 
-    def _give_back(self, connection: Transport | None) -> None:
+    def _promise(self, sending: _Sending) -> Outgoing | None:
+        """Promise this connection to the message that has waited longest."""
         with self._changed:
-            self._busy -= 1
-            if connection:
-                self._idle.append(connection)
-            self._changed.notify()
+            free = (each for each in self._waiting if not (each.promised_until or each.connection))
+            sending.successor = next(free, None)
+            if not sending.successor:
+                return None
+            sending.successor.promised_until = time.monotonic() + PROMISE_SECONDS
+            return sending.successor.outgoing
+
+    def _give_back(self, sending: _Sending) -> None:
+        with self._changed:
+            if sending.connection and sending.successor and not sending.successor.connection:
+                sending.successor.connection = sending.connection
+            else:
+                self._busy -= 1
+                self._idle += filter(None, [sending.connection])
+            self._changed.notify_all()
 
     def _allowed(self) -> float:
-        return self._limit + (time.monotonic() - self._limited_at) // REGROW_SECONDS
+        regrown = (time.monotonic() - self._limited_at) // REGROW_SECONDS
+        return min(self._limit + regrown, self._size)
 
     def _shrink(self) -> bool:
-        """Do with the other connections. False: there are none, so it is not ours that crowd."""
+        """Make do with the other connections. False: there are none, so others crowd the server."""
         with self._changed:
             others = min(self._busy - 1 + len(self._idle), self._allowed() - 1)
             crowded = others > 0 or self._busy > 1

@@ -52,6 +52,9 @@ class Sender(Protocol):
     ) -> Delivery:
         """`check` is called once the rate limit allows the send, and `mark` before the handover."""
 
+    def threads(self) -> int:
+        """How many attempts it can use at once. The number may grow."""
+
     def pause(self) -> float:
         """Seconds for which no job should be started."""
 

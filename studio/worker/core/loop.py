@@ -53,7 +53,7 @@ class Worker:
     def run(self) -> None:
         """Work until stopped, then finish the jobs that were started and give back the rest."""
         sweeper = self._start(self._sweep)
-        threads = {self._start(self._work) for _ in range(self._settings.concurrency)}
+        threads = {self._start(self._work) for _ in range(self._sender.threads())}
         with closing(self._sender):
             try:
                 self._supervise(threads)
@@ -95,6 +95,9 @@ class Worker:
             self._leases.serve(
                 POLL_SECONDS if self._stopping.is_set() or self._settings.burst else IDLE_SECONDS
             )
+            threads |= {
+                self._start(self._work) for _ in range(self._sender.threads() - len(threads))
+            }
             for hung, attempt, error in self._timeouts.overdue():
                 threads ^= {hung, self._start(self._work)}
                 self._handler.fail(attempt, error)

@@ -3,11 +3,13 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Self
 
 from studio.mail.delivery import Delivery, DeliveryError, envelope
+from studio.mail.errors import MailError
 from studio.mail.message import Message
 from studio.mail.mime import build_mime
 from studio.mail.transports.smtp.replies import CLOSING
@@ -21,6 +23,9 @@ MAX_IDLE_SECONDS = 30.0
 MAX_REFUSALS_IN_A_ROW = 4
 MAILPIT_WEB_PORT = 8025
 
+#: A message, and the recipients of its envelope.
+Outgoing = tuple[Message, tuple[str, ...]]
+
 
 class SmtpConnection:
     """Connects on first use, and again whenever it has to. Use one per thread."""
@@ -30,6 +35,14 @@ class SmtpConnection:
         self.name = str(self.server)
         self._idle: Session | None = None
         self._idle_since = 0.0
+        #: A `Pool` sets this. It names a message that this connection is to send next.
+        self.claim_next: Callable[[], Outgoing | None] = lambda: None
+        #: The message whose envelope the server has already, and its bytes.
+        self._ahead: tuple[Outgoing, bytes] | None = None
+
+    @property
+    def is_distant(self) -> bool:
+        return bool(self._idle and self._idle.is_distant)
 
     def send(
         self,
@@ -39,13 +52,16 @@ class SmtpConnection:
         before_handover: Callable[[], object] | None = None,
     ) -> Delivery:
         """Raises `InvalidMessageError`, before connecting, if the message cannot be encoded."""
-        recipients = envelope(message, recipients)
-        data = build_mime(message)
+        outgoing = message, envelope(message, recipients)
+        ahead, self._ahead = self._ahead, None
+        if ahead and ahead[0] != outgoing:
+            # Hanging up is the only way to take back the other message's envelope.
+            self.close()
+        data = ahead[1] if ahead and ahead[0] == outgoing else build_mime(message)
         if message.tags or message.metadata or message.track_opens or message.track_clicks:
             _warn_of_provider_fields(self.name)
-        sender = (message.return_path or message.sender).email
         if session := self._take_idle():
-            transaction = Transaction(session, sender, recipients, data)
+            transaction = _transaction(session, outgoing, data)
             try:
                 return self._run(session, transaction, before_handover)
             except DeliveryError:
@@ -53,7 +69,7 @@ class SmtpConnection:
                 if not transaction.may_be_stale:
                     raise
         session = Session(self.server)
-        return self._run(session, Transaction(session, sender, recipients, data), before_handover)
+        return self._run(session, _transaction(session, outgoing, data), before_handover)
 
     def close(self) -> None:
         if session := self._take_idle():
@@ -72,6 +88,15 @@ class SmtpConnection:
             return None
         return session
 
+    def _write_ahead(self, session: Session) -> None:
+        """Save a round trip: send the next message's envelope while the server thinks."""
+        if session.is_distant and (outgoing := self.claim_next()):
+            # If that message is at fault, its own `send` says so.
+            with suppress(MailError):
+                data = build_mime(outgoing[0])
+                session.write_ahead(_transaction(session, outgoing, data).envelope_commands())
+                self._ahead = outgoing, data
+
     def _run(
         self,
         session: Session,
@@ -80,7 +105,7 @@ class SmtpConnection:
     ) -> Delivery:
         reusable = False
         try:
-            delivery = transaction.run(before_handover)
+            delivery = transaction.run(before_handover, lambda: self._write_ahead(session))
         except DeliveryError as error:
             # A bad address should not cost a new handshake and login.
             if error.reason[:3] not in ("", str(CLOSING)) and not transaction.in_data:
@@ -100,6 +125,11 @@ class SmtpConnection:
             else:
                 # Hanging up is also the only way to take back a message that has been started.
                 session.close()
+
+
+def _transaction(session: Session, outgoing: Outgoing, data: bytes) -> Transaction:
+    message, recipients = outgoing
+    return Transaction(session, (message.return_path or message.sender).email, recipients, data)
 
 
 @cache

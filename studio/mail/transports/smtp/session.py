@@ -27,6 +27,8 @@ _MAX_REPLY_LINE = 8192
 _MAX_REPLY_LINES = 200
 #: Commands per write. Without a bound, both sides could block writing to each other.
 _PIPELINE_DEPTH = 100
+#: A server is distant if none of this many envelopes had its first reply sooner than this.
+_DISTANCE_SAMPLES, _DISTANT_SECONDS = 3, 0.02
 _WRITE_SIZE = 256 * 1024
 # `select` fails on a descriptor above 1023, and Windows has nothing else.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
@@ -42,6 +44,9 @@ class Session:
         #: How many messages in a row the server has refused.
         self.refusals = 0
         self._unanswered = 0
+        #: The next message's commands have been written, and their replies not read.
+        self.is_ahead = False
+        self._samples, self._is_near = 0, False
         try:
             self._socket = socket.create_connection((server.host, server.port), server.timeout)
         except (OSError, UnicodeError) as error:
@@ -65,11 +70,30 @@ class Session:
         depth = _PIPELINE_DEPTH if "PIPELINING" in self.extensions else 1
         for start in range(0, len(commands), depth):
             batch = commands[start : start + depth]
-            self.write("".join(f"{command}\r\n" for command in batch).encode())
-            self._unanswered = len(batch)
+            if not self.is_ahead:
+                self._write_commands(batch)
+                self._time_the_reply()
+            self.is_ahead, self._unanswered = False, len(batch)
             while self._unanswered:
                 self._unanswered -= 1
                 yield self.read_reply()
+
+    @property
+    def is_distant(self) -> bool:
+        """Whether `write_ahead` is allowed, and saves enough to be worth it."""
+        is_measured = self._samples == _DISTANCE_SAMPLES
+        return is_measured and not self._is_near and "PIPELINING" in self.extensions
+
+    def write_ahead(self, commands: Sequence[str]) -> None:
+        """Write the commands of the next `ask_each` behind a final dot, as RFC 2920 allows.
+
+        Replies come in order, so the next one to be read is still the answer to that dot.
+        """
+        if len(commands) <= _PIPELINE_DEPTH:
+            self.is_ahead = True
+            # Whoever reads next finds out that the connection is broken.
+            with suppress(OSError):
+                self._write_commands(commands)
 
     def write(self, data: bytes) -> None:
         # The timeout covers a whole `sendall`, and a large message may need longer than that.
@@ -91,14 +115,16 @@ class Session:
         """The reply to the final dot, for which RFC 5321 gives a server ten minutes."""
         return self.read_reply(time.monotonic() + self._server.verdict_timeout)
 
-    def has_spoken(self) -> bool:
+    def has_spoken(self, within: float = 0) -> bool:
         """Whether a reply, or the end of the connection, is waiting to be read."""
         with _Selector() as selector:
             selector.register(self._socket, selectors.EVENT_READ)
-            return bool(self._unread or selector.select(0))
+            return bool(self._unread or selector.select(within))
 
     def reset(self) -> bool:
         """Get ready for another message after a refusal, if that can be done."""
+        if self.is_ahead:
+            return True
         with suppress(OSError):
             skipped = [self.read_reply().code for _ in range(self._unanswered)]
             # After a 354, RSET would be read as a line of the message.
@@ -108,11 +134,20 @@ class Session:
     def quit(self) -> None:
         with suppress(OSError):
             self._socket.settimeout(min(self._server.timeout, 1))
-            self.ask("QUIT")
+            if not self.is_ahead:
+                self.ask("QUIT")
         self.close()
 
     def close(self) -> None:
         self._socket.close()
+
+    def _write_commands(self, commands: Sequence[str]) -> None:
+        self.write("".join(f"{command}\r\n" for command in commands).encode())
+
+    def _time_the_reply(self) -> None:
+        if self._samples < _DISTANCE_SAMPLES:
+            self._samples += 1
+            self._is_near |= self.has_spoken(within=_DISTANT_SECONDS)
 
     def _read_line(self, deadline: float) -> bytes:
         while b"\n" not in self._unread and len(self._unread) < _MAX_REPLY_LINE:

@@ -31,7 +31,9 @@ class Transaction:
         #: True while the server reads whatever it is sent as part of the message.
         self.in_data = False
 
-    def run(self, before_handover: Callable[[], object] | None) -> Delivery:
+    def run(
+        self, before_handover: Callable[[], object] | None, after_dot: Callable[[], object]
+    ) -> Delivery:
         try:
             self._offer()
             self._session.write(self._data.replace(b"\n.", b"\n.."))
@@ -46,11 +48,14 @@ class Transaction:
             self._session.write(b".\r\n")
         except OSError as error:
             raise self._interrupted(error) from error
+        after_dot()
         return self._verdict()
 
+    def envelope_commands(self) -> list[str]:
+        return [self._mail_command(), *(f"RCPT TO:<{to}>" for to in self._recipients), "DATA"]
+
     def _offer(self) -> None:
-        commands = [self._mail_command(), *(f"RCPT TO:<{to}>" for to in self._recipients), "DATA"]
-        replies = self._session.ask_each(commands)
+        replies = self._session.ask_each(self.envelope_commands())
         self.may_be_stale = True
         reply = next(replies)
         if not reply.is_positive:
