@@ -15,6 +15,7 @@ import pytest
 
 from studio.worker import Job, MailQueue, QueueUnavailableError, State, generate_key
 from tests.support.providers import KEY, Arrived, provider
+from tests.support.proxy import delayed
 from tests.support.smtp import DROP, Stall, smtp_server
 
 WORKERS = 3
@@ -139,6 +140,7 @@ def test_no_job_is_lost_or_delivered_twice(store, emails, stores, tmp_path, monk
     with (
         MailQueue(url) as queue,
         smtp_server(trouble, login=("user", KEY)) as server,
+        delayed(server.port, 0.011) as distant_port,
         provider("postmark") as api,
         log.open("ab") as output,
     ):
@@ -150,6 +152,9 @@ def test_no_job_is_lost_or_delivered_twice(store, emails, stores, tmp_path, monk
         for number in range(SUPPRESSED, emails, 200):
             queue.suppress(recipients(number)[0])
         smtp = server.url.replace("//", f"//user:{KEY}@") + f"?timeout={SMTP_TIMEOUT}"
+        if store == "redis":
+            # Far enough for the workers to send each envelope behind the last message.
+            smtp = smtp.replace(f":{server.port}", f":{distant_port}")
         arguments = [
             *(folder, "--queue", url, "--transport", smtp, "--transport", api.url),
             *("--from", "shop@example.org", "--lease", LEASE, "--retry-delay", 0.05),
