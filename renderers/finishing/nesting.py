@@ -4,7 +4,7 @@ from renderers.limits import Budget, Limits
 from renderers.markup.tokens import ATTRIBUTE, VOID, Kind, Token, Tokeniser
 
 # Inside `<svg>` or `<select>`, a parser reads even the content of a `<style>` as tags.
-_READINGS = Tokeniser(), Tokeniser(raw_text=())
+_READINGS = Tokeniser(reads_for_outlook=False), Tokeniser((), reads_for_outlook=False)
 
 _CELLS = {"td", "th"}
 #: Starting one of these ends the last one of its name.
@@ -33,7 +33,8 @@ _LEFT_OPEN = "formatting tags left open are repeated in each block"
 
 def check_nesting(html: str, budget: Budget) -> None:
     limits = budget.limits
-    if len(html) < _HARMLESS_SIZE and html.count("<") - html.count("</") <= limits.markup_depth:
+    start_tags = html.count("<") - html.count("</") - html.count("<!")
+    if len(html) < _HARMLESS_SIZE and start_tags <= limits.markup_depth:
         return
     for tokenise in _READINGS:
         tree = _Tree(limits)

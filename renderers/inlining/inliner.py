@@ -99,9 +99,11 @@ def _is_amp(tags: Tags) -> bool:
 
 
 def _has_modern_style(tags: Tags) -> bool:
-    texts = filter(may_be_modern, {tag.attributes for tag in tags.tokens if ":" in tag.attributes})
-    styles = (read_attributes(text).get("style", "") for text in texts)
-    return any(is_modern(each) for style in styles for each in read_declarations(style))
+    texts = {tag.attributes for tag in tags.tokens if ":" in tag.attributes}
+    styles = {read_attributes(text).get("style", "") for text in texts if may_be_modern(text)}
+    # Reading every declaration would take longer than all the rest of inlining.
+    pieces = {piece for style in styles for piece in style.split(";") if may_be_modern(piece)}
+    return any(is_modern(each) for piece in pieces for each in read_declarations(piece))
 
 
 def _start_tags(

@@ -29,8 +29,17 @@ _LOGICAL = re.compile(
     r"(?:margin|padding|border|inset)-(?:inline|block)|(?:min-|max-)?(?:inline|block)-size"
     r"|inset\Z|border-(?:start|end)-"
 )
-_SIGN_OF_MODERN = re.compile(
-    r"\((?<!url\()|rem\b|in(?:line-size|set)|-inline|-block|block-size|start|end\b"
+#: Every modern declaration has one of these, and few others do.
+_SIGNS_OF_MODERN = (
+    "(",
+    "rem",
+    "-inline",
+    "-block",
+    "inline-size",
+    "block-size",
+    "inset",
+    "start",
+    "end",
 )
 _REM = re.compile(rf"{OPAQUE}|(?<![\w.#])(\d*+\.?\d++|\d++)(?i:rem)\b", re.S)
 _SRGB = re.compile(r"color: color\(srgb ([\d.e-]++) ([\d.e-]++) ([\d.e-]++)([^()]*+)\);")
@@ -57,7 +66,7 @@ def is_modern(declaration: Declaration) -> bool:
 
 def may_be_modern(text: str) -> bool:
     """A quick look at any text, which is true if a declaration in it `is_modern`."""
-    return bool(_SIGN_OF_MODERN.search(text.lower()))
+    return any(map(text.lower().replace("inline-block", "").__contains__, _SIGNS_OF_MODERN))
 
 
 def may_need_lowering(css: str) -> bool:

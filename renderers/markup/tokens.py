@@ -33,7 +33,8 @@ _IN_TAG = rf"[{SPACE}/]++|{_ATTRIBUTE_NAME}(?:{_EQUALS}(?:{_VALUE}))?"
 _COMMENT = r"<!--(?:-?>|(?:[^-]++|-(?!-!?>))*+(?:--!?>)?)"
 _PROVIDER_CODE = r"<%[^%]{0,500}+%>|<\?php[^?]{0,500}+\?>"
 _WHOLE_COMMENT = re.compile(_COMMENT)
-_END_OF_COMMENT = re.compile(r"(<!\[endif\]\s*+)?(?:--!?>)?\Z", re.I)
+#: The `-->` of a comment, with Outlook's `<![endif]` if that comes just before it.
+_END_OF_COMMENT = re.compile(r".*(<!\[endif\]\s*+(?:--!?>)?)|.*(--!?>)", re.I | re.S)
 
 
 class Kind(Enum):
@@ -98,6 +99,8 @@ class Tokeniser:
     skip: str = ""
     #: The same for end tags, but for those inside an `<svg>`.
     skips_end_tags: bool = False
+    #: Without it, what a conditional comment hides from browsers is passed over.
+    reads_for_outlook: bool = True
 
     def __call__(self, html: str) -> Iterator[Token]:
         return self._read(html, 0, len(html), Audience.ALL)
@@ -114,9 +117,14 @@ class Tokeniser:
         return (token for token in tokens if token.name in names and token.kind is Kind.START_TAG)
 
     @cached_property
+    def _special(self) -> frozenset[str]:
+        """The elements that change how what follows is read."""
+        return _FOREIGN.union(self.raw_text)
+
+    @cached_property
     def _pattern(self) -> re.Pattern[str]:
         code = _PROVIDER_CODE if self.provider_code else "(?!)"
-        needed = _any_case({*self.raw_text, *_FOREIGN})
+        needed = _any_case(self._special)
         skips = [rf"(?!<(?:{needed})){self.skip}"] if self.skip else []
         skips += [r"</[a-z][a-z0-9]*+>"] if self.skips_end_tags else []
         skips += [rf"(?=<[^a-zA-Z/!?\0])(?!{code})<"]  # A `<` that is only text.
@@ -139,7 +147,7 @@ class Tokeniser:
         return Tokeniser(self.raw_text, self.provider_code)._pattern
 
     def _read(self, html: str, position: int, limit: int, audience: Audience) -> Iterator[Token]:
-        match, special = self._pattern.match, {*self.raw_text, *_FOREIGN}
+        match, special = self._pattern.match, self._special
         in_comment = audience is Audience.OUTLOOK
         start_tag, end_tag = Kind.START_TAG, Kind.END_TAG
         foreign_depth = 0
@@ -177,12 +185,16 @@ class Tokeniser:
     def _conditional_comment(self, html: str, condition: Token, end: int) -> Iterator[Token]:
         """It ends where a browser ends it, whatever is left open inside."""
         outside, condition.audience = condition.audience, Audience.OUTLOOK
-        last = _END_OF_COMMENT.search(html, max(condition.end, end - 100), end)
-        assert last
+        last = _END_OF_COMMENT.fullmatch(html, condition.end, end)
+        group = (last and last.lastindex) or 0
+        limit = last.start(group) if last else end
         yield condition
-        yield from self._read(html, condition.end, last.start(), Audience.OUTLOOK)
-        if last[0]:
-            yield Token(Kind.ENDIF if last[1] else Kind.COMMENT, *last.span(), outside, last[0])
+        if self.reads_for_outlook:
+            yield from self._read(html, condition.end, limit, Audience.OUTLOOK)
+        if last:
+            yield Token(
+                Kind.ENDIF if group == 1 else Kind.COMMENT, limit, end, outside, last[group]
+            )
 
 
 #: For HTML that an author wrote.

@@ -12,6 +12,7 @@ from tests.support.folders import in_memory
         "<div>" * 300,
         "<div></span>" * 300,
         "<div><!--</div>-->" * 300,
+        "<div><!--[if mso]></div><![endif]-->" * 300,
         "<table><tr><td>" * 100,
         "<div/>" * 2000,
         "".join(f"<p><b id={n}>x" for n in range(3000)),
