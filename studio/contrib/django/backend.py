@@ -1,7 +1,9 @@
 """The email backend."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 from django.core.mail import EmailMessage
@@ -30,21 +32,39 @@ class QueueBackend(BaseEmailBackend):
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         from studio.contrib.django.messages import job_of
         from studio.contrib.django.transactions import enqueue
+
+        messages: list[Any] = []
+        jobs, sent = [], 0
+        try:
+            for message in filter(methodcaller("recipients"), email_messages):
+                with self._failing():
+                    jobs.append(job_of(message, **self._fields))
+                    messages.append(message)
+        finally:
+            # As with SMTP, the messages before a bad one go. Each write waits for the disk, so
+            # they go together.
+            results = []
+            with self._failing():
+                results = enqueue(mail_queue(), jobs) if jobs else []
+        for message, result in zip(messages, results, strict=False):
+            message.job_id = result.id
+            with self._failing():
+                if result.error:
+                    raise result.error
+                sent += 1
+        return sent
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
         from studio.worker import QueueError
 
-        sent = 0
-        for message in email_messages:
-            try:
-                if message.recipients():
-                    job = job_of(message, **self._fields)
-                    message.job_id, _ = enqueue(mail_queue(), job)  # type: ignore[attr-defined]
-                    sent += 1
-            except QueueError as error:
-                if not self.fail_silently:
-                    raise
-                # Not as an error, which Django would try to email to the admins.
-                logger.warning("An email was not queued: %s", type(error).__name__)
-        return sent
+        try:
+            yield
+        except QueueError as error:
+            if not self.fail_silently:
+                raise
+            # Not as an error, which Django would try to email to the admins.
+            logger.warning("An email was not queued: %s", type(error).__name__)
 
 
 def mail_queue() -> "MailQueue":

@@ -48,7 +48,7 @@ def send_email(
 
     Gives None if the job waits for a commit, or if a backend for tests or development took it.
     """
-    from studio.contrib.django.transactions import enqueue
+    from studio.contrib.django.transactions import Deferred, enqueue
     from studio.contrib.fields import job_fields, with_links
     from studio.worker import Job
 
@@ -61,7 +61,10 @@ def send_email(
     if backend and type(backend).__module__ in _KEPT_BY:
         backend.send_messages([_django_message(job)])
         return None
-    return enqueue(mail_queue(), job, transaction)[1]
+    [result] = enqueue(mail_queue(), [job], transaction)
+    if result.error:
+        raise result.error
+    return None if isinstance(result, Deferred) else result
 
 
 def _language(locale: str | None) -> str | None:

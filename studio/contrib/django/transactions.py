@@ -9,7 +9,7 @@ import logging
 import re
 import traceback
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
 from typing import Any, Self
@@ -28,30 +28,38 @@ _REPORTERS = (logging.Handler.handle, mail_admins)
 _clock = count()
 
 
-def enqueue(queue: MailQueue, job: Job, transaction: Any = None) -> tuple[str, Enqueued | None]:
-    """The job's id, and its result unless it waits for a commit."""
+class Deferred(Enqueued):
+    """The result for a job that will be added when its transaction ends."""
+
+
+def enqueue(queue: MailQueue, jobs: Sequence[Job], transaction: Any = None) -> list[Enqueued]:
+    """A result for each job, as from `MailQueue.enqueue_many`."""
     opened = [one for one in connections.all(initialized_only=True) if _is_in_transaction(one)]
-    if transaction is None and opened:
-        # This one may hold the only lock for writing to the queue.
-        files = (one for one in opened if one.vendor == "sqlite")
-        locking = [one for one in files if queue.shares_database(one.connection)]
-        if _is_error_report():
-            if locking:
-                checked = queue.prepare(job)
-                _after_transaction(locking[0], partial(_add_or_log, queue, checked))
-                return checked.record.id, None
-        elif len(opened) == 1 and _can_join(queue, opened[0]):
-            transaction = opened[0]
-        else:
+    if transaction is not None or not opened:
+        return queue.enqueue_many(jobs, transaction=transaction)
+    # SQLite has one writer at a time, and this connection may be it.
+    files = (one for one in opened if one.vendor == "sqlite")
+    writer = next((one for one in files if queue.shares_database(one.connection)), None)
+    is_report = _is_error_report()
+    if is_report and not (writer and writer.in_atomic_block):
+        return queue.enqueue_many(jobs)
+    if not is_report and len(opened) == 1 and _can_join(queue, opened[0]):
+        return queue.enqueue_many(jobs, transaction=opened[0])
+
+    def deferred(job: Job) -> Enqueued:
+        try:
             checked = queue.prepare(job)
-            if job.key or not locking:
-                queue.check_addable(checked)
-            _wait_for_commits(_WaitingJob(queue, checked, len(opened)), opened)
-            return checked.record.id, None
-    [result] = queue.enqueue_many([job], transaction=transaction)
-    if result.error:
-        raise result.error
-    return str(result.id), result
+            if is_report:
+                _after_transaction(writer, partial(_add_or_log, queue, checked))
+            else:
+                if job.key or not writer:
+                    queue.check_addable(checked)
+                _wait_for_commits(_WaitingJob(queue, checked, len(opened)), opened)
+        except QueueError as error:
+            return Enqueued(None, error=error)
+        return Deferred(checked.record.id)
+
+    return list(map(deferred, jobs))
 
 
 def _can_join(queue: MailQueue, connection: Any) -> bool:
@@ -61,7 +69,7 @@ def _can_join(queue: MailQueue, connection: Any) -> bool:
 
 def _is_in_transaction(connection: Any) -> bool:
     is_connected = connection.connection is not None
-    return bool(connection.in_atomic_block or (is_connected and not connection.get_autocommit()))
+    return bool(connection.in_atomic_block or (is_connected and not connection.autocommit))
 
 
 def _is_error_report() -> bool:
@@ -71,10 +79,7 @@ def _is_error_report() -> bool:
 
 
 def _after_transaction(connection: Any, action: Callable[[], None]) -> None:
-    """SQLite has one writer at a time, so this waits for the commit or the rollback.
-
-    Django has no rollback hook, but either way it lets go of its commit hooks.
-    """
+    """Django has no rollback hook, but a commit and a rollback both free its commit hooks."""
 
     def hook() -> None:
         pass

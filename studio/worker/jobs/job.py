@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
@@ -30,6 +30,7 @@ from studio.worker.jobs.parts import typed
 
 JOB_VERSION = 3
 MAX_RECIPIENTS = 1000
+_ADDRESS_LISTS = ("to", "cc", "bcc", "reply_to")
 PRIORITIES = range(-100, 101)
 QUEUE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
@@ -127,6 +128,12 @@ class Job:
     expires_at: datetime | timedelta | None = None
     #: The trace that enqueued the job, as W3C headers such as `traceparent`.
     trace: Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        # The addresses are read more than once, which would find a generator empty.
+        for name in _ADDRESS_LISTS:
+            if isinstance(given := getattr(self, name), Iterator):
+                object.__setattr__(self, name, tuple(given))
 
     def __repr__(self) -> str:
         return f"<Job {self.template or 'with content'}>"
@@ -270,7 +277,7 @@ class Job:
 
     def _addressing(self) -> dict[str, Any]:
         lists = {}
-        for name in ("to", "cc", "bcc", "reply_to"):
+        for name in _ADDRESS_LISTS:
             if isinstance(given := getattr(self, name), Mapping):
                 raise InvalidJobError(f"{name} must be an address or a list of them, not a dict.")
             lists[name] = [str(address) for address in parse_addresses(given)]

@@ -123,6 +123,11 @@ def test_any_json_is_either_refused_or_stored_readably(name, value):
         assert Job.from_json(json.loads(json.dumps(stored, allow_nan=False))).to_json() == stored
 
 
+def test_addresses_from_a_generator_can_be_read_twice():
+    job = Job("welcome", bcc=(each for each in [TO]))
+    assert job.to_json()["bcc"] == job.recipients() == [TO]
+
+
 def test_a_job_shows_no_personal_data():
     assert repr(Job("reset", {"code": 1234}, to=TO)) == "<Job reset>"
 

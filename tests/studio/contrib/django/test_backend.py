@@ -89,6 +89,12 @@ def test_a_message_that_cannot_go_whole_is_refused(sent, attributes, problem):
     assert len(sent()) == 1
 
 
+def test_the_messages_before_a_bad_one_are_queued(sent):
+    with pytest.raises(InvalidJobError):
+        QueueBackend().send_messages([message(), message(), message(merge_data={}), message()])
+    assert len(sent()) == 2
+
+
 def test_a_relay_with_a_certificate_of_its_own_gets_mail_while_tls_is_off(sent):
     queued(message())
     with (

@@ -116,7 +116,10 @@ def with_autocommit_off():
 
 def keyed(subject, key=None, **fields):
     email = RenderedEmail(subject, None, "x")
-    return enqueue(queue, Job(content=email, key=key, **{"to": "a@x.test", **fields}))[0]
+    [result] = enqueue(queue, [Job(content=email, key=key, **{"to": "a@x.test", **fields})])
+    if result.error:
+        raise result.error
+    return result.id
 
 
 def a_job_is_fixed_at_the_call():
