@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import zip_longest
 from urllib.parse import unquote, unquote_plus
 
 from selectolax.lexbor import LexborHTMLParser
@@ -11,6 +12,8 @@ from selectolax.lexbor import LexborHTMLParser
 from renderers.inspection import Trace
 
 _UNSEEN = ["head", "style", "script", "title", "mj-head"]
+#: Matching takes quadratic time, so it goes only this far past the first difference.
+_MOST_MATCHED = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +27,7 @@ class Difference:
     def cause(self) -> str:
         """The same for differences that are alike but for their data: the signs that one lacks."""
         theirs, ours = (set(re.findall(r"[^\w\s]", text)) for text in (self.theirs, self.ours))
-        return "".join(sorted(theirs ^ ours))
+        return f"{bool(self.theirs)} {bool(self.ours)} {sorted(theirs ^ ours)}"
 
 
 def parts_of(trace: Trace) -> dict[str, str]:
@@ -70,12 +73,16 @@ def _changes(
     kind: str, theirs: Sequence[str], ours: Sequence[str], key: Callable[[str], Hashable] = str
 ) -> Iterator[Difference]:
     old, new = list(map(key, theirs)), list(map(key, ours))
-    for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes() if old != new else ():
-        if tag != "equal":
-            left, right = theirs[a:b], ours[c:d]
-            pairs = (
-                zip(left, right, strict=True)
-                if b - a == d - c
-                else [(" ".join(left), " ".join(right))]
-            )
-            yield from (Difference(kind, *pair) for pair in pairs if key(pair[0]) != key(pair[1]))
+    start = next((place for place, (a, b) in enumerate(zip_longest(old, new)) if a != b), len(old))
+    end = start + _MOST_MATCHED
+    steps = SequenceMatcher(None, old[start:end], new[start:end], autojunk=False).get_opcodes()
+    if max(len(old), len(new)) > end and steps[1:]:
+        steps.pop()  # It may only be where the two were cut.
+    theirs, ours = theirs[start:], ours[start:]
+    for _, a, b, c, d in steps:
+        left, right = theirs[a:b], ours[c:d]
+        if len(left) != len(right):
+            left, right = [" ".join(left)], [" ".join(right)]
+        for pair in zip(left, right, strict=True):
+            if key(pair[0]) != key(pair[1]):
+                yield Difference(kind, *pair)

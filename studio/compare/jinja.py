@@ -20,7 +20,22 @@ from studio.compare.reads import RECORDING, Path, Reads
 _ATTRIBUTE = "mailstudio_comparer"
 #: Reading from these runs none of the application's code, or our engine has rules for them.
 _PLAIN = (str, Number, date, time, timedelta, Enum, Mapping, tuple, set, type, ModuleType)
-_FORWARDED = ("str", "repr", "html", "format", "bool", "len", "contains", "eq", "hash", "lt", "gt")
+_FORWARDED = (
+    *(
+        "str",
+        "repr",
+        "html",
+        "format",
+        "bool",
+        "int",
+        "float",
+        "hash",
+        "len",
+        "contains",
+        "getitem",
+    ),
+    *("eq", "lt", "le", "gt", "ge", "add", "radd", "sub", "mul", "rmul", "truediv", "neg"),
+)
 
 
 def attach(owner: object, comparer: Comparer) -> None:
@@ -100,29 +115,36 @@ def _stand_in(reads: Reads, value: Any) -> Any:
     members = reads.members.get(id(value))
     if not members or isinstance(value, _PLAIN):
         return value
+    if not any(isinstance(path[0], tuple) for path in members):
+        return _stand_in_class(value.__class__)(reads, value)
 
-    def replayed(found: Any) -> Any:
-        return reads.replayed(found, partial(_stand_in, reads))
-
+    @wraps(value)
     def call(*args: Any, **named: Any) -> Any:
-        return replayed(
-            reads.recall(value, _call_path(args, named), partial(value, *args, **named))
-        )
+        return _replayed(reads, value, _call_path(args, named), partial(value, *args, **named))
 
-    if any(isinstance(path[0], tuple) for path in members):
-        return wraps(value)(call)
-    special = {
-        "__iter__": lambda _: map(replayed, value),
-        "__getitem__": lambda _, key: replayed(value[key]),
-        **{f"__{name}__": _forwarding(value, f"__{name}__") for name in _FORWARDED},
-    }
-    methods = {name: one for name, one in special.items() if hasattr(value.__class__, name)}
-    methods["__class__"] = property(lambda _: value.__class__)
-    methods["__getattr__"] = lambda _, name: replayed(
-        reads.recall(value, (name,), partial(getattr, value, name))
-    )
-    return type(value.__class__.__name__, (), methods)()
+    return call
 
 
-def _forwarding(value: Any, name: str) -> Any:
-    return lambda _, *args: getattr(value, name)(*args)
+def _replayed(reads: Reads, owner: Any, path: Path, otherwise: Callable[[], Any]) -> Any:
+    return reads.replayed(reads.recall(owner, path, otherwise), partial(_stand_in, reads))
+
+
+class _StandIn:
+    def __init__(self, reads: Reads, value: Any) -> None:
+        self._reads, self._value = reads, value
+
+    def __getattr__(self, name: str) -> Any:
+        return _replayed(self._reads, self._value, (name,), partial(getattr, self._value, name))
+
+
+@cache
+def _stand_in_class(kind: type) -> type[_StandIn]:
+    """Python looks for special methods on the class, so it has those that `kind` has."""
+
+    def forwarding(name: str) -> Callable[..., Any]:
+        return lambda self, *args: getattr(self._value, name)(*args)
+
+    special = {f"__{name}__": forwarding(f"__{name}__") for name in _FORWARDED}
+    special["__iter__"] = lambda self: (_stand_in(self._reads, item) for item in self._value)
+    special["__class__"] = property(lambda _: kind)  # type: ignore[assignment]
+    return type(kind.__name__, (_StandIn,), {n: f for n, f in special.items() if hasattr(kind, n)})

@@ -23,8 +23,8 @@ from renderers import Renderer
 from studio.compare import watch
 
 environment = jinja2.Environment(loader=jinja2.FileSystemLoader("."), autoescape=True)
-helpers = {"notify": lambda: smtplib.SMTP().sendmail("a@x.test", "b@x.test", "")}
-environment.globals["notify"] = lambda: {}
+helpers = {"notify": lambda: smtplib.SMTP().sendmail("a@x.test", "b@x.test", "") == {}}
+environment.globals["notify"] = lambda: True
 watch(environment, Renderer("mail", helpers=helpers))
 
 def render(file, **context):
@@ -84,11 +84,12 @@ if __name__ == "__main__":
 def test_the_application_does_just_what_it_would_have_done(tmp_path):
     template = """{{ numbers|first }} {{ box.lines|first }} {{ box.take() }} {{ box.next }}
 {% for key, group in nested.groups %}{{ key }}:{{ group|join }} {% endfor %}{{ ticket() }}
-{% if notify() %}{% endif %}"""
+{% if notify() and box + 1 > 1 %}{% endif %}"""
     code = """
 class Box:
     lines, counter = itertools.count(), itertools.count()
     next = property(lambda self: self.take())
+    __add__ = lambda self, other: other
     def take(self):
         return next(self.counter)
 
