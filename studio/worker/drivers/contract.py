@@ -261,7 +261,7 @@ class DriverContract:
     def test_a_cancelled_job_gives_up_its_key(self, driver: Driver) -> None:
         queue = MailQueue(driver)
         queue.cancel(queue.enqueue(**HELLO, key="k").id)
-        again = queue.enqueue(**HELLO, key="k", locale="de")
+        again = queue.enqueue(**HELLO, key="k", subject="de")
         assert (again.duplicate, self.lend(driver).record.id) == (False, again.id)
 
     def test_a_key_is_one_job_until_the_window_has_passed(self, driver: Driver) -> None:
@@ -271,27 +271,27 @@ class DriverContract:
         sent = self.finish(driver, State.SENT)
         assert queue.enqueue(**HELLO, key="k").duplicate
         with pytest.raises(KeyConflictError):
-            queue.enqueue(**HELLO, key="k", locale="de")
+            queue.enqueue(**HELLO, key="k", subject="de")
         assert driver.swap(sent, replace(sent, at=sent.at - DEDUPE_WINDOW - 1))
-        assert not queue.enqueue(**HELLO, key="k", locale="de").duplicate
+        assert not queue.enqueue(**HELLO, key="k", subject="de").duplicate
         record = self.lend(driver).record
         assert record.id == job_id
-        assert queue.keyring.open(record.id, record.body or "")["locale"] == "de"
+        assert queue.keyring.open(record.id, record.body or "")["subject"] == "de"
 
     @pytest.mark.parametrize("state", [State.FAILED, State.DELIVERY_UNKNOWN])
     def test_a_failed_job_can_be_retried_after_its_key_is_used_again(
         self, driver: Driver, state: State
     ) -> None:
         queue = MailQueue(driver, keys=[generate_key()])
-        queue.enqueue(**HELLO, key="k", locale="fr")
+        queue.enqueue(**HELLO, key="k", subject="fr")
         self.finish(driver, state, age=DEDUPE_WINDOW + 60)
-        assert not queue.enqueue(**HELLO, key="k", locale="de").duplicate
+        assert not queue.enqueue(**HELLO, key="k", subject="de").duplicate
         assert driver.counts() == {("default", State.WAITING): 1, ("default", state): 1}
         [old] = queue.failed()
         queue.retry(old.id, unknown=True)
         lent = [self.lend(driver).record for _ in range(2)]
         jobs = [queue.keyring.open(record.id, record.body or "") for record in lent]
-        assert [job["locale"] for job in jobs] == ["de", "fr"]
+        assert [job["subject"] for job in jobs] == ["de", "fr"]
 
     def test_a_sent_job_leaves_no_content(self, driver: Driver) -> None:
         driver.add([waiting("a", '{"to":"ada@example.com"}')])

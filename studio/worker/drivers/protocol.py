@@ -104,6 +104,7 @@ class Driver(Protocol):
         """Seconds until the next turn to send to `server`, among all users of the store.
 
         It comes `interval` after the last turn, and is taken unless the wait is over `patience`.
+        So a last turn that lies further ahead was stored before the clock changed, and is ignored.
         """
 
     def notes(

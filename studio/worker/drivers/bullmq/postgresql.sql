@@ -445,7 +445,6 @@ LANGUAGE sql SET search_path FROM CURRENT AS $$
   SELECT count(*) FROM gone
 $$;
 
--- The rule is that of rate_limit.py.
 CREATE OR REPLACE FUNCTION mail_reserve(given jsonb) RETURNS double precision
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE

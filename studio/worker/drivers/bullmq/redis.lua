@@ -469,7 +469,6 @@ function procedures.purge(given)
   return removed
 end
 
--- The rule is that of rate_limit.py.
 function procedures.reserve(given)
   local turns, seconds = namespace .. "turns", clock[1] + clock[2] / 1e6
   local ahead = (call("HGET", turns, given.server) or 0) - seconds

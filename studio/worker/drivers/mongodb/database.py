@@ -6,40 +6,14 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 from urllib.parse import parse_qs
 
-from renderers.plugins import import_extra
+from bson import CodecOptions
+from pymongo import IndexModel, MongoClient, ReadPreference, WriteConcern, errors, timeout
+from pymongo.client_session import ClientSession
+from pymongo.collection import Collection
+
 from studio.worker.drivers.protocol import LAYOUT
 from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError, QueueConfigError
-
-import_extra("pymongo", "mongodb")
-
-from bson import CodecOptions, ObjectId  # noqa: E402
-from pymongo import (  # noqa: E402
-    DeleteOne,
-    IndexModel,
-    MongoClient,
-    ReadPreference,
-    UpdateOne,
-    WriteConcern,
-    errors,
-    timeout,
-)
-from pymongo.change_stream import ChangeStream  # noqa: E402
-from pymongo.client_session import ClientSession  # noqa: E402
-from pymongo.collection import Collection  # noqa: E402
-
-__all__ = [
-    "META",
-    "NOTES",
-    "OVERFLOW",
-    "ChangeStream",
-    "Collection",
-    "DeleteOne",
-    "Document",
-    "MongoDatabase",
-    "ObjectId",
-    "UpdateOne",
-]
 
 Document = dict[str, Any]
 Opened = tuple[Collection[Document], ClientSession | None]

@@ -7,10 +7,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from pymongo import DeleteOne, UpdateOne, collection
+from pymongo.change_stream import ChangeStream
+
 from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
-from studio.worker.drivers.mongodb import database as mongo
-from studio.worker.drivers.mongodb.database import Document, MongoDatabase, UpdateOne
+from studio.worker.drivers.mongodb.database import META, NOTES, Document, MongoDatabase
 from studio.worker.drivers.mongodb.overflow import PIECE, Overflow
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
@@ -194,7 +196,7 @@ class MongodbDriver:
         }
         turn = {"$cond": [{"$gt": ["$wait", patience]}, "$turn", {"$add": [now, "$wait"]}]}
         steps: list[Document] = [{"$set": {"wait": wait}}, {"$set": {"turn": turn}}]
-        with self._database.collection(mongo.META) as (meta, _):
+        with self._database.collection(META) as (meta, _):
             after = meta.find_one_and_update(
                 {"_id": f"turn {server}"}, steps, upsert=True, return_document=True
             )
@@ -208,7 +210,7 @@ class MongodbDriver:
         names = every if keys is None else {"$in": [f"{kind} {key}" for key in keys]}
         # The server deletes expired documents only once a minute.
         kept = {"$expr": {"$gte": [{"$ifNull": ["$expires", "$$NOW"]}, "$$NOW"]}}
-        with self._database.collection(mongo.NOTES, transaction) as (notes, session):
+        with self._database.collection(NOTES, transaction) as (notes, session):
             found = notes.find({"_id": names, **kept}, session=session)
             return {note["_id"].partition(" ")[2]: note["text"] for note in found}
 
@@ -216,19 +218,19 @@ class MongodbDriver:
         if kind == CONTROLS:
             self._database.require(CONTROLS_LAYOUT)
         expires = "$$REMOVE" if keep is None else _in(keep)
-        writes: list[Any] = []
-        for key, text in notes.items():
-            name, fields = (
+        writes: list[Any] = [
+            DeleteOne({"_id": f"{kind} {key}"})
+            if text is None
+            else UpdateOne(
                 {"_id": f"{kind} {key}"},
-                {"text": {"$literal": text}, "expires": expires},
+                [{"$set": {"text": {"$literal": text}, "expires": expires}}],
+                upsert=True,
             )
-            gone = text is None
-            writes.append(
-                mongo.DeleteOne(name) if gone else UpdateOne(name, [{"$set": fields}], True)
-            )
-        with self._database.collection(mongo.NOTES) as (collection, _):
-            if writes:
-                collection.bulk_write(writes)
+            for key, text in notes.items()
+        ]
+        if writes:
+            with self._database.collection(NOTES) as (stored, _):
+                stored.bulk_write(writes)
 
     def wait(self, queues: Sequence[str], seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -263,7 +265,7 @@ class MongodbDriver:
             body = rest and body + rest
         return Record.from_json(job["record"], body, state)
 
-    def _watch(self) -> mongo.ChangeStream[Document]:
+    def _watch(self) -> ChangeStream[Document]:
         with self._database.jobs() as (jobs, _):
             return jobs.watch(ARRIVALS, max_await_time_ms=250)
 
@@ -294,7 +296,7 @@ class MongodbDriver:
 class DueJobs:
     """The questions that a claim asks about one named queue."""
 
-    def __init__(self, jobs: mongo.Collection[Document], queue: str) -> None:
+    def __init__(self, jobs: collection.Collection[Document], queue: str) -> None:
         self._jobs = jobs
         self._queue = {"queue": queue}
         self._ready = {"queue": queue, "phase": READY}

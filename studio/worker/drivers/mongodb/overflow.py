@@ -7,7 +7,9 @@ them in its `overflow`, and deleted after it has stopped doing so.
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from studio.worker.drivers.mongodb.database import OVERFLOW, MongoDatabase, ObjectId
+from bson import ObjectId
+
+from studio.worker.drivers.mongodb.database import OVERFLOW, MongoDatabase
 
 #: In characters, of up to four bytes each.
 PIECE = 4_000_000

@@ -14,7 +14,6 @@ from typing import Any
 
 from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
-from studio.worker.drivers.rate_limit import take_turn
 from studio.worker.drivers.sqlite.file import SqliteFile
 from studio.worker.drivers.sqlite.memory import SqliteMemory
 from studio.worker.drivers.sqlite.schema import LINE_UP
@@ -169,8 +168,10 @@ class SqliteDriver:
         with self._database.writing() as db:
             row = db.execute("SELECT at FROM mailstudio_turns WHERE server = ?", (server,))
             (last,) = row.fetchone() or (0.0,)
-            wait, last = take_turn(last, time.time(), interval, patience)
-            db.execute("REPLACE INTO mailstudio_turns VALUES (?, ?)", (server, last))
+            now = time.time()
+            wait = 0.0 if last > now + patience else max(float(last) + interval - now, 0.0)
+            if wait <= patience:
+                db.execute("REPLACE INTO mailstudio_turns VALUES (?, ?)", (server, now + wait))
             return wait
 
     def notes(

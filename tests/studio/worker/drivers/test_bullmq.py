@@ -111,8 +111,8 @@ def test_workers_on_their_own_connections_share_one_rate(url, queue):
 def test_a_used_id_answers_with_the_stored_job_and_not_the_new_one(queue):
     job = queue.enqueue(**HELLO, key="k")
     with pytest.raises(KeyConflictError):
-        queue.enqueue(**HELLO, key="k", locale="de")
-    assert "locale" not in queue.get(job.id).body
+        queue.enqueue(**HELLO, key="k", subject="de")
+    assert queue.job(job.id).subject is None
 
 
 @pytest.mark.parametrize("name", ["wait", "meta", "id", "events", "prioritized"])

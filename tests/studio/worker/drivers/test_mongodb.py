@@ -71,7 +71,7 @@ def test_a_duplicate_key_does_not_abort_the_transaction(queue, app, session):
         steps.finish(queue.driver, State.SENT)
         assert queue.enqueue(**HELLO, key="k", transaction=session).duplicate
         with pytest.raises(KeyConflictError):
-            queue.enqueue(**HELLO, key="k", locale="de", transaction=session)
+            queue.enqueue(**HELLO, key="k", subject="de", transaction=session)
         twice = queue.enqueue_many([HELLO | {"key": "new"}] * 2, transaction=session)
         assert [result.duplicate for result in twice] == [False, True]
     assert app.users.count_documents({}) == 1

@@ -65,7 +65,7 @@ def test_a_job_commits_and_rolls_back_with_the_application(queue, transaction):
         assert not queue.enqueue(**HELLO, key="k %s :x", transaction=transaction).duplicate
         assert queue.enqueue(**HELLO, key="k %s :x", transaction=transaction).duplicate
         with pytest.raises(KeyConflictError):
-            queue.enqueue(**HELLO, key="k %s :x", locale="de", transaction=transaction)
+            queue.enqueue(**HELLO, key="k %s :x", subject="de", transaction=transaction)
         end()
         assert len(queue.drain(NO_EMAILS, sender="shop@example.org")) == expected
 
