@@ -19,6 +19,11 @@ class Unreliable(MemoryDriver):
             raise QueueUnavailableError("down")
         return found
 
+    def notes(self, kind, keys=None, transaction=None):
+        if self.trouble == "down":
+            raise QueueUnavailableError("down")
+        return super().notes(kind, keys)
+
 
 @pytest.fixture
 def fallback(tmp_path):
