@@ -25,7 +25,15 @@ from renderers.runtime.language import CONTEXT_SEPARATOR
 from renderers.runtime.printing import TEXT_KEY
 from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements, numbered_tags
 from renderers.tracing.marks import branches_in
-from renderers.tracing.origins import Branch, Coverage, Element, Origin, PrintedValue, StyleRule
+from renderers.tracing.origins import (
+    Branch,
+    Coverage,
+    Element,
+    Origin,
+    PrintedValue,
+    Style,
+    StyleRule,
+)
 from renderers.tracing.output import Output
 from renderers.tracing.source_map import SourceMap
 from renderers.tracing.translations import CatalogueEntry, read_entries

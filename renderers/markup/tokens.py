@@ -223,8 +223,8 @@ def is_self_closed(tag: Token) -> bool:
 def _read_content(tag: Token, html: str, limit: int) -> int:
     """Extend a start tag over its raw text and its end tag. The result is its new end."""
     closer = _end_of(tag.name).search(html, tag.end, limit)
-    assert closer
-    tag.content, tag.end_tag, tag.end = html[tag.end : closer.start()], closer[0], closer.end()
+    content_end, end = closer.span() if closer else (limit, limit)
+    tag.content, tag.end_tag, tag.end = html[tag.end : content_end], html[content_end:end], end
     return tag.end
 
 
@@ -251,4 +251,4 @@ def _start_of(names: tuple[str, ...]) -> re.Pattern[str]:
 
 @cache
 def _end_of(name: str) -> re.Pattern[str]:
-    return re.compile(rf"</{name}(?=[{SPACE}/>])(?:{_IN_TAG})*+>?|\Z", re.I | re.A)
+    return re.compile(rf"</{name}(?=[{SPACE}/>])(?:{_IN_TAG})*+>?", re.I | re.A)

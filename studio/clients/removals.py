@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from renderers.inspection import Element, Origin, SourceMap
+from renderers.inspection import Element, Origin, SourceMap, Style
 from renderers.markup.attributes import read_attributes
 from renderers.markup.css import read_declarations, split_list
 from renderers.markup.tokens import tokenise
@@ -31,30 +31,35 @@ class Removal:
 def origin_of(removal: Removal, source_map: SourceMap) -> Origin | None:
     """None for CSS that no template wrote, such as MJML's own."""
     if removal.rule:
-        return _in_stylesheet(removal, source_map)
+        return origin_in_stylesheet(source_map, removal.rule, removal.property)
     if removal.tag and (origin := source_map.html.find(removal.tag, 0)):
         return origin
     element = source_map.element(removal.element)
-    if removal.property and not sets_itself(element, removal.property):
-        styles = [s for rule in element.rules for s in rule.styles if s.name == removal.property]
-        return styles[-1].origin if styles else element.origin
-    return element.origin
+    styles = inlined_styles(element, removal.property)
+    return styles[-1].origin if styles else element.origin
+
+
+def inlined_styles(element: Element, name: str) -> list[Style]:
+    """The declarations of a property in the element's rules, unless its own `style` has one."""
+    if sets_itself(element, name):
+        return []
+    return [style for rule in element.rules for style in rule.styles if style.name == name]
 
 
 def sets_itself(element: Element, name: str) -> bool:
-    """Whether the template wrote a property in the element's own `style`."""
     tag = tokenise.at(element.written, 0)
     style = read_attributes(tag.attributes).get("style", "") if tag else ""
     return any(each.key == name for each in read_declarations(style))
 
 
-def _in_stylesheet(removal: Removal, source_map: SourceMap) -> Origin | None:
-    wanted = _selectors(removal.rule)
-    for rule in source_map.all_rules:
-        if wanted & _selectors(rule.selector):
-            origins = [style.origin for style in rule.styles if style.name == removal.property]
-            if origins or not removal.property:
-                return origins[0] if origins else rule.origin
+def origin_in_stylesheet(source_map: SourceMap, selector: str, name: str) -> Origin | None:
+    """Where a rule that stays in `<style>` is written, or with a `name` its declaration."""
+    wanted = _selectors(selector)
+    rules = [rule for rule in source_map.all_rules if wanted & _selectors(rule.selector)]
+    for rule in sorted(rules, key=lambda rule: rule in source_map.rules):
+        origins = [style.origin for style in rule.styles if style.name == name]
+        if origins or not name:
+            return origins[-1] if origins else rule.origin
     return None
 
 

@@ -15,7 +15,7 @@ from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 from studio.clients import uses
 from studio.clients.caniemail import Feature, clients_without
-from studio.clients.removals import sets_itself
+from studio.clients.removals import inlined_styles, origin_in_stylesheet, sets_itself
 
 #: A client that lacks these properties loses only polish, whatever their values hold.
 _POLISH = re.compile(
@@ -107,12 +107,10 @@ def _in_attribute(view: View, tag: Tag, html: str) -> Iterator[Fault]:
         if feature.slug == "css-visibility" and _EMPTY.match(html, tag.start + len(tag.text)):
             continue
         element = view.source_map.element(int(tag.attributes.get(NUMBER_ATTRIBUTE, -1)))
-        is_own = sets_itself(element, name)
-        styles = [style for rule in element.rules for style in rule.styles if style.name == name]
-        if styles and not is_own:
+        if styles := inlined_styles(element, name):
             telling = [each for each in styles if _essential_in(name, each.value)]
             origin = (telling or styles)[-1].origin
-        elif is_own or not view.trace.mjml:
+        elif sets_itself(element, name) or not view.trace.mjml:
             origin = element.origin
         else:  # MJML has written it, with a fallback of its own.
             continue
@@ -123,17 +121,8 @@ def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) 
     for block, feature, name in _risky_rules(tag.content):
         message = (feature, name) in kept and _unsupported(view, feature, tag)
         if message and _applies(view, block, feature):
-            selector = _compact(block.selector)
-            rules = (rule for rule in view.source_map.rules if _compact(rule.selector) == selector)
-            origins = [
-                style.origin for rule in rules for style in rule.styles if style.name == name
-            ]
-            spot = Location.of(origins[-1]) if origins else view.spot_of(tag)
-            yield _fault(message, spot, feature)
-
-
-def _compact(selector: str) -> str:
-    return "".join(selector.split())
+            origin = origin_in_stylesheet(view.source_map, block.selector, name)
+            yield _fault(message, Location.of(origin) if origin else view.spot_of(tag), feature)
 
 
 @lru_cache(maxsize=64)

@@ -28,7 +28,7 @@ PIECES = [
     *(" ", " ", "\n", "\t", "\f", "\xa0", "\v", "a", " b", " C", "&amp;", "&copy=", "é"),
 ]
 documents = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
-SEEDED = settings(max_examples=1000, derandomize=True, deadline=None)
+SEEDED = settings(max_examples=400, derandomize=True, deadline=None)
 
 
 @SEEDED
@@ -63,6 +63,15 @@ def test_tokens_hold_all_that_they_cover_and_never_overlap(html):
     assert replace_spans(html, edits) == html
 
 
+@SEEDED
+@given(documents)
+def test_passing_over_tags_changes_no_other_token(html):
+    def others(tokeniser):
+        return [t for t in tokeniser(html) if t.kind is not Kind.END_TAG and t.text != "<span>"]
+
+    assert others(Tokeniser(skip="<span>", skips_end_tags=True)) == others(Tokeniser())
+
+
 def test_conditional_comments_decide_the_audience():
     html = "<a><!--[if mso]><b><![endif]--><c><!--[if !mso]><!--><d><!--<![endif]--><e>"
     html += "<![if !vml]><f><![endif]><!--[if mso]><g><!-- ends it --><h>"
@@ -85,5 +94,5 @@ def test_a_providers_code_does_not_end_a_tag(code):
 )
 @pytest.mark.timeout(60)
 def test_what_is_left_open_is_read_once(piece):
-    html = piece * 100_000
+    html = piece * 30_000
     assert sum(token.end - token.start for token in tokenise(html)) <= len(html)

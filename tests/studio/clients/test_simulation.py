@@ -176,3 +176,10 @@ def test_real_emails_keep_their_numbers_and_lose_nothing_more_a_second_time(root
         assert numbers(simulate(html, client, numbered=True).html) <= numbers(number_elements(html))
         if not client.is_word:
             assert simulate(simulate(html, client).html, client).removals == ()
+
+
+def test_a_rule_that_stays_is_told_from_an_inlined_one_with_its_selector():
+    css = "p { top: 0 }\n@media (max-width: 9px) { p { top: 1px } }"
+    source_map = in_memory({"t.html": f"<style>{css}</style><p>a</p>"}).source_map("t")
+    removals = simulate(source_map.email.html, find_client("gmail")).removals
+    assert [origin_of(each, source_map).line for each in removals] == [2, 1]
