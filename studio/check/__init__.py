@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from renderers.markup.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.check.finding import Finding, Severity
 
 if TYPE_CHECKING:
     from studio.check.checker import Checker
 
-__all__ = ["GMAIL_CLIP_BYTES", "GMAIL_WARN_BYTES", "Checker", "Finding", "Severity"]
+__all__ = ["Checker", "Finding", "Severity"]
 
 
 def __getattr__(name: str) -> object:

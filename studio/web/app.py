@@ -9,7 +9,7 @@ from htmx_flask import Htmx
 from jinja2 import FileSystemBytecodeCache
 from markupsafe import Markup
 
-from studio.check import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
+from renderers.markup.gmail import GMAIL_CLIP_BYTES, GMAIL_WARN_BYTES
 from studio.clients import MENU
 from studio.error_details import with_cause
 from studio.resources import STATIC

@@ -10,7 +10,7 @@ from studio.check.reading.references import Reference
 
 #: Embedding a stylesheet turns one of these tags into the other, and changes no tag besides.
 _STYLESHEETS = ("link", "style")
-_MOST_MATCHES = 100
+_MAX_MATCHES = 100
 
 
 class WrittenUrl(NamedTuple):
@@ -54,7 +54,7 @@ class Locator:
 
     def match(self, pattern: str) -> Origin | None:
         """What wrote the output that matches, if one line wrote all of it."""
-        matches = zip(range(_MOST_MATCHES), re.finditer(pattern, self._map.html.text), strict=False)
+        matches = zip(range(_MAX_MATCHES), re.finditer(pattern, self._map.html.text), strict=False)
         origins = [self._origin(*found.span()) for _, found in matches]
         return origins[0] if len({at and (at.file, at.line) for at in origins}) == 1 else None
 
