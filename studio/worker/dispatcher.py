@@ -11,7 +11,7 @@ from math import inf
 from studio.mail import Message
 from studio.worker.core.attempt import Attempt
 from studio.worker.core.interfaces import Compose
-from studio.worker.drivers.protocol import CLAIM_BYTES, CONTROLS, CONTROLS_SECONDS
+from studio.worker.drivers.protocol import CONTROLS, CONTROLS_SECONDS
 from studio.worker.errors import AttemptError, Code
 from studio.worker.features import cancelling, digests, history, pausing
 from studio.worker.features.identity import RECHECK_SECONDS
@@ -20,13 +20,8 @@ from studio.worker.jobs.job import Job, moment
 from studio.worker.jobs.record import Lease, Record, State
 from studio.worker.store import QueueStore
 
-#: A worker claims nothing more while the large jobs that it holds add up to this.
-HELD_BYTES = 4 * CLAIM_BYTES
-LARGE_BYTES = 100_000
 #: While there is work, how long the list of the queues that have any is trusted.
 LIST_SECONDS = 0.25
-#: How often a worker that holds large jobs checks whether it has room for more.
-POLL_SECONDS = 0.05
 
 
 class Dispatcher:
@@ -40,12 +35,8 @@ class Dispatcher:
         self._listed_at = self._claimed_at = self._controls_at = self._registered_at = -inf
         self._controls: Mapping[str, str] = {}
         self._reading = threading.Lock()
-        #: By job id: the size of each large lease, and when it runs out.
-        self._large: dict[str, tuple[int, float]] = {}
 
     def claim(self, limit: int, seconds: float) -> list[Lease]:
-        if self._is_full():
-            return []
         if time.monotonic() - self._registered_at >= RECHECK_SECONDS:
             # Raises if the SQLite file is missing, which only the application may create.
             self._driver.queues()
@@ -55,9 +46,7 @@ class Dispatcher:
         for name, skip in self._unpaused(self._list() if is_fresh else self._listed):
             if lent := self._driver.claim(name, limit, seconds, skip):
                 self._claimed_at = time.monotonic()
-                leases = digests.gathered(lent, self._queue.keyring)
-                self._track_sizes(leases, [True] * len(leases), seconds)
-                return leases
+                return digests.gathered(lent, self._queue.keyring)
         self._listed_at = -inf
         return [] if is_fresh else self.claim(limit, seconds)
 
@@ -66,22 +55,17 @@ class Dispatcher:
         return any(self._driver.busy(name, skip) for name, skip in queues)
 
     def wait(self, seconds: float) -> None:
-        if not self._large:
-            self._driver.wait(self._names, seconds)
-        else:
-            time.sleep(min(seconds, POLL_SECONDS))
+        self._driver.wait(self._names, seconds)
 
     def renew(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         # The first job answers for a digest, since the others may be given back meanwhile.
         others = [each for lease in leases for each in digests.members(lease)[1:]]
-        kept = self._driver.renew([*leases, *others], seconds)
-        return self._track_sizes(leases, kept[: len(leases)], seconds)
+        return self._driver.renew([*leases, *others], seconds)[: len(leases)]
 
     def write(self, leases: Sequence[Lease], seconds: float) -> list[bool]:
         parts = [digests.spread(lease) for lease in leases]
         answers = iter(self._driver.write([each for part in parts for each in part], seconds))
-        stored = [all(list(islice(answers, len(part)))) for part in parts]
-        return self._track_sizes(leases, stored, seconds)
+        return [all(list(islice(answers, len(part)))) for part in parts]
 
     def sweep(self) -> None:
         self._queue.sweep()
@@ -161,21 +145,6 @@ class Dispatcher:
             if self._controls_at <= max(since, now - CONTROLS_SECONDS):
                 self._controls, self._controls_at = self._queue.notes.all(CONTROLS), now
             return self._controls
-
-    def _track_sizes(self, leases: Sequence[Lease], kept: list[bool], seconds: float) -> list[bool]:
-        for lease, is_kept in zip(leases, kept, strict=True):
-            size = sum(each.record.size for each in digests.members(lease))
-            if is_kept and size >= LARGE_BYTES and lease.record.state is State.RUNNING:
-                self._large[lease.record.id] = size, time.monotonic() + seconds
-            else:
-                self._large.pop(lease.record.id, None)
-        return kept
-
-    def _is_full(self) -> bool:
-        for job_id, (_, until) in self._large.copy().items():
-            if until < time.monotonic():
-                self._large.pop(job_id, None)
-        return sum(size for size, _ in self._large.copy().values()) >= HELD_BYTES
 
 
 def _cancelled_like_the_first(controls: Mapping[str, str], lease: Lease) -> set[int]:

@@ -17,6 +17,8 @@ RECONNECT_SECONDS = 0.5
 #: A fast worker claims as many jobs as it gets through in this time, up to `MAX_PREFETCH`.
 PREFETCH_SECONDS = 0.05
 MAX_PREFETCH = 64
+#: It claims nothing more while the jobs that it holds add up to this.
+MAX_HELD_BYTES = 16 * 1024 * 1024
 
 
 class _Write(NamedTuple):
@@ -57,6 +59,9 @@ class Leases:
         self._held.update({_name(lease): lease for lease in leases})
         self.has_reached_store = True
         return leases
+
+    def is_full(self) -> bool:
+        return sum(lease.size for lease in self._held.copy().values()) >= MAX_HELD_BYTES
 
     def holds(self, lease: Lease) -> bool:
         return _name(lease) in self._held

@@ -142,7 +142,7 @@ class Worker:
             not attempt.passed_rate_limit for attempt in self._running.copy()
         )
         try:
-            if room < 1:
+            if room < 1 or self._leases.is_full():
                 time.sleep(POLL_SECONDS)
             elif leases := self._leases.claim(self._settings.concurrency, room):
                 renderer = self._templates()

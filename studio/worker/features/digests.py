@@ -44,6 +44,10 @@ class DigestLease(Lease):
     #: Each job as it was claimed. Copies of the lease share this list, so all see a job leave.
     members: list[Lease] = field(default_factory=list)
 
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.members)
+
     def holding(self, record: Record) -> Lease:
         return replace(self, record=record)
 

@@ -11,6 +11,7 @@ from math import inf
 
 from studio.worker.drivers.protocol import CONTROLS, Driver
 from studio.worker.errors import NewerFormatError, NoQueueError, QueueConfigError
+from studio.worker.features.notes import Notes
 from studio.worker.jobs.sealing import Keyring
 
 KIND = "identity"
@@ -47,7 +48,7 @@ class StoreIdentity:
         if time.monotonic() - self._verified_at < max_age:
             return
         self._verified_at = -inf
-        notes = self._read(KIND, transaction)
+        notes = Notes(self._driver).all(KIND, None, transaction)
         if SECRET in notes:
             stored = json.loads(notes[SECRET])
             if stored["version"] > VERSION:
@@ -116,14 +117,8 @@ class StoreIdentity:
         )
 
     def _suppressing(self, transaction: object = None) -> set[str]:
-        keys = self._read(CONTROLS, transaction)
+        keys = Notes(self._driver).all(CONTROLS, None, transaction)
         return {key.removeprefix(SUPPRESSING) for key in keys if key.startswith(SUPPRESSING)}
-
-    def _read(self, kind: str, transaction: object) -> dict[str, str]:
-        try:
-            return self._driver.notes(kind, None, transaction)
-        except NoQueueError:
-            return {}
 
     def _is_empty(self) -> bool:
         try:

@@ -15,18 +15,17 @@ class Notes:
     def get(self, kind: str, key: str) -> str | None:
         return self.all(kind, [key]).get(key)
 
-    def all(self, kind: str, keys: Sequence[str] | None = None) -> dict[str, str]:
+    def all(
+        self, kind: str, keys: Sequence[str] | None = None, transaction: object = None
+    ) -> dict[str, str]:
         try:
-            return self._driver.notes(kind, keys)
+            return self._driver.notes(kind, keys, transaction)
         except NoQueueError:
             return {}
 
     def put(self, kind: str, key: str, text: str, keep: float | None = None) -> None:
         """Store a text for `keep` seconds, or for good."""
         self.update(kind, {key: text}, keep)
-
-    def delete(self, kind: str, key: str) -> None:
-        self.update(kind, {key: None})
 
     def update(self, kind: str, notes: Mapping[str, str | None], keep: float | None = None) -> None:
         self._driver.set_notes(kind, notes, keep)

@@ -42,7 +42,7 @@ def pause(notes: Notes, scope: Scope, *, name: str = "", keep: float | None = No
 def resume(notes: Notes, scope: Scope, *, name: str = "") -> bool:
     was_paused = notes.get(CONTROLS, _key(scope, name)) is not None
     if was_paused:
-        notes.delete(CONTROLS, _key(scope, name))
+        notes.update(CONTROLS, {_key(scope, name): None})
     return was_paused
 
 

@@ -131,6 +131,10 @@ class Lease:
     #: The lease before this one ran out: its worker died or stalled.
     redelivered: bool = False
 
+    @property
+    def size(self) -> int:
+        return self.record.size
+
     def holding(self, record: Record) -> "Lease":
         return Lease(record, self.token, self.redelivered)
 

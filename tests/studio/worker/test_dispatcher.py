@@ -78,3 +78,18 @@ def test_a_worker_that_could_not_read_the_suppression_list_sends_nothing(rig):
     rig.queue.notes.put(CONTROLS, "suppressing under-another-secret", "")
     rig.run()
     assert rig.story(job) == ["deferred unknown_key"]
+
+
+def test_a_worker_claims_no_more_while_it_holds_large_jobs(rig, monkeypatch):
+    monkeypatch.setattr("studio.worker.core.leases.MAX_HELD_BYTES", 1000)
+    entered, go_on = threading.Event(), threading.Event()
+    rig.hook = lambda _: entered.set() or not go_on.wait()
+    rig.add(name="large" * 200)
+    with rig.running(concurrency=2):
+        entered.wait()
+        rig.add(name="next")
+        time.sleep(0.2)
+        counts = rig.counts()
+        go_on.set()
+        wait_for(lambda: rig.counts() == {"sent": 2})
+    assert counts == {"running": 1, "waiting": 1}
