@@ -1,4 +1,4 @@
-"""The worker against Node's email-templates, nodemailer and BullMQ; claim time by queue length.
+"""The worker against Node's email-templates, nodemailer and BullMQ.
 
 It needs Node, redis-server and PostgreSQL, and installs the Node packages on its first run.
 """
@@ -14,15 +14,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 
 from benchmarks.npm import install_peers
-from studio.worker import Event, MailQueue, Record, State, generate_key
-from studio.worker.drivers import Driver, open_driver
+from studio.worker import MailQueue, generate_key
 from tests.support import servers
 
 PEERS = Path(__file__).parent / "worker_peers"
@@ -237,57 +235,19 @@ def bullmq_tables(bundle: Path, count: int, rounds: int) -> None:
         compare(title, peers, ours, rounds)
 
 
-def fill(driver: Driver, count: int) -> None:
-    """Half of the jobs are not due, and those have the higher priorities."""
-    now, body = time.time(), json.dumps({"template": "receipt", "to": "ada@example.com"})
-    for start in range(0, count, 50_000):
-        driver.add(
-            [
-                Record(f"{n:032x}", body, priority=n % 4, at=now + n % 4 // 2 * 86400)
-                for n in range(start, min(start + 50_000, count))
-            ]
-        )
-
-
-def claim_seconds(driver: Driver) -> float:
-    started = time.perf_counter()
-    [lease] = driver.claim("default", 1, 30)
-    seconds = time.perf_counter() - started
-    driver.write([lease.holding(lease.record.finished(State.SENT, Event("sent", time.time())))], 30)
-    return seconds
-
-
-def claim_table(longest: int) -> None:
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        drivers = {}
-        for length in (size for size in (10**3, 10**4, 10**5, 10**6) if size <= longest):
-            driver = open_driver(f"sqlite:///{folder}/{length}.db")
-            drivers[length] = stack.enter_context(closing(driver))
-            fill(driver, length)
-        runs = [{n: claim_seconds(driver) for n, driver in drivers.items()} for _ in range(300)]
-    medians = {length: statistics.median(each[length] for each in runs) for length in drivers}
-    print("| waiting jobs | one durable claim | against 1,000 |\n|--:|--:|--:|")
-    for length, seconds in medians.items():
-        print(f"| {length:,} | {seconds * 1e6:.0f} µs | {seconds / medians[1000]:.2f}× |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["sqlite", "bullmq", "distant", "claims"])
+    parser.add_argument("--only", choices=["sqlite", "bullmq", "distant"])
     parser.add_argument("--messages", type=int, default=2000, help="per process of Node")
     parser.add_argument("--rounds", type=int, default=1, help="to take the median of")
-    parser.add_argument("--longest", type=int, default=10**6, help="queue to claim from")
     options = parser.parse_args()
-    if options.only != "claims":
-        install_peers(PEERS, PEERS / "node_modules/bullmq")
+    install_peers(PEERS, PEERS / "node_modules/bullmq")
     with tempfile.TemporaryDirectory() as folder:
         bundle = export_receipt(Path(folder))
         tables = {"sqlite": sqlite_table, "bullmq": bullmq_tables, "distant": distant_table}
         for name, table in tables.items():
             if options.only in (None, name):
                 table(bundle, options.messages, options.rounds)
-    if options.only in (None, "claims"):
-        claim_table(options.longest)
 
 
 if __name__ == "__main__":
