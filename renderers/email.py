@@ -16,7 +16,7 @@ class Image:
     data: bytes = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RenderedEmail:
     #: One line, or empty when the email has no subject.
     subject: str

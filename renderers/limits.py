@@ -135,7 +135,8 @@ class Budget:
         self.steps -= count
         if self.steps < 0:
             raise self.limits.exceeded("loop_steps", "the template loops too much")
-        self.check_time()
+        if monotonic() > self.deadline:
+            self.check_time()
 
     def each(self, items: Iterable[T]) -> Iterator[T]:
         """Iterate, paying a step for each item."""
@@ -160,7 +161,8 @@ class Budget:
         self.memory -= size
         if self.memory < 0:
             raise self.limits.exceeded("memory", "the template builds too much data")
-        self.check_time()
+        if monotonic() > self.deadline:
+            self.check_time()
 
     def __enter__(self) -> None:
         """Go into an include, a layout or a macro: `with budget: ...`."""

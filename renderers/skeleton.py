@@ -40,7 +40,7 @@ class Skeleton(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.chunks)) + sum(map(len, self.values))
+        return sum(map(len, [*self.chunks, *self.values]))
 
     def plain(self) -> str:
         """The output with every value as it is, for a subject or a text part."""

@@ -25,6 +25,8 @@ class Bundle:
 
     manifest: Manifest
     contents: Mapping[str, bytes]
+    #: So a render need not ask for any version.
+    never_changes = True
 
     @cached_property
     def _in_order(self) -> list[str]:

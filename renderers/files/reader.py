@@ -98,6 +98,7 @@ class Reader:
         naming: Naming | None = None,
     ) -> None:
         self.loader = loader
+        self._never_changes = getattr(loader, "never_changes", False) is True
         self.limits = limits
         self.locales = locales
         self.naming = naming or Naming()
@@ -112,6 +113,8 @@ class Reader:
         return tuple(path for path, _ in self._versions if path != folder_of(path))
 
     def is_current(self) -> bool:
+        if self._never_changes:
+            return True
         version = self.loader.version
         try:
             for path, seen in self._versions:

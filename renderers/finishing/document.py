@@ -105,12 +105,15 @@ class Document:
         self, values: list[str], marked: list[int], escape: Escape, budget: Budget
     ) -> list[str]:
         """Each value as it is written in its hole. `marked` are the indexes of the markup ones."""
-        written = escape(HOLE.join(values)).split(HOLE) if values else []
+        joined = HOLE.join(values)
+        escaped = escape(joined)
+        written = values.copy() if escaped is joined else escaped.split(HOLE)
         places = self.places
         try:
-            for hole in budget.timed({*self.guarded, *marked} if marked else self.guarded):
+            guarded = {*self.guarded, *marked} if marked else self.guarded
+            for hole in guarded and budget.timed(guarded):
                 written[hole] = escape_at(places[hole], values[hole], escape)
-            for hole, texts, several in budget.timed(self.open_urls):
+            for hole, texts, several in self.open_urls and budget.timed(self.open_urls):
                 if several or texts[0] or not values[hole].startswith(("https://", "http://")):
                     url = interleave(texts, values[hole : hole + len(texts) - 1])
                     check_url(url, places[hole], several)

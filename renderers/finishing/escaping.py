@@ -11,6 +11,10 @@ from renderers.finishing.places import Kind, Place
 from renderers.markup.entities import Escape, html_escaper, unescape, unescape_attribute
 from renderers.skeleton import Raw
 
+# Python 3.11 takes longer to look up an enum's member than to escape a value.
+TEXT, _COMMENT = Kind.TEXT, Kind.COMMENT
+_BY_ENTITIES = (TEXT, Kind.ATTRIBUTE, Kind.URL, _COMMENT)
+
 _IGNORED_IN_URL = re.compile(r"[\0-\x20\x7f-\xa0\xad\s\u200b-\u200f\u2060\ufeff]++")
 _RUNS_CODE = r"(javascript|vbscript|data(?!:image/)):"
 # Opened as a page, and not shown as a picture, an SVG runs its scripts.
@@ -59,22 +63,22 @@ def text_of(value: str, place: Place) -> str:
     """The characters that a value stands for: markup has its entities read."""
     if not isinstance(value, Markup):
         return value
-    return (unescape if place.kind is Kind.TEXT else unescape_attribute)(str(value))
+    return (unescape if place.kind is TEXT else unescape_attribute)(str(value))
 
 
 def keeps_tags(place: Place, markup: str) -> bool:
     """Whether the tags in a markup value are tags in this place, or just characters."""
-    return place.kind is Kind.TEXT or (isinstance(markup, Raw) and not place.attribute)
+    return place.kind is TEXT or (isinstance(markup, Raw) and not place.attribute)
 
 
 def escape_at(place: Place, value: str, escape: Escape) -> str:
     """`value` as it is written in `place`. URLs need `check_url` too."""
     kind = place.kind
-    if kind in (Kind.TEXT, Kind.ATTRIBUTE, Kind.URL, Kind.COMMENT):
+    if kind in _BY_ENTITIES:
         if not isinstance(value, Markup):
             written = escape(value)
         else:
-            written = str(value) if kind is Kind.TEXT else _unquoting(value)
+            written = str(value) if kind is TEXT else _unquoting(value)
     elif isinstance(value, Raw):
         written = _unquoting(value) if place.attribute else str(value)
     elif kind is Kind.JSON and isinstance(value, Markup) and _is_json(str(value)):
@@ -83,7 +87,7 @@ def escape_at(place: Place, value: str, escape: Escape) -> str:
         written = _WRITERS[kind](text_of(value, place), place)
         if place.attribute:
             written = escape(written)
-    if kind is Kind.COMMENT or (place.conditional and kind in (Kind.TEXT, Kind.TAG)):
+    if kind is _COMMENT or (place.conditional and kind in (Kind.TEXT, Kind.TAG)):
         written = _CLOSING_DASH.sub("&#45;", written).replace("[", "&#91;")
         return "&#33;" + written[1:] if written.startswith("!") else written
     return written

@@ -9,7 +9,7 @@ plan adds the values that must stay literal, and is inlined. The other values ar
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from sys import getsizeof
-from typing import Any, NamedTuple
+from typing import Any
 
 from markupsafe import Markup
 
@@ -74,11 +74,8 @@ class TemplateText:
     source: MarkupSource | None
 
 
-class Finished(NamedTuple):
-    html: str
-    text: str
-    images: tuple[Image, ...]
-    template_text: TemplateText | None = None
+#: The HTML, the text, the images, and the template text that they were made from.
+Finished = tuple[str, str, tuple[Image, ...], TemplateText | None]
 
 
 class Finisher:
@@ -102,7 +99,7 @@ class Finisher:
         escaped = self._escape(document, values, has_special, recipe, budget, origins)
         plan, html, values = self._inline_and_fill(escaped, preheader, recipe, budget)
         images = own.images and tuple(i for i in own.images if i.content_id in plan.content_ids)
-        return Finished(html, plan.fill_text(values), images, own)
+        return html, plan.fill_text(values), images, own
 
     def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
         """A written text part. Nothing is escaped, but its links are treated as the HTML's."""
@@ -245,7 +242,7 @@ class Finisher:
     ) -> tuple[Plan, str, list[str]]:
         """The plan that suits these values, the HTML, and the values as the text shows them."""
         document, values, odd, written = escaped
-        literals = {hole: written[hole] for hole in document.literal}
+        literals = {hole: written[hole] for hole in document.literal} if document.literal else {}
         if odd:
             values = set_blanks_apart(
                 document, odd, values, written, literals, recipe.escape, budget
@@ -336,7 +333,7 @@ class Finisher:
 
 
 def _may_be_clipped(html: str) -> bool:
-    return len(html.encode()) > GMAIL_WARN_BYTES
+    return len(html if html.isascii() else html.encode()) > GMAIL_WARN_BYTES
 
 
 def _size_of(inserts: Inserts) -> int:

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from renderers.cache import RepeatCache
 from renderers.finishing.document import Document
-from renderers.finishing.escaping import keeps_tags
-from renderers.finishing.places import Kind, Place
+from renderers.finishing.escaping import TEXT, keeps_tags
+from renderers.finishing.places import Place
 from renderers.markup.entities import unescape, unescape_attribute
 from renderers.skeleton import HOLE, well_formed
 from renderers.text import BLANKS
@@ -91,7 +91,7 @@ def fragments_in(
             size = 4 * getsizeof(markup) + 150 * len(fragment.values) + 600
             cache.offer((Fragment, markup), fragment, size)
         # One that is not ordinary may open a comment, say, which changes where the others stand.
-        if not fragment or places[hole].kind is not Kind.TEXT:
+        if not fragment or places[hole].kind is not TEXT:
             return {hole: Fragment(markup, [], []) for hole, markup in tagged.items()}
         fragments[hole] = fragment
     return fragments

@@ -3,8 +3,7 @@
 from markupsafe import Markup
 
 from renderers.finishing.document import OPAQUE, Document
-from renderers.finishing.escaping import text_of
-from renderers.finishing.places import Kind
+from renderers.finishing.escaping import TEXT, text_of
 from renderers.limits import Budget
 from renderers.markup.entities import Escape
 from renderers.skeleton import HOLE, Captured, Skeleton, splice, well_formed
@@ -64,7 +63,10 @@ def survey(values: list[str], marked: list[int]) -> tuple[list[str], list[int]]:
     odd = [
         hole
         for hole, value in enumerate(values)
-        if "  " in f" {value} " or isinstance(value, Markup) or not (all_plain or is_plain(value))
+        if not value
+        or (" " in value and "  " in f" {value} ")
+        or (type(value) is not str and isinstance(value, Markup))
+        or not (all_plain or is_plain(value))
     ]
     return values if all_plain else mended(values), odd
 
@@ -91,7 +93,7 @@ def set_blanks_apart(
         text = text_of(value, place)
         core = text.strip(BLANKS)
         texts[hole] = tidy(core)
-        if not core or (place.kind is not Kind.TEXT and texts[hole] != text):
+        if not core or (place.kind is not TEXT and texts[hole] != text):
             literals[hole] = written[hole]
         elif core != text and not isinstance(value, Markup):
             before, _, after = text.partition(core)

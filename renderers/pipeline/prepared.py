@@ -75,8 +75,11 @@ class PreparedEmail:
         # Senders and headers have no language, so a variant keeps those of the file it stands for.
         others = (name.file for name in choice.subjects if name not in (choice.html, choice.text))
         matters += [split_front_matter(file, sources.reader.text(file))[0] for file in others]
-        self._sender = next((m.sender for m in matters if m.sender), config.sender)
-        self._reply_to = next((m.reply_to for m in matters if m.reply_to), config.reply_to)
+        sender = next((m.sender for m in matters if m.sender), config.sender)
+        reply_to = next((m.reply_to for m in matters if m.reply_to), config.reply_to)
+        self._blank = vars(
+            RenderedEmail("", None, "", choice.locale, None, sender, reply_to, name=name)
+        )
         headers = {k.lower(): (k, v) for m in reversed(matters) for k, v in m.headers.items()}
         self._headers = dict(headers.values())
         link_parameters = dict(config.link_parameters)
@@ -185,18 +188,14 @@ class PreparedEmail:
             raise
         finally:
             CURRENT_RUN.reset(outer)
-        email = RenderedEmail(
-            subject,
-            html,
-            text,
-            self.choice.locale,
-            preheader,
-            self._sender,
-            self._reply_to,
-            self._headers.copy(),
-            images,
-            self.name,
-        )
+            if run.tear_down:
+                run.tear_down()
+        # As `dataclasses.replace`. A frozen class's `__init__` takes a tenth of a short render.
+        email = object.__new__(RenderedEmail)
+        fields = vars(email)
+        fields.update(self._blank)
+        fields["subject"], fields["preheader"], fields["images"] = subject, preheader, images
+        fields["html"], fields["text"], fields["headers"] = html, text, self._headers.copy()
         return email, skeleton, own
 
     def _html_skeleton(

@@ -46,10 +46,12 @@ ABSENT: Final[Any] = _Absent()
 
 def read(owner: Any, key: Any) -> Any:
     """A mapping's key, or else a public attribute, or else an item. `ABSENT` if there is none."""
+    if type(owner) is dict and type(key) is str:
+        return owner.get(key, ABSENT)
     is_plain = type(owner) in SETTLED
     if type(owner) is dict or (not is_plain and isinstance(owner := unproxied(owner), Mapping)):
         # Asking first keeps a defaultdict from growing.
-        if (type(key) is str or isinstance(key, Hashable)) and key in owner:
+        if isinstance(key, Hashable) and key in owner:
             return owner[key]
         if type(key) is not str and by_value(key) is not key:
             return read(owner, key.value)

@@ -15,6 +15,8 @@ from renderers.runtime.run import CURRENT_RUN
 #: How deep an argument is searched. An object counts as three levels, since its attributes can
 #: lead on to the whole application.
 _LEVELS = 8
+#: So few items are quicker to look at again than to remember.
+_FEW = 20
 
 
 def items_of(iterator: Iterator[Any]) -> list[Any]:
@@ -31,6 +33,12 @@ def replayable(value: Any, levels: int = _LEVELS) -> Any:
     """An argument for the application's code: itself, or a copy with lists for its iterators."""
     kind = type(value)
     if kind in SCALARS or levels <= 0 or isinstance(value, str) or callable(value):
+        return value
+    if (
+        issubclass(kind, dict)
+        and len(value) < _FEW
+        and SCALARS.issuperset(map(type, value.values()))
+    ):
         return value
     if _is_only_items(kind):  # type: ignore[arg-type]
         return replayable(items_of(value), levels)

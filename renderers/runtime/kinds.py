@@ -36,7 +36,7 @@ _PROXIES: dict[str, Callable[[Any], Any]] = {
 
 def by_value(value: Any) -> Any:
     """An enum stands for its value."""
-    return value.value if isinstance(value, Enum) else value
+    return value if type(value) in SCALARS or not isinstance(value, Enum) else value.value
 
 
 def in_order(items: Any) -> Any:

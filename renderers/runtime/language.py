@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from gettext import c2py
+from typing import Any
 
 #: gettext joins a message's context to its id with this.
 CONTEXT_SEPARATOR = "\x04"
@@ -37,6 +38,8 @@ class Language:
     formats: str
     #: Most specific first.
     catalogues: tuple[Catalogue, ...] = field(default=(), repr=False)
+    #: By its place in a template, each message that is the same in every render.
+    fixed_messages: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def translate(
         self, message: str, plural: str | None = None, count: float = 1, context: str | None = None

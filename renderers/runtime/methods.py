@@ -1,6 +1,6 @@
 """The methods of the application's objects, and which of them a template may call."""
 
-from collections.abc import Callable, Iterable, MutableMapping, MutableSequence, MutableSet
+from collections.abc import Callable, MutableMapping, MutableSequence, MutableSet, Sequence
 from inspect import CO_VARARGS, signature
 from pathlib import Path, PurePath
 from types import CoroutineType, FunctionType, MethodType
@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from renderers.errors import TemplateError, TemplateRenderError
 from renderers.runtime.failures import raised_by
 from renderers.runtime.iterators import replayable
-from renderers.runtime.kinds import unproxied
+from renderers.runtime.kinds import SCALARS, unproxied
 from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN, is_strict
 
@@ -78,12 +78,14 @@ class Method:
 
 
 def call_helper(
-    name: str, function: Callable[..., Any], arguments: Iterable[Any], named: dict[str, Any]
+    name: str, function: Callable[..., Any], arguments: Sequence[Any], named: dict[str, Any]
 ) -> Any:
     """Call the application's function for a template, and pay for its result."""
-    named = named and {key: replayable(value) for key, value in named.items()}
+    if not SCALARS.issuperset(map(type, (*arguments, *named.values()))):
+        arguments = list(map(replayable, arguments))
+        named = {key: replayable(value) for key, value in named.items()}
     try:
-        result = function(*map(replayable, arguments), **named)
+        result = function(*arguments, **named)
     except (TemplateError, RecursionError, MemoryError):
         raise
     except Exception as error:

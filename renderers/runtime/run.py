@@ -28,6 +28,8 @@ class Run:
     strict: bool = True
     #: By its id, each iterator that has been read or value that may hold one, and its replacement.
     replays: dict[Hashable, tuple[object, Any]] = field(default_factory=dict)
+    #: Undoes what an engine has set up for all the parts of the email.
+    tear_down: Callable[[], None] | None = None
 
     def capture(self, skeleton: Skeleton, html: bool) -> str:
         """Output as a value that can be filtered, compared or printed later."""

@@ -124,7 +124,7 @@ class Rerun(Finisher):
         self, skeleton: Skeleton, preheader: str | None, recipe: Recipe, budget: Budget
     ) -> Finished:
         self.html, self._preheader = self._keep(skeleton), preheader
-        return Finished("", "", ())
+        return "", "", (), None
 
     def finish_text(self, skeleton: Skeleton, recipe: Recipe, budget: Budget) -> str:
         self.text = self._keep(skeleton)
@@ -134,7 +134,7 @@ class Rerun(Finisher):
         """The HTML that this email's later steps make of a skeleton: by default, of its own."""
         self.latest, budget = self.html, Budget(self._limits)
         skeleton = skeleton or unmarked(self.html)
-        return self._finisher.finish(skeleton, self._preheader, self._recipe, budget).html
+        return self._finisher.finish(skeleton, self._preheader, self._recipe, budget)[0]
 
     def finished_text(self) -> str:
         self.latest, budget = self.text, Budget(self._limits)

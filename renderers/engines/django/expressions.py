@@ -88,13 +88,13 @@ class Expression(FilterExpression):
         return getattr(self.var, "lookups", None) or ()
 
     def resolve(self, context: Context, ignore_failures: bool = False) -> Any:
-        if ignore_failures or not self.strict or not self.is_var:
+        if not self.strict or not self.is_var or (ignore_failures and self.filters):
             return super().resolve(context, ignore_failures)
         try:
             value = self.var.resolve(context)
         except VariableDoesNotExist:
-            value = Missing(self.var.var)
-        if type(value) is Missing and self.required and not self.has_default:
+            value = None if ignore_failures else Missing(self.var.var)
+        if type(value) is Missing and self.required and not (self.has_default or ignore_failures):
             raise value.error()
         if not self.filters:
             return value

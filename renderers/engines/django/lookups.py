@@ -21,11 +21,10 @@ class Lookup(Variable):
         value = context
         try:
             for name in self.lookups:
-                if value is context or type(value) is dict:
-                    found = value.get(name, ABSENT)
-                    value = (
-                        _member(value, name) if found is ABSENT and value is not context else found
-                    )
+                if value is context:
+                    value = context.get(name, ABSENT)
+                elif type(value) is dict and name in value:
+                    value = value[name]
                 else:
                     value = _member(value, name)
                 if type(value) not in SETTLED and (value := _called(value)) is ABSENT:

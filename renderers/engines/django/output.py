@@ -15,7 +15,7 @@ from typing import Any
 from django.conf import settings
 from django.template import Context
 from django.utils.formats import localize
-from django.utils.functional import Promise
+from django.utils.functional import Promise, cached_property
 from django.utils.html import conditional_escape
 from django.utils.safestring import SafeString
 from django.utils.timezone import template_localtime  # type: ignore[attr-defined]
@@ -28,6 +28,7 @@ from renderers.runtime.run import Run
 from renderers.runtime.source import Source
 from renderers.skeleton import HOLE, Skeleton
 
+_LOCALIZED = (int, float, Decimal, date, time)
 _MARKUP = re.compile("[<>&\"']")
 _CSS_OR_ATTRIBUTES = re.compile(r'[^<]*?(?::[^<;]*+;|\{|=")[^<]*+\Z')
 
@@ -46,12 +47,15 @@ class Output:
         self.html = source.html
         self.run = run
         self.strict = strict
-        self.groups_digits = settings.USE_THOUSAND_SEPARATOR
         #: None inside a node that must be given real HTML.
         self.values: list[str] | None = []
         #: Errors that Django drops on their way out: of an include, and of a condition.
         self.not_found: TemplateNotFoundError | None = None
         self.swallowed: Exception | None = None
+
+    @cached_property
+    def groups_digits(self) -> bool:
+        return bool(settings.USE_THOUSAND_SEPARATOR)
 
     def without_holes(self, render: Callable[..., Any], *args: Any) -> Any:
         values, self.values = self.values, None
@@ -75,7 +79,7 @@ class Output:
         """A number, date or time as the language and the time zone have it."""
         if type(value) is int and not self.groups_digits:
             return str(value)
-        if isinstance(value, int | float | Decimal | date | time) and not isinstance(value, Enum):
+        if isinstance(value, _LOCALIZED) and not isinstance(value, Enum):
             return localize(template_localtime(value, context.use_tz), context.use_l10n)
         return value
 
@@ -86,6 +90,8 @@ class Output:
         if isinstance(value, Promise):
             value = str(value)
         kind = type(value)
+        if kind is SafeString and by_django and not _MARKUP.search(value):
+            value, kind = str.__str__(value), str
         if kind is Missing:
             raise value.error()
         if kind is Constant:

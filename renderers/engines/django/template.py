@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.template import Context, Engine, Template
+from django.template.base import TextNode
 
 from renderers.engines.django.failures import fail_to_compile, fail_to_render
 from renderers.engines.django.nodes import Nodes, OneBlock
@@ -23,6 +24,9 @@ class ParsedTemplate(Template):
         self._parser = parser
         self._block = source.block
         super().__init__(source.text, parser.origin, source.file, engine)
+        self._steps: list[Any] = [
+            n.s if type(n) is TextNode else n.render_annotated for n in self.nodelist
+        ]
 
     def compile_nodelist(self) -> Any:
         # An include is parsed during a render, in which it has no part yet.
@@ -43,7 +47,8 @@ class ParsedTemplate(Template):
         context.template = context.render_context.template = self
         context.template_name = self.name
         context.render_context.dicts.append({})
-        return tuple(map(str.__str__, [node.render_annotated(context) for node in self.nodelist]))
+        plain = str.__str__
+        return tuple([plain(step(context)) if callable(step) else step for step in self._steps])
 
 
 class DjangoTemplate:
@@ -68,9 +73,9 @@ class DjangoTemplate:
             scope.request = context["request"]
         outer = OUTPUT.set(out)
         try:
-            with Translations(run.language):
-                chunks = self.django.chunks(scope)
-            run.budget.allocate(sum(map(len, chunks)))
+            # Switching Django's language is slow, so it stays for the email's other parts.
+            run.tear_down = run.tear_down or Translations(run.language).deactivate
+            chunks = self.django.chunks(scope)
         except Exception as error:
             fail_to_render(error, out)
         finally:

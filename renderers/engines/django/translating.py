@@ -15,18 +15,16 @@ _ACTIVE: Any = trans_real._active  # type: ignore[attr-defined]
 
 
 class Translations:
-    """Django's active translations, for the length of a `with` block."""
+    """Django's active translations, from when it is made until `deactivate`."""
 
     def __init__(self, language: Language) -> None:
         self._language = language
         self._django = trans_real.translation(language.formats.lower())
         self.to_language = self._django.to_language
-
-    def __enter__(self) -> None:
         self._outer = getattr(_ACTIVE, "value", None)
         _ACTIVE.value = self
 
-    def __exit__(self, *_: object) -> None:
+    def deactivate(self) -> None:
         if self._outer is None:
             del _ACTIVE.value
         else:

@@ -1,6 +1,7 @@
 """Compiling a path into the function that finds its value in a scope."""
 
 from datetime import date
+from operator import attrgetter
 from typing import Any
 
 from renderers.engines.handlebars.state import PARTIAL_BLOCK, Evaluate, Scope, Site
@@ -11,6 +12,7 @@ from renderers.runtime.run import CURRENT_RUN
 
 # Looking through more contexts than this is slow enough to need the clock.
 _SHALLOW = 8
+_THIS = attrgetter("this")
 
 
 def compile_path(path: Path, site: Site) -> Evaluate:
@@ -24,17 +26,7 @@ def compile_path(path: Path, site: Site) -> Evaluate:
         return _descend(lambda scope: read_data(scope, head, depth), rest)
     if path.head in site.parameters:
         return _descend(lambda scope: scope.parameters.get(head, ABSENT), rest)
-    if depth:
-        return _descend(_context_at(depth), path.parts)
-    return _descend(_own(head), rest)
-
-
-def _own(key: str) -> Evaluate:
-    def own(scope: Scope) -> Any:
-        this = scope.this
-        return this[key] if type(this) is dict and key in this else read(this, key)
-
-    return own
+    return _descend(_context_at(depth) if depth else _THIS, path.parts)
 
 
 def _nearest(key: str) -> Evaluate:

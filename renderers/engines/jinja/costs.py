@@ -1,6 +1,6 @@
 """Paying for work before Python does it in one step that no clock can interrupt."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from decimal import Decimal
 from enum import Enum
 from time import monotonic
@@ -128,10 +128,20 @@ def bounded(value: T) -> T:
     if type(value) is int or (isinstance(value, str) and len(value) <= SHORT):
         return value
     if isinstance(value, CONTAINERS):
-        measure(value)
+        if not _is_few_words(value):
+            measure(value)
     elif isinstance(value, _TEXTS):
         current_budget().check_time()
     return within_digits(value)
+
+
+def _is_few_words(container: Collection[Any]) -> bool:
+    if len(container) > 8:
+        return False
+    for item in (*container, *container.values()) if isinstance(container, dict) else container:
+        if type(item) is not str or len(item) > SHORT:
+            return False
+    return True
 
 
 def measure(value: Any) -> tuple[int, int]:

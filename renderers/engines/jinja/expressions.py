@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NoReturn
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -140,6 +141,8 @@ class ExpressionCompiler:
             case nodes.Getitem(arg=nodes.Slice() as cut):
                 ends = [value(end) if end else "None" for end in (cut.start, cut.stop, cut.step)]
                 return self.apply(operators.sliced, value(node.node), *ends)
+            case nodes.Getitem(arg=nodes.Const(value=str(key))):
+                return self._member("item", value(node.node), key, node)
             case nodes.Getitem():
                 return f"item({value(node.node)}, {value(node.arg)}, {written_path(node)!r})"
             case nodes.Filter() | nodes.Mod() if call := _with_its_values(node):
@@ -221,14 +224,18 @@ class ExpressionCompiler:
         return code if isinstance(node, nodes.Const) else self.apply(costs.bounded, code)
 
     def _attribute(self, node: nodes.Getattr) -> str:
-        owner, key = self.reference(node.node), repr(node.attr)
+        owner = self.reference(node.node)
         if owner in self.loops and node.attr in _LOOP_FIELDS:
             return f"{owner}.{node.attr}"
-        path = repr(written_path(node))
+        return self._member("attribute", owner, node.attr, node)
+
+    def _member(self, function: str, owner: str, name: str, node: nodes.Node) -> str:
+        """Call `function` to read a member, unless it is a key of a plain dict."""
+        key, path = repr(name), repr(written_path(node))
         if not self._inline():
-            return f"attribute({owner}, {key}, {path})"
+            return f"{function}({owner}, {key}, {path})"
         held, first = (owner, owner) if owner.isidentifier() else ("t", f"t := {owner}")
-        slow = f"attribute({held}, {key}, {path})"
+        slow = f"{function}({held}, {key}, {path})"
         return f"({held}[{key}] if type({first}) is dict and {key} in {held} else {slow})"
 
     def _compare(self, node: nodes.Compare) -> str:
@@ -244,9 +251,11 @@ class ExpressionCompiler:
             )
             if operand.op in _COMPARISONS:
                 # Against a constant, no comparison can take long.
-                check = by_value if left_fixed or right_fixed else operators.compared
-                left = left if left_fixed else self.apply(check, left)
-                right = right if right_fixed else self.apply(check, right)
+                check = partial(self.apply, operators.compared)
+                if left_fixed or right_fixed:
+                    check = partial(self._unless, "in SETTLED", self.code.constant(by_value))
+                left = left if left_fixed else check(left)
+                right = right if right_fixed else check(right)
                 tests.append(f"{left} {_COMPARISONS[operand.op]} {right}")
             else:
                 test = self.apply(operators.contains, left, right)
@@ -302,8 +311,9 @@ class ExpressionCompiler:
             return held
         function = self.environment.functions[node.name]
         if isinstance(function, Gettext):
-            function = Gettext(node.name, written_message(call))
-        return f"choose({held}, {self.code.constant(function)})"
+            function = Gettext(node.name, call)
+        own = self.code.constant(function)
+        return f"({own} if type({held}) is undefined else choose({held}, {own}))"
 
 
 def _written_text(node: nodes.Node) -> str:

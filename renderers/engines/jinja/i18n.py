@@ -12,7 +12,7 @@ from renderers.engines.jinja.undefined import Missing
 from renderers.errors import TemplateRenderError
 from renderers.runtime.language import Language
 from renderers.runtime.printing import printable
-from renderers.runtime.translate import translate
+from renderers.runtime.translate import Message
 
 #: What each function takes by position.
 SIGNATURES = {
@@ -69,17 +69,25 @@ def other_spellings(message: str) -> tuple[str, ...]:
 
 
 class Gettext(Writer):
-    """One of the gettext functions. `message` is given where the template spells it out."""
+    """One of the gettext functions. `call` is given where the template calls it by name."""
 
-    __slots__ = ("_authored", "_name", "_roles", "_spellings")
+    __slots__ = ("_authored", "_is_fixed", "_name", "_roles", "_spellings")
 
-    def __init__(self, name: str, message: str | None = None) -> None:
+    def __init__(self, name: str, call: nodes.Call | None = None) -> None:
+        message = written_message(call) if call else None
         self._name = name
         self._roles = SIGNATURES[name]
         self._authored = message is not None
+        self._is_fixed = call is not None and tuple(written_arguments(call)) == self._roles
         self._spellings = () if message is None else other_spellings(message)
 
     def write(self, out: Output, args: Arguments, named: Names) -> None:
+        language = out.run.language
+        message = language.fixed_messages.get(self) or self._look_up(language, args)
+        out.chunks.append(message.text)
+        out.values += message.values(named)
+
+    def _look_up(self, language: Language, args: Arguments) -> Message:
         if len(args) != len(self._roles):
             raise TemplateRenderError(
                 f"{self._name}() takes {', '.join(self._roles)}, and then values by name"
@@ -91,13 +99,12 @@ class Gettext(Writer):
         message = args[0] if self._authored else printable(args[0])
         if len(args) > 1:
             plural, count = printable(args[1]), 0 if type(args[2]) is Missing else args[2]
-        if self._spellings and out.run.language.catalogues:
-            message = self._known_spelling(out.run.language, message, context)
-        chunks, values = translate(
-            message, named, authored=self._authored, plural=plural, count=count, context=context
-        )
-        out.chunks += chunks
-        out.values += values
+        if self._spellings and language.catalogues:
+            message = self._known_spelling(language, message, context)
+        found = Message(message, self._authored, plural, count, context)
+        if self._is_fixed and plural is None:
+            language.fixed_messages[self] = found
+        return found
 
     def _known_spelling(self, language: Language, message: str, context: str | None) -> str:
         for spelling in (message, *self._spellings):

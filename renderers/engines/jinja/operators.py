@@ -87,7 +87,9 @@ def modulo(left: Any, right: Any) -> Any:
 
 def compared(value: Any) -> Any:
     """An operand of `==` or `<`."""
-    return value if type(value) is int else bounded(by_value(value))
+    if type(value) is int or (type(value) is str and len(value) <= SHORT):
+        return value
+    return bounded(by_value(value))
 
 
 def contains(item: Any, container: Any) -> bool:

@@ -98,10 +98,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def method(self, owner: Any, name: str, path: str) -> Any:
         """`owner.name`, about to be called: `order.items()` works beside a key `items`."""
-        if isinstance(owner, Missing):
-            owner.fail()
         if isinstance(owner, _MAPPINGS) and name in owner and callable(value := owner[name]):
             return value
+        if isinstance(owner, Missing):
+            owner.fail()
         if bound := self._bind(owner, name):
             return bound
         if isinstance(owner, Mapping) and name in _DICT_METHODS and name not in owner:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from time import monotonic
-from typing import Any, cast
+from typing import Any
 
 from jinja2 import Undefined
 from jinja2.runtime import LoopContext
@@ -48,6 +48,8 @@ class JinjaTemplate:
         self._blocks: Blocks = namespace["BLOCKS"]
         self._assigns = compiler.assigns
         self._exported = compiler.exported
+        #: A template nearly always extends the same parent, so the merged blocks are kept.
+        self._last_extension: tuple[object, object, Blocks] = None, None, {}
 
     def _namespace(self) -> Names:
         """The names that compiled code uses."""
@@ -138,11 +140,16 @@ class JinjaTemplate:
         if earlier:
             raise TemplateRenderError("a template can extend only one other")
         parent = self._find(out, name)
-        inherited = {name: blocks.get(name, ()) + own for name, own in parent._blocks.items()}
+        last_parent, last_blocks, merged = self._last_extension
+        if parent is not last_parent or blocks is not last_blocks:
+            merged = blocks | {
+                key: blocks.get(key, ()) + own for key, own in parent._blocks.items()
+            }
+            self._last_extension = parent, blocks, merged
         if self.source.block is None:
-            return parent, blocks | inherited
-        out.inherited = blocks | inherited
-        return parent._silent, out.inherited
+            return parent, merged
+        out.inherited = merged
+        return parent._silent, merged
 
     def write_as_parent(self, out: Output, names: Names, blocks: Blocks) -> None:
         with out.budget:
@@ -154,7 +161,8 @@ class JinjaTemplate:
 
     def _find(self, out: Output, name: Any) -> "JinjaTemplate":
         if isinstance(name, str):
-            return cast(JinjaTemplate, out.run.include(str(name), self.source))
+            template: JinjaTemplate = out.run.include(str(name), self.source)
+            return template
         if isinstance(name, Undefined):
             name._fail_with_undefined_error()
         if not isinstance(name, list | tuple):

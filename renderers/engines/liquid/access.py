@@ -9,6 +9,8 @@ from renderers.runtime.kinds import in_order
 from renderers.runtime.methods import Method
 from renderers.runtime.run import CURRENT_RUN, is_strict
 
+SPECIAL_KEYS = ("size", "first", "last")
+
 
 def read(value: Any, key: Any) -> Any:
     if type(key) is int:
@@ -20,7 +22,7 @@ def read(value: Any, key: Any) -> Any:
     found = access.read(value, key)
     if found is not ABSENT and type(found) is not Method:
         return found
-    if key in ("size", "first", "last") and (own := special(settled(value), key)) is not ABSENT:
+    if key in SPECIAL_KEYS and (own := special(settled(value), key)) is not ABSENT:
         return own
     if found is not ABSENT and not found.is_built_in and is_strict():
         found.not_called(advice="Liquid has no calls, so make it a property or pass its result")

@@ -120,6 +120,8 @@ def _splice(pieces: Sequence[str]) -> str:
 
 def as_python(text: Authored | Spliced) -> str:
     """For code that knows only `str` and `Markup`: a helper, or a translated message."""
+    if type(text) is Wording:
+        return str(text)
     skeleton = text.skeleton if isinstance(text, Spliced) else Skeleton((str(text),), [])
     if any(map(_TAG_OR_ENTITY.search, skeleton.chunks)) or any(
         isinstance(value, Markup) for value in skeleton.values

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from renderers.engines.liquid.access import read
+from renderers.engines.liquid.access import SPECIAL_KEYS, read
 from renderers.engines.liquid.frame import Evaluator, Frame
 from renderers.engines.liquid.markup import AUTHORS
 from renderers.engines.liquid.values import Missing, lenient
@@ -35,9 +35,10 @@ def compile_path(name: str, segments: Sequence[str | int | Evaluator]) -> Evalua
 
     def field(frame: Frame) -> Any:
         parent = frame.variables.get(root)  # type: ignore[arg-type]
-        if type(parent) is dict and type(value := parent.get(key, ABSENT)) in _READY:
-            return value
-        return _follow(_variable(frame, root), keys, missing)
+        if type(parent) is not dict:
+            return _follow(_variable(frame, root), keys, missing)
+        value = parent.get(key, ABSENT)
+        return value if type(value) in _READY else _follow(parent, keys, missing)
 
     if len(keys) == 1:
         key = keys[0]
@@ -57,8 +58,10 @@ def _variable(frame: Frame, name: Any) -> Any:
 
 def _follow(value: Any, keys: Sequence[Any], missing: Missing) -> Any:
     for key in keys:
-        if type(value) is dict and type(key) is str and key in value:
-            value = value[key]
+        if type(value) is dict and type(key) is str and (key in value or key not in SPECIAL_KEYS):
+            value = value.get(key, ABSENT)
+        elif value is ABSENT or value is None:
+            return missing
         elif type(value) is Missing:
             found = read(value.lenient, key)
             value = Missing(value.name, None if found is ABSENT else found)
