@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
@@ -12,7 +13,7 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from studio.recipient_pages.notices import Notices, Words
 from studio.recipient_pages.webhooks import read_events, webhook_views
-from studio.worker import MailQueue, QueueConfigError, QueueError
+from studio.worker import MailQueue, QueueConfigError, QueueError, QueueUnavailableError
 from studio.worker.errors import AttemptError
 from studio.worker.features.links import Link
 from studio.worker.features.suppression import UNSUBSCRIBED, Suppression
@@ -52,6 +53,8 @@ def create_app(
     links, notices, webhooks = queue.links, Notices(words, template), webhook_views()
     if not webhooks:
         links.check_secret()
+    with suppress(QueueUnavailableError):
+        queue.identity.verify()
     app = Flask(__name__, static_folder=None)
 
     # The links start with the path of the pages' URL, which a proxy may or may not take off.

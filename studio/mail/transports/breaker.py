@@ -74,6 +74,8 @@ class CircuitBreaker:
         #: The suspects that other mail has overtaken, and when the last suspect is due again.
         self._overtaken: set[str] = set()
         self._suspects_due = 0.0
+        #: The last outage of suspects, and when it ended.
+        self._ended: tuple[Outage, float] | None = None
         self._lock = threading.Lock()
 
     def outage_for(self, message: Message) -> Outage | None:
@@ -106,12 +108,14 @@ class CircuitBreaker:
             ended = [outage for outage in self._outages_near(message) if outage.since <= started]
             for outage in ended:
                 self._overtaken |= self.outages.pop(outage.scope).suspects
+                if outage.scope == SUSPECTS:
+                    self._ended = outage, time.monotonic()
             if message.message_id in self._overtaken:
-                self._overtaken = set()
+                self._overtaken, self._ended = set(), None
         for outage in ended:
             self._changed(outage, False)
 
-    def failed(self, message: Message, error: DeliveryError) -> Outage | None:
+    def failed(self, message: Message, error: DeliveryError, started: float) -> Outage | None:
         """The outage that the error belongs to. Before there is one, it may join a streak."""
         if error.about in (About.RECIPIENT, About.MESSAGE, About.BATCH):
             return None
@@ -125,6 +129,10 @@ class CircuitBreaker:
             if suspect in self._overtaken and not self.outages:
                 self._overtaken.remove(suspect)
                 return None
+            if scope == SUSPECTS and self._ended and started < self._ended[1]:
+                # It was under way while other mail went through, so it starts no new streak.
+                self._overtaken.add(message.message_id)
+                return self._ended[0]
             if not (outage := self.outages.get(scope)):
                 outage = Outage(scope, error, now)
                 if error.about is About.UNCLEAR and not error.retry_after:

@@ -91,6 +91,7 @@ class Failover:
             probe = outage.probing if outage and not outage.remaining else None
             if probe and not probe.acquire(timeout=patience):
                 probe = None
+            started = time.monotonic()
             try:
                 # Another message's probe may have ended while this one waited for it.
                 outage = breaker.outage_for(message)
@@ -103,7 +104,7 @@ class Failover:
                     breaker.succeeded(message, started)
                     return replace(sent, transport=name)
             except DeliveryError as error:
-                outage = breaker.failed(message, error)
+                outage = breaker.failed(message, error, started)
                 if not outage or error.failure is Failure.UNKNOWN:
                     raise
                 errors.append(error)

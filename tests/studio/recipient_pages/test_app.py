@@ -3,13 +3,15 @@ import time
 import tomllib
 from datetime import timedelta
 from importlib import resources
+from types import SimpleNamespace
 
 import flask
 import pytest
 
 from renderers import MemoryLoader, RenderedEmail, Renderer
-from studio.recipient_pages import create_app, mount
+from studio.recipient_pages import create_app
 from studio.worker import InvalidJobError, MailQueue, QueueConfigError, generate_key
+from tests.studio.contrib.applications import from_docs
 
 ADA, SITE = "ada@example.com", "https://example.org/mail"
 HEAD = "---\nsubject: News\nfrom: shop@example.org\n---\n"
@@ -110,8 +112,8 @@ def test_no_part_of_a_link_can_be_changed(queue, client):
     assert {(page.status_code, heading(page)) for page in map(client.get, forged)} == {
         (404, EN["damaged"])
     }
-    other = create_app(MailQueue(queue.driver, id_secret="another")).test_client()
-    assert other.post(leave).status_code == 503
+    with pytest.raises(QueueConfigError, match="MAILSTUDIO_ID_SECRET"):
+        create_app(MailQueue(queue.driver, id_secret="another"))
     assert not queue.is_suppressed(ADA, "news.weekly")
 
 
@@ -222,7 +224,7 @@ def test_an_application_can_replace_the_words_and_the_template(queue, tmp_path):
 def test_the_pages_mount_beside_an_applications_own(queue):
     app = flask.Flask(__name__)
     app.get("/")(lambda: "Home")
-    app.wsgi_app = mount(app.wsgi_app, queue)
+    exec(from_docs("flask.md")["pages.py"], {"app": app, "mail": SimpleNamespace(queue=queue)})
     assert app.test_client().get("/").text == "Home"
     assert app.test_client().post(queue.links.unsubscribe_url(ADA, "news")).status_code == 200
     assert queue.is_suppressed(ADA, "news")

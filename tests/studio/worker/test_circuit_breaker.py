@@ -12,6 +12,7 @@ from studio.cli import main
 from studio.worker import MailQueue, State, courier
 from studio.worker.core.policy import RetryPolicy
 from tests.support.providers import provider
+from tests.support.proxy import delayed
 from tests.support.rig import ADA, SECRET
 from tests.support.servers import closed_port, wait_for
 from tests.support.smtp import DROP, Stall, smtp_server
@@ -114,6 +115,16 @@ def test_a_burst_fails_the_refused_addresses_once_good_mail_has_gone(rig):
     assert (rig.counts(), rig.queue.resting()) == ({"sent": 5, "failed": 200}, [])
     assert rig.story(jobs[0])[:2] == ["failed rejected", "deferred rejected"]
     assert REFUSALS[0] in rig.queue.audit(jobs[0])[-1].detail
+
+
+def test_refusals_that_were_under_way_beside_good_mail_do_not_keep_the_others_waiting(rig):
+    backlog(rig, 30)
+    rig.add(to="good@example.com")
+    rig.server.script = refusing(REFUSALS[0])
+    with delayed(rig.server.port, 0.005) as port:
+        rig.urls = [f"smtp://127.0.0.1:{port}"]
+        with rig.running(concurrency=12, policy=BRISK):
+            wait_for(lambda: rig.counts() == {"sent": 1, "failed": 30})
 
 
 def test_a_quota_in_unknown_words_fails_nothing_however_often_it_runs_out(rig):

@@ -235,3 +235,37 @@ def test_a_wrong_setting_is_a_system_check(project):
     for key in ("QUEUE", "TRANSPORT"):
         more = f"MAILSTUDIO = {{{key!r}: 'nope://x'}}"
         assert "mailstudio.E002" in project.python("manage.py", "check", status=1, MORE=more)
+
+
+def test_the_manuals_two_lines_mount_the_recipient_pages_under_wsgi_and_asgi(project):
+    with (project.root / "shop/urls.py").open("a") as urls:
+        urls.write(from_docs("django.md")["urls.py"])
+    checks = """
+from asgiref.sync import async_to_sync
+from django.test import AsyncClient, Client
+from studio.contrib.django import mail_queue
+
+queue = mail_queue()
+mail.send_mail("Hi", "Hi", None, ["ada@shop.test"])
+link = queue.links.unsubscribe_url("ada@shop.test", "news").removeprefix("https://shop.test")
+client = Client(enforce_csrf_checks=True)
+page = client.get(link + "。", headers={"Accept-Language": "de"})
+assert "Abmelden" in page.content.decode() and page["Referrer-Policy"] == "no-referrer"
+assert client.post(link, {"List-Unsubscribe": "One-Click"}).status_code == 200
+assert queue.is_suppressed("ada@shop.test", "news")
+async_to_sync(AsyncClient().post)(link, {"action": "resubscribe"})
+assert not queue.is_suppressed("ada@shop.test", "news")
+
+event = {"RecordType": "Bounce", "Type": "HardBounce", "Email": "ada@shop.test"}
+for login, status in ("YTpj", 401), ("YTpi", 200):
+    headers = {"Authorization": f"Basic {login}"}
+    answer = client.post("/mail/events/postmark", event, "application/json", headers=headers)
+    assert (answer.status_code, queue.is_suppressed("ada@shop.test")) == (status, status == 200)
+"""
+    project.shell(
+        IMPORTS + checks,
+        "MIDDLEWARE += ['django.middleware.csrf.CsrfViewMiddleware']",
+        MAILSTUDIO_ID_SECRET="long",
+        MAILSTUDIO_PAGES_URL="https://shop.test/mail",
+        MAILSTUDIO_WEBHOOK_SECRET="a:b",
+    )
