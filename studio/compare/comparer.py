@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -164,10 +164,17 @@ def _files_of(renderer: Renderer, email: str) -> Iterator[tuple[str, str]]:
         yield from ((kind, files[kind]) for kind in named if kind in files)
 
 
+def wrap(owner: type, method: str, around: Callable[..., Any]) -> None:
+    """Have `around` called in the method's place, with the method as its first argument."""
+    original = getattr(owner, method)
+    setattr(owner, method, wraps(original)(lambda *args, **named: around(original, *args, **named)))
+
+
 @contextmanager
 def _replaying(reads: Reads) -> Iterator[None]:
     for module, owner, method in [key for key in _SENDERS if key[0] in sys.modules]:
-        _mute(getattr(sys.modules[module], owner), method, _SENDERS.pop((module, owner, method)))
+        result = _SENDERS.pop((module, owner, method))
+        wrap(getattr(sys.modules[module], owner), method, partial(_send_unless_replaying, result))
     token = REPLAYING.set(reads)
     try:
         yield
@@ -175,11 +182,5 @@ def _replaying(reads: Reads) -> Iterator[None]:
         REPLAYING.reset(token)
 
 
-def _mute(owner: type, method: str, result: object) -> None:
-    send = getattr(owner, method)
-
-    @wraps(send)
-    def send_unless_replaying(*args: Any, **named: Any) -> Any:
-        return result if REPLAYING.get() else send(*args, **named)
-
-    setattr(owner, method, send_unless_replaying)
+def _send_unless_replaying(result: object, send: Any, /, *args: Any, **named: Any) -> Any:
+    return result if REPLAYING.get() else send(*args, **named)

@@ -14,7 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
-from studio.compare.comparer import Comparer
+from studio.compare.comparer import Comparer, wrap
 from studio.compare.reads import RECORDING, Path, Reads
 
 _ATTRIBUTE = "mailstudio_comparer"
@@ -40,47 +40,33 @@ _FORWARDED = (
 
 def attach(owner: object, comparer: Comparer) -> None:
     """`owner` is an environment, or a Flask application that may not have made its own yet."""
-    _patch_jinja()
+    _wrap_jinja()
     setattr(owner, _ATTRIBUTE, comparer)
 
 
 @cache
-def _patch_jinja() -> None:
-    render, render_async = Template.render, Template.render_async
-    resolve, call = Context.resolve_or_missing, Context.call
-
-    def watched_render(template: Template, /, *args: Any, **named: Any) -> str:
-        # In an asynchronous environment, this calls `render_async`, which is then nested.
-        with _watching(template, dict(*args, **named)) as output:
-            output.append(render(template, *args, **named))
-        return output[0]
-
-    async def watched_render_async(template: Template, /, *args: Any, **named: Any) -> str:
-        with _watching(template, dict(*args, **named)) as output:
-            output.append(await render_async(template, *args, **named))
-        return output[0]
-
-    def noted_resolve(context: Context, key: str) -> Any:
-        value = resolve(context, key)
-        if (reads := RECORDING.get()) and value is not missing:
-            reads.variables.setdefault(key, value := reads.tapped(value))
-        return value
-
-    def noted_call(context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
-        value = call(context, function, *args, **named)
-        reads = RECORDING.get()
-        return reads.note(function, _call_path(args, named), value) if reads else value
-
-    patches: list[tuple[type, str, Any]] = [
-        (Template, "render", watched_render),
-        (Template, "render_async", watched_render_async),
-        (Context, "resolve_or_missing", noted_resolve),
-        (Context, "call", noted_call),
-    ]
+def _wrap_jinja() -> None:
+    wrap(Template, "render", _watched_render)
+    wrap(Template, "render_async", _watched_render_async)
+    wrap(Context, "resolve_or_missing", _noted_resolve)
+    wrap(Context, "call", _noted_call)
     for kind in (Environment, SandboxedEnvironment):
-        patches += ((kind, name, _noting(getattr(kind, name))) for name in ("getattr", "getitem"))
-    for owner, name, function in patches:
-        setattr(owner, name, wraps(getattr(owner, name))(function))
+        wrap(kind, "getattr", _noted_lookup)
+        wrap(kind, "getitem", _noted_lookup)
+
+
+def _watched_render(render: Any, template: Template, /, *args: Any, **named: Any) -> str:
+    with _watching(template, dict(*args, **named)) as output:
+        output.append(render(template, *args, **named))
+    return output[0]
+
+
+async def _watched_render_async(
+    render: Any, template: Template, /, *args: Any, **named: Any
+) -> str:
+    with _watching(template, dict(*args, **named)) as output:
+        output.append(await render(template, *args, **named))
+    return output[0]
 
 
 def _watching(template: Template, variables: dict[str, Any]) -> AbstractContextManager[list[str]]:
@@ -93,14 +79,23 @@ def _watching(template: Template, variables: dict[str, Any]) -> AbstractContextM
     return comparer.watching(template.name, template.filename, variables, _stand_in)
 
 
-def _noting(lookup: Callable[..., Any]) -> Callable[..., Any]:
-    def noted(environment: Environment, owner: Any, key: Any) -> Any:
-        value = lookup(environment, owner, key)
-        is_found = isinstance(key, str | int) and not issubclass(type(value), Undefined)
-        reads = RECORDING.get()
-        return reads.note(owner, (key,), value) if reads and is_found else value
+def _noted_resolve(resolve: Any, context: Context, key: str) -> Any:
+    value = resolve(context, key)
+    if (reads := RECORDING.get()) and value is not missing:
+        reads.variables.setdefault(key, value := reads.tapped(value))
+    return value
 
-    return noted
+
+def _noted_lookup(lookup: Any, environment: Environment, *args: Any, **named: Any) -> Any:
+    value, reads = lookup(environment, *args, **named), RECORDING.get()
+    if reads and args[1:] and isinstance(args[1], str | int) and not isinstance(value, Undefined):
+        return reads.note(args[0], args[1:], value)
+    return value
+
+
+def _noted_call(call: Any, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
+    value, reads = call(context, function, *args, **named), RECORDING.get()
+    return reads.note(function, _call_path(args, named), value) if reads else value
 
 
 def _call_path(args: tuple[Any, ...], named: Mapping[str, Any]) -> Path:

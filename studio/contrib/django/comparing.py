@@ -11,18 +11,19 @@ from django.db import connections, transaction
 from django.template import Context, Engine, Template, Variable
 from django.utils import translation
 
-from studio.compare.comparer import Comparer
+from renderers.engines.django.lookups import Lookup
+from studio.compare.comparer import Comparer, wrap
 from studio.compare.reads import RECORDING, REPLAYING
 from studio.contrib.django.application import REQUEST, DjangoApplication
 
-_render, _resolve, _getitem = Template.render, Variable.resolve, Context.__getitem__
 _NOT_READ = object()
 
 
 def watch_django() -> None:
-    Template.render = _watched_render  # type: ignore[method-assign, assignment]
-    Variable.resolve = _noted_resolve  # type: ignore[method-assign, assignment]
-    Context.__getitem__ = _noted_getitem  # type: ignore[method-assign, assignment]
+    wrap(Template, "render", _watched_render)
+    wrap(Context, "__getitem__", _noted_getitem)
+    wrap(Variable, "resolve", _noted_resolve)
+    wrap(Lookup, "resolve", _noted_resolve)
     _comparer(None)  # It lists the emails at exit, if nothing is rendered.
 
 
@@ -38,15 +39,15 @@ def _comparer(engine: Engine | None) -> Comparer:
     return Comparer(renderer, translation.get_language, _undoing_queries)
 
 
-def _watched_render(template: Any, context: Any) -> Any:
+def _watched_render(render: Any, template: Any, context: Any) -> Any:
     # An included template is given a context that is in use already.
     if getattr(context, "template", True) is not None or not _is_default(template.engine):
-        return _render(template, context)
+        return render(template, context)
     outer = REQUEST.set(getattr(context, "request", None))
     try:
         comparer, names = _comparer(template.engine), (template.name, template.origin.name)
         with comparer.watching(*names, context.flatten(), lambda _, value: value) as output:
-            output.append(_render(template, context))
+            output.append(render(template, context))
     finally:
         REQUEST.reset(outer)
     return output[0]
@@ -58,29 +59,27 @@ def _is_default(engine: Engine) -> bool:
     return False
 
 
-def _noted_getitem(context: Context, name: str) -> Any:
-    value = _getitem(context, name)
+def _noted_getitem(getitem: Any, context: Context, name: str) -> Any:
+    value = getitem(context, name)
     if reads := RECORDING.get():
         reads.variables.setdefault(name, value)
     return value
 
 
-def _noted_resolve(variable: Any, context: Any) -> Any:
+def _noted_resolve(resolve: Any, variable: Any, context: Any) -> Any:
     """Both engines come through here, so ours is given what theirs found."""
     reads = REPLAYING.get() or RECORDING.get()
     if not reads or not variable.lookups or variable.translate or not isinstance(context, Context):
-        return _resolve(variable, context)
+        return resolve(variable, context)
     name, *rest = variable.lookups
     root, path = context.get(name), tuple(rest)
     if REPLAYING.get():
         found = reads.recall(root, path, lambda: _NOT_READ)
         if found is _NOT_READ:
-            return _resolve(variable, context)
+            return resolve(variable, context)
         # Through our own kind of variable, which has rules for lazy values and proxies.
-        return _resolve(
-            type(variable)("found"), {"found": reads.replayed(found, lambda same: same)}
-        )
-    value = _resolve(variable, context)
+        return resolve(type(variable)("found"), {"found": reads.replayed(found, lambda same: same)})
+    value = resolve(variable, context)
     # Django gives empty text for some failures, which ours has to meet for itself.
     if (value is root and not path) or (type(value) is str and not value):
         return reads.tapped(value)

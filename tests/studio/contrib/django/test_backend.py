@@ -78,7 +78,7 @@ def test_an_address_with_stray_dots_is_quoted():
         ({"esp_extra": {"MessageStream": "news"}}, "esp_extra"),
         ({"send_at": "next week"}, "send_at must be"),
         ({"extra_headers": {"X-A": "1", "x-a": "2"}}, "two x-a headers"),
-        ({"extra_headers": {"Message-ID": "<a b@x.test>"}}, "Message-ID"),
+        ({"extra_headers": {"Message-ID": f"<{'a' * 700}@x.test>"}}, "Message-ID"),
         ({"to": ["root"]}, "name@example.com"),
     ],
 )
