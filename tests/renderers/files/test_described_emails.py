@@ -158,3 +158,18 @@ def test_a_mistyped_alias_never_loses_a_layout_in_silence():
     files = {"mailstudio.toml": 'aliases.Frame = "ful.hbs"', "a.hbs": "{{#> Frame}}Hi{{/Frame}}"}
     with pytest.raises(TemplateSyntaxError, match="no such file"):
         in_memory(files).render("a")
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("x.pug", "p\n  | Hi #{name},\n  include Sign"),
+        ("x.tsx", "export default ({ name }) => <p>Hi {name}, Acme</p>"),
+    ],
+)
+def test_pug_and_react_can_be_named_too(file, source):
+    node.require()
+    config = f'emails.a = {{ html = "{file}", subject = "s.txt" }}\naliases.Sign = "end.pug"'
+    files = {"mailstudio.toml": config, file: source, "s.txt": "{{ name }}", "end.pug": "b Acme"}
+    email = in_memory(files).render("a", {"name": "Ada"})
+    assert (email.subject, email.text.replace(" ", "")) == ("Ada", "HiAda,Acme")
