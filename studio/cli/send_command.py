@@ -95,7 +95,8 @@ def command(
     except MailError as error:
         raise click.ClickException(str(error)) from error
     click.echo(
-        f"Sent {sample.name} to {', '.join(sent.delivery.accepted)} through {sent.transport}"
+        f"Sent {sample.name} to {', '.join(sent.delivery.accepted)}"
+        f" through {sent.delivery.transport}"
     )
     if sent.link:
         click.echo("Mailpit has a link check and a spam check.")

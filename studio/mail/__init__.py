@@ -29,7 +29,7 @@ from studio.mail.errors import (
 from studio.mail.headers import check_headers
 from studio.mail.message import Attachment, Message, unsubscribe_headers
 from studio.mail.mime import build_mime, preview_eml
-from studio.mail.testsend import SentTest, dead_urls, send_test
+from studio.mail.testsend import dead_urls, send_test
 from studio.mail.transports.failover import CircuitOpenError, Failover, TransportSource
 from studio.mail.transports.smtp.connection import SmtpConnection
 from studio.mail.transports.smtp.server import SmtpServer
@@ -51,7 +51,6 @@ __all__ = [
     "MailError",
     "Message",
     "Refusal",
-    "SentTest",
     "SmtpConnection",
     "SmtpServer",
     "TooManyRecipientsError",

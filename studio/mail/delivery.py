@@ -29,7 +29,7 @@ class Failure(StrEnum):
     THROTTLED = "throttled"
     #: Trying again will not help.
     PERMANENT = "permanent"
-    #: Credentials, TLS, a ban or a sender that is not verified. Someone has to mend it.
+    #: Credentials, TLS, a ban or a sender that is not verified. An operator has to act.
     NEEDS_OPERATOR = "needs_operator"
     #: No answer came after the handover. The server may hold the message: do not resend blindly.
     UNKNOWN = "unknown"
@@ -85,7 +85,7 @@ class DeliveryError(MailError):
     """Nobody got the message, unless `failure` is `UNKNOWN`.
 
     `refused` has the recipients who were refused one by one, each with a failure of its own.
-    `failure` holds for the rest; if there are none, it is the most hopeful of the refusals.
+    `failure` holds for the rest; if there are none, it is the least final of the refusals.
     """
 
     def __init__(
@@ -105,7 +105,7 @@ class DeliveryError(MailError):
         #: The server's words, which may quote an address. Empty when it did not answer.
         self.reason = reason
         self.refused = refused
-        #: Seconds for which the server asked to be left alone.
+        #: The server's Retry-After, in seconds.
         self.retry_after = retry_after
         #: The failures in a row that it is one of. `Failover` fills this in.
         self.streak: Streak | None = None
@@ -119,8 +119,8 @@ class UnreachableError(DeliveryError):
 
 
 def all_refused(server: str, refused: tuple[Refusal, ...]) -> DeliveryError:
-    by_hope = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
-    best = min(refused, key=lambda each: by_hope.index(each.failure))
+    by_finality = [Failure.NEEDS_OPERATOR, Failure.THROTTLED, Failure.TEMPORARY, Failure.PERMANENT]
+    best = min(refused, key=lambda each: by_finality.index(each.failure))
     others = f" and {len(refused) - 1} more" if refused[1:] else ""
     return DeliveryError(
         best.failure,
@@ -129,6 +129,14 @@ def all_refused(server: str, refused: tuple[Refusal, ...]) -> DeliveryError:
         reason=best.reason,
         refused=refused,
     )
+
+
+def in_doubt(server: str, reason: str, refused: tuple[Refusal, ...] = ()) -> DeliveryError:
+    text = (
+        f"The message was handed over, but not acknowledged: {reason}. "
+        f"It may have been delivered: look in {server}'s log before sending it again."
+    )
+    return DeliveryError(Failure.UNKNOWN, text, refused=refused)
 
 
 def reference(message_id: str) -> str:

@@ -33,8 +33,6 @@ class SentTest:
     """What `send_test` sent, and where it went."""
 
     message: Message
-    #: The name of the transport that took it.
-    transport: str
     delivery: Delivery
     #: The message's page in Mailpit, or None if the server is something else.
     link: str | None
@@ -45,7 +43,6 @@ def send_test(
     to: str | Iterable[str],
     *,
     transport: str | Sequence[str] | None = None,
-    smtp: str | None = None,
     sender: str | None = None,
     cc: str | Iterable[str] = (),
     bcc: str | Iterable[str] = (),
@@ -61,7 +58,7 @@ def send_test(
     several, by default Mailpit's. `mailpit_url` is Mailpit's web address, if that is not port 8025
     of the SMTP host.
     """
-    urls = transport or smtp or MAILPIT_SMTP
+    urls = transport or MAILPIT_SMTP
     if SAMPLE_LINKS["unsubscribe_url"] in (email.html or email.text):
         unsubscribe = unsubscribe or SAMPLE_LINKS["unsubscribe_url"]
     message = Message.compose(
@@ -95,7 +92,7 @@ def send_test(
     if link and mailpit_url:
         site = mailpit_url if "://" in mailpit_url else f"http://{mailpit_url}"
         link = site.rstrip("/") + urlsplit(link).path
-    return SentTest(message, delivery.transport or "", delivery, link)
+    return SentTest(message, delivery, link)
 
 
 def dead_urls(email: RenderedEmail) -> list[str]:

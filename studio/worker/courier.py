@@ -15,7 +15,7 @@ from studio.worker.store import QueueStore
 #: A burst waits for an outage that is over within this time.
 BURST_OUTAGE_SECONDS = 5.0
 #: Under a rate, a worker holds the jobs for this much time, so that urgent mail can overtake.
-LINE_SECONDS = 0.5
+RATE_LIMIT_WINDOW = 0.5
 
 
 class Courier:
@@ -46,7 +46,7 @@ class Courier:
         }
         slowest = min(rate.per_second or inf for rate in self.rates.values())
         #: How many attempts may be waiting for the rate limit.
-        self.longest_line = max(slowest * LINE_SECONDS, 2)
+        self.longest_line = max(slowest * RATE_LIMIT_WINDOW, 2)
         self._limited_until = 0.0
 
     def send(

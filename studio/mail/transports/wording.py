@@ -5,7 +5,6 @@ Nothing is lost by words that are missing here: `breaker` judges those by what h
 
 import re
 from collections.abc import Iterable
-from functools import cache
 
 from studio.mail.delivery import About, DeliveryError, Failure, masked
 
@@ -61,7 +60,7 @@ def interpret(words: str, temporary: bool) -> tuple[Failure, About]:
     # An address such as quota@example.com means nothing.
     words = masked(words)
     about, failure = next(
-        ((about, failure) for about, failure, pattern in _compiled() if pattern.search(words)),
+        ((about, failure) for about, failure, text in _MEANINGS if re.search(text, words, re.I)),
         (About.UNCLEAR, Failure.PERMANENT),
     )
     return Failure.TEMPORARY if temporary and failure is not Failure.THROTTLED else failure, about
@@ -83,8 +82,3 @@ def whose_address(error: DeliveryError, sender: str, recipients: Iterable[str]) 
             error.failure = Failure.PERMANENT
         error.about = About.UNCLEAR
     return error
-
-
-@cache
-def _compiled() -> list[tuple[About, Failure, re.Pattern[str]]]:
-    return [(about, failure, re.compile(words, re.I)) for about, failure, words in _MEANINGS]

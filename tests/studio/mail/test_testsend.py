@@ -131,7 +131,7 @@ def test_mailpits_address_needs_no_scheme_and_addresses_no_commas(mailpit):
 def test_the_next_transport_takes_a_test_when_the_first_is_down():
     with servers.closed_port() as port, smtp_server() as server:
         sent = send_test(EMAIL, "a@x.test", transport=[f"smtp://127.0.0.1:{port}", server.url])
-    assert (sent.transport, len(server.messages)) == (server.url, 1)
+    assert (sent.delivery.transport, len(server.messages)) == (server.url, 1)
 
 
 def test_only_urls_without_a_scheme_are_dead():

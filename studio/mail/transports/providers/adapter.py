@@ -85,10 +85,10 @@ class ProviderTransport:
         self._backend.close()
 
     def _open(self) -> None:
-        if time.monotonic() - self._last_used > MAX_IDLE_SECONDS:
+        http = getattr(self._backend, "client", None) or getattr(self._backend, "session", None)
+        if http and time.monotonic() - self._last_used > MAX_IDLE_SECONDS:
             # boto's client is slow to make, and closing it only drops its connections.
-            getattr(self._backend, "client", None) and self._backend.client.close()
-            getattr(self._backend, "session", None) and self._backend.session.close()
+            http.close()
         try:
             self._backend.open()
         except Exception as error:
@@ -141,8 +141,10 @@ class ProviderTransport:
             failed = {to for to, each in statuses.items() if each.status in _NOT_SENT}
             accepted = [to for to in going if to.lower() not in failed]
         else:
-            failed = addresses_in(answer.body) if going[1:] else {going[0].lower()}
-            accepted = []
+            accepted, everyone = [], set(map(str.lower, going))
+            named = addresses_in(answer.body)
+            # An answer that quotes every address singles out none.
+            failed = everyone if len(everyone) == 1 else set() if everyone <= named else named
         refused = []
         for to in (to for to in going if to.lower() in failed):
             part = answer.about(to) if going[1:] else answer

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
 
-from studio.mail.delivery import About, DeliveryError, Failure, UnreachableError, one_line
+from studio.mail.delivery import About, DeliveryError, Failure, UnreachableError, in_doubt, one_line
 from studio.mail.transports.providers.codes import (
     ACCOUNT,
     IN_DOUBT,
@@ -117,14 +117,6 @@ def unanswered(provider: str, error: Exception) -> DeliveryError:
     if any(frame.f_code.co_name == "connect" for frame in frames):
         return UnreachableError(f"Cannot connect to {provider}: {root}.")
     return in_doubt(provider, root)
-
-
-def in_doubt(provider: str, reason: str) -> DeliveryError:
-    return DeliveryError(
-        Failure.UNKNOWN,
-        f"The message was handed over, but not acknowledged: {reason}. "
-        f"It may have been delivered: look in {provider}'s log before sending it again.",
-    )
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -2,7 +2,7 @@
 
 import json
 import mimetypes
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from anymail.exceptions import AnymailUnsupportedFeature
@@ -45,7 +45,8 @@ def build_payload(
     if any(message.shown.values()):
         raise AnymailUnsupportedFeature(f"{backend.esp_name} does not support `shown`")
     to, cc, bcc = _address_lists(message, recipients)
-    email.to, email.cc, email.bcc, email.reply_to = map(_texts, (to, cc, bcc, message.reply_to))
+    email.to, email.cc, email.bcc = (list(map(str, field)) for field in (to, cc, bcc))
+    email.reply_to = list(map(str, message.reply_to))
     email.subject, email.body = message.subject, message.text
     if message.html is not None:
         email.attach_alternative(message.html, "text/html")
@@ -83,7 +84,7 @@ def _provider_fields(provider: Provider, message: Message) -> dict[str, Any]:
 
 def _has_template_in_headers(message: Message) -> bool:
     people = message.sender, *message.to, *message.cc, *message.reply_to
-    return "{{" in " ".join([message.subject, *message.headers.values(), *_texts(people)])
+    return "{{" in " ".join([message.subject, *message.headers.values(), *map(str, people)])
 
 
 def _address_lists(message: Message, recipients: Sequence[str]) -> list[list[Address]]:
@@ -106,10 +107,6 @@ def _idempotency_key(message: Message, going: Sequence[str]) -> str:
         return f"{message.idempotency_key}"
     places = sum(1 << place for place, each in enumerate(message.recipients) if each in going)
     return f"{message.idempotency_key}.{places % (2**127 - 1):x}"
-
-
-def _texts(addresses: Iterable[Address]) -> list[str]:
-    return [str(address) for address in addresses]
 
 
 def _file(file: Attachment, html: str, backend: Any) -> Any:

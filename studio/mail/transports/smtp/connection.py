@@ -65,7 +65,7 @@ class SmtpConnection:
             try:
                 return self._run(session, transaction, before_handover)
             except DeliveryError:
-                # Nothing was sent, and a new connection deserves a try.
+                # The kept connection may have expired. Nothing was sent, so try a new one.
                 if not transaction.may_be_stale:
                     raise
         session = Session(self.server)
@@ -89,7 +89,7 @@ class SmtpConnection:
         return session
 
     def _write_ahead(self, session: Session) -> None:
-        """Save a round trip: send the next message's envelope while the server thinks."""
+        """Save a round trip: send the next message's envelope before this one is answered."""
         if session.is_distant and (outgoing := self.claim_next()):
             # If that message is at fault, its own `send` says so.
             with suppress(MailError):

@@ -53,7 +53,7 @@ class Reply:
 
 
 def classify(reply: Reply, step: Step) -> tuple[Failure, About]:
-    """What it means that the server gave this reply instead of the hoped-for one."""
+    """What it means that the server refused this step with this reply."""
     temporary = reply.code < 500
     failure, about = interpret(reply.in_full, temporary)
     if about is About.CONNECTIONS:

@@ -115,7 +115,7 @@ class Session:
         """The reply to the final dot, for which RFC 5321 gives a server ten minutes."""
         return self.read_reply(time.monotonic() + self._server.verdict_timeout)
 
-    def has_spoken(self, within: float = 0) -> bool:
+    def is_readable(self, within: float = 0) -> bool:
         """Whether a reply, or the end of the connection, is waiting to be read."""
         with _Selector() as selector:
             selector.register(self._socket, selectors.EVENT_READ)
@@ -147,7 +147,7 @@ class Session:
     def _time_the_reply(self) -> None:
         if self._samples < _DISTANCE_SAMPLES:
             self._samples += 1
-            self._is_near |= self.has_spoken(within=_DISTANT_SECONDS)
+            self._is_near |= self.is_readable(within=_DISTANT_SECONDS)
 
     def _read_line(self, deadline: float) -> bytes:
         while b"\n" not in self._unread and len(self._unread) < _MAX_REPLY_LINE:
@@ -168,14 +168,14 @@ class Session:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if self._server.tls == "implicit":
             self._encrypt()
-        greeting = _welcome(self.read_reply())
+        greeting = _expect_success(self.read_reply())
         self._say_hello()
         if self._server.tls in ("offered", "required") and "STARTTLS" in self.extensions:
-            _welcome(self.ask("STARTTLS"))
+            _expect_success(self.ask("STARTTLS"))
             self._encrypt()
             self._say_hello()
         elif self._server.tls == "required":
-            raise self._unfit("does not offer STARTTLS, which the URL requires")
+            raise self._misconfigured("does not offer STARTTLS, which the URL requires")
         if self._server.username is not None:
             self._log_in(self._server.username)
         return greeting
@@ -185,7 +185,9 @@ class Session:
         reply = self.ask(f"EHLO {name}")
         if reply.code >= 500:
             reply = self.ask(f"HELO {name}")
-        offers = (line.partition(" ") for line in _welcome(reply).text.upper().split("\n")[1:])
+        offers = (
+            line.partition(" ") for line in _expect_success(reply).text.upper().split("\n")[1:]
+        )
         self.extensions = {keyword: parameters for keyword, _, parameters in offers}
 
     def _encrypt(self) -> None:
@@ -197,14 +199,14 @@ class Session:
     def _log_in(self, username: str) -> None:
         encrypted = isinstance(self._socket, ssl.SSLSocket)
         if not (encrypted or is_loopback(self._socket.getpeername()[0])):
-            raise self._unfit(
+            raise self._misconfigured(
                 "is not encrypted, so the password was not sent. Use smtps://, or a port with "
                 "STARTTLS"
             )
         offered, password = self.extensions.get("AUTH", "").split(), self._server.password
         if oauth := self._server.oauth:
             if "XOAUTH2" not in offered:
-                raise self._unfit("offers no login by OAuth (AUTH XOAUTH2). Check the port")
+                raise self._misconfigured("offers no login by OAuth (AUTH XOAUTH2). Check the port")
             for refused in False, True:
                 token = _token(oauth, refused)
                 # A refusal comes as a challenge, which wants an empty line.
@@ -216,7 +218,7 @@ class Session:
         elif "LOGIN" in offered:
             reply = self._authenticate("LOGIN", [username, password], password)
         else:
-            raise self._unfit(
+            raise self._misconfigured(
                 "offers no login by password (AUTH PLAIN or LOGIN). Check the port, or remove "
                 "the credentials from the URL"
             )
@@ -233,7 +235,7 @@ class Session:
         secrets = [*encoded, secret, self._server.username or ""]
         return Reply(reply.code, one_line(reply.text, secrets))
 
-    def _unfit(self, problem: str) -> DeliveryError:
+    def _misconfigured(self, problem: str) -> DeliveryError:
         return _needs_operator(f"{self._server} {problem}.")
 
 
@@ -263,7 +265,7 @@ def _token(function: Callable[..., str], refused: bool) -> str:
     return token
 
 
-def _welcome(reply: Reply) -> Reply:
+def _expect_success(reply: Reply) -> Reply:
     if not reply.is_positive:
         raise refused_at("connection", reply)
     return reply

@@ -1,9 +1,17 @@
-"""One message's passage from MAIL to the final dot, which is the point of no return."""
+"""One SMTP transaction, from MAIL to the final dot, after which the message cannot be recalled."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
-from studio.mail.delivery import About, Delivery, DeliveryError, Failure, Refusal, all_refused
+from studio.mail.delivery import (
+    About,
+    Delivery,
+    DeliveryError,
+    Failure,
+    Refusal,
+    all_refused,
+    in_doubt,
+)
 from studio.mail.transports.smtp.replies import (
     CLOSING,
     WANTS_LOGIN_OR_TLS,
@@ -42,8 +50,8 @@ class Transaction:
         if before_handover:
             before_handover()
         try:
-            # Without this look, a server that has already gone would leave the message in doubt.
-            if self._session.has_spoken():
+            # Without this check, a server that has already gone would leave the message in doubt.
+            if self._session.is_readable():
                 raise ConnectionError("the server closed the connection")
             self._session.write(b".\r\n")
         except OSError as error:
@@ -61,8 +69,8 @@ class Transaction:
         if not reply.is_positive:
             error = refused_at("sender", reply)
             # Such as Amazon's "451 4.4.2 Timeout", or a token that has expired since the login.
-            worn_out = reply.code == CLOSING or reply.code in WANTS_LOGIN_OR_TLS
-            self.may_be_stale = worn_out or error.failure is Failure.TEMPORARY
+            is_expired = reply.code == CLOSING or reply.code in WANTS_LOGIN_OR_TLS
+            self.may_be_stale = is_expired or error.failure is Failure.TEMPORARY
             raise error
         self.may_be_stale = False
         for recipient, reply in zip(self._recipients, replies, strict=False):
@@ -94,23 +102,24 @@ class Transaction:
         return command + (" BODY=8BITMIME" if "8BITMIME" in extensions else "") + " SMTPUTF8"
 
     def _verdict(self) -> Delivery:
+        refused = tuple(self._refused)
         try:
             reply = self._session.read_verdict()
         except OSError as error:
-            raise self._in_doubt(describe(error)) from error
+            raise in_doubt("the server", describe(error), refused) from error
         if 300 <= reply.code < 400:
-            raise self._in_doubt(f"the server answered {reply}")
+            raise in_doubt("the server", f"it answered {reply}", refused)
         self.in_data = False
         if not reply.is_positive:
             raise self._message_refused(reply)
-        left_out = {each.recipient for each in self._refused}
+        left_out = {each.recipient for each in refused}
         accepted = tuple(to for to in self._recipients if to not in left_out)
-        return Delivery(accepted, tuple(self._refused), reply.queue_id)
+        return Delivery(accepted, refused, reply.queue_id)
 
     def _interrupted(self, error: OSError) -> DeliveryError:
         # A server that gives up on a message half way, as too large, says why before it goes.
         with suppress(OSError):
-            if self.in_data and self._session.has_spoken():
+            if self.in_data and self._session.is_readable():
                 reply = self._session.read_reply()
                 if reply.code >= 400:
                     return self._message_refused(reply)
@@ -120,10 +129,3 @@ class Transaction:
     def _message_refused(self, reply: Reply) -> DeliveryError:
         error = refused_at("message", reply, tuple(self._refused))
         return whose_address(error, self._sender, self._recipients)
-
-    def _in_doubt(self, reason: str) -> DeliveryError:
-        summary = (
-            f"The message was handed over, but not acknowledged: {reason}. "
-            "It may have been delivered: look in the server's log before sending it again."
-        )
-        return DeliveryError(Failure.UNKNOWN, summary, refused=tuple(self._refused))
