@@ -1,5 +1,8 @@
 """The store's secret and id, and the links and suppressions that depend on them."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from click.testing import CliRunner
 
@@ -137,3 +140,13 @@ def test_undoing_never_lifts_a_bounce(url, bounces_first):
         step()
     assert not queue.links.resubscribe(link)
     assert [entry.reason for entry in queue.links.suppressions(link)] == ["bounce"]
+
+
+def test_a_wrong_secret_is_refused_inside_a_transaction_too(url, tmp_path):
+    send(opened(url))
+    with closing(sqlite3.connect(tmp_path / "mail.db")) as db, db:
+        db.execute("BEGIN IMMEDIATE")
+        opened(url).enqueue("news", to=ADA, transaction=db)
+        with pytest.raises(QueueConfigError, match="change-secret"):
+            opened(url, "mistyped").enqueue("news", to=BO, transaction=db)
+    assert opened(url).find(BO) == []
