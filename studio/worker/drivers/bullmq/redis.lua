@@ -89,9 +89,9 @@ local function digest_of(record)
   return digest and namespace .. "digest/" .. digest
 end
 
-local function leave_digest(job)
-  local digest = digest_of(call("HGET", key(job.queue, job.id), "record"))
-  if digest then call("ZREM", digest, job.id) end
+local function leave_digest(id, record)
+  local digest = digest_of(record)
+  if digest then call("ZREM", digest, id) end
 end
 
 -- Adds a job to the set of each of its recipients, or removes it, by the command.
@@ -164,11 +164,7 @@ end
 
 local function file_under(state, job)
   for _, name in ipairs(SUBSETS) do
-    if name == state then
-      call("ZADD", subset(job.queue, name), job.finished, job.id)
-    else
-      call("ZREM", subset(job.queue, name), job.id)
-    end
+    if name == state then call("ZADD", subset(job.queue, name), job.finished, job.id) end
   end
 end
 
@@ -206,15 +202,21 @@ local function extend(job, lease)
   if not call("LPOS", key(job.queue, "active"), job.id) then return false end
   -- The lock expires even while Redis is down. The job is still this worker's until it is stalled.
   call("SET", hash .. ":lock", job.token, "PX", lease)
-  return bull.extendLock({ hash .. ":lock", key(job.queue, "stalled") },
-    { job.token, lease, job.id }) == 1
+  call("SREM", key(job.queue, "stalled"), job.id)
+  return true
 end
 
 local function write(job, lease)
   if not extend(job, lease) then return false end
   local queue, hash = job.queue, key(job.queue, job.id)
-  if job.finished then
-    leave_digest(job)
+  local before = call("HGET", hash, "record")
+  if job.set == "completed" and job.id:sub(1, 3) == "ms-" then
+    -- Our own jobs have no parents or listeners, which take BullMQ's script a dozen commands.
+    call("LREM", key(queue, "active"), -1, job.id)
+    call("DEL", hash .. ":lock")
+    call("ZADD", key(queue, "completed"), job.finished, job.id)
+    call("HSET", hash, "returnvalue", cjson.encode(job.state), "finishedOn", job.finished)
+  elseif job.finished then
     local options = { token = job.token, keepJobs = {}, attempts = 1, maxMetricsSize = "" }
     local failed = job.set == "failed"
     bull.moveToFinished(
@@ -223,15 +225,20 @@ local function write(job, lease)
       { job.id, job.finished, failed and "failedReason" or "returnvalue",
         failed and job.state or cjson.encode(job.state), job.set, "", key(queue, ""),
         pack(options) })
-    file_under(job.state, job)
   elseif job.state == "waiting" then
     bull.moveToDelayed(
       keys(queue, "marker", "active", "prioritized", "delayed", job.id, "events", "meta",
         "stalled", "wait", "limiter", "pc"),
       { key(queue, ""), now, job.id, job.token, job.delay, "1", "", "0" })
   end
+  if job.finished then
+    leave_digest(job.id, before)
+    file_under(job.state, job)
+  end
   call("HSET", hash, "record", job.record)
-  index_recipients("SADD", queue, job.id, job.record)
+  if not (before and before:find('"recipients":', 1, true)) then
+    index_recipients("SADD", queue, job.id, job.record)
+  end
   if job.data then call("HSET", hash, "data", job.data) end
   if job.state ~= "running" then call("HDEL", hash, "token") end
   return true
@@ -243,11 +250,11 @@ local function swap(given)
   for _, field in ipairs({ "record", "data", "lent", "finished" }) do
     if not job or job[field] ~= old[field] then return false end
   end
-  leave_digest(old)
+  leave_digest(old.id, old.record)
   if bull.removeJob(keys(old.queue, old.id, "repeat"), { old.id, "0", key(old.queue, "") }) ~= 1 then
     return false
   end
-  file_under(nil, old)
+  for _, name in ipairs(SUBSETS) do call("ZREM", subset(old.queue, name), old.id) end
   index_recipients("SREM", old.queue, old.id, old.record)
   insert(given.new)
   return true

@@ -24,7 +24,6 @@ BULLMQ_SCRIPTS = (
     "addDelayedJob-6",
     "addPrioritizedJob-9",
     "cleanJobsInSet-3",
-    "extendLock-2",
     "moveStalledJobsToWait-9",
     "moveToActive-11",
     "moveToDelayed-11",
