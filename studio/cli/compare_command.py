@@ -95,24 +95,24 @@ def _print(results: dict[str, Any]) -> None:
     if results["causes"]:
         click.echo()
     for cause in results["causes"]:
-        place = ":".join(str(each) for each in (cause["file"], cause.get("line")) if each)
-        what = (
-            cause.get("message") or f"yours {cause['theirs']!r:.200}, ours {cause['ours']!r:.200}"
-        )
-        shared = f" in {len(cause['emails'])} emails" if cause["emails"][1:] else ""
-        click.echo(f"{place}: {cause['kind']}: {what}{_renders(cause['renders'], shared)}")
+        click.echo(_cause_line(cause))
     click.echo()
     for path in results["saved"]:
         click.echo(f"Wrote {path}")
     for name in results["unsaved"]:
         click.echo(f"No fixture for {name}: it needs Python objects, or a part was not rendered.")
+    for problem in results["problems"]:
+        click.echo(problem)
     counts = Counter(email["status"] for email in results["emails"])
     summary = ", ".join(f"{counts[status]} {status}" for status in (*STATUSES[1:], STATUSES[0]))
-    click.echo(
-        "\n".join(
-            [*results["problems"], f"{'Passed' if results['passed'] else 'Failed'}: {summary}"]
-        )
-    )
+    click.echo(f"{'Passed' if results['passed'] else 'Failed'}: {summary}")
+
+
+def _cause_line(cause: dict[str, Any]) -> str:
+    place = ":".join(str(each) for each in (cause["file"], cause.get("line")) if each)
+    what = cause.get("message") or f"yours {cause['theirs']!r:.200}, ours {cause['ours']!r:.200}"
+    shared = f" in {len(cause['emails'])} emails" if cause["emails"][1:] else ""
+    return f"{place or 'mailstudio'}: {cause['kind']}: {what}{_renders(cause['renders'], shared)}"
 
 
 def _renders(count: int, where: str = "") -> str:

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial, wraps
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from renderers import Renderer, TemplateError
@@ -26,7 +27,7 @@ _SENDERS: dict[tuple[str, str, str], object] = {
     ("flask_mail", "Connection", "send"): None,
     ("django.core.mail", "EmailMessage", "send"): 1,
     ("django.core.mail.backends.locmem", "EmailBackend", "send_messages"): 1,
-    ("studio.worker", "MailQueue", "enqueue_many"): [type("Unsent", (), {"id": "", "error": None})],
+    ("studio.worker", "MailQueue", "enqueue_many"): [SimpleNamespace(id="", error=None)],
 }
 _ALONE = "compared-part"
 

@@ -82,5 +82,5 @@ class FixtureMaker:
         coverage = self._renderer.source_map(self._email, context, locale).coverage
         reached, shown = (coverage.reached, coverage.shown) if coverage else ((), ())
         outcomes = {f"{one.file}:{one.line}:{one.column}:{one in shown}" for one in reached}
-        words = {word for one in reached for word in re.findall(r"\w+", one.condition)}
+        words = {word for one in reached for word in re.findall(r"\.?\w+", one.condition)}
         return {"rendered", *outcomes}, words

@@ -46,22 +46,25 @@ class Snapshot:
         if is_iterator(value):
             value = max((part.taken_from(value) for part in self._parts), key=len)
         if isinstance(value, Mapping):
-            read = self._fields(
-                {p: v for p, v in members.items() if not hasattr(dict, str(p[0]))}, within
-            )
-            rest = {key: item for key, item in value.items() if key not in read}
-            return read | {
-                self._plain(k, {}, within): self._plain(v, {}, within) for k, v in rest.items()
-            }
+            return self._mapping(value, members, within)
         is_text = isinstance(value, UUID) or hasattr(value, "splitlines")
         if is_text and all(hasattr(str, str(path[0])) for path in members):
-            return str.__str__(str(value))[:]
+            return str.__str__(str(value))
         if issubclass(value.__class__, Iterable) and (not members or type(value) in (list, tuple)):
             return [self._plain(item, {}, within) for item in islice(value, _MOST_ITEMS)]
         fields = self._fields(members, within)
         with suppress(Exception):  # No template may have asked for it.
             fields[TEXT_KEY] = str.__str__(str(value))
         return fields
+
+    def _mapping(
+        self, value: Mapping[Any, Any], members: Mapping[Path, list[Any]], within: frozenset[int]
+    ) -> dict[Any, Any]:
+        by_key = {p: v for p, v in members.items() if p[0] in value or not hasattr(dict, str(p[0]))}
+        if by_key and len(by_key) == len(members):
+            return self._fields(by_key, within)
+        # A loop, a method or a filter had all of it, and `prune` finds out what they read.
+        return {self._plain(k, {}, within): self._plain(v, {}, within) for k, v in value.items()}
 
     def _fields(self, members: Mapping[Path, list[Any]], within: frozenset[int]) -> dict[Any, Any]:
         """Django reads `order.user.name` in one step, so `order.user` has only paths."""
@@ -77,16 +80,21 @@ class Snapshot:
         }
 
 
-def prune(values: list[Any], is_faithful: Callable[[], bool], tested: set[str]) -> None:
-    """Take out of these sibling values what makes no difference, unless a condition tests it."""
+def prune(
+    values: list[Any], is_faithful: Callable[[], bool], tested: set[str], dot: str = ""
+) -> None:
+    """Take out of these sibling values what makes no difference to the email.
+
+    What a condition names stays. `tested` has those names, and a member's comes after a dot.
+    """
     if items := [item for value in values if type(value) is list for item in value]:
-        prune(items, is_faithful, tested)
+        prune(items, is_faithful, tested, ".")
     holders = [value for value in values if type(value) is dict]
     for key in dict.fromkeys(key for holder in holders for key in holder):
         before = [holder.copy() for holder in holders]
         below = [holder[key] for holder in holders if key in holder]
         is_scalar = all(type(value) in _SCALARS for value in below)
-        if is_scalar and key in tested:
+        if is_scalar and f"{dot}{key}" in tested:
             continue
         for holder in holders:
             holder.pop(key, None)
@@ -99,4 +107,4 @@ def prune(values: list[Any], is_faithful: Callable[[], bool], tested: set[str]) 
         if not (is_scalar or is_faithful()):
             for holder, whole in zip(holders, before, strict=True):
                 holder |= whole
-            prune(below, is_faithful, tested)
+            prune(below, is_faithful, tested, ".")

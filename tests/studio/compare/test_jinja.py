@@ -131,7 +131,7 @@ class Order:
     __str__ = lambda self: "secret"
     label = lambda self: "x"
 
-context = dict(order=Order(), shop={"name": "Fern", "key": "secret"}, user=Order(), more="secret")
+context = dict(order=Order(), shop={"name": "Fern", "vip": "secret"}, user=Order(), more="secret")
 for vip in (False, False, True):
     render("paid_subject.txt", order=Order())
     render("paid.html", vip=vip, code="VIP" if vip else "secret", **context)
