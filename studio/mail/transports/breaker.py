@@ -69,8 +69,8 @@ class CircuitBreaker:
         self.outages: dict[str, Outage] = {}
         self._first_pause = first_pause
         self._changed = changed
-        #: By whether the reply was lost.
-        self._streaks: dict[bool, Streak] = {}
+        #: By scope, and by whether the message is in doubt.
+        self._streaks: dict[tuple[str, bool], Streak] = {}
         #: The suspects that other mail has overtaken, and when the last suspect is due again.
         self._overtaken: set[str] = set()
         self._suspects_due = 0.0
@@ -136,7 +136,7 @@ class CircuitBreaker:
             if not (outage := self.outages.get(scope)):
                 outage = Outage(scope, error, now)
                 if error.about is About.UNCLEAR and not error.retry_after:
-                    streak = self._streaks.setdefault(is_lost, Streak(now))
+                    streak = self._streaks.setdefault((scope, is_lost), Streak(now))
                     streak.message_ids.add(message.message_id)
                     enough = STREAK_OF_LOST_REPLIES if is_lost else STREAK_OF_REFUSALS
                     if len(streak.message_ids) < enough:
@@ -175,7 +175,9 @@ class CircuitBreaker:
 def _scope(message: Message, error: DeliveryError) -> str:
     if error.about is About.SENDER:
         return message.sender.email
-    is_ambiguous = error.about is About.UNCLEAR and not error.retry_after
+    # A server that stops answering would cost each untried message a timeout.
+    is_silent = error.failure is Failure.TEMPORARY and not error.reason
+    is_ambiguous = error.about is About.UNCLEAR and not (error.retry_after or is_silent)
     return SUSPECTS if is_ambiguous and error.failure is not Failure.UNKNOWN else ALL_MAIL
 
 

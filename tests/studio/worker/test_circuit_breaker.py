@@ -220,6 +220,16 @@ def test_a_sender_that_is_not_verified_waits_while_others_go_on(rig):
     assert [rest.sender_domain for rest in rig.queue.resting()] == ["example.net"]
 
 
+def test_a_server_that_hangs_up_on_everything_is_not_given_each_job(rig):
+    backlog(rig, 60)
+    rig.server.script = always("RCPT", DROP)
+    with smtp_server() as spare:
+        rig.urls.append(spare.url)
+        with rig.running():
+            wait_for(lambda: len(spare.messages) == 60)
+    assert rig.server.connections < 30
+
+
 def test_a_few_lost_replies_lead_to_a_rest(rig):
     backlog(rig, 100)
     rig.server.script = always("DOT", DROP)
