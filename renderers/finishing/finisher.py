@@ -260,7 +260,7 @@ class Finisher:
         if preheader:
             written.append(recipe.escape(preheader))
         html = plan.html.fill(written)
-        if plan.has_unused_rules and len(html) > GMAIL_WARN_BYTES // 4 and _may_be_clipped(html):
+        if plan.has_unused_rules and plan.html.is_over(GMAIL_WARN_BYTES, html):
             plan = self._plan(document, literals, steps._replace(lean=True), budget)
             html = plan.html.fill(written)
         return plan, html, values
@@ -330,10 +330,6 @@ class Finisher:
             if self._cache.is_repeat(key):
                 self._cache.put(key, plan, plan.size + _size_of(literals.items()))
         return plan
-
-
-def _may_be_clipped(html: str) -> bool:
-    return len(html if html.isascii() else html.encode()) > GMAIL_WARN_BYTES
 
 
 def _size_of(inserts: Inserts) -> int:

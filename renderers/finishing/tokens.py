@@ -21,18 +21,29 @@ Copies = tuple[tuple[int, int], ...]
 class Pattern:
     """A finished text, and which value goes into each of its gaps."""
 
-    __slots__ = ("_parts", "_pick", "order")
+    __slots__ = ("_own_bytes", "_parts", "_pick", "order")
 
     def __init__(self, texts: Sequence[str], order: Sequence[int]) -> None:
         self.order = order
         self._parts = [HOLE] * (2 * len(texts) - 1)
         self._parts[::2] = shared(texts)
         self._pick = picker(order)
+        self._own_bytes: tuple[int, int] | None = None
 
     def fill(self, values: list[str]) -> str:
         parts = self._parts.copy()
         parts[1::2] = self._pick(values)
         return "".join(parts)
+
+    def is_over(self, limit: int, filled: str) -> bool:
+        """Whether what `fill` gave has more bytes than `limit`. Few need encoding to tell."""
+        if 4 * len(filled) <= limit:
+            return False
+        if self._own_bytes is None:
+            self._own_bytes = len(self.text.encode()), len(self.text)
+        size, length = self._own_bytes
+        most = size + 4 * (len(filled) - length + len(self.order))
+        return most > limit and len(filled.encode()) > limit
 
     @property
     def size(self) -> int:

@@ -112,7 +112,7 @@ def item(owner: Any, key: Any) -> Any:
 
 def settled(value: Any) -> Any:
     """The value as it can be used again and again: an iterator's items, or a proxy's target."""
-    if not _may_be_lazy(type(value)):  # type: ignore[arg-type]
+    if type(value) in SETTLED or not _may_be_lazy(type(value)):  # type: ignore[arg-type]
         return value
     if (target := unproxied(value)) is not value:
         return settled(target)

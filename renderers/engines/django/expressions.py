@@ -122,6 +122,6 @@ def _adding_between(before: str, after: str) -> Callable[[Any, Any], Any]:
 
 
 def _adapted(value: Any, strict: bool) -> Any:
-    if type(value) is Variable and strict:
+    if type(value) is Variable and value.lookups and strict:
         return Lookup(value.var)
     return Constant(value) if type(value) is SafeString else value

@@ -16,13 +16,14 @@ class Lookup(Variable):
     __slots__ = ()
 
     def resolve(self, context: Any) -> Any:
-        if self.translate or self.lookups is None:
+        if self.translate:
             return super().resolve(context)
         value = context
         try:
-            for name in self.lookups:
+            for name in self.lookups or ():
                 if value is context:
-                    value = context.get(name, ABSENT)
+                    innermost = context.dicts[-1]
+                    value = innermost[name] if name in innermost else context.get(name, ABSENT)
                 elif type(value) is dict and name in value:
                     value = value[name]
                 else:

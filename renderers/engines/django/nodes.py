@@ -153,7 +153,7 @@ def _variable(node: Any) -> Callable[[Context], str]:
         value = resolve(context)
         out = OUTPUT.get()
         raw = safe or not context.autoescape
-        if type(value) is not str and not safe:
+        if not safe and not isinstance(value, str):
             value = out.localized(value, context)
         return out.print(value, raw, by_django)
 

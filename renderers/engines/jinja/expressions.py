@@ -35,6 +35,8 @@ _TAKE_A_VALUE = {
 }
 #: Inlined fast paths are slow to compile, so only this many are written.
 _MOST_INLINED = 1500
+#: The code for `self`.
+_ALL_BLOCKS = "Block.all(names, blocks)"
 
 
 class ExpressionCompiler:
@@ -110,7 +112,7 @@ class ExpressionCompiler:
         if variable := self.scope.find(name) or self.scope.resolved.get(name):
             return variable
         if name == "self":
-            return "Block.all(names, blocks)"
+            return _ALL_BLOCKS
         return self.scope.resolved.setdefault(name, self.code.variable())
 
     def missing(self, name: str, hint: str | None = None) -> str:
@@ -305,7 +307,11 @@ class ExpressionCompiler:
     def _callee(self, call: nodes.Call) -> str:
         node = call.node
         if isinstance(node, nodes.Getattr):
-            return f"method({self.expression(node.node)}, {node.attr!r}, {written_path(node)!r})"
+            owner, name = self.expression(node.node), repr(node.attr)
+            method = f"method({owner}, {name}, {written_path(node)!r})"
+            is_block = _ALL_BLOCKS in owner and isinstance(node.node, nodes.Name)
+            block = f"(Block({name}, names, blocks, 0) if {name} in blocks else {method})"
+            return block if is_block else method
         held = self.reference(node)
         if not isinstance(node, nodes.Name) or node.name not in self.environment.functions:
             return held

@@ -13,6 +13,7 @@ from renderers.errors import TemplateRenderError
 from renderers.runtime.language import Language
 from renderers.runtime.printing import printable
 from renderers.runtime.translate import Message
+from renderers.skeleton import HOLE
 
 #: What each function takes by position.
 SIGNATURES = {
@@ -85,7 +86,8 @@ class Gettext(Writer):
         language = out.run.language
         message = language.fixed_messages.get(self) or self._look_up(language, args)
         out.chunks.append(message.text)
-        out.values += message.values(named)
+        if HOLE in message.text:
+            out.values += message.values(named)
 
     def _look_up(self, language: Language, args: Arguments) -> Message:
         if len(args) != len(self._roles):

@@ -50,7 +50,7 @@ class StatementCompiler(ExpressionCompiler):
             self._after_extends = self._silent
             self._body(body)
             if self._after_extends:
-                code.write("if parent: parent.write_as_parent(out, names, blocks)")
+                code.write("if parent: parent.write(out, names, blocks)")
         functions = []
         for block in self._pending:
             function = code.variable()

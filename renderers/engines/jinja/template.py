@@ -117,7 +117,7 @@ class JinjaTemplate:
             if optional:
                 return
             raise
-        template._write(out, dict(names) if template._assigns else names)
+        template.write(out, dict(names) if template._assigns else names)
 
     def module(self, out: Output, name: Any, names: Names | None) -> Names:
         """What a template defines. `names` is given for an import `with context`."""
@@ -126,7 +126,7 @@ class JinjaTemplate:
             return out.modules[template]
         defined = dict(out.context if names is None else names)
         mark = out.mark()
-        template._write(out, defined)
+        template.write(out, defined)
         out.cut(mark)
         module = {name: defined[name] for name in template._exported if name in defined}
         if names is None:
@@ -151,13 +151,12 @@ class JinjaTemplate:
         out.inherited = merged
         return parent._silent, merged
 
-    def write_as_parent(self, out: Output, names: Names, blocks: Blocks) -> None:
+    def write(self, out: Output, names: Names, blocks: Blocks | None = None) -> None:
+        """As an include, or as a parent with its child's `blocks`."""
+        if len(out.chunks) + len(out.values) > out.budget.limits.output_size:
+            out.check()
         with out.budget:
-            self._root(out, names, blocks)
-
-    def _write(self, out: Output, names: Names) -> None:
-        out.check()
-        self.write_as_parent(out, names, self._blocks)
+            self._root(out, names, blocks or self._blocks)
 
     def _find(self, out: Output, name: Any) -> "JinjaTemplate":
         if isinstance(name, str):

@@ -13,6 +13,8 @@ SPECIAL_KEYS = ("size", "first", "last")
 
 
 def read(value: Any, key: Any) -> Any:
+    if type(value) is list and key in SPECIAL_KEYS:
+        return special(value, key)
     if type(key) is int:
         value = settled(value)
         if isinstance(value, str):
