@@ -177,10 +177,11 @@ class _Connection(psycopg.Connection[tuple[Any, ...]]):
 
     def _with_deadline(self, operation: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         """psycopg would wait for ever on a frozen server. It resumes this ten times a second."""
-        deadline, is_ready = time.monotonic() + (self.patience or inf), None
+        deadline = time.monotonic() + (self.patience or inf)
         try:
-            while is_ready or time.monotonic() < deadline:
-                is_ready = yield operation.send(is_ready)
+            awaited = next(operation)
+            while time.monotonic() < deadline:
+                awaited = operation.send((yield awaited))
         except StopIteration as end:
             return end.value
         raise psycopg.OperationalError("the server did not answer in time")
