@@ -14,9 +14,9 @@ from django.utils import timezone
 from renderers import MemoryLoader, Renderer
 from studio.contrib.django import QueueBackend, mail_queue
 from studio.contrib.django.conf import django_transports, mail_settings
-from studio.mail import SmtpConnection
+from studio.mail import SmtpConnection, SmtpServer
 from studio.worker import InvalidJobError
-from tests.support.smtp import smtp_server
+from tests.support.smtp import self_signed, smtp_server
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 
@@ -104,6 +104,14 @@ def test_a_relay_with_a_certificate_of_its_own_gets_mail_while_tls_is_off(sent):
     ):
         connection.send(*sent())
     assert (len(server.messages), connection.server.timeout) == (1, 50)
+
+
+def test_the_client_certificate_comes_from_djangos_settings(tmp_path):
+    (file := tmp_path / "my key+.pem").write_bytes(self_signed("127.0.0.1"))
+    files = {"EMAIL_SSL_CERTFILE": file, "EMAIL_SSL_KEYFILE": file}
+    with override_settings(EMAIL_HOST="smtp.test", EMAIL_USE_SSL=True, **files):
+        server = SmtpServer.from_url(*django_transports())
+    assert (server.tls, server.cert_file, server.key_file) == ("implicit", str(file), str(file))
 
 
 def test_the_workers_server_comes_from_djangos_settings():

@@ -14,8 +14,10 @@ from renderers import RenderedEmail, TemplateRenderError
 from renderers.inspection import read_gettext
 from studio.contrib.flask import Mail
 from studio.mail import SmtpConnection
+from studio.worker import MailQueue
 from tests.studio.contrib.applications import from_docs
 from tests.support.folders import write_files
+from tests.support.servers import wait_for
 from tests.support.smtp import smtp_server
 
 GERMAN = 'msgid "Paid %(n)s"\nmsgstr "Bezahlt %(n)s"\n\nmsgid "Thanks"\nmsgstr "Danke"\n'
@@ -122,6 +124,16 @@ def test_an_address_arrives_as_flask_mail_delivers_it(app, address):
         for each in server.messages
     )
     assert ours == theirs
+
+
+def test_jobs_left_in_the_fallback_are_forwarded_when_the_application_starts(app, tmp_path):
+    spool, url = (f"sqlite:///{tmp_path}/{name}.db" for name in ("spool", "store"))
+    with MailQueue(spool) as left:
+        left.enqueue(content=RenderedEmail("Hi", None, "x"), to="a@x.test")
+    app.config |= {"MAILSTUDIO_QUEUE": url, "MAILSTUDIO_FALLBACK": spool}
+    Mail(app)
+    with MailQueue(url) as queue:
+        wait_for(lambda: queue.stats().get("default", {}).get("waiting"))
 
 
 def test_a_wrong_setting_is_named(app):
