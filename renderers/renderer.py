@@ -41,7 +41,7 @@ from renderers.tracing.pipeline import TracingPipeline
 if TYPE_CHECKING:
     from renderers.inspection.fixtures import Fixture
     from renderers.inspection.guessing import OtherEngine
-    from renderers.isolation import IsolatedPipeline
+    from renderers.isolation.parent import IsolatedPipeline
     from renderers.tracing.source_map import SourceMap
 
 #: A mapping, a dataclass or a pydantic model.
@@ -141,11 +141,9 @@ class Renderer:
         config = replace(self.config, globals={**values, **self.config.globals})
         self._pipeline: TracingPipeline | IsolatedPipeline
         if self._options.untrusted:
-            from renderers import isolation
+            from renderers.isolation import parent
 
-            self._pipeline = isolation.IsolatedPipeline(
-                self.loader, config, functions, self._options
-            )
+            self._pipeline = parent.IsolatedPipeline(self.loader, config, functions, self._options)
         else:
             self._pipeline = TracingPipeline(
                 self.loader, config, functions, self._options, self._application

@@ -35,6 +35,10 @@ def unknown_helper(kind: str, name: str, known: Iterable[str]) -> UnknownHelperE
     )
 
 
+def raise_unknown(kind: str, name: str, known: Iterable[str]) -> NoReturn:
+    raise unknown_helper(kind, name, known)
+
+
 def raise_located(
     error: Exception,
     source: Source,

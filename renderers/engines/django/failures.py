@@ -42,7 +42,9 @@ def fail_to_render(error: Exception, out: Output) -> NoReturn:
         if issubclass(type(actor), Expression):
             source, line, culprit = actor.origin.source, actor.line, None
             helper = actor.helper
-        elif issubclass(type(actor), template.Node) and hasattr(_origin(actor), "source"):
+        elif issubclass(type(actor), template.Node) and hasattr(
+            getattr(actor, "origin", 0), "source"
+        ):
             source, line, tag = actor.origin.source, actor.token.lineno, actor.token.contents
             culprit, helper = None, tag.partition(" ")[0]
             if _passes_missing(actor, error):
@@ -59,10 +61,6 @@ def _passes_missing(node: object, error: Exception) -> bool:
     """Whether it is an `include` that passes on the variable which `error` finds missing."""
     given = node.extra_context.values() if isinstance(node, IncludeNode) else ()
     return isinstance(error, MissingVariableError) and any(e.token == error.name for e in given)
-
-
-def _origin(node: template.Node) -> object:
-    return getattr(node, "origin", None)
 
 
 def _described(error: Exception, out: Output, tag: str, culprit: str | None) -> TemplateError:

@@ -51,7 +51,7 @@ class _Engine:
             tree = self._parse(cursor)
             return CompiledTemplate(tree, StepCompiler(budget).body(tree, site), site)
         except (TemplateError, RecursionError, MemoryError) as error:
-            site.on(cursor.line).fail(error, compiling=True)
+            site.on(cursor.line).fail(error, "compile")
 
     def _parse(self, cursor: Cursor) -> Body:
         if self._mustache:

@@ -72,10 +72,6 @@ def _if(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     return step
 
 
-def _unless(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
-    return _if(branch, otherwise, body, site)
-
-
 def _comparison(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     test = compile_expression(branch.call, site)
     return lambda scope, out: (body if test(scope) else otherwise)(scope, out)
@@ -141,7 +137,7 @@ _NO = Constant(False)
 #: Blocks that run their body in the context around them.
 CONDITIONS: dict[str, Builder] = {
     "if": _if,
-    "unless": _unless,
+    "unless": lambda branch, body, otherwise, site: _if(branch, otherwise, body, site),
     **dict.fromkeys(sendgrid.TESTS, _comparison),
 }
 BLOCKS: dict[str, Builder] = {**CONDITIONS, "each": _each, "with": _with}

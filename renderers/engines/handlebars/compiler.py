@@ -87,7 +87,7 @@ class StepCompiler:
             self._budget.check_time()
             return build(branch, body, otherwise, site)
         except TemplateError as error:
-            site.fail(error, compiling=True)
+            site.fail(error, "compile")
 
 
 def _is_message(node: Print, site: Site) -> bool:

@@ -99,7 +99,6 @@ class Site:
             return self
         return Site(self.source, self.options, self.mustache, line, self.parameters)
 
-    def fail(self, error: Exception, compiling: bool = False) -> NoReturn:
+    def fail(self, error: Exception, phase: Phase = "render") -> NoReturn:
         """Raise `error` as a `TemplateError` from here, unless it knows a place further in."""
-        phase: Phase = "compile" if compiling else "render"
         raise_located(error, self.source, self.line, self.options.limits, phase)

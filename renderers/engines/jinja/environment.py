@@ -1,9 +1,9 @@
 """The functions, filters and tests that a template can call, and how they are called."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import wraps
-from typing import Any, NoReturn
+from typing import Any
 
 import jinja2
 from jinja2 import Undefined
@@ -33,7 +33,7 @@ from renderers.engines.jinja.sandbox import Namespace, Sandbox
 from renderers.engines.jinja.undefined import MissingDefault, StrictMissing, refuse
 from renderers.engines.protocol import EngineOptions
 from renderers.runtime.access import settled
-from renderers.runtime.failures import unknown_helper
+from renderers.runtime.failures import raise_unknown
 from renderers.runtime.iterators import replayable
 from renderers.runtime.kinds import SCALARS
 from renderers.runtime.methods import is_unsafe
@@ -131,10 +131,6 @@ def _added(table: Mapping[str, Any], stock: Mapping[str, Any]) -> dict[str, Call
     return {name: _guarded(name, one) for name, one in table.items() if one is not stock.get(name)}
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> NoReturn:
-    raise unknown_helper(kind, name, known)
-
-
 class Environment(Sandbox):
     """All that templates can call, for HTML or for plain text."""
 
@@ -179,7 +175,7 @@ class Environment(Sandbox):
             name = function._undefined_name or ""
             if function._undefined_hint or not name.isidentifier():
                 function._fail_with_undefined_error()
-            function = self.functions.get(name) or unknown("function", name, self.functions)
+            function = self.functions.get(name) or raise_unknown("function", name, self.functions)
         if isinstance(function, Writer):
             return function.value(out, args, named)
         if is_unsafe(function):
@@ -198,12 +194,12 @@ class Environment(Sandbox):
 
     def call_filter(self, name: str, *args: Any, **named: Any) -> Any:
         if printable(name) not in self.filters:
-            unknown("filter", name, self.filters)
+            raise_unknown("filter", name, self.filters)
         return super().call_filter(name, *args, **named)
 
     def call_test(self, name: str, *args: Any, **named: Any) -> Any:
         if printable(name) not in self.tests:
-            unknown("test", name, self.tests)
+            raise_unknown("test", name, self.tests)
         return super().call_test(name, *args, **named)
 
 

@@ -10,11 +10,12 @@ from jinja2.runtime import Context
 
 from renderers.engines.jinja import costs, operators, strings
 from renderers.engines.jinja.code import Code
-from renderers.engines.jinja.environment import Environment, unknown
+from renderers.engines.jinja.environment import Environment
 from renderers.engines.jinja.i18n import Gettext, written_message
 from renderers.engines.jinja.scopes import Scope, written_path
 from renderers.engines.jinja.undefined import NOTHING, lenient
 from renderers.markup.urls import is_in_url
+from renderers.runtime.failures import raise_unknown
 from renderers.runtime.kinds import by_value
 from renderers.runtime.printing import printable
 from renderers.skeleton import HOLE, Captured, Skeleton
@@ -283,7 +284,7 @@ class ExpressionCompiler:
     ) -> str:
         function = table.get(node.name)
         if function is None:
-            return self.apply(unknown, repr(kind), repr(node.name), self.code.constant(table))
+            return self.apply(raise_unknown, repr(kind), repr(node.name), self.code.constant(table))
         args, named = self._arguments(node)
         args.insert(0, subject)
         if hasattr(function, "jinja_pass_arg"):

@@ -13,7 +13,7 @@ from renderers.engines.liquid.library import LiquidError
 from renderers.engines.liquid.markup import Authored, Spliced, as_python
 from renderers.engines.liquid.values import Missing
 from renderers.errors import TemplateError, TemplateRenderError
-from renderers.runtime.failures import raised_by, unknown_helper
+from renderers.runtime.failures import raise_unknown, raised_by
 from renderers.runtime.iterators import replayable
 from renderers.runtime.printing import keeping_none
 
@@ -64,7 +64,7 @@ def compile_call(
     strict: bool,
 ) -> Stage:
     if name not in filters:
-        return lambda _, __: _unknown(name, filters)
+        return lambda _, __: raise_unknown("filter", name, filters)
     function, helper = filters[name].function, filters[name].helper
     positional = [evaluate for keyword, evaluate in arguments if keyword is None]
     named = {keyword: evaluate for keyword, evaluate in arguments if keyword is not None}
@@ -141,7 +141,3 @@ def _fail(name: str, error: Exception, helper: bool) -> NoReturn:
         reason = _CAUSES.get(type(error)) or describe(error)
     kind = "helper" if helper else "filter"
     raise TemplateRenderError(f"the {kind} {name} failed: {reason}") from error
-
-
-def _unknown(name: str, filters: Mapping[str, Filter]) -> NoReturn:
-    raise unknown_helper("filter", name, filters)
