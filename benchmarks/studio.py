@@ -228,10 +228,13 @@ def main() -> None:
     parser.add_argument("--emails", type=int, nargs="+", default=[20, 1000])
     parser.add_argument("--saves", type=int, default=5)
     parser.add_argument("--alone", action="store_true", help="leave out React Email")
+    parser.add_argument("--runs", type=int, default=RUNS)
+    parser.add_argument("--clients", action="store_true", help="time the client views instead")
     options = parser.parse_args()
-    if not options.alone:
+    contenders = (STUDIO, AS_OUTLOOK, AS_ALL) if options.clients else (STUDIO, INSPECTING)
+    if with_peer := not options.alone and not options.clients:
         install_peers(PEER, PEER_PROGRAM)
-    contenders = (STUDIO, INSPECTING, AS_OUTLOOK, AS_ALL, *([] if options.alone else [REACT]))
+        contenders += (REACT,)
 
     print("| emails | server | start to first preview | save to screen, median | resident |")
     print("|---:|---|---:|---:|---:|")
@@ -241,7 +244,9 @@ def main() -> None:
         for count in options.emails:
             results = []
             for contender in contenders:
-                runs = [measure(browser, contender, count, options.saves) for _ in range(RUNS)]
+                runs = [
+                    measure(browser, contender, count, options.saves) for _ in range(options.runs)
+                ]
                 result = Result(*map(statistics.median, zip(*map(astuple, runs), strict=True)))
                 results.append(result)
                 print(
@@ -249,7 +254,7 @@ def main() -> None:
                     f"| {result.save_seconds * 1000:.0f} ms | {result.megabytes:.0f} MB |",
                     flush=True,
                 )
-            if not options.alone:
+            if with_peer:
                 ours, *_, theirs = map(astuple, results)
                 ratios = (f"{b / a:.1f}×" for a, b in zip(ours, theirs, strict=True))
                 print(f"| {count:,} | ratio | {' | '.join(ratios)} |")

@@ -13,7 +13,7 @@ from renderers.inspection import is_excluded
 from studio.display.images import with_attached_images
 from studio.project.folder import Project
 from studio.review.baseline import open_baseline
-from studio.review.page import FOLDER, ReviewPage
+from studio.review.page import FOLDER, page_files
 from studio.review.renders import Render, compare_all, render_all
 
 _LISTING = f"{FOLDER}/files.txt"
@@ -37,9 +37,7 @@ def write_review(
     if against:
         with open_baseline(against, project, renderer) as old:
             renders = compare_all(renders, renderer, *old)
-    page = ReviewPage(renderer)
-    page.add(renders, project.root.resolve().name, against)
-    files = page.files
+    files = page_files(renderer, renders, project.root.resolve().name, against)
     for render in renders:
         if render.after:
             files.update(_files("/".join(astuple(render.case)), render.after.email))

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
@@ -39,54 +40,48 @@ class Section:
         return changes.pop() if len(changes) == 1 else "changed"
 
 
-class ReviewPage:
-    """Collects the files of a review page, by their paths in the output folder."""
+def page_files(
+    renderer: Renderer, renders: Sequence[Render], title: str, against: str | None
+) -> dict[str, bytes]:
+    """The pages and what their frames show, by their paths in the output folder."""
+    files: dict[str, bytes] = {}
+    findings: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in Checker(renderer).check_folder().findings:
+        for name in (finding.template, *finding.other_templates):
+            findings[name].append(finding)
+    pages = _paginate(_sections(renders, findings))
+    environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    environment.globals.update(
+        title=title,
+        against=against,
+        pages=pages,
+        folder_findings=findings[None],
+        widths={"Desktop": DESKTOP, "Phone": PHONE},
+        styles=[(STATIC / f"css/{name}.css").read_text("utf-8") for name in ("base", "review")],
+        documents=partial(_add_documents, files),
+        changed_parts=changed_parts,
+        with_code=with_code,
+    )
+    for file in pages:
+        html = environment.get_template("index.html").render(file=file)
+        files[file] = html.encode(errors="replace")
+    return files
 
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer = renderer
-        self.files: dict[str, bytes] = {}
 
-    def add(self, renders: Sequence[Render], title: str, against: str | None) -> None:
-        findings: dict[str | None, list[Finding]] = defaultdict(list)
-        for finding in Checker(self._renderer).check_folder().findings:
-            for name in (finding.template, *finding.other_templates):
-                findings[name].append(finding)
-        pages = _paginate(_sections(renders, findings))
-        environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-        environment.globals.update(
-            title=title,
-            against=against,
-            pages=pages,
-            folder_findings=findings[None],
-            widths={"Desktop": DESKTOP, "Phone": PHONE},
-            styles=[(STATIC / f"css/{name}.css").read_text("utf-8") for name in ("base", "review")],
-            documents=self._documents,
-            changed_parts=changed_parts,
-            with_code=with_code,
-        )
-        for file in pages:
-            html = environment.get_template("index.html").render(file=file)
-            self.files[file] = html.encode(errors="replace")
-
-    def _documents(self, render: Render) -> dict[str, str]:
-        """The paths of a render's documents, by "Before" and "After"."""
-        sides = {"Before": render.before if render.change else None, "After": render.after}
-        versions = {side: version for side, version in sides.items() if version}
-        documents = [version.document for version in versions.values()]
-        if len(documents) == 2:
-            documents = mark_documents(*documents)
-        for version in versions.values():
-            for file, data in version.images.items():
-                self._store(data, PurePosixPath(file).suffix)
+def _add_documents(files: dict[str, bytes], render: Render) -> dict[str, str]:
+    """Returns their paths, by "Before" and "After"."""
+    sides = {"Before": render.before if render.change else None, "After": render.after}
+    versions = {side: version for side, version in sides.items() if version}
+    documents = [version.document for version in versions.values()]
+    marked = mark_documents(*documents) if len(documents) == 2 else documents
+    paths = {}
+    for (side, version), html in zip(versions.items(), marked, strict=True):
         # A file has no MIME header to name its encoding, so a browser needs the byte order mark.
-        return {
-            side: self._store(f"\ufeff{with_head(html, _HEAD)}".encode(errors="replace"), ".html")
-            for side, html in zip(versions, documents, strict=True)
-        }
-
-    def _store(self, data: bytes, suffix: str) -> str:
-        self.files[path := f"{FOLDER}/{stored_name(data, suffix)}"] = data
-        return path
+        content = f"\ufeff{with_head(html, _HEAD)}".encode(errors="replace")
+        paths[side] = f"{FOLDER}/{stored_name('.html', content)}"
+        for file, data in (*version.images.items(), (".html", content)):
+            files[f"{FOLDER}/{stored_name(file, data)}"] = data
+    return paths
 
 
 def _sections(

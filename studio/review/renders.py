@@ -1,10 +1,8 @@
 """Rendering every email, locale and fixture, and pairing each with an earlier version's."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from pathlib import PurePosixPath
 from typing import Literal
 
 from renderers import MissingVariableError, RenderedEmail, Renderer, TemplateError
@@ -106,17 +104,16 @@ def _earlier(
     project: Project, old: Renderer, case: Case, sources: list[Renderer]
 ) -> tuple[Version | None, str | None]:
     """The old email, with the first source's sample that it renders with, or else why not."""
-    for source in sources[:-1]:
-        with suppress(TemplateError):
+    for source in sources:
+        try:
             return _render(project, old, case, source), None
-    try:
-        return _render(project, old, case, sources[-1]), None
-    except TemplateError as error:
-        return None, str(error)
+        except TemplateError as error:
+            problem = str(error)
+    return None, problem
 
 
-def stored_name(content: bytes, suffix: str) -> str:
-    return sha256(content).hexdigest()[:16] + suffix
+def stored_name(file: str, content: bytes) -> str:
+    return f"{sha256(content).hexdigest()[:16]}.{file.rpartition('.')[2]}"
 
 
 def _render(project: Project, renderer: Renderer, case: Case, source: Renderer) -> Version:
@@ -132,7 +129,7 @@ def _render(project: Project, renderer: Renderer, case: Case, source: Renderer) 
 
     def address(file: str, data: bytes) -> str:
         images[file] = data
-        return stored_name(data, PurePosixPath(file).suffix)
+        return stored_name(file, data)
 
     local = LocalImages(project, renderer.reader(), renderer.config.asset_base_url)
     document = Display(local_images=local, address=address, base=None).document(email)

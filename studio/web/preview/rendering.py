@@ -52,7 +52,7 @@ class SampleOption:
     is_edited: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Preview:
     """One render of an email, with the choices that led to it or the error that stopped it."""
 
@@ -166,26 +166,18 @@ class Previews:
         known = Preview(view, edits)
         try:
             renderer = self._workspace.renderer()
-            locale = _opening_locale(renderer, view.name, view.locale)
-            known = replace(
-                known,
-                locale=locale,
-                locales=_locale_options(renderer, view.name, locale),
-                fixtures=renderer.fixtures(view.name, view.locale),
-            )
-            sample = read_sample(renderer, view, edits)
-            known = replace(known, sample=sample, mistyped=sample.edit is not None)
-            known = replace(known, context=sample.parse(), mistyped=False)
-            shown = previews.preview(renderer, view.name, known.context or {}, locale)
-            return replace(
-                known,
-                email=shown.email,
-                stand_ins=shown.stand_ins,
-                renderer=shown.renderer,
-                context=shown.context,
-            )
+            known.locale = _opening_locale(renderer, view.name, view.locale)
+            known.locales = _locale_options(renderer, view.name, known.locale)
+            known.fixtures = renderer.fixtures(view.name, view.locale)
+            known.sample = read_sample(renderer, view, edits)
+            known.context = known.sample.parse()
+            shown = previews.preview(renderer, view.name, known.context, known.locale)
+            known.email, known.stand_ins = shown.email, shown.stand_ins
+            known.renderer, known.context = shown.renderer, shown.context
         except TemplateError as error:
-            return replace(known, error=error)
+            known.error = error
+            known.mistyped = bool(known.sample and known.sample.edit) and known.context is None
+        return known
 
     @detached
     def files(self, preview: Preview) -> list[str]:

@@ -1,10 +1,11 @@
 """Where the parts of a preview came from."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -12,14 +13,15 @@ from renderers import TemplateError
 from renderers.cache import Cache
 from renderers.inspection import NUMBER_ATTRIBUTE, Element, Origin, SourceMap, number_elements
 from studio.check import Finding
-from studio.clients import Client, simulate
+from studio.clients import Client, Removal, origin_of, simulate
 from studio.web.preview.fixtures import Edit
-from studio.web.preview.removed import Removed, by_kind
 from studio.web.preview.rendering import Previews, detached
 from studio.web.reloading.change_feed import ChangeFeed
 from studio.web.view import View
 
 _KEPT_MAPS = 8
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +34,14 @@ class Inspected:
     word_origin: Origin | None
 
 
-@lru_cache(maxsize=1)
-def _signatures(html: str) -> dict[int, str]:
-    nodes = LexborHTMLParser(number_elements(html)).css(f"[{NUMBER_ATTRIBUTE}]")
-    return {
-        int(node.attrs[NUMBER_ATTRIBUTE] or 0): f"{node.tag} {node.attrs.get('src')} "
-        + " ".join(node.text().split())[:80]
-        for node in nodes
-    }
+@dataclass(frozen=True, slots=True)
+class Removed:
+    """All that a client drops of one kind."""
+
+    first: Removal
+    count: int
+    #: One for each line, in the order of the email.
+    origins: list[Origin]
 
 
 class SourceMaps:
@@ -53,54 +55,63 @@ class SourceMaps:
         self._lock = threading.Lock()
 
     @detached
-    def element(
-        self, view: View, edits: Sequence[Edit], number: int, signature: str, word: tuple[str, int]
-    ) -> Inspected | None:
-        """The element with `signature` that is nearest to `number`. None if nothing renders."""
-        with self._lock, suppress(TemplateError):
-            source_map = self._map(view, edits)
-            signatures = _signatures(source_map.email.html or "")
-            alike = (each for each, its in signatures.items() if its == signature)
-            number = min(alike, key=lambda each: abs(each - number), default=number)
-            origin = source_map.origin_of_word(number, *word) if word[0] else None
-            return Inspected(source_map.element(number), number, signatures.get(number, ""), origin)
-        return None
-
-    @detached
-    def elements(
-        self, view: View, edits: Sequence[Edit], findings: Iterable[Finding]
-    ) -> dict[Finding, list[int]]:
-        """The numbers of the elements that each finding's lines wrote."""
-        with self._lock, suppress(TemplateError):
-            return {
-                finding: [
-                    number
-                    for line in (finding.line, *finding.other_lines)
-                    for number in self._map(view, edits).elements_at(finding.file, line)
-                ]
-                for finding in findings
-                if finding.file and finding.line and not finding.branch
-            }
-        return {}
-
-    @detached
-    def removed(self, view: View, edits: Sequence[Edit]) -> dict[Client, list[Removed]] | None:
-        """For each of the view's clients. None if the email does not render."""
-        with self._lock, suppress(TemplateError):
-            source_map = self._map(view, edits)
-            html, images = source_map.email.html or "", source_map.email.images
-            return {
-                client: by_kind(simulate(html, client, images).removals, source_map)
-                for client in view.clients
-            }
-        return None
-
-    def _map(self, view: View, edits: Sequence[Edit]) -> SourceMap:
+    def ask(
+        self, view: View, edits: Sequence[Edit], question: Callable[..., T], *arguments: object
+    ) -> T | None:
+        """`question(source_map, *arguments)`, or None if the email does not render."""
         key = (view.name, view.locale, view.fixture, *edits, self._feed.revisions["files"])
-        if known := self._maps.get(key):
-            return known
-        preview = self._previews.preview(view, edits)
-        if preview.renderer is None:
-            raise TemplateError("the email does not render")
-        source_map = preview.renderer.source_map(view.name, preview.context, preview.locale)
-        return self._maps.put(key, source_map)
+        with self._lock, suppress(TemplateError):
+            if not (known := self._maps.get(key)):
+                shown = self._previews.preview(view, edits)
+                if shown.renderer is None:
+                    return None
+                known = shown.renderer.source_map(view.name, shown.context, shown.locale)
+            return question(self._maps.put(key, known), *arguments)
+        return None
+
+
+def inspected(
+    source_map: SourceMap, number: int, signature: str, word: str, occurrence: int
+) -> Inspected:
+    """The element with `signature` that is nearest to `number`."""
+    signatures = _signatures(source_map.email.html or "")
+    alike = (each for each, its in signatures.items() if its == signature)
+    number = min(alike, key=lambda each: abs(each - number), default=number)
+    origin = source_map.origin_of_word(number, word, occurrence) if word else None
+    return Inspected(source_map.element(number), number, signatures.get(number, ""), origin)
+
+
+def elements_of(source_map: SourceMap, findings: Iterable[Finding]) -> dict[Finding, list[int]]:
+    """The numbers of the elements that each finding's lines wrote."""
+    return {
+        finding: [
+            number
+            for line in (finding.line, *finding.other_lines)
+            for number in source_map.elements_at(finding.file, line)
+        ]
+        for finding in findings
+        if finding.file and finding.line and not finding.branch
+    }
+
+
+def removed_for(source_map: SourceMap, clients: Iterable[Client]) -> dict[Client, list[Removed]]:
+    return {client: list(_removed(source_map, client)) for client in clients}
+
+
+def _removed(source_map: SourceMap, client: Client) -> Iterator[Removed]:
+    kinds: dict[str, list[Removal]] = {}
+    for removal in simulate(source_map.email.html or "", client, source_map.email.images).removals:
+        kinds.setdefault(removal.title, []).append(removal)
+    for alike in kinds.values():
+        origins = filter(None, (origin_of(removal, source_map) for removal in alike))
+        yield Removed(alike[0], len(alike), [*{(at.file, at.line): at for at in origins}.values()])
+
+
+@lru_cache(maxsize=1)
+def _signatures(html: str) -> dict[int, str]:
+    nodes = LexborHTMLParser(number_elements(html)).css(f"[{NUMBER_ATTRIBUTE}]")
+    return {
+        int(node.attrs[NUMBER_ATTRIBUTE] or 0): f"{node.tag} {node.attrs.get('src')} "
+        + " ".join(node.text().split())[:80]
+        for node in nodes
+    }

@@ -27,14 +27,9 @@ class Frame:
 
     #: Tells the frames of one page apart.
     label: str
-    locale: str
+    preview: Preview
     width: int | None
-    document: str = ""
-    note: str = ""
-    fallback: bool = False
-    error: str | None = None
-    stand_ins: tuple[str, ...] = ()
-    display: Display | None = None
+    display: Display
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,38 +70,24 @@ def tab_content(studio: Studio, preview: Preview, site: str) -> TabContent:
 
 
 def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
-    view, renderer = preview.view, None
-    with suppress(TemplateError):
-        renderer = studio.workspace.renderer()
-    images, is_numbered = studio.workspace.local_images(), view.panel in ("inspect", "findings")
-
-    def address(file: str, data: bytes) -> str:
-        return site.removesuffix("/") + image_url(file, data)
+    view, images = preview.view, studio.workspace.local_images()
 
     def frame(label: str, shown: Preview, width: int | None) -> Frame:
-        fallback = view.compare == "locales" and shown.is_fallback
-        empty = Frame(label, shown.locale, width, fallback=fallback)
-        if (email := shown.email) is None:
-            return replace(empty, error=str(shown.error))
-        display = replace(shown.display(images), address=address, numbered=is_numbered)
-        document, empty = display.document(email), replace(empty, display=display)
-        return replace(
-            empty,
-            document=document,
-            note=email.subject,
-            stand_ins=tuple(each.name for each in shown.stand_ins),
+        display = replace(
+            shown.display(images),
+            address=lambda file, data: site.removesuffix("/") + image_url(file, data),
+            numbered=view.panel in ("inspect", "findings"),
         )
+        return Frame(label, shown, width, display)
 
+    several = studio.previews.side_by_side(preview)
     if view.compare == "locales":
-        previews = studio.previews.side_by_side(preview) if renderer else []
-        return [frame(each.view.locale or "", each, view.width or PHONE) for each in previews]
+        return [frame(each.view.locale or "", each, view.width or PHONE) for each in several]
     if preview.email is None:
         return []
     if view.compare == "clients":
-        each_client = zip(view.clients, studio.previews.side_by_side(preview), strict=True)
-        return [
-            frame(client.title, each, view.width or CLIENT_WIDTH) for client, each in each_client
-        ]
+        width = view.width or CLIENT_WIDTH
+        return [frame(each.view.clients[0].title, each, width) for each in several]
     if view.compare == "devices":
         return [frame("Desktop", preview, DESKTOP), frame("Phone", preview, PHONE)]
     return [frame("Email", preview, view.width)]

@@ -11,6 +11,7 @@ from htmx_flask import make_response
 from renderers import TemplateError
 from studio.display.images import image_type
 from studio.web.preview.rendering import Preview, detached
+from studio.web.preview.source_maps import elements_of, inspected, removed_for
 from studio.web.preview.tabs import tab_content
 from studio.web.services import current_studio, requested_preview, unsaved_edits
 from studio.web.sidebar.index import count_severities
@@ -58,16 +59,10 @@ def _shown(name: str) -> dict[str, Any]:
     revision = studio.feed.revisions["files"]
     preview = requested_preview(name)
     content = tab_content(studio, preview, request.host_url)
-    view, project = preview.view, None
+    shown = {"preview": preview, "view": preview.view, "content": content, "revision": revision}
     with suppress(TemplateError):  # The preview has the error.
-        project = studio.workspace.opened()
-    return {
-        "preview": preview,
-        "view": view,
-        "content": content,
-        "project": project,
-        "revision": revision,
-    }
+        shown["project"] = studio.workspace.opened()
+    return shown
 
 
 @views.get("/emails")
@@ -81,8 +76,8 @@ def emails() -> str:
 @views.post("/findings/<path:name>")
 def findings(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
+    studio.index.defer_checks()
     index, edits = studio.index, unsaved_edits()
-    index.defer_checks()
     is_open = view.panel == "findings"
     preview = requested_preview(name) if is_open or edits else Preview(view)
     is_edited = bool(preview.sample and preview.sample.edit)
@@ -99,7 +94,8 @@ def findings(name: str) -> str:
     return render_template(
         "panels/findings.html",
         findings=found,
-        elements=studio.source_maps.elements(view, edits, found) if found and is_open else {},
+        elements=(found and is_open and studio.source_maps.ask(view, edits, elements_of, found))
+        or {},
         badge=count_severities(found or ()),
         problem=problem or preview.error,
         is_edited=is_edited,
@@ -114,12 +110,14 @@ def element(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
     studio.index.defer_checks()
     locale = request.form["locale"] if view.compare == "locales" else view.locale
-    found = studio.source_maps.element(
+    found = studio.source_maps.ask(
         replace(view, locale=locale),
         unsaved_edits(),
+        inspected,
         request.form.get("number", -1, type=int),
         request.form.get("signature", ""),
-        (request.form.get("word", ""), abs(request.form.get("occurrence", 0, type=int))),
+        request.form.get("word", ""),
+        abs(request.form.get("occurrence", 0, type=int)),
     )
     return render_template("panels/element.html", found=found, view=view, locale=locale)
 
@@ -128,7 +126,7 @@ def element(name: str) -> str:
 def removed(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
     studio.index.defer_checks()
-    found = studio.source_maps.removed(view, unsaved_edits())
+    found = studio.source_maps.ask(view, unsaved_edits(), removed_for, view.clients)
     return render_template("panels/removed.html", removed=found, view=view)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from urllib.error import HTTPError
 
 import django
 import pytest
@@ -269,3 +270,11 @@ for login, status in ("YTpj", 401), ("YTpi", 200):
         MAILSTUDIO_PAGES_URL="https://shop.test/mail",
         MAILSTUDIO_WEBHOOK_SECRET="a:b",
     )
+
+
+def test_only_images_inside_the_static_folders_are_served(project):
+    write_files(project.root, {"shop/static/a.txt": "Mine", "shop/private.svg": "<svg/>"})
+    with project.studio() as get:
+        for path in ("static/a.txt", "static/../private.svg", "private.svg"):
+            with pytest.raises(HTTPError, match="404"):
+                get(f"images/{path}")
