@@ -5,7 +5,7 @@ from babel.messages import Catalog
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from babel.messages.pofile import write_po
 
-from renderers import TemplateSyntaxError
+from renderers import MemoryLoader, Renderer, TemplateSyntaxError
 
 
 def catalogue_for(source, translation, **options):
@@ -77,3 +77,15 @@ def test_an_unclosed_trans_is_reported_where_it_opens(render, rest, line):
     with pytest.raises(TemplateSyntaxError) as raised:
         render("{% trans %}a\n" + rest)
     assert (raised.value.line, "never closed" in raised.value.message) == (line, line == 1)
+
+
+def test_a_fixed_message_follows_the_locale_and_an_edit_of_its_catalogue():
+    files = {"t.txt": "{{ _('Hi') }}", "_locales/de.po": 'msgid "Hi"\nmsgstr "Hallo"\n'}
+    renderer = Renderer(MemoryLoader(files))
+    assert [renderer.render("t", {}, tag).text for tag in ("de", "en", "de")] == [
+        "Hallo",
+        "Hi",
+        "Hallo",
+    ]
+    files["_locales/de.po"] = 'msgid "Hi"\nmsgstr "Moin"\n'
+    assert renderer.render("t", {}, "de").text == "Moin"

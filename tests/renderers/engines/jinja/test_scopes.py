@@ -4,6 +4,8 @@ import jinja2
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from renderers import MemoryLoader, Renderer
+
 NAMES = st.sampled_from("abc")
 LEAVES = st.one_of(
     st.builds("{{{{ {} }}}}".format, NAMES),
@@ -41,3 +43,10 @@ def test_names_are_scoped_as_in_jinja(render, parts):
     source = PREAMBLE + "".join(parts)
     reference = jinja2.Environment(loader=jinja2.DictLoader(FILES), autoescape=True)
     assert render(source, CONTEXT, files=FILES) == reference.from_string(source).render(CONTEXT)
+
+
+def test_a_shared_child_follows_a_parent_that_changes_between_renders():
+    files = {"t.txt": "{% extends base %}{% block a %}{{ super() }}!{% endblock %}"}
+    files |= {f"_{name}.txt": f"{{% block a %}}{name}{{% endblock %}}" for name in "xy"}
+    renderer = Renderer(MemoryLoader(files))
+    assert [renderer.render("t", {"base": f"_{n}.txt"}).text for n in "xyx"] == ["x!", "y!", "x!"]
