@@ -18,7 +18,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser, Error, Page
 
 from benchmarks.npm import install_peers
 from tests.support.browser import chromium, shown
@@ -174,6 +174,16 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def visit(page: Page, address: str) -> None:
+    """React Email listens a moment before it can answer, and until then gives an empty error."""
+    for _ in range(20):
+        with suppress(Error):
+            page.goto(address, timeout=PATIENCE_SECONDS * 1000)
+            return
+        time.sleep(0.02)
+    raise SystemExit(f"{address} did not open")
+
+
 def seconds_until_seen(page: Page, started: float) -> float:
     """Infinite for what never shows, so that one missed save spoils no median."""
     seen = page.evaluate("window.seen")
@@ -205,7 +215,7 @@ def measure(browser: Browser, contender: Contender, count: int, saves: int) -> R
         with running(contender.command(port), folder, port) as process:
             address = f"http://127.0.0.1:{port}/preview/email-0{contender.query}"
             page.add_init_script(f"if (window === top) ({WATCH_FOR})('First')")
-            page.goto(address, timeout=PATIENCE_SECONDS * 1000)
+            visit(page, address)
             first = seconds_until_seen(page, started)
 
             time.sleep(3 * PAUSE_SECONDS)  # For the page to connect to its server.
