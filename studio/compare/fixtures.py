@@ -30,13 +30,14 @@ class FixtureMaker:
         #: The output and the reads of each part that was rendered since the email was last whole.
         self._parts: dict[str, tuple[str, Reads]] = {}
         self._shown: set[str] = set()
-        #: The files that may be replaced, and the labels of those that may not.
-        self._drafts: list[str] = []
+        #: The files that may be replaced, with their content, and the labels of those that may not.
+        self._drafts: dict[str, str] = {}
         self._taken: list[str] = []
         for fixture in renderer.fixtures(email):
             is_made_up = is_draft(renderer, email, fixture)
             if is_made_up and not fixture.is_embedded:
-                self._drafts.append(str(path_of(renderer, fixture.file)))
+                path = path_of(renderer, fixture.file)
+                self._drafts[str(path)] = path.read_text("utf-8")
             else:
                 self._taken.append(fixture.name)
             if not is_made_up:
@@ -48,24 +49,28 @@ class FixtureMaker:
         # If a body comes twice, the application does not render the other parts.
         is_repeat = kind in self._parts and kind != "subject"
         self._parts[kind] = output, reads
-        files = {*self._renderer.describe(self._email, locale).parts.values()}
-        if len(self._parts) < len(files) and not is_repeat:
+        description = self._renderer.describe(self._email, locale)
+        if len(self._parts) < len({*description.parts.values()}) and not is_repeat:
             return {}
         parts, self._parts = self._parts, {}
         context = Snapshot([reads for _, reads in parts.values()]).context()
         shown, tested = self._branches(context, locale)
         if shown <= self._shown:
             return {"email": self._email}
+        # This request has variables, such as `user`, which must not make up for the fixture's.
+        masks = dict.fromkeys(context.keys() - self._renderer.helpers.keys())
 
-        def is_faithful() -> bool:
+        def gives_the_same(given: dict[str, Any]) -> bool:
             with suppress(TemplateError):
-                again = parts_of(self._renderer.trace(self._email, context, locale))
+                again = parts_of(self._renderer.trace(self._email, given, locale))
                 return not any(differences(kind, parts[kind][0], again[kind]) for kind in parts)
             return False
 
-        if not is_faithful():
+        if not gives_the_same(context):
             return {}
-        prune([context], is_faithful, tested)
+        named = {use.path[0] for one in description.outlines.values() for use in one.variables}
+        tested -= context.keys() - named  # A loop's own variable is no part of a fixture.
+        prune([context], lambda: all(map(gives_the_same, (context, masks | context))), tested)
         new, self._shown = shown - self._shown, self._shown | shown
         stem = new_fixture_stem(self._renderer.reader(), self._email)
         return {

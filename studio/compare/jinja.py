@@ -1,6 +1,6 @@
 """Watching Jinja: its renders, and the lookups and calls within them."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, time, timedelta
 from enum import Enum
@@ -15,27 +15,11 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
 from studio.compare.comparer import Comparer, wrap
-from studio.compare.reads import RECORDING, Path, Reads
+from studio.compare.reads import RECORDING, Path, Proxy, Reads
 
 _ATTRIBUTE = "mailstudio_comparer"
 #: Reading from these runs none of the application's code, or our engine has rules for them.
 _PLAIN = (str, Number, date, time, timedelta, Enum, Mapping, tuple, set, type, ModuleType)
-_FORWARDED = (
-    *(
-        "str",
-        "repr",
-        "html",
-        "format",
-        "bool",
-        "int",
-        "float",
-        "hash",
-        "len",
-        "contains",
-        "getitem",
-    ),
-    *("eq", "lt", "le", "gt", "ge", "add", "radd", "sub", "mul", "rmul", "truediv", "neg"),
-)
 
 
 def attach(owner: object, comparer: Comparer) -> None:
@@ -111,7 +95,7 @@ def _stand_in(reads: Reads, value: Any) -> Any:
     if not members or isinstance(value, _PLAIN):
         return value
     if not any(isinstance(path[0], tuple) for path in members):
-        return _stand_in_class(value.__class__)(reads, value)
+        return (_Collection if isinstance(value, Iterable) else _Object).around(value, reads)
 
     @wraps(value)
     def call(*args: Any, **named: Any) -> Any:
@@ -124,22 +108,11 @@ def _replayed(reads: Reads, owner: Any, path: Path, otherwise: Callable[[], Any]
     return reads.replayed(reads.recall(owner, path, otherwise), partial(_stand_in, reads))
 
 
-class _StandIn:
-    def __init__(self, reads: Reads, value: Any) -> None:
-        self._reads, self._value = reads, value
-
+class _Object(Proxy):
     def __getattr__(self, name: str) -> Any:
         return _replayed(self._reads, self._value, (name,), partial(getattr, self._value, name))
 
 
-@cache
-def _stand_in_class(kind: type) -> type[_StandIn]:
-    """Python looks for special methods on the class, so it has those that `kind` has."""
-
-    def forwarding(name: str) -> Callable[..., Any]:
-        return lambda self, *args: getattr(self._value, name)(*args)
-
-    special = {f"__{name}__": forwarding(f"__{name}__") for name in _FORWARDED}
-    special["__iter__"] = lambda self: (_stand_in(self._reads, item) for item in self._value)
-    special["__class__"] = property(lambda _: kind)  # type: ignore[assignment]
-    return type(kind.__name__, (_StandIn,), {n: f for n, f in special.items() if hasattr(kind, n)})
+class _Collection(_Object):
+    def __iter__(self) -> Iterator[Any]:
+        return (_stand_in(self._reads, item) for item in self._value)

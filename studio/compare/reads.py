@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sized
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 #: The steps from an object to a value: attributes, keys, or the arguments of a call.
@@ -12,6 +13,11 @@ Path = tuple[Hashable, ...]
 RECORDING: ContextVar["Reads | None"] = ContextVar("RECORDING", default=None)
 #: Set while ours does.
 REPLAYING: ContextVar["Reads | None"] = ContextVar("REPLAYING", default=None)
+
+_SPECIAL_METHODS = (
+    "str repr html format bool int float hash len contains getitem "
+    "eq lt le gt ge add radd sub mul rmul truediv neg"
+)
 
 
 class Reads:
@@ -34,13 +40,13 @@ class Reads:
 
     def tapped(self, value: Any) -> Any:
         """An iterator, such that its items are noted as they are taken. Anything else as it is."""
-        if not is_iterator(value) or type(value) is _Tap:
+        if not is_iterator(value) or isinstance(value, _Tap):
             return value
         self._kept.append(value)
-        return _Tap(value, self.items.setdefault(id(value), []), self)
+        return _Tap.around(value, self)
 
     def taken_from(self, iterator: Any) -> list[Any]:
-        return iterator.taken if type(iterator) is _Tap else self.items.get(id(iterator), [])
+        return self.items.get(id(iterator._value if isinstance(iterator, _Tap) else iterator), [])
 
     def recall(self, owner: object, path: Path, otherwise: Callable[[], Any]) -> Any:
         """Each value that was read there, in turn."""
@@ -76,20 +82,42 @@ def is_iterator(value: object) -> bool:
     return issubclass(type(value), Iterator) and not issubclass(type(value), Sized)
 
 
-class _Tap:
-    """Takes from an iterator only what it is asked for."""
+class Proxy:
+    """Passes for one of the application's objects."""
 
-    def __init__(self, iterator: Iterator[Any], taken: list[Any], reads: Reads) -> None:
-        self._iterator, self.taken, self._reads = iterator, taken, reads
+    def __init__(self, value: Any, reads: Reads) -> None:
+        self._value, self._reads = value, reads
+
+    @classmethod
+    def around(cls, value: Any, reads: Reads) -> Any:
+        base: type = cls
+        return _proxy_class(base, value.__class__)(value, reads)
+
+
+@cache
+def _proxy_class(base: type, kind: type) -> type:
+    """Python looks for special methods on the class, so it has those that `kind` has."""
+
+    def forwarding(name: str) -> Callable[..., Any]:
+        return lambda self, *args: getattr(self._value, name)(*args)
+
+    names = (f"__{name}__" for name in _SPECIAL_METHODS.split())
+    special: dict[str, Any] = {name: forwarding(name) for name in names if hasattr(kind, name)}
+    return type(kind.__name__, (base,), special | {"__class__": property(lambda _: kind)})
+
+
+class _Tap(Proxy):
+    """Takes from an iterator only what it is asked for."""
 
     def __iter__(self) -> Iterator[Any]:
         return self
 
     def __next__(self) -> Any:
-        item, tapped = next(self._iterator), self._reads.tapped
+        item, tapped = next(self._value), self._reads.tapped
         # As in the pairs that `groupby` gives.
-        self.taken.append(tuple(map(tapped, item)) if type(item) is tuple else tapped(item))
-        return self.taken[-1]
+        item = tuple(map(tapped, item)) if type(item) is tuple else tapped(item)
+        self._reads.items.setdefault(id(self._value), []).append(item)
+        return item
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._iterator, name)
+        return getattr(self._value, name)

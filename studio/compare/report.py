@@ -59,13 +59,16 @@ class Report:
         """For each email, the few that show the most branches between them."""
         for offers in self.offers.values():
             offers, shown = [one for one in offers if "text" in one], set[str]()
-            for number in range(MOST_FIXTURES):
+            for _ in range(MOST_FIXTURES):
                 best = max(offers, key=lambda one: len({*one["branches"]} - shown), default=None)
                 if not best or shown.issuperset(best["branches"]):
                     break
                 shown.update(best["branches"])
-                for draft in best["drafts"] if number == 0 else ():
-                    Path(draft).unlink(missing_ok=True)
+                for draft, text in best["drafts"].items():
+                    with suppress(OSError):
+                        # It may have been edited while the command ran.
+                        if Path(draft).read_text("utf-8", "replace") == text:
+                            Path(draft).unlink()
                 path = next(_free_paths(Path(best["path"]), best["taken"]))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(best["text"], "utf-8")
@@ -78,5 +81,5 @@ def _free_paths(default: Path, taken: list[str]) -> Iterator[Path]:
     for number in count(1):
         label = DEFAULT if number == 1 else f"case-{number}"
         path = default if number == 1 else default.with_stem(start + label)
-        if label not in taken and not path.exists():
+        if label not in taken and not any(path.with_suffix(s).exists() for s in (".json", ".yaml")):
             yield path

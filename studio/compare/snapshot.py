@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from inspect import isroutine
+from inspect import isclass, isroutine
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -27,7 +27,8 @@ class Snapshot:
         values, members = {}, defaultdict[str, dict[Path, list[Any]]](dict)
         for part in self._parts:
             for name, value in part.variables.items():
-                if isroutine(value) and () not in part.members.get(id(value), {}):
+                is_function = isroutine(value) or isclass(value)
+                if is_function and () not in part.members.get(id(value), {}):
                     continue  # No file can hold a function, and most are the application's globals.
                 # Each part may have been given an object of its own.
                 values[name] = value
@@ -51,6 +52,9 @@ class Snapshot:
         if is_text and all(hasattr(str, str(path[0])) for path in members):
             return str.__str__(str(value))
         if issubclass(value.__class__, Iterable) and (not members or type(value) in (list, tuple)):
+            # To read a Django queryset that nothing has read yet would fix its rows for good.
+            if getattr(value, "_result_cache", ()) is None:
+                return []
             return [self._plain(item, {}, within) for item in islice(value, _MOST_ITEMS)]
         fields = self._fields(members, within)
         with suppress(Exception):  # No template may have asked for it.

@@ -19,6 +19,12 @@ from studio.contrib.django.application import REQUEST, DjangoApplication
 _NOT_READ = object()
 
 
+class _Invalid(str):
+    """Django's `string_if_invalid`, told apart from the same text as a real value."""
+
+    __slots__ = ()
+
+
 def watch_django() -> None:
     wrap(Template, "render", _watched_render)
     wrap(Context, "__getitem__", _noted_getitem)
@@ -43,6 +49,8 @@ def _watched_render(render: Any, template: Any, context: Any) -> Any:
     # An included template is given a context that is in use already.
     if getattr(context, "template", True) is not None or not _is_default(template.engine):
         return render(template, context)
+    if type(template.engine.string_if_invalid) is str:
+        template.engine.string_if_invalid = _Invalid(template.engine.string_if_invalid)
     outer = REQUEST.set(getattr(context, "request", None))
     try:
         comparer, names = _comparer(template.engine), (template.name, template.origin.name)
@@ -61,7 +69,7 @@ def _is_default(engine: Engine) -> bool:
 
 def _noted_getitem(getitem: Any, context: Context, name: str) -> Any:
     value = getitem(context, name)
-    if reads := RECORDING.get():
+    if (reads := RECORDING.get()) and name not in ("True", "False", "None"):
         reads.variables.setdefault(name, value)
     return value
 
@@ -78,10 +86,11 @@ def _noted_resolve(resolve: Any, variable: Any, context: Any) -> Any:
         if found is _NOT_READ:
             return resolve(variable, context)
         # Through our own kind of variable, which has rules for lazy values and proxies.
-        return resolve(type(variable)("found"), {"found": reads.replayed(found, lambda same: same)})
+        holder = Context({"found": reads.replayed(found, lambda same: same)})
+        return resolve(type(variable)("found"), holder)
     value = resolve(variable, context)
-    # Django gives empty text for some failures, which ours has to meet for itself.
-    if (value is root and not path) or (type(value) is str and not value):
+    # Django hides some failures, which ours has to meet for itself.
+    if (value is root and not path) or type(value) is _Invalid:
         return reads.tapped(value)
     return reads.note(root, path, value)
 

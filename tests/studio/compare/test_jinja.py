@@ -105,6 +105,19 @@ for _ in range(2):
     assert "Passed: 1 same" in printed
 
 
+def test_an_iterator_that_can_do_more_still_does_it(tmp_path):
+    code = """
+class Cursor:
+    __iter__, __next__ = lambda self: self, lambda self: next(iter(()))
+    __str__, __getitem__ = lambda self: "rows", lambda self, part: ["a", "b"][part]
+
+environment.tests["cursor"] = lambda value: isinstance(value, Cursor)
+render("a.txt", found=Cursor())
+"""
+    template = "{{ found }} {{ found[:1]|join }} {{ found is cursor }}"
+    assert compare(tmp_path, {"a.txt": template}, code, status=1).startswith("rows a True")
+
+
 @pytest.mark.parametrize(
     ("code", "words"), [("", "No email was seen"), ("render('a.txt'); exit(3)", "exit status 3")]
 )
@@ -117,7 +130,7 @@ def test_fixtures_hold_what_was_read_and_replace_only_drafts(tmp_path):
         "paid_subject.txt": "Order {{ order.id }}",
         "paid.html": """{{ order.day }} {{ shop.name }} {% if user %}Hi{% endif %}
 {% for line in order.lines %}{{ line.price }}{% endfor %}{% if vip %}{{ code }}{% endif %}""",
-        "edited.html": "{% if vip %}Hi{% endif %}",
+        "edited.html": "{% if vip %}Hi{% endif %}{{ range(2)|join }}",
         "edited.json": '{"vip": true, "note": "mine"}',
         "method.html": "{{ order.label() }}",
     }
@@ -150,3 +163,12 @@ render("method.html", **context)
     }
     assert [f.file for f in renderer.fixtures("edited")] == ["edited.json", "edited.case-2.yaml"]
     assert "Wrote" not in compare(tmp_path, templates, code, "--save-fixtures")
+
+
+def test_a_draft_that_is_edited_while_the_command_runs_is_kept(tmp_path):
+    mail = write_files(tmp_path / "mail", {"a.txt": "{{ name }}"})
+    (mail / "a.json").write_text(draft(Renderer(mail), "a").text)
+    code = """render("a.txt", name="Bo"); open("mail/a.json", "w").write('{"name": "Mine"}')"""
+    compare(tmp_path, {}, code, "--save-fixtures")
+    renderer = Renderer(mail)
+    assert [renderer.read_fixture(f)["name"] for f in renderer.fixtures("a")] == ["Mine", "Bo"]

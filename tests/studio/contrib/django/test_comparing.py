@@ -25,6 +25,8 @@ def effects():
 {% for n in data.numbers %}{{ n }}{% endfor %} {{ ticket }} {{ user.username }} {{ request.path }}
 {{ user.date_joined|date:"Y" }} {{ user.groups.count }}
 {% blocktranslate %}Bye {{ team }}{% endblocktranslate %}""",
+    "templates/email/lazy.txt": """{% with all=groups %}{{ log.clear_once }}{% endwith %}
+{{ user.username }} {% for n in numbers %}{{ n }}{% endfor %}""",
     "templates/email/typo.txt": "{{ user.nmae }}",
     "shop/tests.py": """
 from itertools import count
@@ -44,6 +46,14 @@ class Effects(TestCase):
                 text = render_to_string("email/busy.txt", context, RequestFactory().get("/here"))
             assert text.startswith(f"Ja\\nab {number} ada /here"), text
             assert len(mail.outbox) == Group.objects.count() == number
+
+    def test_what_is_lazy(self):
+        calls, groups, request = [], Group.objects.all(), RequestFactory().get("/")
+        request.user, log = User(username="bo"), {"clear_once": lambda: calls.append(1) or ""}
+        context = {"groups": groups, "log": log, "numbers": [1]}
+        render_to_string("email/lazy.txt", context, request)
+        Group.objects.create(name="later")
+        assert (len(groups), calls) == (1, [1])
 
 class Resets(TestCase):
     def test(self):
@@ -68,4 +78,7 @@ def test_a_projects_parallel_tests_are_compared_and_left_undisturbed(project):
     assert "username: ada" in saved
     assert "team: Fern" in saved
     assert "secret" not in saved
+    lazy = (project.root / "templates/email/lazy.yaml").read_text()
+    assert "username: bo" in lazy, "a context processor gave it, and a check has no request"
+    assert "\nn:" not in lazy
     assert "/auth/reset/" in project.mailstudio("render", "registration/password_reset")
