@@ -83,16 +83,12 @@ def _new_needs(
     """The nested and conditional values that jobs for the old email had no need to hold."""
     old_uses, uses = _uses(old), _uses(new)
     known = {start for _, use in old_uses for start in _starts(use.path)}
-    # A partial may know `items[].price` as `price`, so the ends of a path count too.
-    held = {
-        start[cut:]
-        for _, use in _needed(old_uses, old.engine, known)
-        for start in _starts(use.path)
-        for cut in range(len(start))
-    }
+    held = {start for _, use in _needed(old_uses, old.engine, known) for start in _starts(use.path)}
+    # A partial may know `items[].price` as `price`.
+    ends = {path[cut:] for path in held for cut in range(len(path))}
     new_tests = [(file, use) for file, use in uses if not use.printed and use.path not in known]
     for file, use in _needed(uses, new.engine, known):
-        if use.path in held or use.path[0] in reported:
+        if use.path in (held if file in new.parts.values() else ends) or use.path[0] in reported:
             continue
         # An old job passes no new test, but an outline does not say which test a use is under.
         may_be_skipped = not use.required and any(

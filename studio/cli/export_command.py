@@ -11,6 +11,7 @@ from renderers.packing import pack
 from studio.cli.options import folder_options
 from studio.project.folder import Project
 from studio.review.baseline import open_baseline
+from studio.samples.partials import missing_partials
 
 
 @click.command("export")
@@ -53,6 +54,7 @@ def command(
         _export_review(project, renderer, output, against)
         return
     bundle = pack(renderer)
+    _warn_of_missing_partials(bundle, renderer)
     if against:
         _report_changes(_old_bundle(project, renderer, against), bundle, renderer)
     if url is not None:
@@ -77,6 +79,15 @@ def _export_review(project: Project, renderer: Renderer, output: Path, against: 
     if against:
         changed = {render.case.name for render in renders if render.change}
         click.echo(f"{_counted(len(changed), 'email')} changed since {against}.")
+
+
+def _warn_of_missing_partials(bundle: Bundle, renderer: Renderer) -> None:
+    """It stops nothing, since Handlebars lets a block be the fallback for its partial."""
+    variants = bundle.manifest.variants
+    described = (renderer.describe(name, locale) for name in variants for locale in variants[name])
+    missing = {each.name: each for one in described for each in missing_partials(renderer, one)}
+    for each in missing.values():
+        click.secho(f"Warning: {each} is missing. {each.advice}", fg="yellow", err=True)
 
 
 def _old_bundle(project: Project, renderer: Renderer, against: str) -> Bundle:

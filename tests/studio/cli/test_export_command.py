@@ -113,3 +113,15 @@ def test_jobs_that_cannot_be_opened_are_not_passed(release, monkeypatch):
 def test_a_queue_that_is_not_there_is_not_taken_for_an_empty_one(release, tmp_path, url):
     assert release.run("-o", tmp_path / "new", "--against-queue", url.format(tmp_path)).exit_code
     assert not (tmp_path / "missing.db").exists() and not (tmp_path / "new").exists()
+
+
+def test_a_nested_value_that_moves_to_the_top_is_a_new_need(release):
+    release.write("{{ user.name }}{% if plan %}{{ plan }}{% endif %}")
+    release.run("-o", release.bundle)
+    release.write("{% if plan %}{{ name }}{% endif %}")
+    assert "now requires name" in release.run("--against", release.bundle).output
+
+
+def test_a_layout_that_handlebars_goes_without_is_named(release):
+    (release.emails / "bye.hbs").write_text("{{#> Frame}}Bye{{/Frame}}")
+    assert "the partial Frame (bye.hbs:1) is missing" in release.run("-o", release.bundle).output
