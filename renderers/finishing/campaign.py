@@ -20,6 +20,9 @@ _HREF = re.compile(
 _WEB = re.compile(r"https?://", re.I)
 #: A provider fills these in, so they are values too.
 _PROVIDER_TAG = re.compile(r"\{[{%]|\*\||<%|%%|\[\[|\$\{")
+#: After a URL in a sentence, what may as well be more of it, as in `/wiki/東京の歴史`, `/☃/a` and
+#: `/a|b`. Parameters in the middle would break the link.
+_MAY_GO_ON = re.compile(r"(?<![a-zA-Z0-9\0À-ɏ])\w|\|\w|[^\s!-~]{1,99}+[\w-]{0,99}+/")
 _ANCHOR = re.compile(r"(?<!&)#")
 #: Put before a hole whose value has a query or an anchor, and one whose value starts a web link.
 _QUERY, _SITE = f"{MARK}q", f"https://{MARK}s"
@@ -73,7 +76,8 @@ def _tag_spelt_urls(text: str, parameters: LinkParameters) -> str:
     position = 0
     for start, end in find_urls(text):
         # A provider's tag has characters that end a URL, so it shows only in what follows.
-        if _WEB.match(text, start) and not _PROVIDER_TAG.search(text, start, end + 3):
+        in_doubt = _PROVIDER_TAG.search(text, start, end + 3) or _MAY_GO_ON.match(text, end)
+        if _WEB.match(text, start) and not in_doubt:
             pieces += text[position:start], _tagged(text[start:end], parameters, "&")
             position = end
     return "".join(pieces) + text[position:]

@@ -12,7 +12,8 @@ from renderers.skeleton import HOLE, Unfilled
 
 #: Other parameters, such as a search or a campaign, may well be empty.
 _IDENTIFIES = re.compile(
-    r"(?i:token|key|secret|sig|hash|otp|uid|\A(?:t|code)\Z|(?<![a-z])id\Z)|Id\Z"
+    r"(?i:token|secret|signature|uidb64|(?:key|sig|hash|otp|uid)(?![a-z])|\A(?:t|code)\Z"
+    r"|(?<![a-z])(?<!utm_)id\Z)|Id\Z"
 )
 _LEADS_SOMEWHERE = ("href", "xlink:href", "src", "srcset", "background", "poster", "action")
 _SEGMENT = re.compile(r"(?://[^/]++/|\A(?!.*//))[^?#]*[^/]/\Z|\A(?:mailto|tel|sms):\Z|//\Z", re.I)

@@ -30,7 +30,7 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:", re.I)
 _RECIPIENT = re.compile(r"(?:mailto|tel|sms):", re.I)
 _IN_HOST = re.compile(r"(?:[\w+.-]++:)?//([^/?#]*+)")
 _WHOLE_HOST = re.compile(r"(?!www\.[^.]++\Z).+\.[a-z]{2,}|localhost|.+:\d++", re.I)
-_FILE = r"\.(?:html?|php|aspx?|pdf|png|jpe?g|gif|svg|webp|css|json|csv|ics|txt|xml)\b(?!\.)"
+_FILE = r"\.(?:html?|php|aspx?|pdf|png|jpe?g|gif|svg|webp|css|json|csv|ics|txt|xml)(?![\w.-])"
 #: The template's text goes on with more of the host, or with a user's name.
 _MORE_HOST = re.compile(rf"(?![^/?#]*{_FILE})\0*+(?:[.:-]|[\w-]++\.)", re.I)
 _MORE_USER = re.compile(r"[^/?#@]*+@")
@@ -39,6 +39,7 @@ _MORE_QUERY = re.compile(r"\0*+(?:&?[\w.\[\]\0-]*+=|&\0++\Z|#)")
 #: A path that stands in an anchor or a query, as in `/#/orders` and `/login?next=/orders`.
 _INNER_PATH = re.compile(r"(?:#!?|[?=])(?:(?:/|https?:)[^?&#]*+)?\Z")
 _PARENT_FOLDER = re.compile(r"(?:\A|[/\\])(?:\.|%2e){2}(?:[/\\]|\Z)", re.I)
+_LACKS_ITS_START = re.compile(r"/(?!/)|\?|://|\w++[/?]")
 _SEGMENT = re.compile(r"[^/?#]*+")
 _PATH = re.compile(r"[^?#]*+")
 _OPEN_SEGMENT = re.compile(r"(?:\A(?=/\w)|://[^\s/]*+)/(?:[^\s?#]*/)?\Z")
@@ -70,7 +71,7 @@ def place_values(texts: Sequence[str], values: Sequence[str]) -> list[str]:
             error.occurrence = index
             raise
         url = _abridged(url + _characters(placed[-1]) + texts[index + 1])
-    if values and not texts[0] and not values[0].strip() and re.match(r"/(?!/)|\?|\w++[/?]", url):
+    if values and not texts[0] and not values[0].strip() and _LACKS_ITS_START.match(url):
         raise TemplateRenderError("a value is empty", occurrence=0)
     return placed
 
@@ -143,10 +144,14 @@ def _placed(url: str, own: str, value: str, later: str, is_parameter: bool) -> s
         )
         # In `?id=7{{ tracking }}`, the value adds parameters because it is meant to.
         return value if adds_parameters else as_parameter(value)
-    if later.startswith("=") and url.endswith(("?", "&")):
+    starts_parameter = url.endswith(("?", "&"))
+    if later.startswith("=") and starts_parameter:
+        return as_parameter(value)
+    if _RECIPIENT.match(url) and "?" in url and own and not starts_parameter:
+        # A subject such as "Order #" or "Q&A: " goes on, whatever a URL's grammar says.
         return as_parameter(value)
     if _RECIPIENT.match(url) and "?" not in url:
-        is_query = text.startswith("?") and not url.endswith(":") and not later
+        is_query = text.startswith("?") and url[-1].isalnum() and not later
         fitted = text if is_query else _encoded(_LEAVES_RECIPIENT, text)
     elif host := _IN_HOST.fullmatch(url):
         fitted = _in_host(host[1], own, text, later)
@@ -202,6 +207,8 @@ def _in_path_or_query(url: str, text: str, later: str) -> str:
     if later:
         may_have_query = "?" in url or _MORE_QUERY.match(later)
         text = _encoded(_LEAVES_QUERY if may_have_query else _LEAVES_PATH, text)
+    if url == "/" and text.startswith(("/", "\\")):
+        raise TemplateRenderError("a value would change the host name")
     if "?" not in url and "#" not in url and text:
         around = url.rpartition("/")[2] + text + _SEGMENT.match(later)[0]  # type: ignore[index]
         path = _PATH.match(around.translate(_DROPPED))[0].rstrip()  # type: ignore[index]

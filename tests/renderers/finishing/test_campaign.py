@@ -71,6 +71,15 @@ def test_the_parameters_go_before_punctuation_of_any_script(after):
     assert email.text == f"https://a.example/é?{ADDED}{after}"
 
 
+@pytest.mark.parametrize(
+    "path",
+    ["wiki/東京の歴史", "商品-東京", "ไทย", "☃/a", "a–b/c", "a|b", "שָׁלוֹם", "می\u200cخواهم"],
+)
+def test_the_parameters_never_go_into_the_middle_of_a_url(path):
+    url = f"https://a.example/{path}"
+    assert in_memory(CONFIG | {"t.txt": url}).render("t").text in (url, f"{url}?{ADDED}")
+
+
 def test_front_matter_adds_to_the_configs_parameters_and_wins_over_its_layout():
     files = {
         "t.html": "---\nlayout: _base\nlink_parameters:\n  utm_campaign: 2027\n  c: 2\n---\n"

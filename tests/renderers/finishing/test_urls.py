@@ -43,6 +43,10 @@ ENCODED = [
     ("https://e.test/u/[[v]]?t=1", "a\\b#", "https://e.test/u/a%5Cb%23?t=1"),
     ("https://e.test/#/u/[[v]]?t=1", "a?b", "https://e.test/#/u/a%3Fb?t=1"),
     ("[[site]]/u/[[v]]/open", "a#b", "https://e.test/u/a%23b/open"),
+    ("[[site]]/#/u/[[v]]/open", "a b", "https://e.test/#/u/a%20b/open"),
+    ("mailto:a@e.test?subject=No#[[v]]", "7&bcc=x", "mailto:a@e.test?subject=No#7%26bcc%3Dx"),
+    ("mailto:a@e.test?subject=Q&A:[[v]]", "&bcc=x", "mailto:a@e.test?subject=Q&A:%26bcc%3Dx"),
+    ("mailto:help@[[v]]", "?bcc=x@e.test", "mailto:help@%3Fbcc=x@e.test"),
     ("[[scheme]]://[[host]]/u/[[v]].pdf", "a#b", "https://e.test/u/a%23b.pdf"),
     ("https://e.test/?[[v]]&t=1", "a=1#b", "https://e.test/?a=1%23b&t=1"),
     ("https://e.test/?[[v]]=1", "a&b", "https://e.test/?a%26b=1"),
@@ -77,6 +81,7 @@ UNCHANGED = [
     ("https://[[v]]logo.png", "e.test/images/"),
     ("https://[[v]].e.test/", "eu.my-shop"),
     ("https://www.shop[[v]]/", ".co.uk"),
+    ("https://e.test/?keyword=[[v]]&hashtags=[[v]]&design=[[v]]&utm_id=[[v]]&a=1", ""),
     ("mailto:[[v]]", "a+b&c@e.test"),
     ("mailto:a@e.test[[v]]", "?subject=Hi"),
 ]
@@ -88,6 +93,9 @@ REFUSED = [
     ("https://[[v]].e.test/", "other.test/?"),
     ("https://[[v]].e.test/", "other.test\\"),
     ("https://[[v]].e.test/", ""),
+    ("https://[[v]].pdf-tools.test/", "other.test/"),
+    ("[[v]]://e.test/a", ""),
+    ("https://e.test/?api_key=[[v]]&a=1", ""),
     ("https://shop-[[v]].e.test/", "x#"),
     ("https://e.test[[v]]", ".other.test/"),
     ("https://e.test[[v]]/a", "@other.test"),
@@ -126,6 +134,11 @@ def test_a_value_that_no_encoding_keeps_in_its_part_is_refused(form, template, v
     with pytest.raises(TemplateRenderError, match="would lead nowhere, or to the wrong") as caught:
         linker(form, template)(v=value)
     assert caught.value.file == FORMS[form][0]
+
+
+def test_a_value_cannot_turn_a_path_into_a_host():
+    with pytest.raises(TemplateRenderError, match="host name"):
+        linker("html", "/[[v]]/open")(v="/other.test")
 
 
 @every_dialect
