@@ -91,7 +91,7 @@ def _quote(entry: re.Match[str]) -> str:
 
 def _checked(block: str, first_line: int) -> str:
     """Refuse the slips that YAML would blame on a later line, or take for more of a value."""
-    key, value = "", ""
+    key, value, margin = "", "", 0
     for number, line in enumerate(block.split("\n"), first_line):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
@@ -100,13 +100,25 @@ def _checked(block: str, first_line: int) -> str:
             if not entry and not re.match(r"[\]}-]", line):
                 raise _error("expected `key: value`. Is the colon missing?", number)
             key, _, value = map(str.strip, line.partition(":"))
+            key, margin = key.lower().replace("-", "_"), 0
         elif _GOES_ON.fullmatch(value):
             continue
-        elif entry and entry[2] and (entry[2].islower() or key.lower() != "headers"):
+        elif entry and entry[2] and not _is_name_in(key, entry[2], line):
             raise _error(f"{entry[2]} is indented. Start it at the margin", number)
-        elif key.lower() in _TABLES and not value and not entry and ":" not in line:
-            raise _error("expected `name: value`. Is the colon missing?", number)
+        elif key in _TABLES and not value:
+            indent = len(line) - len(line.lstrip())
+            margin = margin or indent
+            # A line that is indented further is more of the value above.
+            if not entry and indent == margin and not line.lstrip().startswith(("{", "}")):
+                raise _error("expected `name: value`. Is the colon missing?", number)
     return block
+
+
+def _is_name_in(table: str, key: str, line: str) -> bool:
+    """Whether an indented key is the name of a header, or the parameter in `?from=email`."""
+    if table == "link_parameters":
+        return key == "from" and "@" not in line
+    return table == "headers" and not key.islower()
 
 
 # A file is asked for its subject, its preheader and its body, in every locale.
@@ -132,7 +144,9 @@ def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
         # Nodes, not Python objects: every scalar stays text, and no tag or alias is acted on.
         root = yaml.compose(block, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        mark = getattr(error, "problem_mark", None)
+        # The scanner notices a key without its ": ", or an open quote, only on a later line.
+        start = error.context_mark if isinstance(error, yaml.scanner.ScannerError) else None
+        mark = start or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it cannot be read"
         raise _error(
             f"not valid YAML: {problem}", first_line + (mark.line if mark else 0)

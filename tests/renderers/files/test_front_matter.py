@@ -73,6 +73,9 @@ def test_a_ruler_at_the_top_of_a_text_is_not_front_matter(heading):
         ("subject: a\nlayout base\nfrom: a@example.com\n---", ":3: .*colon"),
         ("subject: a\n\nlayout = base\n---", ":4: .*colon"),
         ("headers:\n  A: 1\n  X-Id 2\n  B: 3\n---", ":4: .*colon"),
+        ("headers:\n  List-Help <https://example.com>\n  B: 3\n---", ":3: .*colon"),
+        ("subject: a\nlayout:base\nfrom: a@example.com\n---", ":3: .*':'"),
+        ("link_parameters:\n  a: 1\n  from: a@example.com\n---", ":4: .*from is indented"),
         ("subject: a\n  layout: base\n---", ":3: .*layout is indented"),
         ('subject: "a"\n\tReply-To: a@example.com\n---', ":3: .*is indented"),
         ("layout: a\n subject: b\n---", ":3: .*subject is indented"),
@@ -85,6 +88,12 @@ def test_a_ruler_at_the_top_of_a_text_is_not_front_matter(heading):
 def test_bad_front_matter_says_what_and_where(block, problem):
     with pytest.raises(TemplateSyntaxError, match=problem):
         split_front_matter("t", f"---\n{block}\n")
+
+
+def test_what_only_looks_like_a_slip_is_read():
+    block = "headers:\n  X-Note: one\n    two\nlink_parameters:\n  from: email"
+    matter, _ = split_front_matter("t", f"---\n{block}\n---\n")
+    assert (matter.headers, matter.link_parameters) == ({"X-Note": "one two"}, {"from": "email"})
 
 
 def test_addresses_and_headers_come_from_the_part_then_its_layout_then_the_config():
