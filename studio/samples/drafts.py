@@ -18,12 +18,13 @@ from renderers.inspection import EACH, Description, Fixture, Variable
 from studio.samples.contexts import Path, leaves
 from studio.samples.shapes import ProbeRun, Shape
 from studio.samples.stand_ins import StandIn
-from studio.samples.trial import Trial
+from studio.samples.trial import Trial, is_misfit_in_link
 from studio.samples.values import (
     COLLECTIONS,
     DATETIME,
     MOMENT,
     SCALARS,
+    URL_PARTS,
     is_sample,
     link_for,
 )
@@ -210,7 +211,8 @@ class _Drafter:
         reached = len(self._touched)
         for shape in self._suspects(error):
             before = shape.value
-            for value in (shape.sample(), *SCALARS, *(() if shape.has_text else COLLECTIONS)):
+            others = (*SCALARS, *(() if shape.has_text else COLLECTIONS))
+            for value in (shape.sample(), *(URL_PARTS if is_misfit_in_link(error) else others)):
                 shape.value = value
                 if self._gets_past(error, reached):
                     return bool(shape.value != before)
@@ -222,7 +224,8 @@ class _Drafter:
         try:
             self._render(self._trial.renderer)
         except TemplateError as after:
-            is_later = after.file != error.file or (after.line or 0) > (error.line or 0)
+            place, before = ((each.line or 0, each.occurrence or 0) for each in (after, error))
+            is_later = after.file != error.file or place > before
             return is_later or len(self._touched) > reached
         return True
 

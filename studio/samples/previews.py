@@ -20,7 +20,7 @@ from studio.samples.links import SAMPLE_LINKS
 from studio.samples.partials import missing_partials
 from studio.samples.shapes import Function
 from studio.samples.stand_ins import StandIn, StandInHelper, marked
-from studio.samples.trial import Trial
+from studio.samples.trial import Trial, is_misfit_in_link
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +134,8 @@ class _Preview:
         return value
 
     def _allow_broken_link(self, error: TemplateError) -> bool:
+        if self.trial.stand_ins and is_misfit_in_link(error):  # A mark is no host and no path.
+            return self.trial.relax("strict_urls")
         if self.allows_broken_links and error.phase == "escape" and not self.refusal:
             self.refusal = error
             return self.trial.relax("strict_urls")

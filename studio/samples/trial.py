@@ -21,6 +21,12 @@ _BUGS = (NotImplementedError, NameError, ImportError)
 _COPIES: WeakKeyDictionary[Renderer, Cache[Renderer]] = WeakKeyDictionary()
 
 
+def is_misfit_in_link(error: TemplateError) -> bool:
+    """Whether a value is there, but does not suit its part of a URL."""
+    problem, is_link, _ = error.message.partition(", so the URL in ")
+    return bool(is_link) and not problem.endswith(("empty", "None"))
+
+
 class Trial:
     """One email in one locale, with the stand-ins that it has needed so far."""
 

@@ -14,6 +14,8 @@ DATETIME = datetime.fromisoformat(MOMENT)
 AMOUNT = 24.5
 #: What a value is tried as, when a render refuses its sample.
 SCALARS = (MOMENT, 2, DATETIME)
+#: The same, where it does not fit its part of a link: a URL with a query, a path, a host's name.
+URL_PARTS = ("https://example.com/sample?id=1042", "/sample", "sample")
 COLLECTIONS = (["First", "Second"], {"First": "One", "Second": "Two"})
 
 #: By the last word of a variable's name.
@@ -84,7 +86,7 @@ def is_sample(path: Sequence[str], value: object) -> bool:
         link_for(names[-1]),
         str(_by_name(names, True)),
     )
-    common = (*SCALARS, AMOUNT, "First", "Second", "One", "Two")
+    common = (*SCALARS, *URL_PARTS, AMOUNT, "First", "Second", "One", "Two")
     return any(type(value) is type(sample) and value == sample for sample in (*own, *common))
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from renderers import Renderer, TemplateSyntaxError
 from renderers.inspection import parse_context
+from studio.samples.contexts import leaves
 from studio.samples.drafts import Draft, draft, is_draft
 from tests.support import node
 from tests.support.folders import in_memory
@@ -34,6 +35,23 @@ def test_a_draft_has_the_shape_that_the_template_uses(file):
         "user": {"first_name": "Ada"},
         "order": {"lines": [{"price": 24.5}, {"price": 24.5}]},
     }
+
+
+@pytest.mark.parametrize("file", ["a.html", "a.txt"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://example.com{{ order.get_absolute_url }}",
+        "https://example.com{{ reset_link }}?t=1",
+        "https://example.com{{ path }}",
+        "https://{{ shop_name }}.example.com/a",
+        "https://{{ shop_name }}.example.com{{ url }}",
+        "{{ url }}&page=2",
+    ],
+)
+def test_a_value_fits_its_part_of_a_link(file, url):
+    files = {file: f'<a href="{url}">Go</a>'}
+    assert all("sample" in value for _, value in leaves(drafted(files)))
 
 
 def test_it_covers_the_subject_and_partials_and_leaves_out_what_is_provided():

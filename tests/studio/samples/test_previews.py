@@ -36,6 +36,23 @@ def test_an_unknown_helper_shows_its_name_and_its_argument(file, source):
     assert (email.text, stand_ins) == ("⟦money <5>⟧", [("helper", "money", 2)])
 
 
+@pytest.mark.parametrize("file", ["a.html", "a.txt"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://{{ shop }}.example.com/a",
+        "https://example.com{{ url_for('a') }}",
+        "{{ protocol }}://example.com/a",
+        "{{ url }}&page=2",
+    ],
+)
+def test_a_stand_in_is_not_blamed_for_how_it_fits_a_link(file, url):
+    renderer = in_memory({file: f'<a href="{url}">Go</a>'})
+    for allow_broken_links in (False, True):
+        shown = previews.preview(renderer, "a", {}, None, allow_broken_links)
+        assert (len(shown.stand_ins), shown.refusal) == (1, None)
+
+
 def test_an_unknown_block_helper_shows_its_block():
     email, _ = preview({"a.hbs": "{{#compare n 1}}<b>{{n}}</b>{{/compare}}"}, {"n": 7})
     assert "⟦compare⟧<b>7</b>" in email.html
