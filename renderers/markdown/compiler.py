@@ -34,7 +34,9 @@ _MIRRORED = {"left": "right", "right": "left"}
 _CELL_STYLE = "border-bottom:1px solid #d1d5db;vertical-align:top;padding:8px"
 
 _WHOLE_DOCUMENT = re.compile(r"\s*+(<(?:!doctype|html|mjml)\b[^<>\n]*+>?)", re.I)
-_MARKED_SPACE = re.compile(rf"^[ \t>{NO_SPACE}]*{NO_LINE}\n|^[ \t]*+{NO_SPACE}++|{NO_SPACE}", re.M)
+_MARKED_SPACE = re.compile(
+    rf"^[ \t>{NO_SPACE}]*{NO_LINE}\n|^[ \t{NO_SPACE}]*{NO_SPACE}|{NO_LINE}$|{NO_SPACE}", re.M
+)
 _HEADER_ROW = r".*+\n[\s>]*+\|[ \t:|]*+-[ \t:|-]*+$"
 _ROW_THEN_BLANKS = re.compile(
     rf"{FENCED_CODE}|^(?P<row>[ \t>]*+\|.*+\n)(?:[ \t>]*+\n)++(?=[ \t>]*+\|(?!{_HEADER_ROW}))", re.M

@@ -48,6 +48,10 @@ _TABLE = re.compile(r"^((?=.*\|)(?=.*-)[ \t>|:-]++)\r?$((?:\n.*\S.*+)*+)", re.M)
 _MARKDOWN_SHARE = 4
 #: Tags times characters. Below this, no shape of HTML is costly to parse.
 _HARMLESS_WORK = 1_000_000
+#: For each of these, nh3 searches the rest of its text, and cannot be interrupted.
+_SLOW_TO_WRITE = re.compile("[&\x80-\xbf]")
+#: Those times characters, for about a third of a second.
+_MOST_SEARCHING = 10**10
 
 
 def markdown(text: object) -> Markup:
@@ -87,13 +91,19 @@ def _cleaned(source: str, budget: Budget) -> Markup:
         check_nesting(source, _budget_for(source, budget))
     except TemplateLimitError:
         budget.check_time()
-        # One user's tangle of tags must not keep the email from being sent.
-        return escape(unescape(_TAG.sub(" ", source)))
+        return _as_plain_text(source)
+    if len(_SLOW_TO_WRITE.findall(source)) * len(source) > _MOST_SEARCHING:
+        return _as_plain_text(source)
     clean = _cleaner(_TAGS).clean(source)
     # An item outside any list would end an item of the email's own.
     if "<li>" in clean and LexborHTMLParser(clean).css_first(":not(ul, ol) > li"):
         clean = _cleaner(_TAGS.replace(" li ", " ")).clean(clean.replace("</li>", "</li><br>"))
     return Markup(_NO_PICTURE.sub("", clean) if "<img" in clean else clean)
+
+
+def _as_plain_text(html: str) -> Markup:
+    """One user's tangle of tags must not keep the email from being sent."""
+    return escape(unescape(_TAG.sub(" ", html)))
 
 
 HELPERS = {"markdown": markdown, "clean_html": clean_html}

@@ -18,13 +18,14 @@ _ELEMENTS_PER_LEVEL = 6
 _DEEPEST = 64
 
 FENCED_CODE = r"^[ \t>]*+(`{3,}+|~{3,}+)(?s:.*?)(?:^[ \t>]*+\1|\Z)"
-#: Many keyboards type a no-break space when the key for `#` is still held.
+#: Many keyboards type a no-break space when the key for `#` is still held, and East Asian ones a
+#: wide space.
+_ODD_SPACES = "\xa0\u202f\u3000"
 _MARKERS = re.compile(
-    rf"{FENCED_CODE}|^(?P<markers>[ \t]*+(?:>[ \t\xa0\u202f]*+"
-    r"|(?:\#{1,6}+|[-+*]|[0-9]{1,9}+[.)])[ \t\xa0\u202f]++)++)",
+    rf"{FENCED_CODE}|^(?P<markers>[ \t]*+(?:>[ \t{_ODD_SPACES}]*+"
+    rf"|(?:\#{{1,6}}+|[-+*]|[0-9]{{1,9}}+[.)])[ \t{_ODD_SPACES}]++)++)",
     re.M,
 )
-_NO_BREAK_SPACES = str.maketrans("\xa0\u202f", "  ")
 
 
 def parse(source: str, budget: Budget, *, by_user: bool = False) -> list[Token]:
@@ -40,7 +41,7 @@ def to_html(tokens: list[Token], *, by_user: bool = False) -> str:
 
 
 def _with_plain_spaces(found: re.Match[str]) -> str:
-    return found[0].translate(_NO_BREAK_SPACES) if found["markers"] else found[0]
+    return re.sub(f"[{_ODD_SPACES}]", " ", found[0]) if found["markers"] else found[0]
 
 
 @cache

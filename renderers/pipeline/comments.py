@@ -1,7 +1,8 @@
-"""Template tags that an author has put out of use with an HTML comment."""
+"""Template tags that an author has put out of use with a comment in HTML or CSS."""
 
 import re
 from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,9 +11,11 @@ from renderers.engines.blocks import Blocks
 from renderers.engines.protocol import Source
 from renderers.engines.tags import Tag, paired_tags
 from renderers.files.names import parse_file_name
+from renderers.markup.patterns import CSS_COMMENT
 from renderers.markup.tokens import Kind, replace_spans, tokenise
 
 _MARKDOWN_CODE = re.compile(r"(`++|~{3,}+).*?(?:\1|\Z)", re.S)
+_CSS_COMMENT_OR_STRING = re.compile(rf"""({CSS_COMMENT})|"[^"\n]*+"?|'[^'\n]*+'?""", re.S)
 
 
 @lru_cache(maxsize=64)
@@ -21,7 +24,7 @@ def without_commented_tags(source: Source) -> Source:
 
     Outlook's conditional comments are content, and keep theirs.
     """
-    if not source.html or "<!--" not in source.text:
+    if not source.html or not re.search(r"<!--|/\*", source.text):
         return source
     syntax = ENGINES[source.engine].syntax
     tags = paired_tags(source.text, syntax)
@@ -30,12 +33,20 @@ def without_commented_tags(source: Source) -> Source:
         masked = _MARKDOWN_CODE.sub(lambda code: "x" * len(code[0]), masked)
     starts, closers = [tag.start for tag in tags], {tag.closer for tag in tags}
     blanks: list[tuple[int, int, str]] = []
-    for token in tokenise(masked):
-        if token.kind is Kind.COMMENT and token.text.endswith("-->"):
-            inside = tags[bisect(starts, token.start) : bisect(starts, token.end - 1)]
-            if _only_print(inside, closers, syntax.blocks or Blocks()):
-                blanks += ((tag.start, tag.end, re.sub(".", " ", tag.text)) for tag in inside)
+    for start, end in _comments(masked):
+        inside = tags[bisect(starts, start) : bisect(starts, end - 1)]
+        if _only_print(inside, closers, syntax.blocks or Blocks()):
+            blanks += ((tag.start, tag.end, re.sub(".", " ", tag.text)) for tag in inside)
     return replace(source, text=replace_spans(source.text, blanks))
+
+
+def _comments(html: str) -> Iterator[tuple[int, int]]:
+    for token in tokenise(html):
+        if token.kind is Kind.COMMENT and token.text.endswith("-->"):
+            yield token.start, token.end
+        elif token.name == "style":
+            css = _CSS_COMMENT_OR_STRING.finditer(html, token.content_start, token.end)
+            yield from (found.span() for found in css if found[1] and found[1].endswith("*/"))
 
 
 def _only_print(tags: list[Tag], closers: set[Tag | None], blocks: Blocks) -> bool:

@@ -20,10 +20,10 @@ _UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}"
 _LINE = re.compile(r"^[^\r\n]*+", re.M)
 _INDENT = re.compile(r"[ \t]*+")
 _ONLY_TAGS = re.compile(rf"[{_UNSEEN}][{_UNSEEN} \t]*+")
-_ITEM = re.compile(rf"[{_UNSEEN}]*+((?:[-+*]|[0-9]{{1,9}}[.)])[ \t\xa0]{{1,4}})")
+_ITEM = re.compile(rf"[{_UNSEEN}]*+((?:[-+*]|[0-9]{{1,9}}[.)])[^\S\f]{{1,4}})")
 _VERBATIM = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)|<pre\b(?!.*</pre)")
-#: Of lines that are each `>` for a panel's, `t` for tags alone or `.`: tags within one panel.
-_PANEL_WITH_TAGS = re.compile(r"(?<![t>])t*+>++(?:t++>++)++t*+")
+#: Of the kinds of lines: those of one panel, and those that hard breaks hold together.
+_HELD_TOGETHER = re.compile(r"(?<![ot>])[ot]*+>++(?:[ot]++>++)++[ot]*+|(?<!o)o*+b[bot]*+\.?")
 #: CommonMark reads a line that is indented by this much as code, or as more of the line above.
 _TOO_DEEP = 4
 _DEEPEST_PANEL = 8
@@ -39,12 +39,22 @@ def mark_margins(text: str, syntax: Syntax) -> str:
         edits += _edits_of(line, margins, open_blocks)
         open_blocks += line[0].count(_OPENS) - line[0].count(_CLOSES)
         words = "" if margins[0].verbatim_until else line[0].strip()
-        kinds.append("t" if _ONLY_TAGS.fullmatch(words) else ">" if words[:1] == ">" else ".")
-    for panel in _PANEL_WITH_TAGS.finditer("".join(kinds)):
-        # The last line's end stays, to part the panel from what follows it.
-        inside = (lines[i] for i in range(panel.start(), panel.end() - 1) if kinds[i] == "t")
+        kinds.append(kind := _kind_of(words))
+        if kind in ">b" and words[0] == _OPENS and words.rstrip(_SILENT)[-1] == _CLOSES:
+            edits.append((line.end(), line.end(), NO_LINE))
+    for held in _HELD_TOGETHER.finditer("".join(kinds)):
+        # The last line's end stays, to part these lines from what follows them.
+        inside = (lines[i] for i in range(held.start(), held.end() - 1) if kinds[i] in "ot")
         edits += ((line.end(), line.end(), NO_LINE) for line in inside)
     return replace_spans(text, sorted(edits))
+
+
+def _kind_of(line: str) -> str:
+    """`t` is tags alone, or `o` if they open a block. `>` is a panel's, `b` has a hard break."""
+    if _ONLY_TAGS.fullmatch(line):
+        return "o" if _OPENS in line else "t"
+    words = line.strip(_UNSEEN)
+    return ">" if words.startswith(">") else "b" if words.endswith("\\") else "."
 
 
 def _masked(text: str, syntax: Syntax) -> str:
@@ -72,18 +82,25 @@ def _edits_of(line: re.Match[str], margins: list["_Margin"], open_blocks: int) -
                 return
             if _OPENS in words:
                 margin.open_block(width, open_blocks)
+            elif _CLOSES in words and margin.shift and not depth:
+                # This indentation is printed, and the loop's next item goes on after it.
+                yield _indented(indent, max(width - margin.shift, 0))
             if depth:
                 # Without a mark, `trim_blocks` would join this line's `>` to the next line's.
                 yield line.end(), line.end(), NO_SPACE
             return
         if (kept := margin.place(width, words, open_blocks)) < width:
-            yield *indent.span(), (" " * kept).rjust(max(len(indent[0]), kept + 1), NO_SPACE)
+            yield _indented(indent, kept)
         if margin.verbatim_until or not words.startswith(">") or depth == _DEEPEST_PANEL:
             del margins[depth + 1 :]
             return
         position, depth = indent.end() + 1 + words.startswith("> "), depth + 1
         if depth == len(margins):
             margins.append(_Margin())
+
+
+def _indented(indent: re.Match[str], width: int) -> Edit:
+    return *indent.span(), (" " * width).rjust(max(len(indent[0]), width + 1), NO_SPACE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,8 +120,9 @@ class _Margin:
     #: A partial may be indented as a whole, to go inside a list of the file that includes it.
     least: int | None = None
     after_blank: bool = True
-    #: In fenced code or `<pre>`: what ends it, and how far its first line was moved.
+    #: In fenced code or `<pre>`: what ends it.
     verbatim_until: str = ""
+    #: How far the latest line was moved, or else the first line of that code.
     shift: int = 0
 
     def place(self, width: int, words: str, open_blocks: int) -> int:
@@ -126,8 +144,8 @@ class _Margin:
         if item:
             self.items.append(_Item(width + len(item[1]), meant + len(item[1]), open_blocks))
         if verbatim := _VERBATIM.match(words, item.end() if item else 0):
-            self.verbatim_until, self.shift = verbatim[1] or "</pre", width - meant
-        self.after_blank = False
+            self.verbatim_until = verbatim[1] or "</pre"
+        self.after_blank, self.shift = False, width - meant
         return meant
 
     def open_block(self, width: int, open_blocks: int) -> None:

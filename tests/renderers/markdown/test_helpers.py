@@ -153,6 +153,12 @@ print("all were sent")
 """
 
 
+def test_a_text_of_little_but_entities_is_shown_as_plain_text():
+    """The sanitiser would take time by the square of its length."""
+    assert clean_html("<b>" + "&" * 200_000) == " " + "&amp;" * 200_000
+    assert clean_html("<b>" + "&" * 20_000).startswith("<b>&amp;")
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
 def test_costly_shapes_stay_linear_under_a_cap_on_memory_and_time():

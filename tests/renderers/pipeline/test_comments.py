@@ -34,6 +34,7 @@ def test_a_missing_variable_in_a_comment_is_no_error(dialect):
         },
         {"t.html": "<!-- {% if name %} -->{{ name }}<!-- {% endif %} --><!-- {{ old }} -->"},
         {"t.html": "{% for x in letters %}{{ x }}{% endfor %}<!-- {{ old }} -->"},
+        {"t.html": "<style>p { /* color: {{ old }}; */ margin: 0 }</style><p>{{ name }}</p>"},
         {"t.mjml": MJML.format("<!-- {{ old }} -->", "{{ name }}") + "</mj-body></mjml>"},
         {"t.md": "---\nsubject: s\n---\n<!-- {{ old }} -->\n\n{{ name }}"},
     ],
