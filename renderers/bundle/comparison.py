@@ -81,7 +81,7 @@ def _new_needs(
     old: Description, new: Description, reported: set[str]
 ) -> Iterator[tuple[str, bool]]:
     """The nested and conditional values that jobs for the old email had no need to hold."""
-    old_uses, uses = _uses(old), _uses(new)
+    old_uses, uses = old.context_uses(), new.context_uses()
     known = {start for _, use in old_uses for start in _starts(use.path)}
     held = {start for _, use in _needed(old_uses, old.engine, known) for start in _starts(use.path)}
     # A partial may know `items[].price` as `price`.
@@ -97,12 +97,6 @@ def _new_needs(
         )
         name = ".".join(use.path).replace(f".{EACH}", EACH)
         yield (f"may now read {name}", False) if may_be_skipped else (f"now requires {name}", True)
-
-
-def _uses(email: Description) -> list[tuple[str, Variable]]:
-    given = email.provided.union(*(outline.assigned for outline in email.outlines.values()))
-    uses = ((file, use) for file, outline in email.outlines.items() for use in outline.variables)
-    return [(file, use) for file, use in uses if use.path[0] not in given]
 
 
 def _needed(

@@ -50,7 +50,7 @@ def find_variants(reader: Reader, name: str) -> Variants:
     # A file that only shares the name of an email whose body the config gives may be a web page.
     if "html" not in table and "text" not in table:
         beside = reader.listing(folder_of(name)).parts_of(posixpath.basename(name))
-        variants.update(collect_variants(beside, reader.listing(f"{name}/").files))
+        variants.update(collect_variants(beside, reader.listing(f"{name}/").as_paired))
     for part in get_args(Part):
         if part in table:
             setting = f"[emails] names {table[part]} as the {part} of {name!r}"
@@ -91,8 +91,7 @@ def email_not_found(
     else:
         folder = folder_of(name)
         listing = reader.listing(folder)
-        names = (listing.paired.get(file.file, file) for file in listing.files)
-        known = [folder + file.stem for file in names if file.is_template]
+        known = [folder + file.stem for file in listing.as_paired if file.is_template]
         hint = did_you_mean(
             name, [*known, *reader.naming.emails, *(child[:-1] for child in listing.folders)]
         )

@@ -31,6 +31,11 @@ class Listing:
         """By file, those that are parts of an email with a shorter name, as if they bore it."""
         return pair_up(self.by_stem)
 
+    @cached_property
+    def as_paired(self) -> list[FileName]:
+        """All its files, each under the name that pairing gives it."""
+        return [self.paired.get(name.file, name) for name in self.files]
+
     def parts_of(self, stem: str) -> list[FileName]:
         """The files of the email `stem`. A paired body also answers to its own name."""
         parts = [*self.by_stem.get(stem, ()), *self._paired_by_stem.get(stem, ())]

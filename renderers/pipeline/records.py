@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from renderers.email import RenderedEmail
-from renderers.engines.outline import Outline
+from renderers.engines.outline import Outline, Variable
 from renderers.errors import TemplateError
 from renderers.files.front_matter import FrontMatter
 from renderers.finishing.places import Landing
@@ -49,6 +49,12 @@ class Description:
     problems: tuple[TemplateError, ...]
     #: By file, what a bundle holds in place of a component. None for a file compiled into others.
     packed: Mapping[str, str | None] = field(default_factory=dict)
+
+    def context_uses(self) -> list[tuple[str, Variable]]:
+        """Each use of a value that only the context can give, with its file."""
+        given = self.provided.union(*(outline.assigned for outline in self.outlines.values()))
+        uses = ((file, use) for file, outline in self.outlines.items() for use in outline.variables)
+        return [(file, use) for file, use in uses if use.path and use.path[0] not in given]
 
 
 @dataclass(frozen=True, slots=True)

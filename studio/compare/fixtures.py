@@ -68,8 +68,8 @@ class FixtureMaker:
 
         if not gives_the_same(context):
             return {}
-        named = {use.path[0] for one in description.outlines.values() for use in one.variables}
-        tested -= context.keys() - named  # A loop's own variable is no part of a fixture.
+        # A loop's own variable is no part of a fixture.
+        tested -= context.keys() - {use.path[0] for _, use in description.context_uses()}
         prune([context], lambda: all(map(gives_the_same, (context, masks | context))), tested)
         new, self._shown = shown - self._shown, self._shown | shown
         stem = new_fixture_stem(self._renderer.reader(), self._email)

@@ -49,7 +49,8 @@ def plan_adoption(look: FirstLook) -> Plan:
     proposed = {
         "engine": config.engine,
         "search_paths": _search_paths_in_use(renderer, emails),
-        "exclude": list(config.exclude),
+        # An application's default may depend on its routes, so it is not written down.
+        "exclude": config.exclude != look.renderer.config.exclude and list(config.exclude),
         "translations": not renderer.catalogues() and _catalogue_folder(renderer),
     }
     settings = [

@@ -148,7 +148,7 @@ class Probe:
         return self[name]
 
     def __getitem__(self, key: Any) -> Any:
-        shape = self._shape
+        shape, key = self._shape, str(key) if isinstance(key, Probe) else key
         if key in _ASKED_BY_REACT:
             raise KeyError(key)
         # `{{#name}}Hi {{name}}{{/name}}` is how Mustache tests a value.

@@ -178,4 +178,7 @@ def _fault(
         message += f" (it comes from {source[0]})"
         # A call that passes a value on is where a better one can be passed.
         origin = source[1] if reference.url.startswith(written.value.text) else origin  # type: ignore[union-attr]
+    elif written.value and written.value.origin and written.value.text == reference.url:
+        quoted = re.compile(rf"""(["']){re.escape(reference.url)}\1""")
+        origin = next((at for at in written.value.origin.calls if quoted.search(at.code)), origin)
     yield Fault(message, Location.of(origin), key=key, habit=written.is_spelt_out and reference.url)

@@ -9,9 +9,13 @@ from studio.check.scopes import Variant, View
 from studio.project.web_pages import is_shared_piece
 
 _SLIM = "Shorten lists, and move repeated styles out of loops."
+_ADD_ONE = (
+    "Add `subject:` to its front matter, or a subject file. If your code gives it, put "
+    'missing-subject = "off" under [check.rules].'
+)
 
 
-@rule("missing-subject", "error", Variant, "Add `subject:` to its front matter, or a subject file.")
+@rule("missing-subject", "error", Variant, _ADD_ONE)
 def missing_subject(variant: Variant) -> Iterator[Fault]:
     description = variant.description
     # A base that cannot be read may well have one.

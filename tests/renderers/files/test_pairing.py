@@ -80,3 +80,10 @@ def test_a_body_may_be_marked_with_two_words(files):
 def test_such_bodies_also_answer_to_their_own_name():
     files = {"login-subject.html": "S", "login-body-html.html": "H", "login-body-text.html": "T"}
     assert in_memory(files).render("login-body") == in_memory(files).render("login")
+
+
+def test_bodies_pair_up_in_an_emails_own_folder_too():
+    files = {"x/subject.txt": SUBJECT, "x/body-html.html": HTML, "x/body-text.html": TEXT}
+    assert listed(*files) == ["x"]
+    email = in_memory(files).render("x", {"n": "&"})
+    assert (email.subject, email.html, email.text) == ("Hi &", "<p>Html &amp;</p>", "Text &")

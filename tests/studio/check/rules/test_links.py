@@ -139,3 +139,10 @@ def test_a_value_that_is_passed_to_a_macro_is_blamed_where_it_is_passed():
 def test_a_tag_with_a_providers_code_in_it_is_checked():
     rules = rules_of(email('<img src="a.png" <% track %> alt="A">'))
     assert rules == ["leftover-tag", "missing-image"]
+
+
+@pytest.mark.parametrize(("url", "rule"), [("", "empty-url"), ("/go", "relative-url")])
+def test_a_url_that_is_written_in_a_call_is_one_finding_there(url, rule):
+    macro = {"_m.html": '{% macro go(url) %}<a href="{{ url }}">Go on</a>{% endmacro %}'}
+    finding = only(email(f'{{% from "_m.html" import go %}}\n{{{{ go("{url}") }}}}') | macro)
+    assert (finding.rule, finding.file, finding.line) == (rule, "a.html", 6)

@@ -187,7 +187,9 @@ def test_a_new_project_takes_the_quick_start_and_passes_after_adopt(tmp_path):
 
     project.python("manage.py", "sendtestemail", "a@shop.test")
     assert len(queued(project)) == 1
-    assert "Run: manage.py mailstudio check\n" in project.mailstudio("adopt")
+    printed = project.mailstudio("adopt")
+    assert "Run: manage.py mailstudio check\n" in printed
+    assert "password_reset" not in printed, "it is left out only for as long as it has no route"
     printed = project.mailstudio("check")  # It has no subject, and its fixture is made up.
     assert "2 warnings in 1 email" in printed
     assert "site-packages" not in printed
