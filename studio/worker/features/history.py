@@ -52,10 +52,9 @@ class History:
             records = sorted(self._driver.find(hashes), key=lambda record: -record.created)
         except NoQueueError:
             return []
-        return [
-            (record, next(i for i, each in enumerate(record.recipients) if each in hashes))
-            for record in records
-        ]
+        # An older worker drops a record's hashes, and leaves them in the index.
+        places = ([i for i, each in enumerate(r.recipients) if each in hashes] for r in records)
+        return [(record, own[0]) for record, own in zip(records, places, strict=True) if own]
 
     def index_old_data(self) -> None:
         """Once for a store from before the index: add the jobs that still have their content."""

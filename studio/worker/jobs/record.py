@@ -14,6 +14,8 @@ PAGE_JOBS = 500
 PAGE_SIZE = 4 * 1024 * 1024
 
 RECORD_VERSION = 3
+#: How a record starts that is written in two versions.
+_TWO_VERSIONS = '{"version": {'
 
 
 class State(StrEnum):
@@ -71,6 +73,8 @@ class Record:
     #: What the server answered for each recipient, where that was not one answer for all.
     replies: tuple[Event, ...] = ()
     trail: tuple[Event, ...] = ()
+    #: An older application queued it under a key, and reads it again whenever it repeats that key.
+    has_older_reader: bool = field(default=False, compare=False)
 
     @property
     def size(self) -> int:
@@ -100,14 +104,17 @@ class Record:
             data[name] = [
                 [e.kind, e.at, e.code, e.detail, e.bundle, *e.recipients] for e in data[name]
             ]
-        return json.dumps(data | {"version": RECORD_VERSION})
+        text = json.dumps(data | {"version": RECORD_VERSION})
+        return _with_version_2(text, data) if self.has_older_reader else text
 
     @classmethod
     def from_json(cls, text: str, body: str | None, state: str | None = None) -> Self:
         """The inverse of `to_json`. Pass `state` if the store tracks it by itself."""
-        data = json.loads(text)
+        start = len(_TWO_VERSIONS) - 1 if text.startswith(_TWO_VERSIONS) else 0
+        data, _ = _DECODER.raw_decode(text, start)
         if (version := data.pop("version")) > RECORD_VERSION:
             raise NewerFormatError("A record in the queue", version, RECORD_VERSION)
+        data["has_older_reader"] = bool(start) or (version < 3 and "fingerprint" in data)
         data["state"] = State(state or data.get("state", State.WAITING))
         for name in ("recipients", "delivered", "refused", "suppressed"):
             data[name] = tuple(data.get(name, ()))
@@ -119,7 +126,22 @@ class Record:
         return cls(body=body, **data)
 
 
-_DEFAULTS = {each.name: each.default for each in fields(Record) if each.name != "body"}
+_DEFAULTS = {
+    each.name: each.default
+    for each in fields(Record)
+    if each.name not in ("body", "has_older_reader")
+}
+_DECODER = json.JSONDecoder()
+
+
+def _with_version_2(text: str, data: dict[str, Any]) -> str:
+    """The record in version 2, with its whole `text` tucked under a first `version` key.
+
+    Version 2's reader refuses any key that it does not know, but keeps only the last of two.
+    """
+    older = {name: value for name, value in data.items() if name not in ("recipients", "replies")}
+    older |= {"trail": [event[:5] for event in data.get("trail", ())], "version": 2}
+    return f'{{"version": {text}, {json.dumps(older)[1:]}'
 
 
 @dataclass(frozen=True, slots=True)

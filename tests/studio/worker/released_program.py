@@ -35,6 +35,12 @@ if sys.argv[2] == "fill":
     enqueue("waiting", attachments=[Attachment("care.txt", b"Water weekly.")])
     enqueue("tenant", tenant="acme", queue="bulk", priority=5)
     enqueue("later", send_at=timedelta(days=1))
+elif sys.argv[2] == "repeat":
+    for key in "meanwhile", "meanwhile-later", "failed", "submitted":
+        assert enqueue(key).duplicate
+    assert queue.audit(queue.job_id("meanwhile"))[-1].kind == "sent"
+    queue.cancel(queue.job_id("later"))
+    assert not enqueue("later").duplicate
 elif sys.argv[2] == "enqueue-new":
     enqueue("new")
 else:

@@ -76,6 +76,13 @@ def test_its_queue_is_delivered_from_its_bundle(kind, release, stores, tmp_path,
         for key, status in statuses.items():
             assert [email.status for email in queue.find(f"{key}@example.com")] == [status]
 
+        if release.name == "be6a5fb":
+            assert run(release, PROGRAM, url, "repeat").stderr == ""
+            assert [each.subject for each in queue.drain(release / "mail.bundle")] == [
+                "Receipt later"
+            ]
+            assert [email.status for email in queue.find("later@example.com")] == ["sent"]
+
         # Layout 1's workers would not obey this, so from now on that release is shut out.
         queue.suppress("ada@example.com")
         refusal = run(release, PROGRAM, url, "enqueue-new").stderr

@@ -11,8 +11,11 @@ from studio.worker.errors import NewerFormatError
 #: Puts waiting jobs that are due in line.
 LINE_UP = """UPDATE mailstudio_jobs
     SET rank = -priority, tenant = coalesce(json_extract(record, '$.tenant'), '')"""
-_INDEX_RECIPIENTS = """INSERT INTO mailstudio_recipients
-    SELECT DISTINCT value, new.seq FROM json_each(new.record, '$.recipients')"""
+#: The second path is for a record that is written in two versions.
+_RECIPIENTS = """json_each(coalesce(
+    json_extract({0}.record, '$.recipients'), json_extract({0}.record, '$.version.recipients')))"""
+_INDEX_RECIPIENTS = f"""INSERT OR IGNORE INTO mailstudio_recipients
+    SELECT value, new.seq FROM {_RECIPIENTS.format("new")}"""
 
 # `at` is when a waiting job is due, a running job's lease ends, or a finished job finished.
 # `rank` and `tenant` are null unless the job is in line, so one index serves every question.
@@ -66,9 +69,9 @@ STEPS = (
             BEGIN {_INDEX_RECIPIENTS}; END""",
         f"""CREATE TRIGGER mailstudio_recipients_learnt AFTER UPDATE OF record ON mailstudio_jobs
             WHEN NOT instr(old.record, '"recipients":') BEGIN {_INDEX_RECIPIENTS}; END""",
-        """CREATE TRIGGER mailstudio_recipients_deleted AFTER DELETE ON mailstudio_jobs BEGIN
+        f"""CREATE TRIGGER mailstudio_recipients_deleted AFTER DELETE ON mailstudio_jobs BEGIN
             DELETE FROM mailstudio_recipients WHERE seq = old.seq
-            AND hash IN (SELECT value FROM json_each(old.record, '$.recipients')); END""",
+            AND hash IN (SELECT value FROM {_RECIPIENTS.format("old")}); END""",
     ),
 )
 
