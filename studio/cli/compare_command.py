@@ -67,7 +67,7 @@ def command(save_fixtures: bool, form: str, arguments: tuple[str, ...]) -> None:
 
 
 def _run(arguments: tuple[str, ...], folder: str, output: Any) -> int:
-    """The exit status. To stop a development server is no failure."""
+    """The exit status. A command that we stop fails only if it says so, as pytest does."""
     try:
         process = subprocess.Popen(
             arguments, env={**os.environ, FOLDER_VARIABLE: folder}, stdout=output
@@ -83,8 +83,8 @@ def _run(arguments: tuple[str, ...], folder: str, output: Any) -> int:
             process.wait(2)
         except subprocess.TimeoutExpired:
             process.terminate()
-            process.wait()
-        return 0
+        # A shell reports a signal as 128 and its number.
+        return status if 0 < (status := process.wait()) < 128 else 0
 
 
 def _print(results: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ through includes, macros and loops. A value that the render refuses is tried as 
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Any
 
 from renderers import MissingVariableError, Renderer, TemplateError, TemplateRenderError
-from renderers.inspection import EACH, Description, Fixture, Variable
+from renderers.inspection import EACH, Fixture, Variable
 from studio.samples.contexts import Path, leaves
 from studio.samples.shapes import ProbeRun, Shape
 from studio.samples.stand_ins import StandIn
@@ -145,6 +145,7 @@ class _Drafter:
     def __init__(self, trial: Trial, root: Shape) -> None:
         self._trial, self._root = trial, root
         self._description = trial.describe()
+        self._uses = [use for use in self._description.context_uses() if use[1].path[0] != EACH]
         self._touched: list[Shape] = []
         self._has_learnt = False
         self._renders_left = _MAX_RENDERS
@@ -152,7 +153,7 @@ class _Drafter:
 
     def run(self) -> None:
         known = set(self._root.fields)
-        for _, variable in _variables(self._description):
+        for _, variable in self._uses:
             self._shape_of(variable)
         self._make_dates()
         if self._settle():
@@ -232,7 +233,7 @@ class _Drafter:
     def _suspects(self, error: TemplateError) -> list[Shape]:
         on_line = [
             shape
-            for file, variable in _variables(self._description)
+            for file, variable in self._uses
             if (file, variable.line) == (error.file, error.line)
             and (shape := self._root.fields.get(variable.path[0]))
         ]
@@ -267,18 +268,11 @@ class _Drafter:
     def _drop_locals(self, known: set[str]) -> None:
         """In the outline of an included file, its caller's loop variable looks like a key."""
         parts = self._description.parts.values()
-        own = {v.path[0] for file, v in _variables(self._description) if file in parts}
+        own = {v.path[0] for file, v in self._uses if file in parts}
         used = {shape.path[0] for shape in self._touched}
         for key in self._root.fields.keys() - known - own - used:
             if self._root.fields[key].fields:
                 del self._root.fields[key]
-
-
-def _variables(description: Description) -> Iterator[tuple[str, Variable]]:
-    outlines = description.outlines
-    skipped = {EACH, *description.provided, *(n for o in outlines.values() for n in o.assigned)}
-    for file, outline in outlines.items():
-        yield from ((file, v) for v in outline.variables if v.path and v.path[0] not in skipped)
 
 
 def _without_functions(value: Any) -> Any:

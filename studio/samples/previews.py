@@ -98,12 +98,11 @@ class _Preview:
 
     def _missing_for_certain(self) -> Iterator[MissingVariableError]:
         description = self.trial.describe()
-        for file, outline in description.outlines.items():
-            for variable in outline.variables:
-                name = variable.path[0]
-                if name in description.required & self._drafted.keys() - self.context.keys():
-                    message = f"the context has no {name!r}"
-                    yield MissingVariableError(message, name=name, file=file, line=variable.line)
+        missing = description.required & self._drafted.keys() - self.context.keys()
+        for file, variable in description.context_uses():
+            if (name := variable.path[0]) in missing:
+                message = f"the context has no {name!r}"
+                yield MissingVariableError(message, name=name, file=file, line=variable.line)
 
     def _filled(
         self, given: Any, drafted: Any, path: Path, keys: list[str], error: TemplateError

@@ -172,3 +172,10 @@ def test_a_draft_that_is_edited_while_the_command_runs_is_kept(tmp_path):
     compare(tmp_path, {}, code, "--save-fixtures")
     renderer = Renderer(mail)
     assert [renderer.read_fixture(f)["name"] for f in renderer.fixtures("a")] == ["Mine", "Bo"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("ending", "status"), [("exit(2)", 1), ("os.kill(os.getpid(), 15)", 0)])
+def test_tests_that_are_cut_short_fail_and_a_stopped_server_does_not(tmp_path, ending, status):
+    code = f"import os, time; render('a.txt'); os.kill(os.getppid(), 15); time.sleep(0.2); {ending}"
+    assert "1 same" in compare(tmp_path, {"a.txt": "Hi"}, code, status=status)

@@ -256,3 +256,7 @@ def test_any_edit_makes_it_the_users_own(edit):
 def test_a_draft_that_an_earlier_release_wrote_is_known():
     old = Draft({"first_name": ["Ada", "Ada"]}).text
     assert is_unedited(old, "{{ first_name[0] }} {{ first_name }}")
+
+
+def test_a_variable_can_be_the_key_of_another():
+    assert drafted({"a.j2": "{{ labels[status] }}"})["status"] == "Status"
