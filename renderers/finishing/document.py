@@ -80,9 +80,9 @@ class Document:
     @classmethod
     def of_text_part(cls, text: str) -> "Document":
         """Plain text, in which only URLs need care."""
-        urls, places = urls_in_text(text)
+        urls, places = list(urls_in_text(text)), (Place(Kind.TEXT),) * text.count(HOLE)
         guard = UrlGuard(urls, places) if urls else None
-        return cls(text.split(HOLE), b"", tuple(places), guard, (), (), ())
+        return cls(text.split(HOLE), b"", places, guard, (), (), ())
 
     @property
     def text(self) -> str:

@@ -1,7 +1,7 @@
 """The scan that tells where each hole of a skeleton stands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from renderers.markup.entities import unescape
 from renderers.markup.patterns import CSS_COMMENT
 from renderers.markup.spelt_urls import find_urls, may_have_url_with_hole
 from renderers.markup.tokens import ATTRIBUTE, SPACE, Audience, Token, Tokeniser, replace_spans
-from renderers.markup.urls import parameter_names
 from renderers.skeleton import HOLE
 
 
@@ -39,8 +38,6 @@ class Place(NamedTuple):
     conditional: bool = False
     #: After the `?` of a URL.
     in_query: bool = False
-    #: In the value of a URL's parameter: that parameter's name.
-    parameter: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,19 +107,14 @@ def is_url(attribute: str) -> bool:
     return bool(_URL_ATTRIBUTE.fullmatch(attribute))
 
 
-def urls_in_text(text: str) -> tuple[list[Url], list[Place]]:
-    """The URLs with values in a stretch of text, and the place of each hole."""
-    urls = []
-    places = [Place(Kind.TEXT)] * text.count(HOLE)
-    first = position = 0
+def urls_in_text(text: str, first: int = 0) -> Iterator[Url]:
+    """The URLs with values in a stretch of text, whose holes are counted from `first`."""
+    position = 0
     for start, end in find_urls(text):
         first += text.count(HOLE, position, start)
         position = start
         if len(texts := text[start:end].split(HOLE)) > 1:
-            urls.append(Url(first, texts))
-            names = parameter_names(texts)
-            places[first : first + len(names)] = (Place(Kind.URL, parameter=n) for n in names)
-    return urls, places
+            yield Url(first, texts)
 
 
 class _Scanner:
@@ -139,13 +131,9 @@ class _Scanner:
 
     def text(self, text: str) -> None:
         """A link that is spelt out for the reader to copy needs the same care as its `href`."""
-        first = len(self.places)
+        if not self.conditional and may_have_url_with_hole(text):
+            self.urls += urls_in_text(text, len(self.places))
         self.add(text, Kind.TEXT)
-        if self.conditional or not may_have_url_with_hole(text):
-            return
-        urls, places = urls_in_text(text)
-        self.places[first:] = (Place(Kind.TEXT, parameter=place.parameter) for place in places)
-        self.urls += (Url(first + url.first_hole, url.texts) for url in urls)
 
     def markup(self, html: str) -> str:
         edits = []
@@ -214,13 +202,10 @@ class _Scanner:
 
     def url(self, text: str, place: Place, several: bool = False) -> None:
         self.check_time()
-        texts = text.split(HOLE)
-        self.urls.append(Url(len(self.places), texts, several))
-        before_query = text.partition("?")[0].count(HOLE)
-        for index, name in enumerate(parameter_names(texts)):
-            in_query = index >= before_query
-            is_plain = name is None and not in_query
-            self.places.append(place if is_plain else Place(*place[:4], in_query, name))
+        self.urls.append(Url(len(self.places), text.split(HOLE), several))
+        address, _, query = text.partition("?")
+        self.places += [place] * address.count(HOLE)
+        self.places += [place._replace(in_query=True)] * query.count(HOLE)
 
     def css(self, text: str, element: str, attribute: str) -> None:
         for token in _CSS_TOKEN.finditer(text):

@@ -42,7 +42,8 @@ _PARENT_FOLDER = re.compile(r"(?:\A|[/\\])(?:\.|%2e){2}(?:[/\\]|\Z)", re.I)
 _LACKS_ITS_START = re.compile(r"/(?!/)|\?|://|\w++[/?]")
 _SEGMENT = re.compile(r"[^/?#]*+")
 _PATH = re.compile(r"[^?#]*+")
-_OPEN_SEGMENT = re.compile(r"(?:\A(?=/\w)|://[^\s/]*+)/(?:[^\s?#]*/)?\Z")
+_OPEN_SEGMENT = re.compile(r"(?:\A/\w[^\s?#]*/|://[^\s/]*+/[^\s?#]*+)\Z")
+_OPEN_MAIL_FIELD = re.compile(r"[?&](?:subject|body)=[^&]*+\Z")
 
 #: Parsers drop or end at white space, and a mail client's search for links ends at these too.
 _ENDS_A_URL = r"""\s\0-\x1f\x7f"<>#"""
@@ -89,7 +90,7 @@ def parameter_names(texts: Sequence[str]) -> list[str | None]:
     return names + [name] * url.count(HOLE, position)
 
 
-def as_parameter(value: str) -> str:
+def _as_parameter(value: str) -> str:
     """`value` percent-encoded, unless it is so already or its author marked it raw."""
     if isinstance(value, Raw | UrlEncoded | Unfilled):
         return value
@@ -99,24 +100,26 @@ def as_parameter(value: str) -> str:
     return UrlEncoded(quote(well_formed(text), _SAFE))
 
 
-def opens_parameter(text: str) -> bool:
+def _opens_parameter(text: str) -> bool:
     """Whether it ends as `/reset?token=` does."""
     return text.endswith("=") and bool(_OPEN_PARAMETER.search(text[-200:]))
 
 
 def is_in_url(before: str, after: str) -> bool:
     """Whether a value that a template joins to these strings is inside a URL."""
-    if opens_parameter(before) or _RECIPIENT.fullmatch(before):
+    if _opens_parameter(before) or _RECIPIENT.fullmatch(before) or _OPEN_MAIL_FIELD.search(before):
         return True
     if before.endswith("://"):
         return bool(after)
-    return after.startswith(("/", "?", "#")) and bool(_OPEN_SEGMENT.search(before[-200:]))
+    return bool(re.match(r"[\w.-]*+[/?#]", after) and _OPEN_SEGMENT.search(before[-200:]))
 
 
 def joined_value(before: str, value: str, after: str) -> str:
     """A value for which `is_in_url` holds. Once joined, it could not be told from the text."""
+    if _OPEN_MAIL_FIELD.search(before):
+        return _as_parameter(value)
     try:
-        return _placed(before.split()[-1], before, value, after, opens_parameter(before))
+        return _placed(before.split()[-1], before, value, after, _opens_parameter(before))
     except TemplateRenderError as error:
         raise misplaced(error.message, "a joined string") from None
 
@@ -134,7 +137,7 @@ def _placed(url: str, own: str, value: str, later: str, is_parameter: bool) -> s
     if isinstance(value, Raw):
         return value
     text = _characters(value)
-    if is_parameter or opens_parameter(url):
+    if is_parameter or _opens_parameter(url):
         adds_parameters = (
             not _RECIPIENT.match(url)
             and (not own or own[-1].isalnum())
@@ -143,13 +146,13 @@ def _placed(url: str, own: str, value: str, later: str, is_parameter: bool) -> s
             and (not later or text[0] == "&")
         )
         # In `?id=7{{ tracking }}`, the value adds parameters because it is meant to.
-        return value if adds_parameters else as_parameter(value)
+        return value if adds_parameters else _as_parameter(value)
     starts_parameter = url.endswith(("?", "&"))
     if later.startswith("=") and starts_parameter:
-        return as_parameter(value)
+        return _as_parameter(value)
     if _RECIPIENT.match(url) and "?" in url and own and not starts_parameter:
         # A subject such as "Order #" or "Q&A: " goes on, whatever a URL's grammar says.
-        return as_parameter(value)
+        return _as_parameter(value)
     if _RECIPIENT.match(url) and "?" not in url:
         is_query = text.startswith("?") and url[-1].isalnum() and not later
         fitted = text if is_query else _encoded(_LEAVES_RECIPIENT, text)

@@ -171,6 +171,17 @@ def test_in_a_url_that_the_template_joins(file, expression):
 
 
 @pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ('"https://e.test/id-" ~ v ~ ".pdf?t=1"', "https://e.test/id-7&b%23.pdf?t=1"),
+        ('"mailto:" ~ to ~ "?subject=Order " ~ v', "mailto:a@e.test?subject=Order 7%26b%23"),
+    ],
+)
+def test_in_the_middle_of_a_joined_segment_or_subject(expression, expected):
+    assert linker("html", "{{ " + expression + " }}")(v="7&b#", to="a@e.test") == expected
+
+
+@pytest.mark.parametrize(
     ("source", "expected"),
     [
         ('<img src="a" srcset="[[site]]/[[v]]/1.png 1x, [[site]]/2.png 2x">', "/a%20%23/1.png 1x"),
