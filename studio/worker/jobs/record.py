@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any, Self, TypeVar
 
@@ -35,7 +35,7 @@ class State(StrEnum):
 RETRYABLE = (State.FAILED, State.DELIVERY_UNKNOWN)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Record:
     """A stored job. A driver acts on the first group of fields, and only carries the rest."""
 
@@ -85,8 +85,14 @@ class Record:
         """When it was last enqueued or retried."""
         return next((e.at for e in reversed(self.trail) if e.kind == "queued"), self.created)
 
+    def changed(self, **changes: Any) -> Self:
+        """As `dataclasses.replace`, which is slow enough to show in a worker's rate."""
+        record = object.__new__(type(self))
+        vars(record).update(vars(self), **changes)
+        return record
+
     def after(self, event: Event, **changes: Any) -> Self:
-        return replace(self, trail=extended(self.trail, event), **changes)
+        return self.changed(trail=extended(self.trail, event), **changes)
 
     def finished(self, state: State, event: Event, **changes: Any) -> Self:
         if state not in RETRYABLE:
