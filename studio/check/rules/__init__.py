@@ -1,4 +1,4 @@
-"""The registry. A new rule is one function, one line here, and one row in docs/check.md."""
+"""The registry. A new rule is a function in one of these modules, and a row in docs/check.md."""
 
 from renderers.plugins import PluginTable
 from studio.check.rules import (
@@ -22,62 +22,12 @@ from studio.check.rules.rule import Fault, Rule, rule
 
 __all__ = ["RULES", "Fault", "Rule", "rule"]
 
-RULES: PluginTable[Rule] = PluginTable("mailstudio.rules", {
-    each.name: each
-    for each in (
-        failures.wrong_engine,
-        failures.syntax,
-        failures.missing_file,
-        failures.unknown_helper,
-        failures.missing_variable,
-        failures.limit,
-        failures.invalid_mjml,
-        failures.render_error,
-        failures.invalid_fixture,
-        failures.invalid_config,
-        folder.no_emails,
-        folder.no_fixture,
-        folder.made_up_fixture,
-        folder.needs_python_fixture,
-        folder.unused_partial,
-        folder.never_shown,
-        subject_and_size.missing_subject,
-        subject_and_size.empty_subject,
-        headers.invalid_header,
-        leftovers.leftover_tag,
-        subject_and_size.gmail_clip,
-        subject_and_size.near_gmail_clip,
-        links.empty_url,
-        links.relative_url,
-        links.missing_image,
-        links.localhost_url,
-        links.insecure_url,
-        links.text_lacks_link,
-        escaping.raw_value,
-        escaping.unencoded_query,
-        helpers.double_escaped,
-        locales.missing_locale,
-        locales.untranslated_subject,
-        locales.missing_translation,
-        locales.variant_variables,
-        locales.missing_lang,
-        locales.missing_dir,
-        catalogues.fuzzy_translation,
-        catalogues.mismatched_translation,
-        clients.unsupported_html,
-        clients.unsupported_css,
-        clients.gmail_style_size,
-        structure.mjml_structure,
-        structure.mjml_attribute,
-        structure.unbalanced_tag,
-        structure.unbalanced_comment,
-        structure.unclosed_brace,
-        accessibility.missing_alt,
-        accessibility.table_role,
-        layout.overflow,
-        layout.long_value_overflow,
-        layout.low_contrast,
-        client_breaks.client_breaks,
-        layout.snapshot,
-    )
-})  # fmt: skip
+_MODULES = (
+    failures, folder, subject_and_size, headers, leftovers, links, escaping, helpers, locales,
+    catalogues, clients, structure, accessibility, layout, client_breaks,
+)  # fmt: skip
+
+RULES: PluginTable[Rule] = PluginTable(
+    "mailstudio.rules",
+    {each.name: each for one in _MODULES for each in vars(one).values() if type(each) is Rule},
+)
