@@ -123,7 +123,7 @@ def print_found(
         suppressed = [asdict(e) | {"since": e.since and _timestamp(e.since)} for e in entries]
         click.echo(json.dumps({"emails": rows, "suppressions": suppressed}, indent=2))
         return
-    columns = ("queued_at", "template", "tenant", "status", "id", "code", "detail")
+    columns = ("queued_at", "template", "tenant", "status", "id", "code", "provider_id", "detail")
     print_table(
         [{name: row[name] or None for name in columns} for row in rows],
         "No email to this address is in the audit.",

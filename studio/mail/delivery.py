@@ -14,7 +14,10 @@ from studio.mail.message import Message
 if TYPE_CHECKING:
     from studio.mail.transports.breaker import Streak
 
-_ADDRESS = re.compile(r"""(?:"[^"]{1,64}"|[^\s<>()\[\],;:"@]{1,256})@[\w.-]*\w""")
+#: The @ may be escaped, as in a URL, HTML or JSON.
+_ADDRESS = re.compile(
+    r"""("[^"]{1,64}"|[^\s<>()\[\],;:"@]{1,256})(?:@|%40|&#64;|\\u0040)(?:[\w.-]*\w|\[[\w.:]+\])"""
+)
 MAX_REASON = 400
 #: The metadata that lets a provider's event name its message, even if the provider's id was lost.
 REFERENCE_KEY = "mailstudio_ref"
@@ -65,6 +68,11 @@ class Refusal:
     @property
     def in_full(self) -> str:
         return f"{self.recipient} ({self.reason})"
+
+    @property
+    def summary(self) -> str:
+        """The server's words, fit to log and store."""
+        return masked(self.reason, self.recipient)
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,9 +152,19 @@ def reference(message_id: str) -> str:
     return sha256(message_id.strip("<> ").encode(errors="replace")).hexdigest()[:24]
 
 
-def masked(text: str) -> str:
-    """The text without email addresses, fit to log and store."""
-    return _ADDRESS.sub("[address]", text)
+def masked(text: str, recipient: str = "") -> str:
+    """The text without email addresses, fit to log and store.
+
+    Servers also quote the part before the @ by itself, often beside the domain's own host name.
+    """
+    names = {name.lower() for name in _ADDRESS.findall(f"{recipient} {text}")}
+    text = _ADDRESS.sub("[address]", text)
+    for name in sorted((name for name in names if name in text.lower()), key=len, reverse=True):
+        # A name such as "user" is also one of the server's words, unless it is set apart.
+        is_word = name.isalpha() or len(name) < 4
+        edges = (r"(?<=[\"'</+=-])", r"(?=[\"'>/=])") if is_word else (r"\b", r"\b")
+        text = re.sub(re.escape(name).join(edges), "[address]", text, flags=re.I)
+    return text
 
 
 def one_line(words: str, secrets: Iterable[str] = ()) -> str:

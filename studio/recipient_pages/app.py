@@ -88,9 +88,9 @@ def create_app(
     @app.route("/events/<scheme>", methods=["GET", "POST"])
     @app.route("/<path:prefix>/events/<scheme>", methods=["GET", "POST"])
     def events(scheme: str, prefix: str = "") -> str:
-        webhook = webhooks.get(scheme) or abort(404)
+        make_view = webhooks.get(scheme) or abort(404)
         if request.method == "POST":
-            reported = read_events(webhook)
+            reported = read_events(make_view())
             # Raises if the SQLite file is missing. A new one would be read by no worker.
             queue.driver.queues()
             queue.events.add(reported)

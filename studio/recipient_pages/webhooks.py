@@ -1,6 +1,8 @@
 """Reading a provider's request with Anymail's own signature checks and parsers."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -29,13 +31,25 @@ _VIEWS = {
 }
 
 
-def webhook_views() -> dict[str, Any]:
-    """By scheme, the views whose requests the environment gives a way to authenticate."""
+def webhook_views() -> dict[str, Callable[[], Any]]:
+    """What makes the view of each scheme that the environment gives a way to authenticate.
+
+    Each request needs a new view, since some keep state. Nor does a team then need the packages of
+    providers that it does not use.
+    """
     secret = os.environ.get("MAILSTUDIO_WEBHOOK_SECRET", "").strip()
     if secret and not all(secret.partition(":")):
         raise ValueError("MAILSTUDIO_WEBHOOK_SECRET must look like user:password.")
-    views = {scheme: _view(scheme, secret) for scheme in _VIEWS}
-    return {scheme: view for scheme, view in views.items() if view}
+    views: dict[str, Callable[[], Any]] = {}
+    for scheme, (_, key_setting) in _VIEWS.items():
+        settings = _settings(scheme)
+        if secret or key_setting in settings:
+            import_extra("anymail", "providers")
+            configure_django()
+            views[scheme] = partial(_view, scheme, secret, **settings)
+        if key_setting in settings:
+            views[scheme]()  # A key that cannot be used fails at the start.
+    return views
 
 
 def read_events(view: Any) -> list[ProviderEvent]:
@@ -60,20 +74,19 @@ def read_events(view: Any) -> list[ProviderEvent]:
         abort(401, www_authenticate=WWWAuthenticate("basic", {"realm": "mailstudio"}))
 
 
-def _view(scheme: str, secret: str) -> Any:
-    backend, (name, key_setting) = PROVIDERS[scheme].backend, _VIEWS[scheme]
-    prefix = f"ANYMAIL_{backend.upper()}_"
-    settings: dict[str, Any] = {
+def _settings(scheme: str) -> dict[str, str]:
+    prefix = f"ANYMAIL_{PROVIDERS[scheme].backend.upper()}_"
+    return {
         variable.removeprefix(prefix).lower(): value.strip()
         for variable, value in os.environ.items()
         if variable.startswith(prefix) and value.strip()
     }
-    if not (secret or key_setting in settings):
-        return None
-    import_extra("anymail", "providers")
-    configure_django()
+
+
+def _view(scheme: str, secret: str, /, **settings: str | None) -> Any:
     from anymail.webhooks.base import AnymailBasicAuthMixin
 
+    backend, (name, key_setting) = PROVIDERS[scheme].backend, _VIEWS[scheme]
     is_unsigned = key_setting and key_setting not in settings
     if key_setting and is_unsigned:
         # Several views cannot be made without a key, though they will not use this one.

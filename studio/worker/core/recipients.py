@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from studio.mail import Delivery, Failure, Refusal
-from studio.mail.delivery import masked
 from studio.worker.errors import AttemptError, Code
 from studio.worker.jobs.audit import Event, receipt
 from studio.worker.jobs.record import Record, State
@@ -22,7 +21,7 @@ def after_refusal(record: Record, everyone: Sequence[str], refused: Iterable[Ref
     for_good = [each for each in refused if each.failure is Failure.PERMANENT]
     places = tuple(everyone.index(each.recipient) for each in for_good)
     replies = (
-        Event("failed", time.time(), Code.REJECTED, masked(each.reason), recipients=(place,))
+        Event("failed", time.time(), Code.REJECTED, each.summary, recipients=(place,))
         for each, place in zip(for_good, places, strict=True)
         if len(everyone) > 1
     )
@@ -58,7 +57,7 @@ def as_sent(
     refusals = [refusal for each in reversed(deliveries) for refusal in each.refused]
     for_good = [each for each in refusals if each.failure is Failure.PERMANENT]
     for_now = [each for each in deliveries[-1].refused if each.failure is not Failure.PERMANENT]
-    reasons = dict.fromkeys(masked(each.reason) for each in (*for_now[:1], *for_good[:1]))
+    reasons = dict.fromkeys(each.summary for each in (*for_now[:1], *for_good[:1]))
     words = f" ({'; '.join(reasons)})" if reasons else ""
     count = len(left or ()) + len(record.refused)
     detail = f"{count} of {len(everyone)} recipients were refused{words}; the rest were {taken}"

@@ -64,7 +64,7 @@ class ProviderEvents:
 
     def _add(self, event: ProviderEvent) -> None:
         hashes = self._hashes_of_recipient(event)
-        code = Code.REJECTED if event.is_hard else Code.TEMPORARY if event.kind == "bounced" else ""
+        code = Code.REJECTED if event.is_hard else ""
         text = json.dumps([VERSION, event.kind, event.at, code, event.words, hashes])
         kinds, key = [KIND + each for each in event.references], reference(text)
         notes = self._queue.notes

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+import sys
 import time
 from base64 import b64encode
 from itertools import permutations
@@ -224,6 +225,59 @@ def test_only_an_address_that_is_known_to_be_at_fault_is_suppressed(
     assert post(queue, scheme, event).status_code == 200
     assert [each for each in (ADA, BO) if queue.is_suppressed(each)] == suppressed
     assert (queue.find(BO)[0].status != "sent") == bool(suppressed)
+
+
+@pytest.mark.parametrize(
+    ("words", "is_at_fault"),
+    [
+        ("550 5.7.1 Messages from [192.0.2.1] are on our block list", False),
+        ("550 5.7.26 Unauthenticated email is not accepted", False),
+        ("552 5.2.2 The account is out of storage", False),
+        ("554 Message rejected as spam by 192.5.1.1", False),
+        ("550 5.1.1 <shop@example.org>: Sender address rejected: User unknown", False),
+        ("550 5.2.1 The user is receiving mail at a rate that prevents delivery", False),
+        ("550 5.7.1 No such user!", True),
+        ("550 5.1.1 No mailbox here (spam.example.com)", True),
+        ("550 5.4.1 Recipient address rejected: Access denied [10.5.7.1]", True),
+    ],
+)
+def test_a_bounce_is_not_hard_if_its_words_blame_something_else(queue, words, is_at_fault):
+    event = BOUNCES["mailgun"][1]["event-data"] | {"delivery-status": {"message": words}}
+    assert post(queue, "mailgun", {"event-data": event}).status_code == 200
+    assert queue.is_suppressed(ADA) == is_at_fault
+
+
+@pytest.mark.parametrize("why", ["spam_rejected", "mailbox_full", "too_large", "user_unknown"])
+def test_unisender_calls_every_last_failure_a_hard_bounce(queue, why):
+    event = BOUNCES["unisender-go"][1] | {"delivery_info": {"delivery_status": f"err_{why}"}}
+    assert post(queue, "unisender-go", event).status_code == 200
+    assert queue.is_suppressed(ADA) == (why == "user_unknown")
+
+
+def test_a_bounce_keeps_its_words_without_the_address_when_postmark_reports_it_again(queue):
+    with provider("postmark") as api:
+        sent(queue, api, to=(to := "ada.king@example.com"))
+    post(queue, "postmark", postmark("Bounce", "HardBounce", to, Details="Ada.King is unknown"))
+    again = postmark("SubscriptionChange", None, to, "2031-01-01T00:00:00Z")
+    post(queue, "postmark", again | {"SuppressionReason": "HardBounce"})
+    [email] = queue.find(to)
+    assert (email.status, email.code, email.detail) == (
+        "bounced",
+        "rejected",
+        "[address] is unknown",
+    )
+
+
+def test_an_inbound_email_does_not_stop_mandrills_later_events(queue):
+    client = create_app(queue).test_client()
+    for events in [{"event": "inbound", "msg": {"raw_msg": "\nHi"}}], BOUNCES["mandrill"][1]:
+        client.post("/events/mandrill", data={"mandrill_events": json.dumps(events)}, auth=LOGIN)
+    assert queue.is_suppressed(ADA)
+
+
+def test_one_providers_events_do_not_need_anothers_packages(queue, monkeypatch):
+    monkeypatch.setitem(sys.modules, "anymail.webhooks.amazon_ses", None)
+    assert post(queue, "postmark", postmark("Delivery")).status_code == 200
 
 
 def test_a_repeat_does_not_suppress_an_address_that_was_let_in_again(queue):

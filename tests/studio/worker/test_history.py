@@ -42,7 +42,8 @@ def test_the_how_to_page_runs(kind, stores, tmp_path, monkeypatch):
     assert [result.exit_code for result in results] == [0, 0, 0]
     shown = re.search(r"```\n(queued_at.*?)```", page, re.S)[1].splitlines()
     printed = results[0].stdout.splitlines()
-    assert printed[0].split() == shown[0].split()
+    # `drain` has no server to give an id.
+    assert printed[0].split() == shown[0].replace("provider_id", "").split()
     assert [line.split()[1:3] for line in printed] == [line.split()[1:3] for line in shown]
     assert CliRunner().invoke(main, ["queue", "ping", "--max-wait", "0"]).exit_code == 1
     report = json.loads(CliRunner().invoke(main, ["queue", "find", ADA, "--json"]).stdout)
@@ -69,6 +70,32 @@ def test_each_recipient_has_a_status_and_words_of_their_own(rig):
     assert [email.provider_id for email in found.values()] == ["1", None, None, "2", None]
     assert "No such user" in found["bo"].detail and "Disabled" in found["cy"].detail
     assert "bounce" in found["ed"].detail
+
+
+@pytest.mark.parametrize("others", [[], [BO]])
+@pytest.mark.parametrize(
+    "words",
+    [
+        'mx.example.com: unknown user: "ada"',
+        "No maildir /var/mail/example.com/Ada/",
+        "See https://example.com/why?to=ada%40example.com",
+        "bounce+ada=example.com is unknown",
+        "ada&#64;example.com is unknown",
+    ],
+)
+def test_the_servers_words_are_kept_without_the_address(rig, words, others):
+    rig.server.next("RCPT", f"550 5.1.1 {words}")
+    job = rig.add(cc=others)
+    rig.run()
+    assert "[address]" in rig.queue.find(ADA)[0].detail
+    assert not re.search(r"\bada\b", rig.queue.get(job).to_json(), re.I)
+
+
+def test_a_name_that_is_also_a_word_leaves_the_servers_words_whole(rig):
+    rig.server.next("RCPT", "550 5.1.1 User unknown")
+    rig.add(to="user@example.com")
+    rig.run()
+    assert "550 5.1.1 User unknown" in rig.queue.find("user@example.com")[0].detail
 
 
 def test_emails_in_every_state_are_listed_newest_first(rig):

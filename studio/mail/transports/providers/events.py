@@ -29,10 +29,19 @@ _IS_HARD: dict[str, Callable[[Any], object]] = {
     "Resend": lambda event: event["data"]["bounce"]["type"] == "Permanent",
     "SendGrid": lambda event: event.get("type", "bounce") == "bounce",
     "SparkPost": lambda event: str(event["msys"]["message_event"]["bounce_class"]) in ("10", "30"),
-    "Unisender Go": lambda event: True,
+    "Unisender Go": lambda event: re.search(
+        "^$|user_unknown|inactive|discarded|unreachable",
+        event.get("delivery_info", {}).get("delivery_status", ""),
+    ),
 }
-#: RFC 3463: there is no such mailbox or domain, or it has moved or is disabled.
-_NO_SUCH_ADDRESS = re.compile(r"\b5\.(?:1\.(?:[1236]|10)|2\.1)\b")
+#: Whether a server's words blame the address. The first that matches decides. The codes are those
+#: of RFC 3463, and must not be part of an IP address.
+_BLAMES_ADDRESS = [
+    (False, r"sender (address )?(rejected|unknown|verif)|receiving mail"),
+    (True, r"(?<![\d.])5\.(1\.([1236]|10)|2\.1)\b|(no such|unknown) user|user unknown"),
+    (False, r"(?<![\d.])5\.(1\.[78]|2\.[23]|3\.4|[67]\.\d+)\b"),
+    (False, r"\bspam\b|(block|black) ?list|over quota|quota exceeded|box (is )?full"),
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +71,17 @@ def from_anymail(event: Any, provider: str) -> ProviderEvent | None:
     if provider == "Postmark" and raw.get("Type") == "SpamNotification":
         # A filter blocked the message. The recipient has not complained.
         kind = "bounced"
-    if kind is None:
+    # Postmark reports a hard bounce again, without its words, once it has suppressed the address.
+    if kind is None or (kind == "bounced" and raw.get("RecordType") == "SubscriptionChange"):
         return None
+    words = one_line(str(event.mta_response or event.description or ""))
+    words = masked(words, str(event.recipient or ""))
     return ProviderEvent(
         kind,
         None if _names_several(raw, provider) else event.recipient,
         _references(event, provider),
-        is_hard=event.event_type in ("bounced", "failed") and _is_hard(event, provider),
-        words=masked(one_line(str(event.mta_response or event.description or ""))),
+        is_hard=event.event_type in ("bounced", "failed") and _is_hard(raw, provider, words),
+        words=words,
         at=event.timestamp and event.timestamp.timestamp(),
         names_first_recipient=provider == "Resend",
     )
@@ -97,8 +109,12 @@ def _names_several(raw: Any, provider: str) -> bool:
     )
 
 
-def _is_hard(event: Any, provider: str) -> bool:
+def _is_hard(raw: Any, provider: str, words: str) -> bool:
+    blamed = next(
+        (blames for blames, text in _BLAMES_ADDRESS if re.search(text, words, re.I)), None
+    )
     try:
-        return bool(_IS_HARD[provider](event.esp_event))
+        # Several providers call any permanent refusal hard, even that of a spam filter.
+        return bool(_IS_HARD[provider](raw)) and blamed is not False
     except (KeyError, TypeError):
-        return bool(_NO_SUCH_ADDRESS.search(event.mta_response or ""))
+        return bool(blamed)
