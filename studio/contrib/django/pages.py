@@ -22,10 +22,16 @@ def recipient_pages(**options: Any) -> Callable[..., HttpResponse]:
     @csrf_exempt
     @login_not_required
     def view(request: HttpRequest, path: str) -> HttpResponse:
+        # Django keeps no multipart body once a middleware has read its fields.
+        if request.content_type == "multipart/form-data":
+            body, kind = request.POST.urlencode().encode(), "application/x-www-form-urlencoded"
+        else:
+            body, kind = request.body, request.META.get("CONTENT_TYPE", "")
         environ = request.META | {
             "PATH_INFO": request.path_info.encode().decode("latin-1"),
-            "CONTENT_LENGTH": str(len(request.body)),
-            "wsgi.input": BytesIO(request.body),
+            "CONTENT_LENGTH": str(len(body)),
+            "CONTENT_TYPE": kind,
+            "wsgi.input": BytesIO(body),
             "wsgi.url_scheme": request.scheme,
         }
         answer = Response.from_app(app(mail_queue()), environ)

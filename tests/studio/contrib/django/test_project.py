@@ -251,6 +251,7 @@ from studio.contrib.django import mail_queue
 queue = mail_queue()
 mail.send_mail("Hi", "Hi", None, ["ada@shop.test"])
 link = queue.links.unsubscribe_url("ada@shop.test", "news").removeprefix("https://shop.test")
+mail.reads_the_form = lambda get: lambda request: (request.POST, get(request))[1]
 client = Client(enforce_csrf_checks=True)
 page = client.get(link + "。", headers={"Accept-Language": "de"})
 assert "Abmelden" in page.content.decode() and page["Referrer-Policy"] == "no-referrer"
@@ -267,7 +268,8 @@ for login, status in ("YTpj", 401), ("YTpi", 200):
 """
     project.shell(
         IMPORTS + checks,
-        "MIDDLEWARE += ['django.middleware.csrf.CsrfViewMiddleware']",
+        "MIDDLEWARE += ['django.middleware.csrf.CsrfViewMiddleware',"
+        " 'django.core.mail.reads_the_form']",
         MAILSTUDIO_ID_SECRET="long",
         MAILSTUDIO_PAGES_URL="https://shop.test/mail",
         MAILSTUDIO_WEBHOOK_SECRET="a:b",
