@@ -139,6 +139,13 @@ def mailjet(is_hard):
     )
 
 
+def post(webhook, **headers):
+    module, name, event = webhook
+    view = getattr(import_module(f"anymail.webhooks.{module}"), f"{name}TrackingWebhookView")
+    request = RequestFactory().post("/", json.dumps(event), "application/json", headers=headers)
+    return view.as_view()(request)
+
+
 def brevo(event):
     return "brevo", "Brevo", {"event": event, "email": "ada@x.test"}
 
@@ -160,9 +167,15 @@ def brevo(event):
     ],
 )
 def test_only_a_hard_bounce_or_a_complaint_suppresses_an_address(sent, webhook, is_suppressed):
-    module, name, event = webhook
-    view = getattr(import_module(f"anymail.webhooks.{module}"), f"{name}TrackingWebhookView")
-    request = RequestFactory().post("/", json.dumps(event), "application/json")
-    assert view.as_view()(request).status_code == 200
+    with override_settings(ANYMAIL={"WEBHOOK_SECRET": "a:b"}):
+        assert post(webhook, Authorization="Basic YTpi").status_code == 200
     QueueBackend().send_messages([EmailMessage("Hi", "x", to=["ada@x.test"])])
     assert len(sent()) == (0 if is_suppressed else 1)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_webhook_with_no_secret_changes_nothing(sent, caplog):
+    assert post(postmark("Bounce", "HardBounce")).status_code == 200
+    QueueBackend().send_messages([EmailMessage("Hi", "x", to=["ada@x.test"])])
+    assert len(sent()) == 1
+    assert "WEBHOOK_SECRET" in caplog.text
