@@ -144,9 +144,10 @@ def support_of(row: Any) -> dict[str, Any]:
     limited: dict[str, list[str]] = {}
     for client, result in results.items():
         notes = [(row["notes_by_num"] or {}).get(n, "") for n in re.findall(r"#(\d+)", result)]
-        if result[0] == "n" or (
-            client == "gmail.no-styles" and any(map(OTHER_ACCOUNTS.search, notes))
-        ):
+        if client != "gmail.no-styles":
+            notes = [note for note in notes if not OTHER_ACCOUNTS.search(note)]
+        # A note that names some values leaves the others working.
+        if result[0] == "n" or any(OTHER_ACCOUNTS.search(n) and not rule_in(n) for n in notes):
             lacking.append(client)
         elif result[0] == "a":
             for note in filter(rule_in, notes):
