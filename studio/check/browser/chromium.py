@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from renderers import RenderedEmail
 from renderers.plugins import import_extra
-from studio.display.document import INVERSION_MATRIX, Display
+from studio.display.document import INVERSION_MATRIX, Display, with_head
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page, Route
@@ -37,6 +37,8 @@ _WINDOWS_HOMES = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
 _HEIGHT = 400
 #: Emails are shown at an address, since the canvas of about:blank turns dark whatever they declare.
 _ADDRESS = "http://email.invalid/"
+#: A remote image is not fetched, and would otherwise take only the room of its alt text.
+_IMAGES_KEEP_THEIR_SIZE = "<style>:where(img[width]:not([hidden])){display:inline-block}</style>"
 
 
 class BrowserError(Exception):
@@ -85,7 +87,8 @@ class EmailBrowser:
 
     def measure(self, email: RenderedEmail, width: int, scheme: Scheme, script: str) -> Any:
         """What `script`, a JavaScript function, returns when it is run on the email."""
-        with self._showing(Display(scheme=None).document(email), width, scheme) as page:
+        document = with_head(Display(scheme=None).document(email), _IMAGES_KEEP_THEIR_SIZE)
+        with self._showing(document, width, scheme) as page:
             return page.evaluate(script)
 
     @contextmanager

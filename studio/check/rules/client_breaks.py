@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from renderers.location import Location
 from studio.check.browser.screen import Lettering, Screen
@@ -52,11 +53,8 @@ def _breaks(screen: Screen, client: Client) -> Iterator[_Break]:
     readable = {each.key for each in meant if each.is_shown and not _is_below(each, _READABLE)}
     for each in seen:
         if each.key in readable and _is_below(each, _UNREADABLE):
-            yield (
-                "unreadable",
-                each.element,
-                f"{_named(each)} is {each.colour} on {each.background}",
-            )
+            colours = f"{each.colour} on {each.background}"
+            yield "unreadable", each.element, f"{_named(each)} is {colours}"
 
     # What a reader can unfold is meant to show where there is no way to.
     hidden = {each.key for each in meant if not each.is_shown and not each.is_toggled}
@@ -66,18 +64,22 @@ def _breaks(screen: Screen, client: Client) -> Iterator[_Break]:
         if each.key in hidden and each.text in extra and not _is_below(each, _UNREADABLE):
             yield "shows", each.element, f"{_named(each)} is meant to be hidden, and shows"
 
-    # Words that only this client has are taken to stand in for those that it is not shown.
-    if not extra.keys() - {each.text for each in meant}:
-        missing = (_shown(on_phone) & _shown(on_desktop)).keys() - _shown(seen).keys()
-        words = " ".join(each.text for each in seen)
-        for each in meant:
-            if each.text in missing and not each.is_image and each.text not in words:
-                yield "lost", each.element, f"{_named(each)} is lost"
-                break
+    always, words = _shown(on_phone) & _shown(on_desktop), " ".join(each.text for each in seen)
+    for each in _dropped([each for each in meant if each.is_shown], seen):
+        if each.text in always and not each.is_image and each.text not in words:
+            yield "lost", each.element, f"{_named(each)} is lost"
+            break
 
     if overflow and not screen.overflow_of(screen.numbered, width):
         problem = f"the email is {overflow.width} px wide in a {width} px window"
         yield "overflows", overflow.number, problem + cause_of(overflow)
+
+
+def _dropped(meant: list[Lettering], seen: list[Lettering]) -> Iterator[Lettering]:
+    """What has gone with nothing in its place, such as other words that only this client has."""
+    matcher = SequenceMatcher(None, [each.key for each in meant], [each.key for each in seen])
+    for change, start, end, *_ in matcher.get_opcodes():
+        yield from meant[start:end] if change == "delete" else ()
 
 
 def _shown(lettering: list[Lettering]) -> Counter[str]:

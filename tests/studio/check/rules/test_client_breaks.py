@@ -34,6 +34,7 @@ def breaks(email_browser):
         ('<p style="visibility:hidden">Hi</p>', "in Gmail, Outlook for Windows, 'Hi' is meant"),
         (f'<img style="display:none" src="{PICTURE}" alt="Dark">', "the image 'Dark' is meant"),
         (FOR_OTHERS, "in Outlook for Windows, 'Pay now' is lost"),
+        (f"{FOR_OTHERS}<p>Or</p><!--[if mso]><p>Elsewhere</p><![endif]-->", "'Pay now' is lost"),
         ('<svg><text y="20">Total</text></svg>', "'Total' is lost"),
         (f'<img src="{PICTURE}" alt="A" width="1200" style="max-width:100%">', "fixed width 1200"),
     ],
@@ -55,6 +56,12 @@ def test_a_break_names_its_client_and_its_line(breaks, body, message):
 )
 def test_a_fallback_keeps_it_quiet(breaks, body):
     assert breaks(checker_of(email(body))) == []
+
+
+def test_a_remote_image_keeps_its_width_under_a_doctype(breaks):
+    image = f'<img src="{PICTURE}" alt="A" width="1200" style="max-width:100%">'
+    [finding] = breaks(checker_of({"a.html": f"<!doctype html>{image}", "a.json": "{}"}))
+    assert "fixed width 1200" in finding.message
 
 
 def test_only_the_chosen_clients_count(breaks):
