@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from renderers.location import Location
+from renderers.location import Location, line_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,10 @@ class Origin(Location):
     code: str = ""
     #: The includes, blocks and calls that led there, the innermost first.
     calls: tuple["Origin", ...] = ()
+
+
+def origin_at(file: str, text: str, offset: int) -> Origin:
+    return Origin(file, line_at(text, offset), offset - text.rfind("\n", 0, offset))
 
 
 @dataclass(frozen=True, slots=True)

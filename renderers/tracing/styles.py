@@ -19,7 +19,7 @@ from renderers.inlining.style_elements import read_style_element
 from renderers.markup.css import Node, parse_blocks, read_declaration, split_list
 from renderers.markup.tokens import Audience, Token, tokenise
 from renderers.pipeline.templates import EmailTemplates
-from renderers.tracing.origins import Origin, Style, StyleRule
+from renderers.tracing.origins import Origin, Style, StyleRule, origin_at
 from renderers.tracing.output import Output
 
 _LOCAL_SHEET = re.compile(r"""(?:\A|["'(=])/?([\w.][^\s"'():=]*\.css)\b""", re.I)
@@ -70,15 +70,12 @@ def _origin_in(output: Output, start: int, offset: int) -> Origin | None:
 
 def _of_file(reference: str, importer: _Sheet) -> Iterator[StyleRule]:
     templates, importers = importer.templates, importer.files
-
-    def locate(at: int) -> Origin:
-        return Origin(file, css.count("\n", 0, at) + 1, at - css.rfind("\n", 0, at))
-
     with suppress(TemplateError):
         if name := _LOCAL_SHEET.search(reference):
             file = templates.find_asset(name[1], importers[-1] if importers else None)
             if file not in importers:
                 css = templates.reader.text(file)
+                locate = partial(origin_at, file, css)
                 sheet = replace(importer, locate=locate, files=(*importers, file))
                 yield from _rules(parse_blocks(css), sheet)
 

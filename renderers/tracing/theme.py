@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING
 
 from renderers.files.names import CONFIG_FILE
 from renderers.files.reader import Reader
-from renderers.tracing.origins import Origin
+from renderers.tracing.origins import Origin, origin_at
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
+_CELLS = (("td", "masthead"), ("td", "footer"))
+
 
 def origin_in_config(node: "LexborNode", reader: Reader) -> Origin | None:
     cell: LexborNode | None = node
-    while cell and (cell.tag, cell.attributes.get("class")) not in (
-        ("td", "masthead"),
-        ("td", "footer"),
-    ):
+    while cell and (cell.tag, cell.attributes.get("class")) not in _CELLS:
         cell = cell.parent
     file = next((n.file for n in reader.listing("").files if n.file.lower() == CONFIG_FILE), None)
     if not cell or not file:
@@ -24,11 +23,8 @@ def origin_in_config(node: "LexborNode", reader: Reader) -> Origin | None:
     text = reader.text(file)
     is_footer = cell.attributes["class"] == "footer"
     key = "footer" if is_footer else "logo" if cell.css_first("img") else "name"
-    if not (
-        found := re.search(
-            rf"""^[ \t\[]*markdown\b.*?(?:^[ \t]*|[.{{,] *)({key}) *=""", text, re.M | re.S
-        )
-    ):
+    setting = rf"^[ \t\[]*markdown\b.*?(?:^[ \t]*|[.{{,] *)({key}) *="
+    if not (found := re.search(setting, text, re.M | re.S)):
         return None
     at = cursor = found.start(1)
     # A footer may have several lines, in which its words keep their order.
@@ -40,9 +36,5 @@ def origin_in_config(node: "LexborNode", reader: Reader) -> Origin | None:
             if (place := text.find(word, max(cursor, found.end()))) >= 0:
                 at, cursor = place, place + len(word)
                 if is_reached:
-                    return _origin(file, text, at)
-    return _origin(file, text, at)
-
-
-def _origin(file: str, text: str, at: int) -> Origin:
-    return Origin(file, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at))
+                    return origin_at(file, text, at)
+    return origin_at(file, text, at)

@@ -52,7 +52,7 @@ def _as_left_by(client: "Client", email: RenderedEmail) -> RenderedEmail:
     if email.html is None:
         return email
     html, removals = simulate(email.html, client, email.images)
-    counts = Counter(removal.title for removal in removals).items()
+    counts = Counter(removal.feature.title for removal in removals).items()
     listed = ", ".join(f"{title} ({count})" for title, count in counts)
     note(f"taken out for {client.title}: {listed or 'nothing'}")
     return replace(email, html=html)

@@ -62,7 +62,8 @@ def command(
     fixture: str | None,
 ) -> None:
     """Save PNGs of the named emails in DIR, or of all, per width and colour scheme."""
-    chosen = [name.lower() for name in clients if name != "all" and client_named(name)]
+    clients = tuple(map(str.lower, clients))
+    chosen = [name for name in clients if name != "all" and client_named(name)]
     chosen += [client.name for client in MENU if "all" in clients]
     workspace = Workspace(project)
     renderer, previews = workspace.renderer(), Previews(workspace)

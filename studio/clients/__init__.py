@@ -1,10 +1,10 @@
 """An email as a mail client will leave it: the same HTML, without what that client drops."""
 
 from studio.clients.caniemail import Client, find_client
-from studio.clients.removals import Removal, origin_of
+from studio.clients.removals import Removal, origins_of
 from studio.clients.simulation import Simulation, simulate
 
-__all__ = ["MENU", "Client", "Removal", "Simulation", "find_client", "origin_of", "simulate"]
+__all__ = ["MENU", "Client", "Removal", "Simulation", "find_client", "origins_of", "simulate"]
 
 _IN_MENU = "gmail gmail.no-styles outlook.windows outlook.outlook-com apple-mail yahoo"
 #: The clients that the preview offers.

@@ -20,10 +20,10 @@ _TITLES = {
 class Feature(NamedTuple):
     """A row of Can I email, under one of the names by which an email can use it."""
 
-    slug: str
     title: str
+    slug: str = ""
     #: The date of its last test.
-    tested: str
+    tested: str = ""
 
 
 class Use(NamedTuple):
@@ -117,7 +117,7 @@ def _table() -> Any:
 @cache
 def _features() -> dict[str, Feature]:
     rows = _table()["features"].items()
-    return {name: Feature(slug, name, row["tested"]) for slug, row in rows for name in row["names"]}
+    return {name: Feature(name, slug, row["tested"]) for slug, row in rows for name in row["names"]}
 
 
 @cache

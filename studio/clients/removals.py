@@ -1,21 +1,19 @@
-"""What was taken out of an email for a client, and the line that wrote it."""
+"""What was taken out of an email for a client, and the lines that wrote it."""
 
 from dataclasses import dataclass
 
 from renderers.inspection import Element, Origin, SourceMap, Style
-from renderers.markup.attributes import read_attributes
-from renderers.markup.css import read_declarations, split_list
-from renderers.markup.tokens import tokenise
+from renderers.markup.css import split_list
+from studio.clients import uses
+from studio.clients.caniemail import Feature
 
 
 @dataclass(frozen=True, slots=True)
 class Removal:
     """One thing that a client drops."""
 
-    title: str
-    #: Its slug at caniemail.com, and the date of its test there. Empty for a client's own habits.
-    feature: str
-    tested: str
+    #: For a client's own habits, which Can I email does not test, it has only a title.
+    feature: Feature
     #: Its offset in the HTML that was given.
     start: int
     #: The number that `number_elements` gives its element, or else the last one before it.
@@ -24,43 +22,42 @@ class Removal:
     property: str = ""
     #: In a stylesheet: the selector or the at-rule.
     rule: str = ""
-    #: The tag, if its element has no number.
+    #: The text to find its tag by, if its element has no number.
     tag: str = ""
 
 
-def origin_of(removal: Removal, source_map: SourceMap) -> Origin | None:
-    """None for CSS that no template wrote, such as MJML's own."""
+def origins_of(removal: Removal, source_map: SourceMap) -> list[Origin]:
+    """Several for a rule that is repeated, and none for what no template wrote, as MJML's CSS."""
     if removal.rule:
-        return origin_in_stylesheet(source_map, removal.rule, removal.property)
-    if removal.tag and (origin := source_map.html.find(removal.tag, 0)):
-        return origin
+        return origins_in_stylesheet(source_map, removal.rule, removal.property)
+    if removal.tag:
+        earlier = (source_map.email.html or "").count(removal.tag, 0, removal.start)
+        if origin := source_map.html.find(removal.tag, earlier):
+            return [origin]
     element = source_map.element(removal.element)
-    styles = inlined_styles(element, removal.property)
-    return styles[-1].origin if styles else element.origin
+    origin = (declaration_of(element, removal.property, removal.feature) or element).origin
+    return [origin] if origin else []
 
 
-def inlined_styles(element: Element, name: str) -> list[Style]:
-    """The declarations of a property in the element's rules, unless its own `style` has one."""
-    if sets_itself(element, name):
-        return []
-    return [style for rule in element.rules for style in rule.styles if style.name == name]
+def declaration_of(element: Element, name: str, feature: Feature) -> Style | None:
+    """Of those written for a property of the element, the strongest that uses `feature`."""
+
+    def rank(style: Style) -> tuple[bool, bool]:
+        value = style.value.removesuffix(" !important")
+        return feature in uses.in_declaration(name, value), not style.overridden
+
+    styles = [style for rule in element.rules + element.own_rules for style in rule.styles]
+    return max((style for style in reversed(styles) if style.name == name), key=rank, default=None)
 
 
-def sets_itself(element: Element, name: str) -> bool:
-    tag = tokenise.at(element.written, 0)
-    style = read_attributes(tag.attributes).get("style", "") if tag else ""
-    return any(each.key == name for each in read_declarations(style))
-
-
-def origin_in_stylesheet(source_map: SourceMap, selector: str, name: str) -> Origin | None:
-    """Where a rule that stays in `<style>` is written, or with a `name` its declaration."""
+def origins_in_stylesheet(source_map: SourceMap, selector: str, name: str) -> list[Origin]:
+    """Where the rules that stay in `<style>` are written, or with a `name` their declarations."""
     wanted = _selectors(selector)
     rules = [rule for rule in source_map.all_rules if wanted & _selectors(rule.selector)]
-    for rule in sorted(rules, key=lambda rule: rule in source_map.rules):
-        origins = [style.origin for style in rule.styles if style.name == name]
-        if origins or not name:
-            return origins[-1] if origins else rule.origin
-    return None
+    rules = [rule for rule in rules if not name or any(s.name == name for s in rule.styles)]
+    rules = [rule for rule in rules if rule not in source_map.rules] or rules
+    styles = [style for rule in rules for style in rule.styles if style.name == name]
+    return [each.origin for each in styles or rules if each.origin]
 
 
 def _selectors(text: str) -> set[str]:

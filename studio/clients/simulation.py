@@ -23,7 +23,7 @@ from renderers.markup.tokens import (
 from studio.clients import outlook, uses
 from studio.clients.caniemail import Client, Feature, Use
 from studio.clients.removals import Removal
-from studio.clients.styles import StyleFilter, removal
+from studio.clients.styles import StyleFilter
 
 #: These go with all that they hold. Of any other element, the content stays.
 _GO_WHOLE = frozenset({"svg", "select", "xml"})
@@ -33,10 +33,10 @@ _CLIP_NOTICE = (
     '<p style="margin:16px;font:13px Arial,sans-serif;color:#222;background:#fff">'
     "[Message clipped] <u>View entire message</u></p>"
 )
-_CLIPPED = Feature("", f"everything after {GMAIL_CLIP_BYTES // 1024} KB", "")
-_OVER_STYLE_LIMIT = Feature("", f"<style> after {GMAIL_STYLE_BYTES // 1024} KB", "")
-_FOR_OTHERS = Feature("", "content for other clients", "")
-_VML = Feature("", "VML, of which only the place and the words are shown", "")
+_CLIPPED = Feature(f"everything after {GMAIL_CLIP_BYTES // 1024} KB")
+_OVER_STYLE_LIMIT = Feature(f"<style> after {GMAIL_STYLE_BYTES // 1024} KB")
+_FOR_OTHERS = Feature("content for other clients")
+_VML = Feature("VML, of which only the place and the words are shown")
 
 
 class Simulation(NamedTuple):
@@ -85,7 +85,7 @@ class _Simulator:
             done = last.end
             open_tables += (token.name == "table") * (1 if token.kind is Kind.START_TAG else -1)
         if cut < len(self.html):
-            self.removals.append(replace(removal(_CLIPPED, cut), element=self.element))
+            self.removals.append(Removal(_CLIPPED, cut, self.element))
             edits.append((max(cut, done), len(self.html), "</table>" * open_tables + _CLIP_NOTICE))
         return Simulation(replace_spans(self.html, edits), tuple(self.removals))
 
@@ -112,20 +112,20 @@ class _Simulator:
         if token.kind is not Kind.CONDITION or outlook.holds(token.text):
             return token, ""
         if token.audience is not Audience.OUTLOOK:
-            self._note(token, removal(_FOR_OTHERS, token.start))
+            self._note(token, Removal(_FOR_OTHERS, token.start))
         return self._last_of(index), ""
 
     def _start_tag(self, index: int, tag: Token) -> tuple[Token, str]:
         name, attributes = tag.name, read_attributes(tag.attributes)
         self.in_body = self.in_body or name == "body"
         if self.client.is_word and name in outlook.SHAPES:
-            self._note(tag, removal(_VML, tag.start))
+            self._note(tag, Removal(_VML, tag.start))
             fills = (t for t in self.tokens[index + 1 : index + 3] if t.name == "v:fill")
             fill = read_attributes(next(fills, tag).attributes)
             return tag, self._replaced(tag, outlook.placeholder(attributes, fill), "</div>")
         lost = self._lost(tag, attributes)
         if lost:
-            self._note(tag, removal(lost, tag.start))
+            self._note(tag, Removal(lost, tag.start))
         if lost or (self.client.is_word and (":" in name or name == "xml")):
             if name in _GO_WHOLE and not is_self_closed(tag):
                 return self._last_of(index), ""
@@ -164,7 +164,7 @@ class _Simulator:
                 lost = lost or self.styles.lost_image(value)
             if lost:
                 changes[name] = None
-                self._note(tag, removal(lost, tag.start))
+                self._note(tag, Removal(lost, tag.start))
         if style := attributes.get("style"):
             holds_table = "none" in style and any(t.name == "table" for t in self._near(index))
             kept, removals = self.style_attribute(style, Use("", tag.name, holds_table))
@@ -183,7 +183,9 @@ class _Simulator:
         return start_tag
 
     def _note(self, token: Token, *removals: Removal) -> None:
-        tag = "" if token.start in self.numbers else token.text
+        # VML's attributes often hold values, so a template does not spell its whole tag.
+        tag = token.opening if ":" in token.name else token.text
+        tag = "" if token.start in self.numbers else tag
         self.removals += (replace(each, element=self.element, tag=tag) for each in removals)
 
     def _near(self, index: int) -> Iterable[Token]:

@@ -18,13 +18,9 @@ from studio.clients.removals import Removal
 #: The start and end of some CSS, and what takes its place.
 _Edit = tuple[int, int, str]
 
-_MSO_HIDE = Feature("", "mso-hide", "")
+_MSO_HIDE = Feature("mso-hide")
 #: Rules inside more than this many others are left as they are.
 _DEEPEST = 20
-
-
-def removal(feature: Feature, start: int, **where: str) -> Removal:
-    return Removal(feature.title, feature.slug, feature.tested, start, -1, **where)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +56,7 @@ class StyleFilter:
             features = features_named(["CSS nesting"] if selector else [])
             features += uses.in_at_rule(head) if head.startswith("@") else []
             if lost := self.client.lost(features, Use(" ".join((*outer, head)))):
-                removals.append(removal(lost, node.start, rule=head))
+                removals.append(Removal(lost, node.start, rule=head))
                 yield node.start, node.end, ""
             elif head.startswith("@"):
                 if head.lower().startswith(("@media", "@supports", "@layer", "@container")):
@@ -75,7 +71,7 @@ class StyleFilter:
         kept, selectors = [], split_list(node.head)
         for selector in selectors:
             if lost := self.client.lost(uses.in_selector(selector), Use(selector)):
-                removals.append(removal(lost, node.start, rule=selector))
+                removals.append(Removal(lost, node.start, rule=selector))
             else:
                 kept.append(selector)
         return node.head if kept == selectors else ", ".join(kept)
@@ -88,7 +84,7 @@ class StyleFilter:
             return None
         lost, replacement = self._outcome(declaration, element._replace(text=declaration.value))
         if lost:
-            removals.append(removal(lost, node.start, property=declaration.key, rule=selector))
+            removals.append(Removal(lost, node.start, property=declaration.key, rule=selector))
         return (node.start, node.end, replacement) if lost or replacement else None
 
     def _outcome(self, declaration: Declaration, use: Use) -> tuple[Feature | None, str]:

@@ -15,7 +15,7 @@ from studio.check.rules.rule import Fault, rule
 from studio.check.scopes import View
 from studio.clients import uses
 from studio.clients.caniemail import Feature, clients_without
-from studio.clients.removals import inlined_styles, origin_in_stylesheet, sets_itself
+from studio.clients.removals import declaration_of, origins_in_stylesheet
 
 #: A client that lacks these properties loses only polish, whatever their values hold.
 _POLISH = re.compile(
@@ -107,22 +107,20 @@ def _in_attribute(view: View, tag: Tag, html: str) -> Iterator[Fault]:
         if feature.slug == "css-visibility" and _EMPTY.match(html, tag.start + len(tag.text)):
             continue
         element = view.source_map.element(int(tag.attributes.get(NUMBER_ATTRIBUTE, -1)))
-        if styles := inlined_styles(element, name):
-            telling = [each for each in styles if _essential_in(name, each.value)]
-            origin = (telling or styles)[-1].origin
-        elif sets_itself(element, name) or not view.trace.mjml:
-            origin = element.origin
-        else:  # MJML has written it, with a fallback of its own.
-            continue
-        yield _fault(message, Location.of(origin), feature)
+        written = declaration_of(element, name, feature)
+        # Otherwise MJML has written it, with a fallback of its own.
+        if written or not view.trace.mjml:
+            yield _fault(message, Location.of((written or element).origin), feature)
 
 
 def _in_stylesheet(view: View, tag: Tag, kept: Collection[tuple[Feature, str]]) -> Iterator[Fault]:
     for block, feature, name in _risky_rules(tag.content):
         message = (feature, name) in kept and _unsupported(view, feature, tag)
         if message and _applies(view, block, feature):
-            origin = origin_in_stylesheet(view.source_map, block.selector, name)
-            yield _fault(message, Location.of(origin) if origin else view.spot_of(tag), feature)
+            origins = origins_in_stylesheet(view.source_map, block.selector, name)
+            yield _fault(
+                message, Location.of(origins[0]) if origins else view.spot_of(tag), feature
+            )
 
 
 @lru_cache(maxsize=64)

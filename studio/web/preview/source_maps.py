@@ -1,9 +1,9 @@
 """Where the parts of a preview came from."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeVar
 
@@ -13,7 +13,8 @@ from renderers import TemplateError
 from renderers.cache import Cache
 from renderers.inspection import NUMBER_ATTRIBUTE, Element, Origin, SourceMap, number_elements
 from studio.check import Finding
-from studio.clients import Client, Removal, origin_of, simulate
+from studio.clients import Client, origins_of, simulate
+from studio.clients.caniemail import Feature
 from studio.web.preview.fixtures import Edit
 from studio.web.preview.rendering import Previews, detached
 from studio.web.reloading.change_feed import ChangeFeed
@@ -34,14 +35,13 @@ class Inspected:
     word_origin: Origin | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Removed:
-    """All that a client drops of one kind."""
+    """All that a client drops of one feature."""
 
-    first: Removal
-    count: int
-    #: One for each line, in the order of the email.
-    origins: list[Origin]
+    count: int = 0
+    #: Each file and line, in the order of the email.
+    lines: dict[tuple[str, int], None] = field(default_factory=dict)
 
 
 class SourceMaps:
@@ -94,17 +94,13 @@ def elements_of(source_map: SourceMap, findings: Iterable[Finding]) -> dict[Find
     }
 
 
-def removed_for(source_map: SourceMap, clients: Iterable[Client]) -> dict[Client, list[Removed]]:
-    return {client: list(_removed(source_map, client)) for client in clients}
-
-
-def _removed(source_map: SourceMap, client: Client) -> Iterator[Removed]:
-    kinds: dict[str, list[Removal]] = {}
+def removed_for(source_map: SourceMap, client: Client) -> dict[Feature, Removed]:
+    removed: dict[Feature, Removed] = {}
     for removal in simulate(source_map.email.html or "", client, source_map.email.images).removals:
-        kinds.setdefault(removal.title, []).append(removal)
-    for alike in kinds.values():
-        origins = filter(None, (origin_of(removal, source_map) for removal in alike))
-        yield Removed(alike[0], len(alike), [*{(at.file, at.line): at for at in origins}.values()])
+        alike = removed.setdefault(removal.feature, Removed())
+        alike.count += 1
+        alike.lines |= {(at.file, at.line): None for at in origins_of(removal, source_map)}
+    return removed
 
 
 @lru_cache(maxsize=1)

@@ -126,7 +126,8 @@ def element(name: str) -> str:
 def removed(name: str) -> str:
     studio, view = current_studio(), View.from_query(name, request.args)
     studio.index.defer_checks()
-    found = studio.source_maps.ask(view, unsaved_edits(), removed_for, view.clients)
+    edits = unsaved_edits()
+    found = {each: studio.source_maps.ask(view, edits, removed_for, each) for each in view.clients}
     return render_template("panels/removed.html", removed=found, view=view)
 
 

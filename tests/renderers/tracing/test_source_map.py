@@ -208,7 +208,7 @@ def test_each_element_of_the_examples_is_written_where_the_map_says():
         known = ("h1",) if entry.markup == "markdown" else ("a", "img", "h1")
         assert all(each.origin for each in elements if each.tag in known), entry.name
         for each in elements:
-            if (at := each.origin) and not at.code and not at.file.endswith(".md"):
+            if (at := each.origin) and not at.code and not at.file.endswith((".md", ".toml")):
                 line = renderer.reader().text(at.file).split("\n")[at.line - 1]
                 assert f"<{each.tag}" in line or "<mj-" in line, (entry.name, each)
 

@@ -4,7 +4,7 @@ import pytest
 
 from renderers.inspection import number_elements
 from renderers.markup.gmail import GMAIL_CLIP_BYTES
-from studio.clients import MENU, find_client, origin_of, simulate
+from studio.clients import MENU, find_client, origins_of, simulate
 from studio.clients.outlook import holds
 from tests.support.corpus import ROWS, context_of, renderer_for
 from tests.support.folders import in_memory
@@ -15,7 +15,7 @@ def left(client, html):
 
 
 def titles(client, html):
-    return [each.title for each in simulate(html, find_client(client)).removals]
+    return [each.feature.title for each in simulate(html, find_client(client)).removals]
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,8 @@ def titles(client, html):
         ("gmail", "td", "mso-hide:all;border-radius:4px", "mso-hide:all;border-radius:4px"),
         ("gmail", "p", "margin:0 -4px;margin-top:4px;position:absolute", "margin-top:4px;"),
         ("gmail", "p", "background-image:url(a.svg);color:var(--a)", ""),
+        ("gmail.no-styles", "a", "display:block;display:contents", "display:block;"),
+        ("gmail.ios", "a", "display:contents", "display:contents"),
         ("yahoo", "p", "position:relative;position:fixed", "position:relative;"),
         ("apple-mail", "p", "display:grid;gap:1rem", "display:grid;gap:1rem"),
     ],
@@ -93,7 +95,7 @@ def test_elements_attributes_and_images_go(client, html, kept):
 def test_an_embedded_image_is_judged_by_its_file():
     email = in_memory({"t.html": '<img src="a.svg">', "a.svg": b"x"}).render("t")
     [removal] = simulate(email.html, find_client("gmail"), email.images).removals
-    assert (removal.feature, removal.tested) == ("image-svg", "2023-01-15")
+    assert (removal.feature.slug, removal.feature.tested) == ("image-svg", "2023-01-15")
 
 
 @pytest.mark.parametrize(
@@ -151,7 +153,7 @@ def test_each_removal_names_the_line_that_wrote_it():
     }
     source_map = in_memory(files).source_map("t")
     removals = simulate(source_map.email.html, find_client("gmail")).removals
-    origins = [(each.title, origin_of(each, source_map)) for each in removals]
+    origins = [(each.feature.title, *origins_of(each, source_map)) for each in removals]
     assert [(title, at.file, at.line) for title, at in origins] == [
         ("left", "s.css", 5),
         ("@media (prefers-color-scheme)", "s.css", 6),
@@ -182,4 +184,33 @@ def test_a_rule_that_stays_is_told_from_an_inlined_one_with_its_selector():
     css = "p { top: 0 }\n@media (max-width: 9px) { p { top: 1px } }"
     source_map = in_memory({"t.html": f"<style>{css}</style><p>a</p>"}).source_map("t")
     removals = simulate(source_map.email.html, find_client("gmail")).removals
-    assert [origin_of(each, source_map).line for each in removals] == [2, 1]
+    assert [at.line for each in removals for at in origins_of(each, source_map)] == [2, 1]
+
+
+FOR_OTHERS = "<!--[if !mso]><!--><p>a</p><!--<![endif]-->"
+SHAPE = '<!--[if mso]><v:rect href="{{ url }}">a</v:rect><![endif]-->'
+
+
+@pytest.mark.parametrize(
+    ("client", "lines", "expected"),
+    [
+        ("outlook", ["<p>a</p>", FOR_OTHERS, "<p>b</p>", FOR_OTHERS], {2, 4}),
+        ("outlook", ["<p>a</p>", SHAPE, "<p>b</p>", SHAPE], {2, 4}),
+        ("gmail", ["<style>", "p{top:0!important}", "p.a{top:1px}</style><p class=a>"], {2}),
+        ("gmail", ["<style>", "p{top:0!important}</style>", '<p style="top:1px">'], {2}),
+        ("gmail", ["<style>@media screen{p{top:0}}", "@media all{p{top:1px}}</style><p>"], {1, 2}),
+    ],
+)
+def test_a_removal_is_told_from_its_like_on_another_line(client, lines, expected):
+    source_map = in_memory({"t.html.j2": "\n".join(lines)}).source_map("t", {"url": "https://a.b"})
+    removals = simulate(source_map.email.html, find_client(client)).removals
+    assert {at.line for each in removals for at in origins_of(each, source_map)} == expected
+
+
+def test_a_removal_leads_to_the_mj_attributes_that_gave_it():
+    head = '<mj-head><mj-attributes>\n<mj-section border-radius="9px" /></mj-attributes></mj-head>'
+    files = {"t.mjml": f"<mjml>{head}\n<mj-body><mj-section></mj-section></mj-body></mjml>"}
+    source_map = in_memory(files).source_map("t")
+    removals = simulate(source_map.email.html, find_client("outlook")).removals
+    rounded = [each for each in removals if each.property == "border-radius"]
+    assert {at.line for each in rounded for at in origins_of(each, source_map)} == {2}
