@@ -66,7 +66,7 @@ class _Simulator:
         self.style_bytes = 0
         #: By name, what takes the place of the end tag of each open element that was replaced.
         self.end_tags: dict[str, list[str]] = {}
-        self.style_attribute = cache(self._style_attribute)
+        self.style_attribute = cache(styles.attribute)
 
     def run(self) -> Simulation:
         cut = self._cut()
@@ -148,8 +148,7 @@ class _Simulator:
         return self.client.lost(uses.in_at_rule(query), Use(query))
 
     def _stylesheet(self, tag: Token) -> str:
-        removals: list[Removal] = []
-        css = self.styles.sheet(tag.content, removals)
+        css, removals = self.styles.sheet(tag.content)
         self._note(tag, *(replace(each, start=tag.content_start + each.start) for each in removals))
         return tag.text + css + tag.end_tag
 
@@ -166,15 +165,11 @@ class _Simulator:
                 changes[name] = None
                 self._note(tag, Removal(lost, tag.start))
         if style := attributes.get("style"):
-            holds_table = "none" in style and any(t.name == "table" for t in self._near(index))
+            holds_table = "none" in style and self._holds_table(index)
             kept, removals = self.style_attribute(style, Use("", tag.name, holds_table))
             self._note(tag, *(replace(each, start=tag.start) for each in removals))
             changes |= {"style": kept} if kept != style else {}
         return changes
-
-    def _style_attribute(self, style: str, element: Use) -> tuple[str, list[Removal]]:
-        removals: list[Removal] = []
-        return self.styles.attribute(style, element, removals), removals
 
     def _replaced(self, tag: Token, start_tag: str, end_tag: str) -> str:
         if tag.name in VOID or tag.name in RAW_TEXT or is_self_closed(tag):
@@ -188,11 +183,9 @@ class _Simulator:
         tag = "" if token.start in self.numbers else tag
         self.removals += (replace(each, element=self.element, tag=tag) for each in removals)
 
-    def _near(self, index: int) -> Iterable[Token]:
-        """The first tokens inside an element, without its end tag."""
-        name = self.tokens[index].name
-        inside = () if name in VOID else islice(self._inside(index), _LOOK_AHEAD)
-        return (token for token in inside if token.kind is Kind.START_TAG)
+    def _holds_table(self, index: int) -> bool:
+        inside = () if self.tokens[index].name in VOID else islice(self._inside(index), _LOOK_AHEAD)
+        return any(token.name == "table" and token.kind is Kind.START_TAG for token in inside)
 
     def _last_of(self, index: int) -> Token:
         return [self.tokens[index], *self._inside(index)][-1]

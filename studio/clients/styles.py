@@ -25,20 +25,21 @@ _DEEPEST = 20
 
 @dataclass(frozen=True, slots=True)
 class StyleFilter:
-    """Each method adds what it takes out to `removals`, with offsets in the CSS it is given."""
+    """Gives the CSS that is left, and the removals, with their offsets in the CSS it was given."""
 
     client: Client
     #: From the URL of each embedded image to its file.
     files: Mapping[str, str]
 
-    def attribute(self, style: str, element: Use, removals: list[Removal]) -> str:
-        """What is left of the `style` of `element`."""
+    def attribute(self, style: str, element: Use) -> tuple[str, list[Removal]]:
+        removals: list[Removal] = []
         nodes = parse_blocks(style, declarations=True)
         edits = (self._declaration(node, "", element, removals) for node in nodes)
-        return replace_spans(style, filter(None, edits))
+        return replace_spans(style, filter(None, edits)), removals
 
-    def sheet(self, css: str, removals: list[Removal]) -> str:
-        return replace_spans(css, self._rules(parse_blocks(css), (), removals))
+    def sheet(self, css: str) -> tuple[str, list[Removal]]:
+        removals: list[Removal] = []
+        return replace_spans(css, self._rules(parse_blocks(css), (), removals)), removals
 
     def lost_image(self, url: str) -> Feature | None:
         return self.client.lost(uses.in_image(self.files.get(url, url)), Use(url))

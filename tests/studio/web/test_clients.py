@@ -55,7 +55,7 @@ def test_side_by_side_each_client_has_its_own_dark_mode_and_follows_the_context(
         expect(shown(page, "p", frame).first).to_have_text("Joan")
         colour = "rgb(0, 0, 0)" if client.reads_dark_mode else "rgba(0, 0, 0, 0)"
         expect(shown(page, "body", frame)).to_have_css("background-color", colour)
-    expect(page.locator("figure").first).to_contain_text("stays light")
+    expect(page.locator("figure").first).to_contain_text("ignores dark rules")
 
 
 def test_inspect_and_screenshots_follow_the_client(visit):
