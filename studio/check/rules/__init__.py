@@ -1,4 +1,4 @@
-"""The registry. A new rule is a function in one of these modules, and a row in docs/check.md."""
+"""The registry. A new rule is a function in one of these modules, and a row in docs/rules.md."""
 
 from renderers.plugins import PluginTable
 from studio.check.rules import (

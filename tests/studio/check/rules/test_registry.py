@@ -221,7 +221,7 @@ def test_every_rule_has_its_cases():
 
 
 def test_the_docs_list_every_rule_with_its_severity():
-    docs = (REPOSITORY / "docs" / "check.md").read_text("utf-8")
+    docs = (REPOSITORY / "docs" / "rules.md").read_text("utf-8")
     rows = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", docs, re.M)
     assert sorted(rows) == sorted((rule.name, rule.severity) for rule in RULES.values())
 
