@@ -75,6 +75,7 @@ class Dispatcher:
         controls = self._read_controls(since=self._claimed_at)
         if lease.record.digest:
             digests.keep_only(lease, _cancelled_like_the_first(controls, lease), self._driver)
+            digests.check_backoff(lease.record)
             attempt.record = digests.with_own_message_id(attempt.record)
         job = attempt.job = digests.job_of(lease, keyring)
         has_unchecked_key = job.key is not None and attempt.record.fingerprint is None

@@ -15,6 +15,8 @@ from studio.worker.jobs.record import Record, State, pages
 
 #: The pause ends by itself if whoever is cancelling dies.
 PAUSE_SECONDS = 120.0
+#: The kind of the notes that say whose jobs were cancelled, and when.
+KIND = "cancelled"
 
 
 def cancel_all(driver: Driver, notes: Notes, scope: Scope) -> int:
@@ -22,6 +24,7 @@ def cancel_all(driver: Driver, notes: Notes, scope: Scope) -> int:
     name, count = os.urandom(8).hex(), 0
     pausing.pause(notes, scope, name=name, keep=PAUSE_SECONDS)
     try:
+        notes.put(KIND, name, json.dumps([scope.queue, scope.tenant, time.time()]), KEEP_TRAIL)
         time.sleep(CONTROLS_SECONDS)
         held = [_name(r) for r in driver.records(State.RUNNING) if scope.covers(r.queue, r.tenant)]
         if held:
@@ -42,6 +45,14 @@ def cancelled(record: Record) -> Record:
 def was_cancelled(controls: Mapping[str, str], record: Record) -> bool:
     lists = (text for key, text in controls.items() if key.startswith("cancel "))
     return any(json.dumps(_name(record)) in text for text in lists)
+
+
+def predates_cancel_all(notes: Notes, record: Record) -> bool:
+    """`cancel_all` passes over a job that has failed, so only a person may bring that one back."""
+    return any(
+        Scope(queue, tenant).covers(record.queue, record.tenant) and record.queued_at <= at
+        for queue, tenant, at in map(json.loads, notes.all(KIND).values())
+    )
 
 
 def _name(record: Record) -> str:

@@ -15,7 +15,9 @@ from studio.mail import DeliveryError
 from studio.mail.transports.breaker import ALL_MAIL, LONGEST_PAUSE, SUSPECTS, Outage, Streak
 from studio.worker.core.attempt import Attempt
 from studio.worker.errors import QueueError
+from studio.worker.features import cancelling, digests
 from studio.worker.features.notes import Notes
+from studio.worker.features.retrying import DIGEST_DELAY
 from studio.worker.jobs.audit import Event, log
 from studio.worker.jobs.record import Record, State
 
@@ -95,34 +97,41 @@ class JobRestorer:
 
     def __init__(self, queue: "QueueStore") -> None:
         self._driver = queue.driver
-        #: For each job in a streak: its record before the refusal, and the refusal's event.
-        self._refused = WeakKeyDictionary[Streak, list[tuple[Record, Event]]]()
+        self._notes = queue.notes
+        #: For each email in a streak: its jobs before the refusal, and the refusal's event.
+        self._refused = WeakKeyDictionary[Streak, list[tuple[list[Record], Event]]]()
         self._lock = threading.Lock()
 
     def observe(self, attempt: Attempt) -> None:
-        if not attempt.error:
+        # The attempt that opens the circuit has no error if the next transport took its email.
+        if not (attempt.error or self._refused):
             return
-        cause = attempt.error.__cause__
+        cause = attempt.error and attempt.error.__cause__
         streak = cause.streak if isinstance(cause, DeliveryError) else None
         with self._lock:
             if streak and attempt.record.state is not State.DELIVERY_UNKNOWN:
-                job = replace(attempt.lease.record, body=None), attempt.record.trail[-1]
-                self._refused.setdefault(streak, []).append(job)
+                jobs = [replace(each.record, body=None) for each in digests.members(attempt.lease)]
+                self._refused.setdefault(streak, []).append((jobs, attempt.record.trail[-1]))
             opened = [each for each in self._refused if each.opened_circuit]
-            jobs = [job for each in opened for job in self._refused.pop(each)]
-        for before, refusal in jobs:
+            emails = [email for each in opened for email in self._refused.pop(each)]
+        for (first, *others), refusal in emails:
             with suppress(QueueError):
-                self._restore(before, refusal)
+                # As in a retry, only the last is due, so that no worker takes a part of a digest.
+                for each in others:
+                    self._restore(each, refusal, DIGEST_DELAY)
+                self._restore(first, refusal, 0)
 
-    def _restore(self, before: Record, refusal: Event) -> None:
+    def _restore(self, before: Record, refusal: Event, delay: float) -> None:
         record = self._driver.get(before.id)
         if record is None or record.trail[-1] != refusal:
+            return
+        if cancelling.predates_cancel_all(self._notes, record):
             return
         why = "the server refused other mail too, so the account may be at fault"
         waiting = record.after(
             replace(refusal, kind="deferred", at=time.time(), detail=why),
             state=State.WAITING,
-            at=time.time(),
+            at=time.time() + delay,
             attempts=before.attempts,
             deferrals=before.deferrals,
             refused=before.refused,

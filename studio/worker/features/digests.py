@@ -90,6 +90,12 @@ def job_of(lease: Lease, keyring: Keyring) -> Job:
     return _merged(jobs) if jobs[0].digest else jobs[0]
 
 
+def check_backoff(record: Record) -> None:
+    """A job that joins a deferred digest brings it out early, which must not spend its attempts."""
+    if (record.attempts or record.deferrals) and (early := record.at - time.time()) > 0:
+        raise AttemptError(Code.NOT_DUE, wait=early)
+
+
 def with_own_message_id(record: Record) -> Record:
     """The record without a Message-ID that it has from a digest whose first job is not here.
 

@@ -210,6 +210,19 @@ def test_messages_that_are_still_refused_once_others_go_through_fail(rig):
         wait_for(lambda: rig.counts() == {"sent": 1, "failed": 6})
 
 
+def test_a_failed_job_is_not_brought_back_after_its_tenant_was_cancelled(rig):
+    rig.server.script = always("RCPT", "550 Computer says no")
+    with rig.running(policy=BRISK):
+        backlog(rig, 2, tenant="acme")
+        backlog(rig, 1, tenant="globex")
+        wait_for(lambda: rig.counts() == {"failed": 3})
+        rig.queue.cancel_all(tenant="acme")
+        backlog(rig, 2, tenant="acme")
+        wait_for(rig.queue.resting)
+        rig.server.script = None
+        wait_for(lambda: rig.counts() == {"failed": 2, "sent": 3})
+
+
 def test_a_sender_that_is_not_verified_waits_while_others_go_on(rig):
     backlog(rig, 10, sender="new@example.net")
     backlog(rig, 10)

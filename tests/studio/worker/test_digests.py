@@ -1,6 +1,7 @@
 """Digests, alone and where they meet retries, cancelling and broken jobs."""
 
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -9,7 +10,7 @@ from renderers import MemoryLoader, Renderer
 from studio.worker import MailQueue, State
 from tests.support.rig import ADA, BO
 from tests.support.servers import wait_for
-from tests.support.smtp import DROP, Stall
+from tests.support.smtp import DROP, Stall, smtp_server
 from tests.support.stores import SERVERS
 
 pytestmark = pytest.mark.slow
@@ -145,3 +146,32 @@ def test_a_retried_digest_that_is_split_gets_a_message_id_for_each_part(rig):
         rig.run()
     assert rig.texts() == ["a b", "c"]
     assert [first in each for each in message_ids(rig)] == [True, False]
+
+
+def test_jobs_that_join_a_deferred_digest_do_not_spend_its_attempts(rig):
+    rig.server.next("RCPT", "450 4.2.0 Greylisted")
+    for name in "abc":
+        [job] = add(rig, name)
+        rig.run()
+    assert (rig.texts(), rig.queue.get(job).attempts) == ([], 1)
+    assert [each.at > time.time() + 10 for each in rig.queue.driver.records(State.WAITING)] == [
+        True
+    ] * 3
+
+
+@pytest.mark.parametrize("step", ["RCPT", "DOT"])
+def test_a_digest_that_the_circuit_breaker_brings_back_is_one_email(rig, step, monkeypatch):
+    names = [f"n{number}" for number in range(10)]
+    add(rig, names)
+    rig.server.script = lambda at, _: "550 Computer says no" if at == step else None
+    swap = rig.queue.driver.swap
+    monkeypatch.setattr(rig.queue.driver, "swap", lambda *pair: time.sleep(0.06) or swap(*pair))
+    with smtp_server() as spare:
+        rig.urls.append(spare.url)
+        with rig.running(concurrency=2):
+            wait_for(lambda: rig.counts() == {"failed": 10})
+            for number in range(4):
+                rig.add(digest="post", to=f"{number}@example.com")
+            wait_for(lambda: rig.counts() == {"sent": 14})
+    [email] = [each for each in spare.messages if ADA in each.recipients]
+    assert email.parsed.get_content().split() == names
