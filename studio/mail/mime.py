@@ -158,10 +158,16 @@ def _file_part(file: Attachment, tag: str, naming: str = "\r\n") -> bytes:
 def _as_7bit(message: bytes) -> bytes:
     """An attached message with CRLF line ends and, where it can be done, its text parts encoded."""
     if not message.isascii():
-        from email import message_from_bytes, policy
+        from email import encoders, message_from_bytes, policy
 
         with suppress(ValueError, LookupError):
-            message = message_from_bytes(message).as_bytes(
-                policy=policy.SMTP.clone(cte_type="7bit")
-            )
+            parsed = message_from_bytes(message)
+            # The generator would do this by a table of charsets, which Flask-Mail changes.
+            for part in parsed.walk():
+                body = part.get_payload(decode=True)
+                if isinstance(body, bytes) and not part.as_bytes().isascii():
+                    del part["Content-Transfer-Encoding"]
+                    part.set_payload(body)
+                    encoders.encode_base64(part)
+            message = parsed.as_bytes(policy=policy.SMTP.clone(cte_type="7bit"))
     return b"\r\n".join(message.splitlines()) + b"\r\n"

@@ -1,6 +1,7 @@
 """Messages are read back by the `email` parser, which shares no code with the builder."""
 
 import email
+import email.charset
 import email.policy
 import re
 from dataclasses import replace
@@ -291,7 +292,9 @@ def test_an_image_is_kept_when_there_is_no_html():
     }
 
 
-def test_an_attached_message_stays_a_message():
+def test_an_attached_message_stays_a_message(monkeypatch):
+    # As importing Flask-Mail leaves it for the whole process.
+    monkeypatch.setitem(email.charset.CHARSETS, "utf-8", (email.charset.SHORTEST, None, "utf-8"))
     inner = "Subject: Old\nContent-Type: text/plain; charset=utf-8\n"
     inner += "Content-Transfer-Encoding: 8bit\n\nGrüße\n"
     data = build(attachments=[Attachment("old.eml", inner.encode(), "message/rfc822")])
