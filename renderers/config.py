@@ -16,6 +16,7 @@ from renderers.files.names import Naming, SearchPath, is_data_or_code
 from renderers.files.reader import Listing, Reader
 from renderers.limits import Limits
 from renderers.locales import normalize
+from renderers.location import line_at
 from renderers.markdown.theme import Theme
 from renderers.suggestions import did_you_mean
 
@@ -123,7 +124,9 @@ def parse_config(file: str, text: str, problems: list[TemplateError] | None = No
     if len(text) > _MAX_SIZE:
         raise _invalid(f"a config has at most {_MAX_SIZE:,} characters").at(file)
     if long_key := re.search(_LONG_KEY, text):
-        raise _invalid("a dotted name has at most 16 parts").at(file, _line_of(long_key))
+        raise _invalid("a dotted name has at most 16 parts").at(
+            file, line_at(text, long_key.start())
+        )
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -134,7 +137,7 @@ def parse_config(file: str, text: str, problems: list[TemplateError] | None = No
     settings, lines = {}, {}
     for key, value in table.items():
         at = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.M)
-        lines[key] = _line_of(at) if at else None
+        lines[key] = line_at(text, at.start()) if at else None
         try:
             settings["sender" if key == "from" else key] = read_setting(key, value)
         except (ValueError, TemplateError) as error:
@@ -243,10 +246,6 @@ def _check_known(name: str, known: list[str], what: str) -> None:
     if name not in known:
         hint = did_you_mean(name.lower(), known) or f" Known: {', '.join(known)}."
         raise _invalid(f"unknown {what} {name!r}.{hint}")
-
-
-def _line_of(match: re.Match[str]) -> int:
-    return match.string.count("\n", 0, match.start()) + 1
 
 
 def _invalid(problem: str) -> TemplateSyntaxError:

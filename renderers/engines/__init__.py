@@ -1,13 +1,12 @@
 """The table of engines. Each is imported when a template first needs it."""
 
+import re
 from dataclasses import dataclass, replace
 from importlib import import_module
 
-from renderers.engines.blocks import BRACE_BLOCKS, PERCENT_BLOCKS, Blocks
+from renderers.engines.blocks import BRACE_BLOCKS, NEVER, PERCENT_BLOCKS, Blocks
 from renderers.engines.protocol import Engine, EngineOptions
 from renderers.plugins import PluginTable
-
-_NEVER = "(?!)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,26 +16,29 @@ class Syntax:
     #: The name of the Pygments lexer that highlights it.
     lexer: str = "html"
     #: One whole tag.
-    tag: str = _NEVER
+    tag: str = NEVER
     #: The start of a tag that prints no value.
-    control: str = _NEVER
-    comment: str = _NEVER
+    control: str = NEVER
+    comment: str = NEVER
     #: What stands before the name of an included file.
-    include: str = _NEVER
+    include: str = NEVER
     #: The start of the tag that names the template's parent, with that name as its group.
-    parent: str = _NEVER
+    parent: str = NEVER
     #: What stands before the name of a block or a macro.
-    named_block: str = _NEVER
+    named_block: str = NEVER
     #: A tag, or the start of one, that gives the language away.
-    telltale: str = _NEVER
+    telltale: str = NEVER
     #: What a file must hold to be an email, and how it gives a subject or a fixture of its own.
     email: str = ""
-    subject: str = _NEVER
-    sample: str = _NEVER
+    subject: str = NEVER
+    sample: str = NEVER
     #: A file that is named as HTML, but is an email's text.
-    text_only: str = _NEVER
+    text_only: str = NEVER
     #: None if the source map cannot put marks between its tags.
     blocks: Blocks | None = None
+
+    def without_tags(self, text: str, filler: str = " ") -> str:
+        return re.sub(f"(?s){self.comment}|{self.tag}", filler, text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ _LIQUID = replace(
     _JINJA,
     comment=r"\{%-?\s*+comment\s*+-?%\}.*?(?:\{%-?\s*+endcomment\s*+-?%\}|\Z)",
     telltale=r"\{%-?\s*(?:assign|capture|unless|elsif|case|render)\b|\|\s*\w+:\s",
-    named_block=_NEVER,
+    named_block=NEVER,
 )
 _DJANGO = replace(
     _JINJA,

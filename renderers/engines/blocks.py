@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_NEVER = "(?!)"
+NEVER = "(?!)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,18 +11,18 @@ class Blocks:
 
     #: The two ends of a block, each with its name as the one group. A tag that nothing closes
     #: stands alone.
-    opens: str = _NEVER
-    closes: str = _NEVER
+    opens: str = NEVER
+    closes: str = NEVER
     #: A tag that starts another branch of its block, as `else` does.
-    divides: str = _NEVER
+    divides: str = NEVER
     #: Opens a block whose body may be skipped.
-    conditional: str = _NEVER
+    conditional: str = NEVER
     #: Neither prints anything itself nor runs template text that is written elsewhere.
-    quiet: str = _NEVER
+    quiet: str = NEVER
     #: Opens a block whose output the template can go on to read.
-    captures: str = _NEVER
+    captures: str = NEVER
     #: A whole stretch in which nothing may be inserted, such as a message to translate.
-    sealed: str = _NEVER
+    sealed: str = NEVER
 
 
 _TAG = r"\{%[-+]?\s*+"

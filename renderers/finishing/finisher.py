@@ -1,11 +1,12 @@
 """The skeleton cache: each costly step is looked up by all that it depends on.
 
-    skeleton -> template text -> (markup stage) -> document -> plan -> HTML and text
+    skeleton -> template text -> (MJML) -> document -> plan -> HTML and text
 
 The template text is what the author wrote, with its assets. A document adds raw markup to that. A
 plan adds the values that must stay literal, and is inlined. The other values are filled in last.
 """
 
+import re
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from sys import getsizeof
@@ -20,26 +21,28 @@ from renderers.finishing.assets import Assets
 from renderers.finishing.campaign import LinkParameters, structural_holes, tag_links
 from renderers.finishing.document import Document, fingerprint
 from renderers.finishing.fragments import Spliced, fragments_in
-from renderers.finishing.markup_stage import Compiled, MarkupSource, MarkupStage, stage_of_document
+from renderers.finishing.markup_stage import Compiled, MarkupSource, MarkupStage
 from renderers.finishing.places import Landing
 from renderers.finishing.plan import Plan, Steps, make_plan
 from renderers.finishing.tokens import pay_for
 from renderers.finishing.values import (
     Shape,
     check_count,
+    find_odd,
     flatten,
     set_blanks_apart,
-    survey,
     text_of_shape,
 )
 from renderers.limits import MIB, Budget
 from renderers.markup.entities import Escape
 from renderers.markup.gmail import GMAIL_WARN_BYTES
+from renderers.markup.patterns import COMMENT
 from renderers.skeleton import HOLE, Captured, Raw, Skeleton, interleave, splice, well_formed
 
 CACHE_BYTES = 72 * MIB
 #: What an entry takes besides its texts: the key, the objects and their place in a dict.
 _ENTRY_BYTES = 600
+_MJML_ROOT = re.compile(rf"(?:\s++|{COMMENT}|<[?!][^>]*+>)*+<mjml[\s>]", re.S | re.I)
 
 #: Texts that take the place of holes, by index.
 Inserts = Collection[tuple[int, str]]
@@ -56,8 +59,8 @@ class Recipe:
     key: object
     assets: Assets
     escape: Escape
-    #: Those of its files, which can name a markup stage.
-    suffixes: frozenset[str]
+    #: A file's suffix says so. A document that starts with `<mjml>` needs none.
+    is_mjml: bool
     steps: Steps
     #: Values in URLs are encoded, and must not leave one empty.
     strict: bool = False
@@ -69,9 +72,7 @@ class TemplateText:
 
     document: Document
     images: tuple[Image, ...]
-    #: The name of its markup stage, and the text as that stage has read it.
-    stage: str | None
-    source: MarkupSource | None
+    mjml: MarkupSource | None
 
 
 #: The HTML, the text, the images, and the template text that they were made from.
@@ -90,10 +91,8 @@ class Finisher:
         shape, values, has_special = flatten(skeleton, budget)
         own = self._template_text(shape, recipe, budget)
         document, origins = own.document, None
-        if own.source:
-            document, values, origins = self._compile_stage(
-                own, values, has_special, recipe, budget
-            )
+        if own.mjml:
+            document, values, origins = self._compile_mjml(own, values, has_special, recipe, budget)
         if recipe.steps.link_parameters:
             document, values = self._tag_links(document, values, has_special, recipe, budget)
         escaped = self._escape(document, values, has_special, recipe, budget, origins)
@@ -132,7 +131,7 @@ class Finisher:
         if known is None:
             text = text_of_shape(shape)
             check_count(len(values), budget)
-            known = fingerprint(text), stage.read(text, budget)
+            known = fingerprint(text), stage.language(text, budget, *stage.options)
             self._cache.offer((stage, shape), known, 3 * getsizeof(text) + _ENTRY_BYTES)
         compiled, values = self._staged((stage, known[0]), known[1], values, budget)
         return Skeleton((compiled.text,), values)
@@ -174,7 +173,7 @@ class Finisher:
         document, _, _, written = self._escape(document, values, has_special, recipe, budget)
         return interleave(document.texts, written)
 
-    def _compile_stage(
+    def _compile_mjml(
         self,
         own: TemplateText,
         values: list[str],
@@ -183,11 +182,11 @@ class Finisher:
         budget: Budget,
     ) -> tuple[Document, list[str], Sequence[int]]:
         """The HTML, its values, and the hole of the template that each of them comes from."""
-        assert own.source
+        assert own.mjml
         if recipe.strict:
             # The stage sees some values as literals, after which they are no longer holes.
             values = own.document.guard_urls(values, has_special or "" in values)
-        compiled, values = self._staged(own.document.id, own.source, values, budget)
+        compiled, values = self._staged(own.document.id, own.mjml, values, budget)
         document = self._cache.get(compiled.id) or self._scan(compiled.id, compiled.text, budget)
         return document, values, compiled.order
 
@@ -222,7 +221,7 @@ class Finisher:
         if spliced:
             document, values = spliced.document, spliced.values
         marked = [i for i, v in enumerate(values) if isinstance(v, Markup)] if has_special else []
-        values, odd = survey(values, marked)
+        values, odd = find_odd(values, marked)
         try:
             if recipe.strict:
                 values = document.guard_urls(values, has_special or bool(odd))
@@ -271,13 +270,14 @@ class Finisher:
         if own is None:
             text, images = recipe.assets.resolve(text_of_shape(shape), budget)
             check_count(text.count(HOLE), budget)
-            stage = stage_of_document(recipe.suffixes, text)
-            source = stage.read(text, budget) if stage else None
-            own = TemplateText(
-                Document.of(text, budget), images, stage.name if stage else None, source
-            )
-            # The key's chunks can be another copy of the text, and a stage's source a third.
-            size = own.document.size + getsizeof(text) * (2 if source else 1)
+            mjml = None
+            if recipe.is_mjml or _MJML_ROOT.match(text):
+                from renderers.finishing.mjml_stage import MjmlSource
+
+                mjml = MjmlSource(text, budget)
+            own = TemplateText(Document.of(text, budget), images, mjml)
+            # The key's chunks can be another copy of the text, and MJML's source a third.
+            size = own.document.size + getsizeof(text) * (2 if mjml else 1)
             self._cache.offer(key, own, size + 100 * len(shape[1]) + _ENTRY_BYTES)
         return own
 
@@ -317,11 +317,7 @@ class Finisher:
         return document
 
     def _plan(
-        self,
-        document: Document,
-        literals: dict[int, str],
-        steps: Steps,
-        budget: Budget,
+        self, document: Document, literals: dict[int, str], steps: Steps, budget: Budget
     ) -> Plan:
         key = (document.id, steps, *literals.items())
         plan: Plan | None = self._cache.get(key)

@@ -54,7 +54,7 @@ def mended(values: list[str]) -> list[str]:
     return [type(value)(well_formed(str(value))) for value in values]
 
 
-def survey(values: list[str], marked: list[int]) -> tuple[list[str], list[int]]:
+def find_odd(values: list[str], marked: list[int]) -> tuple[list[str], list[int]]:
     """Mend the values, and find the odd ones: markup, and all but words with a space between."""
     spaced = " ".join(values)
     all_plain = is_plain(spaced)

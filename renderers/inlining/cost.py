@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from selectolax.lexbor import LexborHTMLParser
+
 from renderers.errors import TemplateLimitError
 from renderers.limits import Budget, Limits
 from renderers.markup.css import mask
@@ -132,8 +134,6 @@ def _tight(selector: str) -> str:
 
 def _measure(html: str, budget: Budget) -> tuple[Counter[str], int, int]:
     """The elements by clue, their depth, and the most siblings that one and its ancestors have."""
-    from selectolax.lexbor import LexborHTMLParser
-
     root = LexborHTMLParser(html).root
     level = [(root, 1)] if root else []
     counts: Counter[str] = Counter()

@@ -26,10 +26,6 @@ class Inlined(NamedTuple):
     has_unused_rules: bool = False
 
 
-def inline_css(html: str, budget: Budget) -> str:
-    return inline(html, budget, RepeatCache(0)).html
-
-
 def inline(html: str, budget: Budget, cache: RepeatCache[Any], lean: bool = False) -> Inlined:
     """Inline what can be, and leave the other rules in their `<style>`. Nothing is read or fetched.
 

@@ -8,6 +8,8 @@ css-inline spells its output is no promise of its own, so pyproject.toml bounds 
 import re
 from collections.abc import Sequence
 
+from selectolax.lexbor import LexborHTMLParser
+
 from renderers.inlining.cost import check_cost, work_of
 from renderers.inlining.stylesheet import Rule, Sheet, Stylesheets
 from renderers.inlining.tags import Tags
@@ -101,8 +103,6 @@ class Matcher:
                 (int(number) if number else None, name, normal + important, None)
                 for name, normal, number, important in _MATCHED.findall(answered)
             ]
-
-        from selectolax.lexbor import LexborHTMLParser
 
         matches: list[Match] = []
         indexes: dict[int, int] = {}

@@ -94,12 +94,12 @@ class Pipeline:
         name = parse_file_name(file, self._config.locales)
         reader = self._reader()
         locale = name.locale or self._config.default_locale
-        choice = SelectedVariant(locale, locale, False, name, None, (), (locale, None))
-        sources = EmailTemplates(reader, self._services.compiler, choice, self._config.engine)
+        variant = SelectedVariant(locale, locale, False, name, None, (), (locale, None))
+        templates = EmailTemplates(reader, self._services.compiler, variant, self._config.engine)
         try:
-            return sources.linker.sample(sources.load(name, html=True).source)
+            return templates.linker.sample(templates.load(name, html=True).source)
         except TemplateError as error:
-            sources.locate(error)
+            templates.locate(error)
             raise
 
     def _locate(
@@ -116,10 +116,10 @@ class Pipeline:
             email = self._emails.get((name, locale))
         except TypeError:  # It is no name, or no locale, which `_prepare` says in better words.
             email = None
-        if email is None or not email.sources.reader.is_current():
+        if email is None or not email.templates.reader.is_current():
             email = self._emails.put((name, locale), self._prepare(name, locale, self._services))
             # Programs are compiled to a deadline of their own, which leaves out starting a process.
-            if budget and email.sources.linker.programs:
+            if budget and email.templates.linker.programs:
                 budget.restart()
         return email
 
@@ -150,8 +150,8 @@ class Pipeline:
 
         email = in_one_of({*catalogues, *always})
         written = {language_of(tag) for tag in (default, *always, *(t for t, _ in variants if t))}
-        is_settled = services.rewrite or language_of(email.choice.locale) in written
-        if is_settled or is_translated(email.parts, email.sources, email.language):
+        is_settled = services.rewrite or language_of(email.variant.locale) in written
+        if is_settled or is_translated(email.parts, email.templates, email.language):
             return email
         return in_one_of(())
 

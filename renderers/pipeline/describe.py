@@ -1,6 +1,5 @@
 """Describing an email without running it, by following the outlines of its files."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
@@ -30,9 +29,9 @@ _LAYOUT_NAMES = frozenset({"content", "subject", "preheader"})
 def describe(
     name: str, email: PreparedEmail, helpers: Collection[str], strict: bool
 ) -> Description:
-    walk = _Walk(email, email.sources, email.html)
+    walk = _Walk(email, email.templates, email.html)
     # What only a comment prints is not required.
-    has_comments = email.sources.has_commented_tags()
+    has_comments = email.templates.has_commented_tags()
     required = (_Walk(email, *email.uncommented) if has_comments else walk).required
 
     known = {*helpers, *email.provided()}
@@ -47,16 +46,16 @@ def describe(
                     UnknownHelperError(message, name=helper.name, file=file, line=helper.line)
                 )
 
-    choice, sources = email.choice, email.sources
+    variant, templates = email.variant, email.templates
     subject = [email.subject] if email.subject else []
     parts = {"html": email.html, "text": email.text, "subject": subject}
-    files = sources.reader.files_read
+    files = templates.reader.files_read
     return Description(
         name=name,
-        locale=choice.locale,
-        fallback=choice.fallback,
+        locale=variant.locale,
+        fallback=variant.fallback,
         engine=body.source.engine,
-        parts={part: units[0].source.file for part, units in parts.items() if units},
+        parts={part: compiled[0].source.file for part, compiled in parts.items() if compiled},
         front_matter=body.front_matter,
         outlines=walk.outlines,
         files=files,
@@ -64,53 +63,52 @@ def describe(
         required=frozenset(required - assigned - known if strict else ()),
         provided=frozenset(known),
         problems=tuple(walk.problems),
-        packed=dict.fromkeys(sources.modules) | sources.linker.packed(sources.reader.text),
+        packed=dict.fromkeys(templates.modules) | templates.linker.packed(templates.reader.text),
     )
 
 
 @lru_cache(maxsize=32)
 def _with_holes_for_tags(source: Source) -> str:
-    syntax = ENGINES[source.engine].syntax
-    return re.sub(f"(?s){syntax.comment}|{syntax.tag}", HOLE, source.text)
+    return ENGINES[source.engine].syntax.without_tags(source.text, HOLE)
 
 
 class _Walk:
     """Follows includes from file to file, gathering their outlines and faults."""
 
     def __init__(
-        self, email: PreparedEmail, sources: EmailTemplates, html: list[CompiledFile]
+        self, email: PreparedEmail, templates: EmailTemplates, html: list[CompiledFile]
     ) -> None:
-        self.sources = sources
+        self.templates = templates
         self.assets = email.assets
-        self._look = email.look
+        self._markdown = email.markdown
         self.outlines: dict[str, Outline] = {}
         self.required: set[str] = set()
         self.problems: list[TemplateError] = []
         self._visited: set[object] = set()
-        for unit in filter(None, (email.subject, email.preheader, *html[:1], *email.text[:1])):
-            self.visit(unit, always=True, given=frozenset())
+        for compiled in filter(None, (email.subject, email.preheader, *html[:1], *email.text[:1])):
+            self.visit(compiled, always=True, given=frozenset())
         for layout in (*html[1:], *email.text[1:]):
             self.visit(layout, always=True, given=_LAYOUT_NAMES)
 
     def visit(self, first: CompiledFile, always: bool, given: frozenset[str]) -> None:
         pending = [(first, always)]
         while pending:
-            unit, always = pending.pop()
-            if (unit.source, always) in self._visited:
+            compiled, always = pending.pop()
+            if (compiled.source, always) in self._visited:
                 continue
-            is_new = (unit.source, not always) not in self._visited
-            self._visited.add((unit.source, always))
-            outline = self.sources.outline(unit)
+            is_new = (compiled.source, not always) not in self._visited
+            self._visited.add((compiled.source, always))
+            outline = self.templates.outline(compiled)
             used = tuple(v for v in outline.variables if v.path and v.path[0] not in given)
             if always:
                 self.required.update(variable.path[0] for variable in used if variable.required)
             if is_new:
-                self._record(unit.source.file, replace(outline, variables=used))
-                self._find_assets(unit.source)
+                self._record(compiled.source.file, replace(outline, variables=used))
+                self._find_assets(compiled.source)
             for include in outline.includes:
                 try:
                     if include.name is not None:
-                        included = self.sources.included(include.name, unit.source)
+                        included = self.templates.included(include.name, compiled.source)
                         pending.append((included, always and include.always))
                 except TemplateLoadError:
                     raise
@@ -118,22 +116,22 @@ class _Walk:
                     inline = any(include.name in each.partials for each in self.outlines.values())
                     excused = (include.optional or inline) and type(error) is TemplateNotFoundError
                     if is_new and not excused:
-                        located = error.at(unit.source.file, include.line, phase="compile")
-                        self.problems.append(self.sources.locate(located))
+                        located = error.at(compiled.source.file, include.line, phase="compile")
+                        self.problems.append(self.templates.locate(located))
 
     def _find_assets(self, source: Source) -> None:
         try:
             if source.html:
                 text = _with_holes_for_tags(source)
-                if self._look and is_markdown(source):
-                    text += self._look.image_tags(text)
-                self.assets.resolve(text, Budget(self.sources.reader.limits))
+                if self._markdown and is_markdown(source):
+                    text += self._markdown.image_tags(text)
+                self.assets.resolve(text, Budget(self.templates.reader.limits))
         except TemplateLoadError:
             raise
         except TemplateError as error:
             if error.snippet and (at := source.text.find(error.snippet)) >= 0 and not error.file:
                 error.at(source.file, line_at(source.text, at, source.first_line), phase="load")
-            self.problems.append(self.sources.locate(error))
+            self.problems.append(self.templates.locate(error))
 
     def _record(self, file: str, outline: Outline) -> None:
         """File each entry under the file that it is written in, which `mj-include` can hide."""
@@ -142,7 +140,7 @@ class _Walk:
         for field in ("variables", "includes", "helpers", "messages"):
             by_file: dict[str, list[object]] = {}
             for entry in getattr(outline, field):
-                home, line = self.sources.origin(file, entry.line)
+                home, line = self.templates.origin(file, entry.line)
                 by_file.setdefault(home, []).append(
                     entry if line == entry.line else replace(entry, line=line)
                 )

@@ -90,8 +90,7 @@ def is_translated(parts: Parts, templates: EmailTemplates, language: Language) -
 
 def _has_words(source: Source) -> bool:
     entry = ENGINES[source.engine]
-    unread = f"(?s){entry.syntax.comment}|{entry.syntax.tag}"
-    text = re.sub(_NOT_READ, " ", re.sub(unread, " ", source.text), flags=re.S | re.I)
+    text = re.sub(_NOT_READ, " ", entry.syntax.without_tags(source.text), flags=re.S | re.I)
     return not entry.import_suffixes and re.search(r"[^\W\d_]{2}", text) is not None
 
 

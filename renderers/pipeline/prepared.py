@@ -29,7 +29,7 @@ from renderers.runtime.run import CURRENT_RUN, Run
 from renderers.skeleton import Skeleton, well_formed
 
 if TYPE_CHECKING:
-    from renderers.markdown.look import MarkdownLook
+    from renderers.markdown.layout import MarkdownLayout
 
 #: An email, with the skeleton and the template text of its HTML.
 Outcome = tuple[RenderedEmail, Skeleton | None, TemplateText | None]
@@ -55,30 +55,36 @@ class PreparedEmail:
     def __init__(
         self,
         name: str,
-        choice: SelectedVariant,
-        sources: EmailTemplates,
+        variant: SelectedVariant,
+        templates: EmailTemplates,
         language: Language,
         services: SharedServices,
     ) -> None:
         self.name = name
-        self.choice = choice
-        self.sources = sources
+        self.variant = variant
+        self.templates = templates
         self.language = language
         self._services = services
         config = services.config
-        self.injected = {"locale": choice.locale, "dir": direction(choice.locale), **config.globals}
+        self.injected = {
+            "locale": variant.locale,
+            "dir": direction(variant.locale),
+            **config.globals,
+        }
 
-        self.parts = parts = load_parts(choice, sources, config.layout)
+        self.parts = parts = load_parts(variant, templates, config.layout)
         self.html, self.text = parts.html, parts.text
         self.subject, self.preheader = parts.subject, parts.preheader
         matters = [file.front_matter for file in (*self.html, *self.text)]
         # Senders and headers have no language, so a variant keeps those of the file it stands for.
-        others = (name.file for name in choice.subjects if name not in (choice.html, choice.text))
-        matters += [split_front_matter(file, sources.reader.text(file))[0] for file in others]
+        others = (
+            name.file for name in variant.subjects if name not in (variant.html, variant.text)
+        )
+        matters += [split_front_matter(file, templates.reader.text(file))[0] for file in others]
         sender = next((m.sender for m in matters if m.sender), config.sender)
         reply_to = next((m.reply_to for m in matters if m.reply_to), config.reply_to)
         self._blank = vars(
-            RenderedEmail("", None, "", choice.locale, None, sender, reply_to, name=name)
+            RenderedEmail("", None, "", variant.locale, None, sender, reply_to, name=name)
         )
         headers = {k.lower(): (k, v) for m in reversed(matters) for k, v in m.headers.items()}
         self._headers = dict(headers.values())
@@ -89,23 +95,24 @@ class PreparedEmail:
         # Without the inliner, the HTML is exactly what the engine's language would give.
         engine = services.compiler.engine((self.html or self.text)[0].source.engine)
         self._text_as_markdown = config.text == "markdown" and not self.text
-        self.look: MarkdownLook | None = None
+        self.markdown: MarkdownLayout | None = None
         if any(is_markdown(file.source) for file in self.html):
-            from renderers.markdown import look
+            from renderers.markdown import layout
 
-            self.look = look.MarkdownLook(
-                Theme(**config.markdown), choice.locale, direction(choice.locale)
+            self.markdown = layout.MarkdownLayout(
+                Theme(**config.markdown), variant.locale, direction(variant.locale)
             )
         self.assets = Assets(
-            sources.reader, sources.find_asset, config.asset_base_url, inlines=services.inline_css
+            templates.reader,
+            templates.find_asset,
+            config.asset_base_url,
+            inlines=services.inline_css,
         )
         self.recipe = Recipe(
             key=object(),
             assets=self.assets,
             escape=html_escaper(STANDARD_ENTITIES if services.inline_css else engine.entities),
-            suffixes=frozenset().union(
-                *(parse_file_name(u.source.file).suffixes for u in self.html)
-            ),
+            is_mjml=any("mjml" in parse_file_name(f.source.file).suffixes for f in self.html),
             steps=Steps(
                 inline=services.inline_css,
                 text=not self.text and not self._text_as_markdown,
@@ -117,9 +124,6 @@ class PreparedEmail:
         )
         self._capture = partial(services.finisher.capture, self.recipe)
 
-    def render(self, context: Mapping[str, Any], budget: Budget) -> RenderedEmail:
-        return self.run(context, budget)[0]
-
     def trace(self, context: Mapping[str, Any], budget: Budget) -> tuple[Trace, Skeleton | None]:
         email, skeleton, own = self.run(context, budget)
         authored, landings = (
@@ -127,8 +131,8 @@ class PreparedEmail:
             if skeleton and own
             else (None, ())
         )
-        is_mjml = own is not None and own.stage == "mjml"
-        files = self.sources.reader.files_read
+        is_mjml = own is not None and own.mjml is not None
+        files = self.templates.reader.files_read
         return Trace(email, authored, is_mjml, not self.text, landings, files), skeleton
 
     def provided(self) -> set[str]:
@@ -154,7 +158,7 @@ class PreparedEmail:
         run = Run(
             budget,
             self.language,
-            self.sources.include,
+            self.templates.include,
             self._capture,
             services.untrusted,
             services.config.strict,
@@ -184,7 +188,7 @@ class PreparedEmail:
                 written = self._in_layouts(self.text, variables, heading, run)
                 text = services.finisher.finish_text(written, self.recipe, budget)
         except TemplateError as error:
-            self.sources.locate(error).at(phase="render")
+            self.templates.locate(error).at(phase="render")
             raise
         finally:
             CURRENT_RUN.reset(outer)
@@ -205,19 +209,19 @@ class PreparedEmail:
         try:
             return self._in_layouts(self.html, variables, heading, run)
         except TemplateRenderError:
-            if not self.sources.has_commented_tags():
+            if not self.templates.has_commented_tags():
                 raise
         templates, html = self.uncommented
         run.include = templates.include
         try:
             return self._in_layouts(html, variables, heading, run)
         finally:
-            run.include = self.sources.include
+            run.include = self.templates.include
 
     @cached_property
     def uncommented(self) -> tuple[EmailTemplates, list[CompiledFile]]:
-        templates = self.sources.uncommented()
-        return templates, load_parts(self.choice, templates, self._services.config.layout).html
+        templates = self.templates.uncommented()
+        return templates, load_parts(self.variant, templates, self._services.config.layout).html
 
     def _in_layouts(
         self,
@@ -228,8 +232,10 @@ class PreparedEmail:
     ) -> Skeleton:
         inner, skeleton = files[0], _output(files[0], variables, run)
         for layout in files[1:]:
-            if self.look and is_markdown(inner.source) and not is_markdown(layout.source):
-                skeleton = self._services.finisher.convert(skeleton, self.look.stage, run.budget)
+            if self.markdown and is_markdown(inner.source) and not is_markdown(layout.source):
+                skeleton = self._services.finisher.convert(
+                    skeleton, self.markdown.stage, run.budget
+                )
             if layout.source.html:
                 content = run.capture(skeleton, html=True)
             else:
@@ -241,9 +247,9 @@ class PreparedEmail:
                 layout,
                 _output(layout, {**heading, **variables, "content": content}, run),
             )
-        if self.look and is_markdown(inner.source):
-            skeleton = self._services.finisher.convert(skeleton, self.look.stage, run.budget)
-            return self.look.in_layout(skeleton, heading["subject"])
+        if self.markdown and is_markdown(inner.source):
+            skeleton = self._services.finisher.convert(skeleton, self.markdown.stage, run.budget)
+            return self.markdown.around(skeleton, heading["subject"])
         return skeleton
 
 

@@ -42,18 +42,18 @@ class EmailTemplates:
         self,
         reader: Reader,
         compiler: TemplateCompiler,
-        choice: SelectedVariant,
+        variant: SelectedVariant,
         engine: str,
         rewrite: Callable[[Source], Source] | None = None,
     ) -> None:
         self.reader = reader
         self._rewrite = rewrite
-        self._anew = partial(EmailTemplates, reader, compiler, choice, engine)
+        self._anew = partial(EmailTemplates, reader, compiler, variant, engine)
         self._sources: dict[str, Source] = {}
         self.linker = Linker(compiler, self)
         self._default_engine = engine
-        self._locales = choice.order
-        self._parts = [name.file for name in (choice.html, choice.text) if name]
+        self._locales = variant.order
+        self._parts = [name.file for name in (variant.html, variant.text) if name]
         #: The files that programs have imported.
         self.modules: set[str] = set()
         self._texts: dict[str, str] = {}
@@ -111,11 +111,11 @@ class EmailTemplates:
 
     def included(self, name: str, origin: Source) -> CompiledFile:
         key = (name, origin.file, origin.html, origin.engine)
-        unit = self._includes.get(key)
-        if unit is None:
+        compiled = self._includes.get(key)
+        if compiled is None:
             found = self._find(name, origin.file, origin.html, origin.engine)
-            unit = self._includes.put(key, self.load(found, origin.html, origin.engine))
-        return unit
+            compiled = self._includes.put(key, self.load(found, origin.html, origin.engine))
+        return compiled
 
     def include(self, name: str, origin: Source) -> Template:
         return self.included(name, origin).template

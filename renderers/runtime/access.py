@@ -30,7 +30,7 @@ _INTERNALS = (
     *(types.AsyncGeneratorType, types.CoroutineType, types.GeneratorType, types.ModuleType),
     *(types.CodeType, types.FrameType, types.TracebackType, *_FUNCTIONS, Method),
 )
-_DICT_METHODS = frozenset(dir(dict))
+DICT_METHODS = frozenset(dir(dict))
 
 
 class _Absent:
@@ -55,7 +55,7 @@ def read(owner: Any, key: Any) -> Any:
             return owner[key]
         if type(key) is not str and by_value(key) is not key:
             return read(owner, key.value)
-        is_name = type(owner) is not dict and isinstance(key, str) and key not in _DICT_METHODS
+        is_name = type(owner) is not dict and isinstance(key, str) and key not in DICT_METHODS
         return attribute(owner, key) if is_name else ABSENT
     value = attribute(owner, key) if isinstance(key, str) else ABSENT
     return item(owner, key) if value is ABSENT else value

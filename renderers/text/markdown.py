@@ -3,7 +3,7 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from renderers.plugins import import_extra
-from renderers.text.styles import is_hidden, look_of
+from renderers.text.styles import computed_style, is_hidden
 
 
 def derive_markdown(html: str) -> str:
@@ -20,6 +20,6 @@ def _without_hidden(html: str) -> str:
     # The innermost first, since an element's children go with it.
     for node in reversed(document.css("body *")):
         attributes = node.attributes
-        if is_hidden(attributes, look_of(attributes.get("style") or "")):
+        if is_hidden(attributes, computed_style(attributes.get("style") or "")):
             node.decompose()
     return document.html or ""

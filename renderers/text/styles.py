@@ -20,7 +20,7 @@ _BOXES = frozenset({"inline-block", "inline-flex", "inline-table", "table-cell"}
 _PRESERVING = frozenset({"pre", "pre-wrap", "pre-line", "break-spaces"})
 
 
-class Look(NamedTuple):
+class ComputedStyle(NamedTuple):
     """The little of an element's CSS that changes its text."""
 
     hidden: bool = False
@@ -36,7 +36,7 @@ class Look(NamedTuple):
     shifted: bool = False
 
 
-PLAIN = Look()
+PLAIN = ComputedStyle()
 
 
 def hiding_classes(stylesheets: Iterable[str]) -> dict[str, str]:
@@ -53,11 +53,11 @@ def hiding_classes(stylesheets: Iterable[str]) -> dict[str, str]:
     }
 
 
-def is_hidden(attributes: Mapping[str, str | None], look: Look) -> bool:
-    return look.hidden or "hidden" in attributes or attributes.get("aria-hidden") == "true"
+def is_hidden(attributes: Mapping[str, str | None], computed: ComputedStyle) -> bool:
+    return computed.hidden or "hidden" in attributes or attributes.get("aria-hidden") == "true"
 
 
-def look_of(style: str) -> Look:
+def computed_style(style: str) -> ComputedStyle:
     declarations = _DECLARATION.findall(";" + style.lower())
     if not declarations:
         return PLAIN
@@ -75,7 +75,7 @@ def look_of(style: str) -> Look:
             and (_ZERO.fullmatch(get("max-height", "")) or _ZERO.fullmatch(get("height", "")))
         )
     )
-    look = Look(
+    computed = ComputedStyle(
         bool(hidden),
         display in _BLOCKS,
         display in _BOXES,
@@ -83,4 +83,4 @@ def look_of(style: str) -> Look:
         "none" in (get("list-style"), get("list-style-type")),
         "vertical-align" in found,
     )
-    return PLAIN if look == PLAIN else look
+    return PLAIN if computed == PLAIN else computed

@@ -15,7 +15,7 @@ from renderers.text.joints import BARE, settle, without_joints
 from renderers.text.links import link_note
 from renderers.text.page import LINE, PARAGRAPH, SHIFTED, SPACE, WRAPPED, Page
 from renderers.text.rows import Cell, Row, arrange
-from renderers.text.styles import PLAIN, Look, hiding_classes, is_hidden, look_of
+from renderers.text.styles import PLAIN, ComputedStyle, computed_style, hiding_classes, is_hidden
 
 #: Attributes whose values change the text, other than by being copied into it.
 ATTRIBUTES_READ = frozenset({"style", "class", "media", "hidden", "aria-hidden", "start"})
@@ -82,7 +82,7 @@ class _Writer:
     def walk(self, body: LexborNode, hiding: Mapping[str, str]) -> None:
         """One flat loop, since this is the hot path and documents can be deep."""
         page = self.page
-        looks: dict[str | None, Look] = {}
+        known: dict[str | None, ComputedStyle] = {}
         # For each open element: the siblings after it, and what to restore on leaving it.
         stack: list[tuple[Children, int, bool]] = []
         nodes: Children = iter([body])
@@ -106,22 +106,21 @@ class _Writer:
                 style = attributes.get("style")
                 if hiding and (names := attributes.get("class")):
                     style = ";".join([*(hiding.get(n, "") for n in names.split()), style or ""])
-                look = looks.get(style) or looks.setdefault(style, look_of(style or ""))
-                if attributes and is_hidden(attributes, look):
+                computed = known.get(style) or known.setdefault(style, computed_style(style or ""))
+                if attributes and is_hidden(attributes, computed):
                     continue
-                if look is not PLAIN and gap < LINE:
-                    gap = (
-                        LINE if look.block else SPACE if look.box else gap or SHIFTED * look.shifted
-                    )
+                if computed is not PLAIN and gap < LINE:
+                    within_a_line = SPACE if computed.box else gap or SHIFTED * computed.shifted
+                    gap = LINE if computed.block else within_a_line
                 if gap > page.gap:
                     page.gap = gap
                 stack.append((nodes, gap, preserving))
-                if look.preserves is not None:
-                    preserving = look.preserves
+                if computed.preserves is not None:
+                    preserving = computed.preserves
                 elif tag == "pre":
                     preserving = True
                 special = _SPECIAL.get(tag)
-                nodes = special(self, node, look) if special else node.iter(True)
+                nodes = special(self, node, computed) if special else node.iter(True)
                 break
             else:
                 if not stack:
@@ -156,16 +155,16 @@ class _Writer:
             self.words += 1
         self.page.break_lines(text.count("\n", end))
 
-    def line_break(self, node: LexborNode, look: Look) -> Children:
+    def line_break(self, node: LexborNode, computed: ComputedStyle) -> Children:
         self.page.break_lines(1)
         return iter(())
 
-    def image(self, node: LexborNode, look: Look) -> Children:
+    def image(self, node: LexborNode, computed: ComputedStyle) -> Children:
         if description := tidy(node.attrs.get("alt") or ""):
             self.page.write_apart(description)
         return iter(())
 
-    def link(self, node: LexborNode, look: Look) -> Children:
+    def link(self, node: LexborNode, computed: ComputedStyle) -> Children:
         page = self.page
         mark = page.mark()
         yield from node.iter(True)
@@ -177,10 +176,10 @@ class _Writer:
                 page.write_apart(BARE + url + BARE)
                 self.bare_links += 1
 
-    def items(self, node: LexborNode, look: Look) -> Children:
+    def items(self, node: LexborNode, computed: ComputedStyle) -> Children:
         outer = self.marker
         gap = PARAGRAPH if outer is None else LINE
-        if look.unmarked:
+        if computed.unmarked:
             self.marker = ""
         elif node.tag == "ol":
             start = node.attrs.get("start") or ""
@@ -192,17 +191,17 @@ class _Writer:
         self.page.separate(gap)
         self.marker = outer
 
-    def item(self, node: LexborNode, look: Look) -> Children:
+    def item(self, node: LexborNode, computed: ComputedStyle) -> Children:
         page, marker = self.page, self.marker
         if isinstance(marker, int):
             self.marker = marker + 1
             marker = f"{marker}. "
-        bullet = "" if look.unmarked else "- " if marker is None else marker
+        bullet = "" if computed.unmarked else "- " if marker is None else marker
         page.separate(LINE)
         yield from self.indented(node, bullet, " " * len(bullet))
         page.separate(LINE)
 
-    def quote(self, node: LexborNode, look: Look) -> Children:
+    def quote(self, node: LexborNode, computed: ComputedStyle) -> Children:
         return self.indented(node, "> ", "> ")
 
     def indented(self, node: LexborNode, first: str, others: str) -> Children:
@@ -213,17 +212,17 @@ class _Writer:
         yield from node.iter(True)
         page.margin, page.bullet = margin, waiting if len(page.lines) == count else ""
 
-    def table(self, node: LexborNode, look: Look) -> Children:
+    def table(self, node: LexborNode, computed: ComputedStyle) -> Children:
         """In the order in which they show: a `tfoot` is often written before the body."""
         sections = list(node.iter())
         if len(sections) > 1:
             sections.sort(key=lambda section: _SECTION_ORDER.get(section.tag, 0))
         return iter(sections)
 
-    def section(self, node: LexborNode, look: Look) -> Children:
+    def section(self, node: LexborNode, computed: ComputedStyle) -> Children:
         return node.iter()
 
-    def row(self, node: LexborNode, look: Look) -> Children:
+    def row(self, node: LexborNode, computed: ComputedStyle) -> Children:
         cells = list(node.iter())
         return self.cells(node, cells) if len(cells) > 1 else iter(cells)
 
@@ -241,7 +240,7 @@ class _Writer:
             self.last_row = arrange(self.page, cells, table.mem_id, above)
 
 
-_SPECIAL: dict[str, Callable[[_Writer, LexborNode, Look], Children]] = {
+_SPECIAL: dict[str, Callable[[_Writer, LexborNode, ComputedStyle], Children]] = {
     "a": _Writer.link,
     "blockquote": _Writer.quote,
     "br": _Writer.line_break,

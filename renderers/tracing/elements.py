@@ -3,16 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
+from selectolax.lexbor import LexborNode
 
 from renderers.markup.tokens import RAW_TEXT, VOID, Audience, Kind, Token, replace_spans, tokenise
 from renderers.skeleton import HOLE, Skeleton
 from renderers.tracing.output import Output
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
 
 NUMBER_ATTRIBUTE = "data-mailstudio"
 
@@ -72,7 +69,7 @@ def _with_labels(text: str, offset_of: Callable[[int], int]) -> str:
     return replace_spans(text, ((tag.start, tag.end, with_label(tag)) for tag in tags))
 
 
-def label_of(node: "LexborNode", inherit: bool) -> int | None:
+def label_of(node: LexborNode, inherit: bool) -> int | None:
     """`inherit` gives what an MJML component made the label of that component."""
     attributes = node.attributes
     if own := attributes.get(NUMBER_ATTRIBUTE):

@@ -86,10 +86,10 @@ class Rerun(Finisher):
 
     def render(self, prepared: PreparedEmail, context: Mapping[str, Any], budget: Budget) -> None:
         """`prepared` has this as its finisher, and its templates have been through `mark`."""
-        self.templates = prepared.sources
-        self.translations = Translations(prepared.sources.reader, prepared.choice.locale)
+        self.templates = prepared.templates
+        self.translations = Translations(prepared.templates.reader, prepared.variant.locale)
         self._recipe, self._limits = prepared.recipe, budget.limits
-        self._outputs.append(prepared.render(context, budget).subject)
+        self._outputs.append(prepared.run(context, budget)[0].subject)
 
     def capture(self, recipe: Recipe, skeleton: Skeleton, budget: Budget, html: bool) -> str:
         """As a string it has no marks, so that filters and comparisons act as they really do."""
@@ -103,11 +103,11 @@ class Rerun(Finisher):
 
     def convert(self, skeleton: Skeleton, stage: MarkupStage, budget: Budget) -> Skeleton:
         """Marks would change what Markdown means, so its HTML is given new ones."""
-        from renderers.tracing.conversion import counterparts, without_lines
+        from renderers.tracing.conversion import MarkdownWithLines, counterparts, without_lines
 
         marked = self._keep(skeleton)
         markdown = unmarked(marked)
-        stage = replace(stage, location="renderers.tracing.conversion:MarkdownWithLines")
+        stage = replace(stage, language=MarkdownWithLines)
         converted = self._finisher.convert(markdown, stage, budget)
         numbered = markdown._replace(values=list(map(str, range(len(marked.values)))))
         order = list(map(int, self._finisher.convert(numbered, stage, budget).values))

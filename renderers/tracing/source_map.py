@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from renderers.errors import TemplateError
 from renderers.pipeline.records import Trace
@@ -22,10 +23,8 @@ from renderers.tracing.elements import (
 from renderers.tracing.origins import Coverage, Element, Origin, StyleRule
 from renderers.tracing.output import Output, agrees
 from renderers.tracing.rerun import Rerun, flattened
+from renderers.tracing.styles import finished_selectors, style_rules
 from renderers.tracing.theme import origin_in_config
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 #: Runs the email with marks: first everywhere, and then more cautiously.
 Reruns = Callable[[], Iterable[Rerun]]
@@ -77,8 +76,6 @@ class SourceMap:
         return self._rules(inlined=False)
 
     def _rules(self, inlined: bool) -> list[StyleRule]:
-        from renderers.tracing.styles import style_rules
-
         return list(style_rules(self.html, self._rerun.templates, inlined)) if self._rerun else []
 
     def element(self, number: int) -> Element:
@@ -164,20 +161,16 @@ class SourceMap:
         return False
 
     @cached_property
-    def _document(self) -> "LexborHTMLParser":
-        from selectolax.lexbor import LexborHTMLParser
-
+    def _document(self) -> LexborHTMLParser:
         return LexborHTMLParser(number_elements(self.email.html or ""))
 
     @cached_property
-    def _nodes(self) -> "dict[int, LexborNode]":
+    def _nodes(self) -> dict[int, LexborNode]:
         return {_number(node): node for node in self._document.css(f"[{NUMBER_ATTRIBUTE}]")}
 
     @cached_property
     def _offsets(self) -> dict[int, int]:
         """By an element's number, where in `self.html` it is written."""
-        from selectolax.lexbor import LexborHTMLParser
-
         if not self._rerun or self.email.html is None:
             return {}
         try:
@@ -203,10 +196,6 @@ class SourceMap:
 
     @cached_property
     def _rules_by_element(self) -> dict[int, list[StyleRule]]:
-        from selectolax.lexbor import SelectolaxError
-
-        from renderers.tracing.styles import finished_selectors
-
         rules: dict[int, list[StyleRule]] = {}
         for rule in self.rules:
             nodes = []
@@ -231,5 +220,5 @@ def locate(error: TemplateError, reruns: Reruns) -> Origin | None:
     return None
 
 
-def _number(node: "LexborNode") -> int:
+def _number(node: LexborNode) -> int:
     return int(node.attributes.get(NUMBER_ATTRIBUTE) or -1)

@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser
 
 from renderers import Renderer, TemplateError
 from renderers.inspection import (
@@ -33,9 +35,6 @@ from studio.check.reading.source_files import SourceFile
 from studio.check.settings import CheckSettings
 from studio.samples.contexts import Path, leaves, with_leaves
 from studio.samples.stand_ins import has_stand_in
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser
 
 _PLAIN_MODULES = ("builtins", "datetime", "decimal")
 _PER_PATH = 20
@@ -201,10 +200,8 @@ class View:
         return read_markup(self.trace.authored or "")
 
     @cached_property
-    def document(self) -> "LexborHTMLParser":
+    def document(self) -> LexborHTMLParser:
         """The HTML that is sent."""
-        from selectolax.lexbor import LexborHTMLParser
-
         return LexborHTMLParser(self.trace.email.html or "")
 
     @cached_property

@@ -12,10 +12,10 @@ def command(project: Project) -> None:
     """Write the config, draft fixtures and helper stubs that DIR needs. Nothing is overwritten."""
     if not project.root.is_dir():
         raise click.UsageError("adopt takes a folder, not a bundle")
-    look = project.first_look()
-    if not look.renderer.emails():
+    opened = project.open_leniently()
+    if not opened.renderer.emails():
         raise click.ClickException(f"there are no emails in {project.root}")
-    plan = plan_adoption(look)
+    plan = plan_adoption(opened)
     left = plan.left
     try:
         for file, text in plan.files.items():

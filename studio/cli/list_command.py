@@ -3,7 +3,7 @@ import json
 import click
 
 from renderers import Renderer
-from studio.cli.options import first_look, folder_options, note
+from studio.cli.options import folder_options, note, opened_leniently
 from studio.project.folder import Project
 from studio.project.web_pages import pages_among
 
@@ -13,7 +13,7 @@ from studio.project.web_pages import pages_among
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each email's files.")
 def command(project: Project, as_json: bool) -> None:
     """List the emails in DIR, with their engines, locale variants and fixtures."""
-    with first_look(project) as renderer:
+    with opened_leniently(project) as renderer:
         _print(renderer, project, as_json)
 
 

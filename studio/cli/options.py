@@ -70,15 +70,15 @@ def _at_most_one(_: click.Context, __: click.Parameter, roots: tuple[Path, ...])
 
 
 @contextmanager
-def first_look(project: Project) -> Iterator[Renderer]:
+def opened_leniently(project: Project) -> Iterator[Renderer]:
     """Open a folder to look at it. A wrong setting fails the command, but only after its work."""
-    look = project.first_look()
-    for problem in look.problems:
+    opened = project.open_leniently()
+    for problem in opened.problems:
         click.ClickException(str(problem)).show()
-    if look.guesses:
-        note(f"guessed {' and '.join(look.guesses)}. To write that down: mailstudio adopt")
-    yield look.renderer
-    if look.problems:
+    if opened.guesses:
+        note(f"guessed {' and '.join(opened.guesses)}. To write that down: mailstudio adopt")
+    yield opened.renderer
+    if opened.problems:
         sys.exit(1)
 
 

@@ -51,6 +51,10 @@ fallback_option = click.option(
 )
 
 
+def common_options(function: Callable[..., None]) -> Callable[..., None]:
+    return queue_option(json_option(function))
+
+
 def address_arguments(function: Callable[..., None]) -> Callable[..., None]:
     column = click.option("--column", help="The heading or number of the column to read.")
     file = click.option("--csv", "file", type=click.File("rb"), help="A CSV file of addresses.")
@@ -96,8 +100,7 @@ def command() -> None:
 
 @command.command()
 @fallback_option
-@queue_option
-@json_option
+@common_options
 def stats(fallback: str | None, url: str, as_json: bool) -> None:
     """Count the jobs in each state, and say how long they wait and what is paused or resting."""
     # First, since the store may be down.
@@ -138,8 +141,7 @@ def stats(fallback: str | None, url: str, as_json: bool) -> None:
 )
 @click.option("--helpers", metavar="MODULE:ATTR", help="The helpers that the templates use.")
 @click.option("--allow-code", is_flag=True, help="Run the JavaScript templates in the bundle.")
-@queue_option
-@json_option
+@common_options
 def show(
     ids: Sequence[str],
     key: str | None,
@@ -168,8 +170,7 @@ def show(
 @command.command()
 @click.argument("address")
 @click.option("--tenant", help="Only this tenant's emails.")
-@queue_option
-@json_option
+@common_options
 def find(address: str, tenant: str | None, url: str, as_json: bool) -> None:
     """List one person's emails, newest first, and say if the address is suppressed."""
     with opened_queue(url) as queue:
@@ -178,8 +179,7 @@ def find(address: str, tenant: str | None, url: str, as_json: bool) -> None:
 
 
 @command.command()
-@queue_option
-@json_option
+@common_options
 def failed(url: str, as_json: bool) -> None:
     """List the jobs that failed, and those whose delivery is unknown."""
     with opened_queue(url) as queue:
@@ -196,8 +196,7 @@ def failed(url: str, as_json: bool) -> None:
     help="With --all: only the jobs that ended with this error code.",
 )
 @click.option("--unknown", is_flag=True, help="Also jobs that may have been delivered already.")
-@queue_option
-@json_option
+@common_options
 def retry(
     ids: Sequence[str],
     key: str | None,
@@ -231,8 +230,7 @@ def retry(
 @job_arguments
 @click.option("--all", "everything", is_flag=True, help="Every unsent job of --name or --tenant.")
 @name_option
-@queue_option
-@json_option
+@common_options
 def cancel(
     ids: Sequence[str],
     key: str | None,
@@ -255,8 +253,7 @@ def cancel(
 
 @command.command()
 @scope_options
-@queue_option
-@json_option
+@common_options
 def pause(name: str | None, tenant: str | None, url: str, as_json: bool) -> None:
     """Hold the jobs of a named queue or a tenant, or all mail, until `resume`."""
     with opened_queue(url) as queue:
@@ -266,8 +263,7 @@ def pause(name: str | None, tenant: str | None, url: str, as_json: bool) -> None
 
 @command.command()
 @scope_options
-@queue_option
-@json_option
+@common_options
 def resume(name: str | None, tenant: str | None, url: str, as_json: bool) -> None:
     """End the pause that was made with the same options."""
     with opened_queue(url) as queue:
@@ -283,8 +279,7 @@ def resume(name: str | None, tenant: str | None, url: str, as_json: bool) -> Non
 @address_arguments
 @click.option("--reason", default="", help="A word for the audit, such as bounce.")
 @scope_options
-@queue_option
-@json_option
+@common_options
 def suppress(
     addresses: Sequence[str],
     file: BinaryIO | None,
@@ -306,8 +301,7 @@ def suppress(
 @address_arguments
 @click.option("--all", "everything", is_flag=True, help="Empty the whole suppression list.")
 @scope_options
-@queue_option
-@json_option
+@common_options
 def unsuppress(
     addresses: Sequence[str],
     file: BinaryIO | None,
@@ -332,8 +326,7 @@ def unsuppress(
 
 @command.command()
 @fallback_option
-@queue_option
-@json_option
+@common_options
 def flush(fallback: str | None, url: str, as_json: bool) -> None:
     """Move the jobs in a fallback spool to the queue."""
     if not fallback:
@@ -347,8 +340,7 @@ def flush(fallback: str | None, url: str, as_json: bool) -> None:
 
 @command.command()
 @job_arguments
-@queue_option
-@json_option
+@common_options
 def audit(ids: Sequence[str], key: str | None, tenant: str | None, url: str, as_json: bool) -> None:
     """Show what happened to some jobs, or to every job."""
     with opened_queue(url) as queue:
@@ -367,8 +359,7 @@ def audit(ids: Sequence[str], key: str | None, tenant: str | None, url: str, as_
     type=click.FloatRange(0),
     help="Also exit with 1 if a due job has waited longer. Paused mail does not count.",
 )
-@queue_option
-@json_option
+@common_options
 def ping(max_wait: float | None, url: str, as_json: bool) -> None:
     """Exit with 0 if the queue's store answers."""
     with opened_queue(url) as queue:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from renderers import RenderedEmail
-from studio.cli.options import Sample, first_look, folder_options, note, sample_options
+from studio.cli.options import Sample, folder_options, note, opened_leniently, sample_options
 from studio.project.folder import Project
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def command(project: Project, sample: Sample, form: str | None, client: str | No
     if client and form not in (None, "html", "json"):
         raise click.UsageError("--client changes only the HTML, so it takes --format html or json")
     chosen = client_named(client) if client else None
-    with first_look(project) as renderer:
+    with opened_leniently(project) as renderer:
         email = sample.preview(renderer)
         _print(_as_left_by(chosen, email) if chosen else email, sample.name, form)
 

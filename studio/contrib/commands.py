@@ -13,7 +13,7 @@ from renderers.config import Config, own_config
 from studio.cli import main
 from studio.contrib.application import FrameworkApplication
 from studio.contrib.folders import OVERRIDDEN, find_catalogues, is_own
-from studio.project.folder import FirstLook, Project
+from studio.project.folder import OpenedProject, Project
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class ApplicationProject(Project):
         homes = self.application.loader.homes
         return frozenset(find_catalogues(each for each in homes if is_own(each[0])).values())
 
-    def first_look(self) -> FirstLook:
+    def open_leniently(self) -> OpenedProject:
         loader = self.application.loader
         if self.version() != {*filter(is_own, loader.catalogues.values())}:
             self.application.use_folders(loader.folders, loader.homes)
-        return super().first_look()
+        return super().open_leniently()
 
     def relocated(self, move: Callable[[Path], Path]) -> Self:
         loader, application = self.application.loader, copy(self.application)

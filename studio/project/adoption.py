@@ -10,7 +10,7 @@ from typing import Any
 from renderers import Renderer, TemplateError
 from renderers.config import read_setting
 from renderers.inspection import EmailEntry, new_fixture_stem
-from studio.project.folder import FirstLook, setting, toml_key
+from studio.project.folder import OpenedProject, setting, toml_key
 from studio.project.odd_names import proposed_aliases, proposed_emails
 from studio.project.web_pages import Site, proposed_exclude
 from studio.samples.drafts import PREVIEWS_FILE, Draft, draft
@@ -33,8 +33,8 @@ class Plan:
     left: list[str]
 
 
-def plan_adoption(look: FirstLook) -> Plan:
-    renderer = look.renderer
+def plan_adoption(opened: OpenedProject) -> Plan:
+    renderer = opened.renderer
     # Each proposal is made on the folder as those before it would leave it.
     proposals: dict[str, Callable[[Renderer], Any]] = {
         "aliases": proposed_aliases,
@@ -50,7 +50,7 @@ def plan_adoption(look: FirstLook) -> Plan:
         "engine": config.engine,
         "search_paths": _search_paths_in_use(renderer, emails),
         # An application's default may depend on its routes, so it is not written down.
-        "exclude": config.exclude != look.renderer.config.exclude and list(config.exclude),
+        "exclude": config.exclude != opened.renderer.config.exclude and list(config.exclude),
         "translations": not renderer.catalogues() and _catalogue_folder(renderer),
     }
     settings = [
@@ -59,7 +59,7 @@ def plan_adoption(look: FirstLook) -> Plan:
 
     drafts = {}
     lacking: dict[StandIn, None] = {}
-    left = [f"Mend {problem}" for problem in look.problems]
+    left = [f"Mend {problem}" for problem in opened.problems]
     for email in emails:
         try:
             for locale in email.locales:
@@ -111,7 +111,7 @@ def plan_adoption(look: FirstLook) -> Plan:
 
 
 def _search_paths_in_use(renderer: Renderer, emails: list[EmailEntry]) -> list[object]:
-    """The first look guessed them for the pages too."""
+    """Opening it leniently guessed them for the pages too."""
     used = Site(renderer).with_includes(file for email in emails for file in email.files)
     paths = renderer.config.search_paths
     return [path.as_setting() for path in paths if any(f.startswith(path.folder) for f in used)]

@@ -20,7 +20,7 @@ _OPENED = ("helpers", "fixtures", "translations", "search_paths")
 
 
 @dataclass(frozen=True, slots=True)
-class FirstLook:
+class OpenedProject:
     """A folder opened for looking at, whatever its config lacks or gets wrong."""
 
     renderer: Renderer
@@ -84,9 +84,9 @@ class Project:
         """A new renderer, with the config and the helpers as they are now. It guesses nothing."""
         return self._open(self._config(None), self.helpers)
 
-    def first_look(self) -> FirstLook:
+    def open_leniently(self) -> OpenedProject:
         if not self.root.is_dir():
-            return FirstLook(self.open())
+            return OpenedProject(self.open())
         problems: list[TemplateError] = []
         try:
             config = self._config(problems) or Config()
@@ -119,7 +119,7 @@ class Project:
         file.write_bytes(text.encode())
         return file
 
-    def _guess(self, renderer: Renderer, problems: tuple[TemplateError, ...]) -> FirstLook:
+    def _guess(self, renderer: Renderer, problems: tuple[TemplateError, ...]) -> OpenedProject:
         config, guesses = renderer.config, []
         is_open = not self.engine and "engine" not in config.lines
         if is_open and (engine := _likely_engine(renderer, self.root)):
@@ -131,7 +131,7 @@ class Project:
             config = replace(config, search_paths=paths)
             guesses.append(setting("search_paths", [path.as_setting() for path in paths]))
         guessed = renderer.copy(config=config) if guesses else renderer
-        return FirstLook(guessed, tuple(guesses), problems)
+        return OpenedProject(guessed, tuple(guesses), problems)
 
     def _renderer(self, **options: Any) -> Renderer:
         return Renderer(self.root, **options)

@@ -20,11 +20,10 @@ from renderers.engines.jinja.undefined import (
     refuse,
 )
 from renderers.runtime import access
-from renderers.runtime.access import ABSENT, read, settled
+from renderers.runtime.access import ABSENT, DICT_METHODS, read, settled
 from renderers.runtime.methods import Method
 
 _MAPPINGS = (dict, Mapping)
-_DICT_METHODS = frozenset(dir(dict))
 
 
 class Namespace:
@@ -104,7 +103,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             owner.fail()
         if bound := self._bind(owner, name):
             return bound
-        if isinstance(owner, Mapping) and name in _DICT_METHODS and name not in owner:
+        if isinstance(owner, Mapping) and name in DICT_METHODS and name not in owner:
             return self._checked(owner, name, access.attribute(owner, name), path)
         return self.attribute(owner, name, path)
 

@@ -13,7 +13,7 @@ from studio.check.browser.chromium import EmailBrowser, Scheme
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_LOOKS: tuple[tuple[int, Scheme], ...] = ((700, "light"), (375, "light"), (375, "dark"))
+_VIEWPORTS: tuple[tuple[int, Scheme], ...] = ((700, "light"), (375, "light"), (375, "dark"))
 #: Of 255. Smaller differences in a colour are the noise of anti-aliasing.
 _TOLERANCE = 8
 _GAP = 16
@@ -41,7 +41,7 @@ class Snapshots:
         self, browser: EmailBrowser, email: RenderedEmail, name: str, locale: str, fixture: str
     ) -> Snapshot:
         changed, unapproved = [], []
-        for width, scheme in _LOOKS:
+        for width, scheme in _VIEWPORTS:
             file = self.folder / name / f"{locale}.{quote(fixture, safe='')}.{width}.{scheme}.png"
             diff_file = file.with_suffix(".diff.png")
             diff_file.unlink(missing_ok=True)

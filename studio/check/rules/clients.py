@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
+from selectolax.lexbor import SelectolaxError
+
 from renderers.inspection import NUMBER_ATTRIBUTE, number_elements, unescape
 from renderers.location import Location
 from renderers.markup.gmail import GMAIL_STYLE_BYTES
@@ -163,8 +165,6 @@ def _has_fallback(element: str, attributes: Collection[str], feature: Feature) -
 
 def _applies(view: View, block: Block, feature: Feature) -> bool:
     """A framework's stylesheet has many rules that match nothing in this email."""
-    from selectolax.lexbor import SelectolaxError
-
     try:
         nodes = view.document.css(_PSEUDO_ELEMENT.sub("", block.selector) or "*")
     except SelectolaxError:

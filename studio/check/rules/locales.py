@@ -139,8 +139,7 @@ def _is_translated(variant: Variant) -> bool:
 
 
 def _count_words(variant: Variant, source: str) -> int:
-    syntax = ENGINES[variant.description.engine].syntax
-    text = re.sub(f"(?s){syntax.comment}|{syntax.tag}", " ", source)
+    text = ENGINES[variant.description.engine].syntax.without_tags(source)
     return len(_WORD.findall(_NOT_PROSE.sub(" ", text)))
 
 

@@ -4,17 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from renderers.inspection import Problem, structure_problems
 from renderers.location import Location, line_at
 from renderers.markup.css import mask
 from renderers.markup.tokens import VOID, Audience, Kind, Token
 from studio.check.reading.markup import Tag
 from studio.check.rules.rule import Fault, rule, shortened
 from studio.check.scopes import View
-
-if TYPE_CHECKING:
-    from renderers.inspection import Problem
 
 # fmt: off
 #: HTML lets these go without an end tag.
@@ -148,7 +145,5 @@ def _mjml_faults(view: View, about_attributes: bool) -> Iterator[Fault]:
 
 
 @lru_cache(maxsize=1)
-def _mjml_problems(source: str) -> "list[Problem]":
-    from renderers.inspection import structure_problems
-
+def _mjml_problems(source: str) -> list[Problem]:
     return structure_problems(source)

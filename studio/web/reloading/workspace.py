@@ -13,7 +13,7 @@ from renderers import FolderLoader, Limits, Renderer, TemplateError
 from renderers.config import CONFIG_FILE
 from renderers.inspection import Reader
 from studio.display.images import LocalImages
-from studio.project.folder import FirstLook, Project
+from studio.project.folder import OpenedProject, Project
 
 _INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 #: One of these changes when a package is installed, whichever tool does it.
@@ -27,14 +27,14 @@ class Workspace:
         self.project = project
         self.root = project.root.absolute()
         self._lock = threading.Lock()
-        self._opened: FirstLook | None = None
+        self._opened: OpenedProject | None = None
         #: The application's own modules that the helpers and fixtures brought in, by name.
         self._modules: dict[str, Path] = {}
         self._imported: set[str] = set()
         self._settings: list[Path] = []
         self._seen: tuple[Hashable, ...] = ()
 
-    def opened(self) -> FirstLook:
+    def opened(self) -> OpenedProject:
         """Raises `TemplateError` for as long as no email at all can be shown."""
         with self._lock:
             if self._opened is None or self.settings_version() != self._seen:
@@ -78,7 +78,7 @@ class Workspace:
         """Changes with any file that the renderer read when it was opened, wherever that is."""
         return (self.project.version(), *map(_version, self._settings))
 
-    def _open(self) -> FirstLook:
+    def _open(self) -> OpenedProject:
         for name in self._modules:
             sys.modules.pop(name, None)
         importlib.invalidate_caches()
@@ -90,10 +90,10 @@ class Workspace:
         # Cached bytecode would litter the folder, and hides a second save within one second.
         wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            look = self.project.first_look()
-            for problem in look.problems:
+            opened = self.project.open_leniently()
+            for problem in opened.problems:
                 self._remember(_files_behind(problem))
-            return look
+            return opened
         except OSError as error:
             raise TemplateError(f"cannot read {error.filename}: {error.strerror}") from error
         finally:

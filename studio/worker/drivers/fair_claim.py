@@ -39,7 +39,7 @@ class DueJobs(Protocol):
         """Its jobs that are waiting, due or not, and those whose lease ran out."""
 
 
-class Rotation:
+class FairClaim:
     """Remembers whom this process served last, at each priority of each queue."""
 
     def __init__(self) -> None:

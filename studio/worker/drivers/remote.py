@@ -11,7 +11,7 @@ from studio.worker.errors import QueueConfigError, QueueUnavailableError
 #: The longest wait for a connection, or for an answer.
 TIMEOUT_SECONDS = 5.0
 #: The same for counting, listing and purging, which take longer the more jobs there are.
-SURVEY_SECONDS = 600.0
+SCAN_SECONDS = 600.0
 #: How often an idle worker looks for jobs where the store cannot announce them.
 POLL_SECONDS = 0.05
 

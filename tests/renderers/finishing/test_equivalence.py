@@ -7,12 +7,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from renderers import Limits, MemoryLoader, Renderer, TemplateRenderError
 from renderers.finishing import finisher
-from renderers.inlining import inline_css
 from renderers.limits import Budget
 from renderers.mjml import compile_mjml
 from renderers.text import derive_text
 from tests.support.corpus import ROWS, context_of, renderer_for, row_id
 from tests.support.dialects import JINJA, every_dialect
+from tests.support.inlining import inline_css
 
 
 def assert_same_as_with_literal_values(renderer, name, context):

@@ -5,8 +5,9 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from renderers import Limits
-from renderers.inlining import MARK, inline_css
+from renderers.inlining import MARK
 from renderers.limits import Budget
+from tests.support.inlining import inline_css
 
 
 def inline(css, body="<p>x</p>", head=""):

@@ -8,10 +8,11 @@ import pytest
 from renderers import Limits
 from renderers.cache import RepeatCache
 from renderers.finishing.minify import minify
-from renderers.inlining import inline, inline_css
+from renderers.inlining import inline
 from renderers.limits import Budget
 from renderers.mjml import compile_mjml
 from tests.support.corpus import ROWS, context_of, renderer_for, row_id
+from tests.support.inlining import inline_css
 
 pytestmark = pytest.mark.slow
 

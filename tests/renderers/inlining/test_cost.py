@@ -1,8 +1,8 @@
 import pytest
 
 from renderers import Limits, TemplateLimitError
-from renderers.inlining import inline_css
 from renderers.limits import Budget
+from tests.support.inlining import inline_css
 
 DEEP = "<div>" * 200
 

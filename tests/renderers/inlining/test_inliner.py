@@ -1,10 +1,11 @@
 import pytest
 
 from renderers import Limits
-from renderers.inlining import inline_css, keep_styles
+from renderers.inlining import keep_styles
 from renderers.limits import Budget
 from tests.renderers.inlining.documents import head_of, inline, style_of
 from tests.support.folders import in_memory
+from tests.support.inlining import inline_css
 
 
 @pytest.mark.parametrize(

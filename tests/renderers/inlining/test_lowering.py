@@ -5,10 +5,10 @@ import re
 import pytest
 
 from renderers import Limits, TemplateLimitError, TemplateSyntaxError
-from renderers.inlining import inline_css
 from renderers.limits import Budget
 from tests.renderers.inlining.documents import head_of, inline, style_of
 from tests.support.folders import in_memory
+from tests.support.inlining import inline_css
 
 
 @pytest.mark.parametrize(

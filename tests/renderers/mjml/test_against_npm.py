@@ -10,11 +10,11 @@ from collections import Counter
 import pytest
 
 from renderers import Limits
-from renderers.inlining import inline_css
 from renderers.limits import Budget
 from renderers.mjml import compile_mjml, structure_problems
 from renderers.mjml.components import COMPONENTS
 from tests.support import corpus
+from tests.support.inlining import inline_css
 from tests.support.mjml_oracle import Generator, npm, npm_components, outline
 
 pytestmark = pytest.mark.slow

@@ -5,10 +5,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from renderers import Limits, TemplateError, TemplateLimitError, TemplateSyntaxError
-from renderers.inlining import MARK, inline_css
+from renderers.inlining import MARK
 from renderers.limits import Budget
 from renderers.mjml import COPIED_ATTRIBUTES, compile_mjml, structure_problems
 from renderers.mjml.components import BLOCKS, COMPONENTS
+from tests.support.inlining import inline_css
 from tests.support.runaways.mjml import email
 
 TEXT = "<mj-text>words</mj-text>"

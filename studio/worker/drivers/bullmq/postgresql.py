@@ -17,7 +17,7 @@ from studio.worker.drivers.bullmq.driver import NAMESPACE, BullDriver
 from studio.worker.drivers.protocol import LAYOUT
 from studio.worker.drivers.remote import (
     POLL_SECONDS,
-    SURVEY_SECONDS,
+    SCAN_SECONDS,
     TIMEOUT_SECONDS,
     PerProcess,
     StoreAddress,
@@ -35,7 +35,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo  # noqa: E402
 from psycopg.rows import tuple_row  # noqa: E402
 
 MAX_IDLE_CONNECTIONS = 4
-SURVEYS = ("counts", "oldest_due", "list", "purge", "purge_notes")
+SCANS = ("counts", "oldest_due", "list", "purge", "purge_notes")
 # Nothing is prepared or set for the session, which behind PgBouncer is another's the next time.
 # The procedures read what others have just committed.
 ISOLATION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
@@ -81,7 +81,7 @@ class PostgresqlDriver(BullDriver):
         self._pool.close()
 
     def _call(self, procedure: str, arguments: str) -> str:
-        patience = SURVEY_SECONDS if procedure in SURVEYS else self._timeout
+        patience = SCAN_SECONDS if procedure in SCANS else self._timeout
         # One message and no open transaction, so a worker that freezes holds no lock.
         with self._explaining():
             return self._pool().ask(ISOLATION + _query(procedure), [arguments], patience)

@@ -12,7 +12,7 @@ from pymongo.client_session import ClientSession
 from pymongo.collection import Collection
 
 from studio.worker.drivers.protocol import LAYOUT
-from studio.worker.drivers.remote import SURVEY_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
+from studio.worker.drivers.remote import SCAN_SECONDS, TIMEOUT_SECONDS, PerProcess, StoreAddress
 from studio.worker.errors import NewerFormatError, QueueConfigError
 
 Document = dict[str, Any]
@@ -66,11 +66,11 @@ class MongoDatabase:
         return self.collection(JOBS, transaction)
 
     @contextmanager
-    def survey(self) -> Iterator[Collection[Document]]:
+    def scanning(self) -> Iterator[Collection[Document]]:
         with self.jobs() as (jobs, _):
             # A store that is down is still reported quickly.
             jobs.find_one({}, ["_id"])
-            with timeout(SURVEY_SECONDS):
+            with timeout(SCAN_SECONDS):
                 yield jobs
 
     def require(self, version: int) -> None:
@@ -123,7 +123,7 @@ class MongoDatabase:
                 raise NewerFormatError(f"The queue in {self._address}", schema["version"], LAYOUT)
             if schema.get("layout", 1) >= LAYOUT:
                 break
-            with timeout(SURVEY_SECONDS):
+            with timeout(SCAN_SECONDS):
                 jobs.create_indexes(INDEXES)
                 self._collection(client, NOTES).create_indexes([EXPIRY])
                 with suppress(errors.OperationFailure):

@@ -11,7 +11,7 @@ from pymongo import DeleteOne, UpdateOne, collection
 from pymongo.change_stream import ChangeStream
 
 from studio.worker.core.policy import KEEP_TRAIL
-from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
+from studio.worker.drivers.fair_claim import Candidate, FairClaim, any_due
 from studio.worker.drivers.mongodb.database import META, NOTES, Document, MongoDatabase
 from studio.worker.drivers.mongodb.overflow import PIECE, Overflow
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
@@ -45,7 +45,7 @@ class MongodbDriver:
 
     def __init__(self, url: str) -> None:
         self._database = MongoDatabase(url)
-        self._rotation = Rotation()
+        self._fair_claim = FairClaim()
         self._arrivals = PerProcess(self._watch)
         #: By token and id: the pieces of each long body that is lent to this process.
         self._overflows: dict[str, list[Any]] = {}
@@ -110,7 +110,7 @@ class MongodbDriver:
         with self._database.jobs() as (jobs, _):
             due = DueJobs(jobs, queue).promoted()
             # Another worker may choose the same jobs, and be the first to take them all.
-            while not lent and (chosen := self._rotation.choose(due, queue, limit, skip)):
+            while not lent and (chosen := self._fair_claim.choose(due, queue, limit, skip)):
                 lent = due.lend(chosen, seconds, self._database.replicated)
         self._overflows |= {
             job["token"] + job["_id"]: job["overflow"] for job, _ in lent if "overflow" in job
@@ -156,7 +156,7 @@ class MongodbDriver:
     def oldest_due(self, queue: str, skip: Collection[str] = ()) -> float | None:
         unpaused = {"queue": queue, "tenant": {"$nin": [each or None for each in skip]}}
         due = [{"phase": READY}, {"phase": DELAYED, **OVER}, LAPSED]
-        with self._database.survey() as jobs:
+        with self._database.scanning() as jobs:
             job = jobs.find_one({**unpaused, "$or": due}, ["at"], sort=[("at", 1)])
         return float(job["at"]) if job else None
 
@@ -166,7 +166,7 @@ class MongodbDriver:
 
     def counts(self) -> Mapping[tuple[str, State], int]:
         phases = {state: [state.value] for state in State} | {State.WAITING: [READY, DELAYED]}
-        with self._database.survey() as jobs:
+        with self._database.scanning() as jobs:
             return {
                 (queue, state): count
                 for queue in jobs.distinct("queue")
@@ -177,14 +177,14 @@ class MongodbDriver:
     def records(self, state: State) -> Iterator[Record]:
         phases = [READY, DELAYED] if state is State.WAITING else [state.value]
         wanted = {"phase": {"$in": phases}}
-        with self._database.survey() as jobs:
+        with self._database.scanning() as jobs:
             listed = sorted((job["at"], job["_id"]) for job in jobs.find(wanted, ["at"]))
         for _at, job_id in listed:
             if (record := self.get(job_id)) and record.state is state:
                 yield record
 
     def purge(self, before: float) -> None:
-        with self._database.survey() as jobs:
+        with self._database.scanning() as jobs:
             jobs.delete_many({"expires": {"$lt": _expiry(before)}})
         Overflow(self._database).purge()
 

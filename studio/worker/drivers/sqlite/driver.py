@@ -12,7 +12,7 @@ from math import inf
 from sqlite3 import Cursor
 from typing import Any
 
-from studio.worker.drivers.fair_claim import Candidate, Rotation, any_due
+from studio.worker.drivers.fair_claim import Candidate, FairClaim, any_due
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.sqlite.file import SqliteFile
 from studio.worker.drivers.sqlite.memory import SqliteMemory
@@ -34,7 +34,7 @@ class SqliteDriver:
     def __init__(self, url: str) -> None:
         self._database = self._open(url)
         self.path = self._database.path
-        self._rotation = Rotation()
+        self._fair_claim = FairClaim()
         self._seen: object = None
 
     def add(self, records: Sequence[Record], transaction: object = None) -> list[Record | None]:
@@ -69,7 +69,7 @@ class SqliteDriver:
         with self._database.cursor() as db:
             jobs = _DueJobs(db, queue)
             # Chosen without the write lock, which an application may be sharing.
-            while chosen := self._rotation.choose(jobs.promoted(), queue, limit, skip):
+            while chosen := self._fair_claim.choose(jobs.promoted(), queue, limit, skip):
                 if rows := jobs.lend(chosen, token, time.time() + seconds):
                     break
         return [

@@ -1,4 +1,4 @@
-"""How Markdown emails look in one locale: their stage, and the layout of those that name none."""
+"""A theme in one locale: the Markdown stage, and the layout of emails that name none."""
 
 import re
 from html import escape
@@ -7,6 +7,7 @@ from string import Template
 from renderers.finishing.markup_stage import MarkupStage
 from renderers.limits import Budget, Limits
 from renderers.markdown.compiler import compile_markdown
+from renderers.markdown.stage import MarkdownSource
 from renderers.markdown.theme import Theme, label_color, readable
 from renderers.skeleton import HOLE, Skeleton, well_formed
 
@@ -92,15 +93,13 @@ $footer</table>
 """)
 
 
-class MarkdownLook:
+class MarkdownLayout:
     """A theme in one locale."""
 
     def __init__(self, theme: Theme, locale: str, direction: str) -> None:
         self._options = (theme.color, direction)
         #: It compiles one file's output, before that goes into a layout of HTML or MJML.
-        self.stage = MarkupStage(
-            "markdown", "renderers.markdown.stage:MarkdownSource", options=self._options
-        )
+        self.stage = MarkupStage(MarkdownSource, self._options)
         name = escape(well_formed(theme.name))
         logo = escape(well_formed(theme.logo))
         masthead = f'<img class="logo" src="{logo}" alt="{name}" height="40">' if logo else name
@@ -120,7 +119,7 @@ class MarkdownLook:
         )
         self._after = _AFTER.substitute(footer=_row("footer", footer))
 
-    def in_layout(self, content: Skeleton, subject: str) -> Skeleton:
+    def around(self, content: Skeleton, subject: str) -> Skeleton:
         """The built-in layout around `content`, which is HTML by now."""
         return Skeleton((self._before, *content.chunks, self._after), [subject, *content.values])
 
