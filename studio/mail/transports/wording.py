@@ -30,7 +30,7 @@ _MEANINGS = [
         Failure.PERMANENT,
         r"^\d+ ([45]\.1\.([1-36]|10)|[45]\.2\.2|5\.2\.1)\b|gr[ae]y.?list|receiving mail"
         r"|(no such|unknown|invalid|inactive|unrouteable) (local )?(user|mailbox|recipient|address)"
-        r"|(user|mailbox|recipient|address) (\S+ )?(is )?(unknown|unavailable|full|not found"
+        r"|(user|mailbox|recipient|address) (\S+ )?(is )?(unknown|full|not found"
         r"|over quota|does not exist|doesn't exist)|no mailbox|mailbox quota|suppression list"
         r"|invalid \W?(to|cc|bcc)\W|\b(to|cc|bcc)\W{0,2} parameter is not a valid address",
     ),
@@ -54,6 +54,17 @@ _MEANINGS = [
         r"|account ?(\w+ ){0,3}(suspended|paused|under review|pending)",
     ),
 ]
+#: A recipient has a quota and an account too, but these words are only said of the sending side.
+_OF_SENDING = re.compile(
+    r"sender|sending|\bsend|\bfrom address|throttl|\brate\b|too (fast|quickly|many)|slow down"
+    r"|(daily|hourly|monthly|relay|messaging) |credits|submission"
+    r"|^\d+ (\d\.7\.28|5\.4\.5|5\.1\.90)",
+    re.IGNORECASE,
+)
+
+
+def is_of_sending(words: str, sender: str) -> bool:
+    return sender.lower() in addresses_in(words) or bool(_OF_SENDING.search(masked(words)))
 
 
 def interpret(words: str, temporary: bool) -> tuple[Failure, About]:

@@ -51,7 +51,13 @@ def always(at, answer):
         ("DOT", "554 Transaction failed: Sending paused for this account."),
         ("RCPT", "450 4.2.1 Peak SMTP relay limit exceeded for customer."),
         ("CONNECT", "421 4.7.0 Too many connections"),
+        # Words that are more often said of one recipient or message.
+        ("RCPT", "550 Requested action not taken: mailbox unavailable"),
+        ("RCPT", "550 5.7.1 Inactive user: your subscription has ended"),
+        ("DOT", "554 5.7.1 Account blocked for malware"),
+        ("DOT", "554 5.2.2 mailbox full"),
         # Words that nobody has seen.
+        ("DOT", "552 Konto gesperrt"),
         ("DOT", "554 5.0.0 Konto gesperrt"),
         ("RCPT", "550 Computer says no"),
         ("MAIL", "451 4.3.0 Prova més tard"),
@@ -95,7 +101,17 @@ def refusing(words, step="RCPT"):
 
 @pytest.mark.parametrize(
     ("step", "words"),
-    [*(("RCPT", words) for words in REFUSALS), ("DOT", "554 No"), ("DOT", "552 {to}: no quota")],
+    [
+        *(("RCPT", words) for words in REFUSALS),
+        ("RCPT", "421 4.7.28 Rate limited for this domain"),
+        ("RCPT", "451 Too many connections to that domain"),
+        ("DOT", "554 No"),
+        ("DOT", "421 No"),
+        ("DOT", "552 {to}: no quota"),
+        ("DOT", "552 User has exceeded storage quota"),
+        ("DOT", "550 Recipient account is suspended"),
+        ("DOT", "554 Message rejected: recipient is not verified"),
+    ],
 )
 def test_good_mail_waits_for_no_pause_behind_refused_addresses(rig, monkeypatch, step, words):
     monkeypatch.setattr(RetryPolicy, "first_pause", 300)

@@ -12,6 +12,7 @@ Step = Literal["connection", "login", "sender", "recipient", "message"]
 CLOSING = 421
 WANTS_LOGIN_OR_TLS = {530, 534, 535, 538}
 
+_OF_ONE_EMAIL = About.RECIPIENT, About.MESSAGE
 _STATUS = re.compile(r"[245]\.[0-9]{1,3}\.[0-9]{1,3}(?!\S)")
 # Postfix and its like, Exim, Microsoft 365, Gmail, and Amazon SES.
 _QUEUE_ID = re.compile(
@@ -67,17 +68,21 @@ def classify(reply: Reply, step: Step) -> tuple[Failure, About]:
         return Failure.TEMPORARY, About.BATCH
     if about is About.UNCLEAR and reply.code == CLOSING:
         return failure, About.ACCOUNT
-    if reply.code == 552 and about is About.UNCLEAR:
+    if step == "sender" and reply.code == 552 and about is About.UNCLEAR:
         return failure, About.MESSAGE
     if step == "sender" and not temporary and about in (About.UNCLEAR, About.RECIPIENT):
         return Failure.NEEDS_OPERATOR, About.SENDER
-    return failure, about
+    # A policy may be against the account, and so may words that come after the address was taken.
+    is_policy = not temporary and (reply.status or "").startswith("5.7.")
+    if about is About.RECIPIENT and step == "message":
+        return failure, About.UNCLEAR
+    return failure, About.UNCLEAR if is_policy and about in _OF_ONE_EMAIL else about
 
 
 def refusal(recipient: str, reply: Reply) -> Refusal:
     failure, about = classify(reply, "recipient")
     # Whatever its words, an answer to RCPT may hold for this address only.
-    is_wider = about in (About.SENDER, About.ACCOUNT)
+    is_wider = about in (About.SENDER, About.ACCOUNT, About.CONNECTIONS)
     return Refusal(recipient, failure, reply.in_full, About.UNCLEAR if is_wider else about)
 
 

@@ -20,7 +20,7 @@ from studio.mail.transports.smtp.replies import (
     refused_at,
 )
 from studio.mail.transports.smtp.session import START_DATA, Session, describe
-from studio.mail.transports.wording import whose_address
+from studio.mail.transports.wording import is_of_sending, whose_address
 
 
 class Transaction:
@@ -75,7 +75,7 @@ class Transaction:
         self.may_be_stale = False
         for recipient, reply in zip(self._recipients, replies, strict=False):
             if reply.code == CLOSING:
-                raise self._message_refused(reply)
+                raise self._message_refused(reply, at_rcpt=True)
             if not reply.is_positive:
                 self._refused.append(refusal(recipient, reply))
         if len(self._refused) == len(self._recipients):
@@ -126,6 +126,12 @@ class Transaction:
         summary = f"The connection was lost before the message was handed over: {describe(error)}."
         return DeliveryError(Failure.TEMPORARY, summary, refused=tuple(self._refused))
 
-    def _message_refused(self, reply: Reply) -> DeliveryError:
+    def _message_refused(self, reply: Reply, at_rcpt: bool = False) -> DeliveryError:
         error = refused_at("message", reply, tuple(self._refused))
-        return whose_address(error, self._sender, self._recipients)
+        error = whose_address(error, self._sender, self._recipients)
+        # The server has heard the recipients by now, and its words may be about one of them.
+        stops_others = error.about in (About.SENDER, About.ACCOUNT)
+        is_ours = reply.code in WANTS_LOGIN_OR_TLS or is_of_sending(error.reason, self._sender)
+        if stops_others and (at_rcpt or not is_ours):
+            error.about = About.UNCLEAR
+        return error

@@ -11,7 +11,7 @@ recipient temporary recipient 451 4.7.1 Greylisted, try again later
 recipient temporary recipient 452 4.2.2 Mailbox over quota
 recipient temporary recipient 450 4.2.1 The user you are trying to contact is receiving mail too quickly
 recipient permanent recipient 550 5.1.1 <quota@example.com>: Recipient address rejected: User unknown
-recipient permanent recipient 550 Requested action not taken: mailbox unavailable
+recipient permanent unclear 550 Requested action not taken: mailbox unavailable
 recipient permanent recipient 550 5.2.1 The email account that you tried to reach is disabled
 recipient permanent recipient 552 5.2.2 Mailbox full
 recipient temporary batch 452 4.5.3 Too many recipients
