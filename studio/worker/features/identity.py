@@ -7,17 +7,22 @@ a process that has one is refused.
 import json
 import os
 import time
+from contextlib import suppress
+from itertools import islice
 from math import inf
 
 from studio.worker.drivers.protocol import CONTROLS, Driver
-from studio.worker.errors import NewerFormatError, NoQueueError, QueueConfigError
+from studio.worker.errors import AttemptError, NewerFormatError, NoQueueError, QueueConfigError
 from studio.worker.features.notes import Notes
+from studio.worker.jobs.record import RETRYABLE, State
 from studio.worker.jobs.sealing import Keyring
 
 KIND = "identity"
 VERSION = 1
 #: How soon a running process notices that the secret was changed.
 RECHECK_SECONDS = 1.0
+#: How many jobs in each state are searched for a sign of an older store's secret.
+SAMPLE = 100
 
 #: The keys of the notes. Processes that start together may each add an id, and all are valid.
 STORE_ID, SECRET, NO_SECRET = "store ", "secret", "no secret"
@@ -56,8 +61,11 @@ class StoreIdentity:
             self._compare({stored["fingerprint"]})
             self._keyring.load_earlier_secrets(stored["earlier"])
         elif NO_SECRET not in notes:
-            # In a store from before fingerprints, only the suppression list shows the secret.
-            self._compare(self._suppressing(transaction) - {Keyring([], "").fingerprint})
+            # In a store from before fingerprints, only what was hashed shows the secret.
+            suppressing = self._suppressing(transaction) - {Keyring([], "").fingerprint}
+            self._compare(suppressing)
+            if not suppressing and transaction is None and self._keyed_jobs_disagree():
+                raise self._wrong_secret()
         self._notes, self._verified_at = notes, time.monotonic()
 
     def register(self) -> None:
@@ -104,11 +112,29 @@ class StoreIdentity:
 
     def _compare(self, fingerprints: set[str]) -> None:
         if fingerprints and self._keyring.fingerprint not in fingerprints:
-            problem = "is not this queue's" if self._keyring.has_id_secret else "is not set"
-            raise QueueConfigError(
-                f"MAILSTUDIO_ID_SECRET {problem}. Give every process the secret that the queue is"
-                f" used with. {_HOW_TO_CHANGE}"
-            )
+            raise self._wrong_secret()
+
+    def _wrong_secret(self) -> QueueConfigError:
+        problem = "is not this queue's" if self._keyring.has_id_secret else "is not set"
+        return QueueConfigError(
+            f"MAILSTUDIO_ID_SECRET {problem}. Give every process the secret that the queue is"
+            f" used with. {_HOW_TO_CHANGE}"
+        )
+
+    def _keyed_jobs_disagree(self) -> bool:
+        """Whether some jobs have ids that a secret made from their keys, and ours made none."""
+        if not self._keyring.has_id_secret or self._is_empty():
+            return False
+        states = State.WAITING, *RETRYABLE
+        records = (r for state in states for r in islice(self._driver.records(state), SAMPLE))
+        ours = []
+        for record in (r for r in records if r.fingerprint and r.body):
+            with suppress(AttemptError):
+                job = self._keyring.open(record.id, record.body or "")
+                key, job_id = (job.get("tenant"), job.get("key")), record.id.partition("~")[0]
+                if job_id != Keyring([], "").job_id(*key):
+                    ours.append(job_id == self._keyring.job_id(*key))
+        return bool(ours) and not any(ours)
 
     def _secret_note(self, earlier: list[str]) -> str:
         sealed = self._keyring.seal_earlier_secrets(earlier)

@@ -121,3 +121,14 @@ def test_its_links_suppressions_digests_and_spool_keep_working(
         queue.enqueue("news", to="bounced@example.com")
         queue.enqueue("digest", {"name": "new"}, to="bo@example.com", digest="post")
         assert sorted(each.text.strip() for each in queue.drain(emails)) == ["old new", "spooled"]
+
+
+@pytest.mark.parametrize("release", ["be6a5fb"], indirect=True)
+def test_its_keyed_jobs_show_that_a_first_secret_is_mistyped(release, tmp_path, monkeypatch):
+    monkeypatch.setenv("MAILSTUDIO_ID_SECRET", "long")
+    url = f"sqlite:///{tmp_path}/mail.db"
+    assert run(release, PROGRAM, url, "fill").stderr == ""
+    with MailQueue(url, id_secret="mistyped") as queue, pytest.raises(QueueConfigError):
+        queue.suppress("bo@example.com")
+    with MailQueue(url) as queue:
+        assert queue.drain(release / "mail.bundle")
