@@ -126,7 +126,8 @@ class CircuitBreaker:
         )
         suspect = None if is_impersonal else message.message_id
         with self._lock:
-            if suspect in self._overtaken and not self.outages:
+            # If untried mail is being refused too, a quota may have run out again.
+            if suspect in self._overtaken and not (self.outages or self._streaks):
                 self._overtaken.remove(suspect)
                 return None
             if scope == SUSPECTS and self._ended and started < self._ended[1]:

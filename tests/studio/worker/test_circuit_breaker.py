@@ -144,16 +144,33 @@ def test_refusals_that_were_under_way_beside_good_mail_do_not_keep_the_others_wa
 
 
 def test_a_quota_in_unknown_words_fails_nothing_however_often_it_runs_out(rig):
-    backlog(rig, 40)
+    jobs = backlog(rig, 40)
     allowed = 0
     rig.server.script = lambda step, _: (
         "550 Computer says no" if step == "RCPT" and len(rig.server.messages) >= allowed else None
     )
     with rig.running(policy=BRISK):
+        wait_for(lambda: all(map(rig.story, jobs)))
         for allowed in (0, 10, 20):
             wait_for(lambda n=allowed: len(rig.server.messages) == n and rig.queue.resting())
         allowed = 40
         wait_for(lambda: rig.counts() == {"sent": 40})
+
+
+def test_a_quota_that_new_mail_uses_up_fails_none_of_the_backlog(rig, monkeypatch):
+    monkeypatch.setattr(RetryPolicy, "first_pause", 0.5)
+    jobs, allowed = backlog(rig, 10), 0
+    rig.server.script = lambda step, _: (
+        "550 Computer says no" if step == "RCPT" and len(rig.server.messages) >= allowed else None
+    )
+    with rig.running(policy=BRISK):
+        wait_for(lambda: all(len(rig.story(job)) >= 2 for job in jobs))
+        urgent = [{"template": "hi", "context": {"name": "x"}, "to": ADA, "priority": 1}] * 3
+        allowed = 1
+        rig.queue.enqueue_many(urgent)
+        wait_for(lambda: rig.server.messages and rig.counts() == {"sent": 1, "waiting": 12})
+        allowed = 13
+        wait_for(lambda: rig.counts() == {"sent": 13})
 
 
 def test_a_refusal_that_never_repeats_its_words_fails_no_backlog(rig):

@@ -12,7 +12,6 @@ Step = Literal["connection", "login", "sender", "recipient", "message"]
 CLOSING = 421
 WANTS_LOGIN_OR_TLS = {530, 534, 535, 538}
 
-_OF_ONE_EMAIL = About.RECIPIENT, About.MESSAGE
 _STATUS = re.compile(r"[245]\.[0-9]{1,3}\.[0-9]{1,3}(?!\S)")
 # Postfix and its like, Exim, Microsoft 365, Gmail, and Amazon SES.
 _QUEUE_ID = re.compile(
@@ -72,11 +71,11 @@ def classify(reply: Reply, step: Step) -> tuple[Failure, About]:
         return failure, About.MESSAGE
     if step == "sender" and not temporary and about in (About.UNCLEAR, About.RECIPIENT):
         return Failure.NEEDS_OPERATOR, About.SENDER
-    # A policy may be against the account, and so may words that come after the address was taken.
-    is_policy = not temporary and (reply.status or "").startswith("5.7.")
-    if about is About.RECIPIENT and step == "message":
-        return failure, About.UNCLEAR
-    return failure, About.UNCLEAR if is_policy and about in _OF_ONE_EMAIL else about
+    # A policy may be against the account, and a mailbox that is full after DATA may be our own.
+    status = reply.status or ""
+    is_policy = status.startswith("5.7.") and about in (About.RECIPIENT, About.MESSAGE)
+    is_late = step == "message" and about is About.RECIPIENT and not status.startswith("5.1.")
+    return failure, About.UNCLEAR if is_policy or is_late else about
 
 
 def refusal(recipient: str, reply: Reply) -> Refusal:
