@@ -45,8 +45,7 @@ class Courier:
             for name, source in zip(self._failover.names, transports, strict=True)
         }
         slowest = min(rate.per_second or inf for rate in self.rates.values())
-        #: How many attempts may be waiting for the rate limit.
-        self.longest_line = max(slowest * RATE_LIMIT_WINDOW, 2)
+        self.max_waiting = max(slowest * RATE_LIMIT_WINDOW, 2)
         self._limited_until = 0.0
 
     def send(
@@ -54,10 +53,8 @@ class Courier:
         message: Message,
         recipients: Sequence[str] | None,
         check: Callable[[], object],
-        mark: Callable[[], object],
+        before_handover: Callable[[], object],
     ) -> Delivery:
-        """`check` is called once the rate limit allows the send, and `mark` before the handover."""
-
         def before_send(transport: str) -> None:
             if (rate := self.rates[transport]).per_second:
                 self._wait_for_rate_limit(
@@ -66,7 +63,7 @@ class Courier:
             check()
 
         delivery = self._failover.send(
-            message, recipients=recipients, before_handover=mark, before_send=before_send
+            message, recipients=recipients, before_handover=before_handover, before_send=before_send
         )
         self._reports.delivered(delivery.transport or "", message.sender.email)
         return delivery

@@ -34,10 +34,10 @@ _DELIVERY_CODES = {
 }
 
 
-def diagnose(cause: Exception, marked: bool) -> AttemptError:
+def diagnose(cause: Exception, is_submitted: bool) -> AttemptError:
     if isinstance(cause, AttemptError):
         return cause
-    error = AttemptError(*_code_and_detail(cause, marked))
+    error = AttemptError(*_code_and_detail(cause, is_submitted))
     error.__cause__ = cause
     if isinstance(cause, CircuitOpenError):
         error.is_circuit_open = True
@@ -46,13 +46,13 @@ def diagnose(cause: Exception, marked: bool) -> AttemptError:
     return error
 
 
-def _code_and_detail(cause: Exception, marked: bool) -> tuple[Code, str]:
+def _code_and_detail(cause: Exception, is_submitted: bool) -> tuple[Code, str]:
     match cause:
         case DeliveryError(failure=Failure.TEMPORARY, reason=""):
             return Code.CONNECTION, cause.summary
         case DeliveryError():
             return _DELIVERY_CODES[cause.failure], cause.summary
-        case _ if marked:
+        case _ if is_submitted:
             return Code.CONNECTION_LOST, _origin(cause)
         case MailError():
             return Code.INVALID_MESSAGE, cause.summary

@@ -47,10 +47,7 @@ class Handler:
 
     def _recover(self, attempt: Attempt) -> None:
         if attempt.record.submitted:
-            raise AttemptError(
-                Code.WORKER_LOST,
-                "its worker stopped after the handover began",
-            )
+            raise AttemptError(Code.WORKER_LOST, "its worker stopped after the handover began")
         if not attempt.lease.redelivered:
             return
         if attempt.record.redeliveries >= self.settings.policy.max_redeliveries:
@@ -75,7 +72,7 @@ class Handler:
             attempt.passed_rate_limit = True
             self.jobs.check(attempt)
 
-        def mark() -> None:
+        def before_handover() -> None:
             # Stored before the handover, so that after a crash nobody sends the email again.
             event = Event("submitted", time.time(), bundle=attempt.bundle)
             self._store(
@@ -86,7 +83,7 @@ class Handler:
         while True:
             pending = recipients.pending(attempt.record, everyone)
             try:
-                sent = self.sender.send(message, pending, check, mark)
+                sent = self.sender.send(message, pending, check, before_handover)
             except DeliveryError as error:
                 attempt.record = recipients.after_refusal(attempt.record, everyone, error.refused)
                 raise

@@ -41,16 +41,16 @@ class Sender(Protocol):
     """Sends for all of a worker's threads."""
 
     #: How many attempts may be waiting for the rate limit.
-    longest_line: float
+    max_waiting: float
 
     def send(
         self,
         message: Message,
         recipients: Sequence[str] | None,
         check: Callable[[], object],
-        mark: Callable[[], object],
+        before_handover: Callable[[], object],
     ) -> Delivery:
-        """`check` is called once the rate limit allows the send, and `mark` before the handover."""
+        """`check` is called once the rate limit allows the send."""
 
     def threads(self) -> int:
         """How many attempts it can use at once. The number may grow."""

@@ -56,7 +56,7 @@ class Leases:
         limit = max(least, min(ahead, 2 * self._last_claim, MAX_PREFETCH))
         leases = self._jobs.claim(int(min(limit, most)), self._seconds)
         self._claimed_at, self._last_claim = now, len(leases)
-        self._held.update({_name(lease): lease for lease in leases})
+        self._held.update({_key(lease): lease for lease in leases})
         self.has_reached_store = True
         return leases
 
@@ -64,7 +64,7 @@ class Leases:
         return sum(lease.size for lease in self._held.copy().values()) >= MAX_HELD_BYTES
 
     def holds(self, lease: Lease) -> bool:
-        return _name(lease) in self._held
+        return _key(lease) in self._held
 
     def write(self, lease: Lease) -> bool:
         """Store the lease's record durably, and wait for that for as long as a lease lasts."""
@@ -110,7 +110,7 @@ class Leases:
             return
         for lease, is_kept in zip(leases, kept, strict=True):
             if not is_kept:
-                self._held.pop(_name(lease), None)
+                self._held.pop(_key(lease), None)
                 log.warning("%s: its lease ran out, and another worker has it.", lease.record.id)
 
     def _commit(self, writes: list[_Write]) -> None:
@@ -144,10 +144,10 @@ class Leases:
 
     def _answer(self, write: _Write, is_stored: bool) -> None:
         if write.lease.record.state is not State.RUNNING:
-            self._held.pop(_name(write.lease), None)
+            self._held.pop(_key(write.lease), None)
         write.then(is_stored)
 
 
-def _name(lease: Lease) -> tuple[str, str]:
+def _key(lease: Lease) -> tuple[str, str]:
     # After a stall, a worker can be lent a job that one of its own threads is still running.
     return lease.record.id, lease.token

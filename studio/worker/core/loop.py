@@ -138,7 +138,7 @@ class Worker:
 
     def _claim(self) -> None:
         burst = self._settings.burst
-        room = self._sender.longest_line - sum(
+        room = self._sender.max_waiting - sum(
             not attempt.passed_rate_limit for attempt in self._running.copy()
         )
         try:

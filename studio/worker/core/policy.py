@@ -28,7 +28,7 @@ class Remedy(Enum):
     #: Nothing is wrong with the job, so it spends nothing.
     PUT_BACK = auto()
     #: It may have been delivered. Only a person can tell.
-    ASK = auto()
+    ASK_OPERATOR = auto()
 
 
 REMEDIES = {
@@ -57,8 +57,8 @@ REMEDIES = {
     Code.NOT_DUE: Remedy.PUT_BACK,
     Code.PAUSED: Remedy.PUT_BACK,
     Code.SUPPRESSED: Remedy.FAIL,
-    Code.CONNECTION_LOST: Remedy.ASK,
-    Code.WORKER_LOST: Remedy.ASK,
+    Code.CONNECTION_LOST: Remedy.ASK_OPERATOR,
+    Code.WORKER_LOST: Remedy.ASK_OPERATOR,
 }
 
 
@@ -96,7 +96,7 @@ class RetryPolicy:
 
         attempts = record.attempts + 1
         match Remedy.PUT_BACK if error.is_circuit_open else REMEDIES[error.code]:
-            case Remedy.ASK:
+            case Remedy.ASK_OPERATOR:
                 unknown = Event("delivery_unknown", now, error.code, error.detail, bundle)
                 return record.finished(State.DELIVERY_UNKNOWN, unknown, attempts=attempts)
             case Remedy.PUT_BACK:
