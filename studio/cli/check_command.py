@@ -14,10 +14,10 @@ from studio.check.browser.chromium import BrowserError, open_browser
 from studio.check.browser.snapshots import Snapshots
 from studio.check.browser.viewer import BrowserViewer
 from studio.check.checker import Checker, FolderResult, config_findings
+from studio.check.parallel import can_share, check_in_parallel, processes_for
 from studio.check.reading.source_files import SourceFile, read_source
 from studio.check.reports import FORMATS, Report
 from studio.check.running.email_check import EmailResult
-from studio.check.running.parallel import can_share, check_in_parallel, processes_for
 from studio.cli.options import folder_options
 from studio.project.folder import Project
 

@@ -18,8 +18,8 @@ from studio.worker.errors import (
 from studio.worker.features.history import FoundEmail
 from studio.worker.features.pausing import Scope
 from studio.worker.features.suppression import Suppression
+from studio.worker.idempotency import Enqueued
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.idempotency import Enqueued
 from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import Record, State
 from studio.worker.jobs.sealing import generate_key

@@ -10,9 +10,9 @@ from typing import Any
 from renderers.suggestions import did_you_mean
 from studio.worker.errors import InvalidJobError, QueueConfigError
 from studio.worker.features import digests, history
+from studio.worker.idempotency import CheckedJob, Enqueued
 from studio.worker.jobs import values
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.idempotency import CheckedJob, Enqueued
 from studio.worker.jobs.job import Job, message_text, moment
 from studio.worker.jobs.parts import check_size
 from studio.worker.jobs.record import Record, pages

@@ -20,8 +20,8 @@ from studio.worker.features.circuit_breaker import Resting, resting
 from studio.worker.features.identity import RECHECK_SECONDS
 from studio.worker.features.pausing import Scope
 from studio.worker.features.suppression import Suppression, tenant_label
+from studio.worker.idempotency import Enqueued
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.idempotency import Enqueued
 from studio.worker.jobs.job import Context, Job, JobFields
 from studio.worker.jobs.record import RETRYABLE, Record, State
 from studio.worker.store import QueueStore

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from studio.worker import idempotency
 from studio.worker.core.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import NoQueueError, QueueUnavailableError
@@ -16,10 +17,9 @@ from studio.worker.features.identity import RECHECK_SECONDS, StoreIdentity
 from studio.worker.features.links import RecipientLinks
 from studio.worker.features.notes import Notes
 from studio.worker.features.suppression import Suppressions
+from studio.worker.idempotency import CheckedJob, Enqueued
 from studio.worker.intake import Intake
-from studio.worker.jobs import idempotency
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.idempotency import CheckedJob, Enqueued
 from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import RETRYABLE, Record
 from studio.worker.jobs.sealing import Keyring

@@ -1,1 +1,1 @@
-"""Running the rules: over one email, over many in parallel, and across their findings."""
+"""Running the rules: over one email, and across the findings of many."""

@@ -18,7 +18,7 @@ from django.core.mail import mail_admins
 from django.db import connections
 
 from studio.worker import Enqueued, Job, KeyConflictError, MailQueue, QueueConfigError, QueueError
-from studio.worker.jobs.idempotency import CheckedJob
+from studio.worker.idempotency import CheckedJob
 
 logger = logging.getLogger("mailstudio")
 

@@ -1,1 +1,1 @@
-"""One email as the page shows it: its render, its fixtures and the content of each tab."""
+"""One email as the page shows it: its render, its fixtures and where its parts came from."""

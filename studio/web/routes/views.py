@@ -12,10 +12,10 @@ from renderers import TemplateError
 from studio.display.images import image_type
 from studio.web.preview.rendering import Preview, detached
 from studio.web.preview.source_maps import elements_of, inspected, removed_for
-from studio.web.preview.tabs import tab_content
 from studio.web.services import current_studio, requested_preview, unsaved_edits
 from studio.web.sidebar.index import count_severities
 from studio.web.sidebar.tree import build_tree
+from studio.web.tabs import tab_content
 from studio.web.view import View
 
 views = Blueprint("views", __name__)

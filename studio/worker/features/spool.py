@@ -21,8 +21,8 @@ from studio.worker.errors import (
     QueueError,
     QueueUnavailableError,
 )
+from studio.worker.idempotency import CheckedJob, Enqueued, store
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.idempotency import CheckedJob, Enqueued, store
 from studio.worker.jobs.record import Record, State, pages
 
 log = logging.getLogger("mailstudio.queue")

@@ -18,9 +18,10 @@ from studio.worker import (
     QueueConfigError,
     QueueUnavailableError,
     State,
+    idempotency,
 )
 from studio.worker.drivers.contract import HELLO, DriverContract
-from studio.worker.jobs import idempotency, record
+from studio.worker.jobs import record
 
 TO = "ada@example.com"
 FROM = "shop@example.com"

@@ -12,8 +12,7 @@ from click.testing import CliRunner
 
 from renderers import RenderedEmail
 from studio.cli import main
-from studio.worker import JobOverdueError, MailQueue
-from studio.worker.jobs import idempotency
+from studio.worker import JobOverdueError, MailQueue, idempotency
 from tests.support.needs import REPOSITORY
 from tests.support.rig import ADA, AT_ONCE, BO, CY
 from tests.support.smtp import DROP
