@@ -23,6 +23,7 @@ from renderers.mjml.validation import Problem, structure_problems
 from renderers.pipeline.records import Description, EmailEntry, Trace
 from renderers.runtime.language import CONTEXT_SEPARATOR
 from renderers.runtime.printing import TEXT_KEY
+from renderers.runtime.source import OVERRIDDEN
 from renderers.tracing.elements import NUMBER_ATTRIBUTE, number_elements, numbered_tags
 from renderers.tracing.marks import branches_in
 from renderers.tracing.origins import (

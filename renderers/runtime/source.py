@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+#: Where a loader keeps a template that another of the same name hides, and can extend.
+OVERRIDDEN = "_overridden/"
+
 
 @dataclass(frozen=True, slots=True)
 class Source:

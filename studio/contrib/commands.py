@@ -10,9 +10,10 @@ from typing import Any, Self
 
 from renderers import Renderer, TemplateError
 from renderers.config import Config, own_config
+from renderers.inspection import OVERRIDDEN
 from studio.cli import main
 from studio.contrib.application import FrameworkApplication
-from studio.contrib.folders import OVERRIDDEN, find_catalogues, is_own
+from studio.contrib.folders import find_catalogues, is_own
 from studio.project.folder import OpenedProject, Project
 
 

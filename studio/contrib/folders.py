@@ -5,10 +5,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from renderers import FolderLoader
+from renderers.inspection import OVERRIDDEN
 
 _CATALOGUES = "_locales/"
-#: Under this, a template is found that an earlier folder hides. Django lets one extend the other.
-OVERRIDDEN = "_overridden/"
 
 
 def is_own(path: Path) -> bool:

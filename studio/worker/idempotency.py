@@ -4,11 +4,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from studio.worker.core.policy import DEDUPE_WINDOW
 from studio.worker.drivers import Driver
 from studio.worker.errors import KeyConflictError, QueueError, QueueUnavailableError
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.record import Record, State
+from studio.worker.jobs.record import DEDUPE_WINDOW, Record, State
 from studio.worker.jobs.sealing import retired_id
 
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from studio.worker import idempotency
-from studio.worker.core.policy import KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers import Driver, open_driver
 from studio.worker.errors import NoQueueError, QueueUnavailableError
 from studio.worker.features.events import ProviderEvents
@@ -21,7 +20,7 @@ from studio.worker.idempotency import CheckedJob, Enqueued
 from studio.worker.intake import Intake
 from studio.worker.jobs.audit import Event
 from studio.worker.jobs.job import Job
-from studio.worker.jobs.record import RETRYABLE, Record
+from studio.worker.jobs.record import KEEP_FAILED_CONTENT, KEEP_TRAIL, RETRYABLE, Record
 from studio.worker.jobs.sealing import Keyring
 
 DEFAULT_URL = "sqlite:///mail.db"

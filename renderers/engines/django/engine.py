@@ -15,12 +15,11 @@ from django.template import Engine, Origin, TemplateDoesNotExist
 from django.template.backends.django import get_installed_libraries
 
 from renderers.engines.django.output import OUTPUT
-from renderers.engines.django.parser import OVERRIDDEN
 from renderers.engines.django.template import DjangoTemplate
 from renderers.engines.protocol import EngineOptions
 from renderers.errors import TemplateNotFoundError
 from renderers.plugins import configure_django
-from renderers.runtime.source import Source
+from renderers.runtime.source import OVERRIDDEN, Source
 
 _setting_up = Lock()
 

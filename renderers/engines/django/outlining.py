@@ -13,7 +13,7 @@ from django.utils.text import unescape_string_literal
 
 from renderers.engines.django.expressions import Expression
 from renderers.engines.django.nodes import LoopItems
-from renderers.engines.django.parser import OVERRIDDEN, EmailParser
+from renderers.engines.django.parser import EmailParser
 from renderers.engines.django.translating import written_message
 from renderers.engines.outline import (
     EACH,
@@ -25,7 +25,7 @@ from renderers.engines.outline import (
     OutlineBuilder,
     Use,
 )
-from renderers.runtime.source import Source
+from renderers.runtime.source import OVERRIDDEN, Source
 
 _BUILT_IN = ("True", "False", "None", "block", "forloop")
 _TARGET = re.compile(r"\s(?:as|asvar)\s+(\w+)")

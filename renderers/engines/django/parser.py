@@ -18,10 +18,7 @@ from renderers.engines.outline import Mention
 from renderers.engines.protocol import EngineOptions, Helper
 from renderers.runtime.failures import unknown_helper
 from renderers.runtime.methods import call_helper
-from renderers.runtime.source import Source
-
-#: Where a loader keeps a template that another of the same name hides, and can extend.
-OVERRIDDEN = "_overridden/"
+from renderers.runtime.source import OVERRIDDEN, Source
 
 _NO_ARGUMENT = object()
 _MJML = Library()

@@ -11,11 +11,6 @@ from studio.worker.jobs.record import Record, State
 HOUR = 3600.0
 DAY = 24 * HOUR
 
-#: How long after it finished a job still holds its key, its content, and its trail.
-DEDUPE_WINDOW = DAY
-KEEP_FAILED_CONTENT = 7 * DAY
-KEEP_TRAIL = 30 * DAY
-
 
 class Remedy(Enum):
     FAIL = auto()

@@ -19,9 +19,15 @@ import pytest
 
 from renderers import RenderedEmail
 from studio.worker import Event, KeyConflictError, MailQueue, QueueConfigError, generate_key
-from studio.worker.core.policy import DEDUPE_WINDOW, KEEP_FAILED_CONTENT, KEEP_TRAIL
 from studio.worker.drivers.protocol import CLAIM_BYTES, Driver
-from studio.worker.jobs.record import Lease, Record, State
+from studio.worker.jobs.record import (
+    DEDUPE_WINDOW,
+    KEEP_FAILED_CONTENT,
+    KEEP_TRAIL,
+    Lease,
+    Record,
+    State,
+)
 
 LONG = 600.0
 SHORT = 0.05

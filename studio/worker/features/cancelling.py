@@ -5,13 +5,12 @@ import os
 import time
 from collections.abc import Mapping
 
-from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_SECONDS, Driver
 from studio.worker.features import pausing
 from studio.worker.features.notes import Notes
 from studio.worker.features.pausing import Scope
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.record import Record, State, pages
+from studio.worker.jobs.record import KEEP_TRAIL, Record, State, pages
 
 #: The pause ends by itself if whoever is cancelling dies.
 PAUSE_SECONDS = 120.0

@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING
 from studio.mail.delivery import reference
 from studio.mail.transports.providers.events import ProviderEvent
 from studio.worker.core.attempt import Attempt
-from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.errors import Code, InvalidJobError, NewerFormatError, QueueError
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.record import Record, State
+from studio.worker.jobs.record import KEEP_TRAIL, Record, State
 
 if TYPE_CHECKING:
     from studio.worker.store import QueueStore

@@ -12,7 +12,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers import Driver
 from studio.worker.drivers.sqlite import SqliteDriver
 from studio.worker.errors import (
@@ -23,7 +22,7 @@ from studio.worker.errors import (
 )
 from studio.worker.idempotency import CheckedJob, Enqueued, store
 from studio.worker.jobs.audit import Event
-from studio.worker.jobs.record import Record, State, pages
+from studio.worker.jobs.record import KEEP_TRAIL, Record, State, pages
 
 log = logging.getLogger("mailstudio.queue")
 

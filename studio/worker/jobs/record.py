@@ -13,6 +13,12 @@ from studio.worker.jobs.audit import Event, extended
 PAGE_JOBS = 500
 PAGE_SIZE = 4 * 1024 * 1024
 
+_DAY = 86_400.0
+#: How long after it finished a job still holds its key, its content, and its trail.
+DEDUPE_WINDOW = _DAY
+KEEP_FAILED_CONTENT = 7 * _DAY
+KEEP_TRAIL = 30 * _DAY
+
 RECORD_VERSION = 3
 #: How a record starts that is written in two versions.
 _TWO_VERSIONS = '{"version": {'

@@ -10,14 +10,13 @@ from typing import Any
 from pymongo import DeleteOne, UpdateOne, collection
 from pymongo.change_stream import ChangeStream
 
-from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.fair_claim import Candidate, FairClaim, any_due
 from studio.worker.drivers.mongodb.database import META, NOTES, Document, MongoDatabase
 from studio.worker.drivers.mongodb.overflow import PIECE, Overflow
 from studio.worker.drivers.protocol import CONTROLS, CONTROLS_LAYOUT, PROMOTE_PAGE
 from studio.worker.drivers.remote import POLL_SECONDS, PerProcess
 from studio.worker.errors import QueueUnavailableError
-from studio.worker.jobs.record import Lease, Record, State
+from studio.worker.jobs.record import KEEP_TRAIL, Lease, Record, State
 
 #: A waiting job is delayed until a claim finds it due, so that one index gives the next job.
 READY, DELAYED = "ready", "delayed"

@@ -24,8 +24,8 @@ from studio.worker import (
     QueueUnavailableError,
     State,
 )
-from studio.worker.core.policy import KEEP_TRAIL
 from studio.worker.drivers.contract import HELLO, LONG, SHORT, DriverContract, waiting
+from studio.worker.jobs.record import KEEP_TRAIL
 from studio.worker.outbox import Outbox
 from tests.support import servers, workers
 from tests.support.stores import BULLMQ

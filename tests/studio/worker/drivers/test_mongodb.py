@@ -16,8 +16,8 @@ from studio.worker import (
     QueueUnavailableError,
     State,
 )
-from studio.worker.core.policy import DEDUPE_WINDOW, KEEP_TRAIL
 from studio.worker.drivers.contract import HELLO, LONG, DriverContract, waiting
+from studio.worker.jobs.record import DEDUPE_WINDOW, KEEP_TRAIL
 from tests.support import servers
 
 steps = DriverContract()
