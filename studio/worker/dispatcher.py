@@ -155,7 +155,7 @@ def _cancelled_like_the_first(controls: Mapping[str, str], lease: Lease) -> set[
 
 
 def _check_time(job: Job) -> None:
-    if job.expires_at and moment("expires_at", job.expires_at).timestamp() <= time.time():
+    if job.has_expired:
         raise AttemptError(Code.EXPIRED)
     if job.send_at and (early := moment("send_at", job.send_at).timestamp() - time.time()) > 0:
         raise AttemptError(Code.NOT_DUE, wait=early)

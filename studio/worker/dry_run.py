@@ -1,6 +1,5 @@
 """Rendering the jobs that wait in a queue with another bundle, without changing any of them."""
 
-import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from studio.samples.links import SAMPLE_LINKS
 from studio.worker.core.diagnosis import diagnose
 from studio.worker.errors import Code
 from studio.worker.features import digests
-from studio.worker.jobs.job import Job, moment
+from studio.worker.jobs.job import Job
 from studio.worker.jobs.record import Lease, Record
 from studio.worker.jobs.sealing import Keyring
 
@@ -52,7 +51,7 @@ class DryRun:
         job = None
         try:
             job = digests.job_of(Lease(record, ""), self.keyring)
-            if job.template and not _has_expired(job):
+            if job.template and not job.has_expired:
                 self.rendered += 1
                 _compose(self.new, job)
         except Exception as cause:
@@ -64,10 +63,6 @@ class DryRun:
                 is_old = _fails(self.live, job) if self.live else is_held
             return Fault(record.template or "(content)", error.code, error.detail, is_old)
         return None
-
-
-def _has_expired(job: Job) -> bool:
-    return bool(job.expires_at and moment("expires_at", job.expires_at).timestamp() <= time.time())
 
 
 def _compose(renderer: Renderer, job: Job) -> None:

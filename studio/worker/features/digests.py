@@ -178,7 +178,7 @@ def _group(record: Record, keyring: Keyring) -> object:
         shared = identity(job), len(job.recipients())
     except (QueueError, AttemptError, ValueError):
         return None
-    if not job.digest or (job.expires_at and moment("", job.expires_at).timestamp() <= time.time()):
+    if not job.digest or job.has_expired:
         return None
     # An email that has been handed over once can take no more jobs in.
     return shared, record.submitted, record.message_id, record.delivered, record.refused

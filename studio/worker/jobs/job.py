@@ -148,6 +148,10 @@ class Job:
         """Which email this is, where that is known."""
         return self.content.name if self.content else self.template
 
+    @property
+    def has_expired(self) -> bool:
+        return bool(self.expires_at and moment("expires_at", self.expires_at) <= datetime.now(UTC))
+
     def with_links(self, links: Mapping[str, str]) -> Self:
         """The job with these links, by their variables' names, in its context or its content."""
         if not self.content:
