@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import click
@@ -57,4 +58,6 @@ def _save(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.new")
     draft.write_bytes(content)
+    if path.exists():
+        shutil.copymode(path, draft)
     draft.replace(path)

@@ -190,3 +190,11 @@ def test_a_message_that_gains_a_plural_is_fuzzy_as_babel_makes_it(extract, tmp_p
     ours = read(tmp_path / "_locales/de.po")["Box"]
     assert (ours.fuzzy, ours.string) == (theirs["Box"].fuzzy, theirs["Box"].string)
     assert ours.fuzzy
+
+
+def test_a_catalogue_keeps_its_permissions(extract, tmp_path):
+    extract({"t.j2": '{{ _("A") }}'}, "--locale=de")
+    (file := tmp_path / "_locales/de.po").chmod(0o660)
+    before = file.stat().st_mode
+    assert "1 new" in extract({"t.j2": '{{ _("A") }}{{ _("B") }}'})
+    assert file.stat().st_mode == before
