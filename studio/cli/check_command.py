@@ -1,3 +1,4 @@
+import atexit
 import gc
 import sys
 import time
@@ -96,8 +97,10 @@ def command(
 
 
 def _open_checker(project: Project, config: SourceFile | None = None) -> Checker:
-    # Nearly all that a run makes is kept in caches, where looking for garbage finds none.
-    gc.set_threshold(50_000)
+    # Nearly all that a run makes is kept in caches, where looking for garbage finds none. Nor
+    # need they be taken apart at the end.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     renderer = project.open()
     return Checker(renderer.copy(loader=_Unchanging(renderer.loader)), config)
 

@@ -107,9 +107,11 @@ def is_draft(
     try:
         context = renderer.read_fixture(fixture) if context is None else context
         # Drafting is slow, and adds to its samples only the constants that conditions compare with.
-        others = [value for path, value in leaves(context) if not is_sample(path, value)]
-        if not all(type(value) in (str, int, bool) and "://" not in str(value) for value in others):
-            return False
+        others = []
+        for value in (value for path, value in leaves(context) if not is_sample(path, value)):
+            if type(value) not in (str, int, bool) or "://" in str(value):
+                return False
+            others.append(value)
         if not fixture.is_python and renderer.reader().text(fixture.file) != Draft(context).text:
             return False
         if others:

@@ -6,7 +6,6 @@ A parser would mend what the rules look for, skip Outlook's comments, and forget
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from renderers.markup.attributes import read_attributes
 from renderers.markup.tokens import Audience, Kind, Token, tokenise
@@ -14,7 +13,8 @@ from renderers.markup.tokens import Audience, Kind, Token, tokenise
 _attributes = lru_cache(maxsize=2048)(read_attributes)
 
 
-class Tag(NamedTuple):
+@dataclass(slots=True)
+class Tag:
     name: str
     #: In lower case, with entities read.
     attributes: Mapping[str, str]
@@ -39,16 +39,22 @@ class Markup:
         """The start tags."""
         return [tag for tag in self.tags if not tag.closes]
 
+    @cached_property
+    def names(self) -> set[str]:
+        return {tag.name for tag in self.elements}
+
     def named(self, *names: str) -> Iterator[Tag]:
-        return (tag for tag in self.elements if tag.name in names)
+        candidates = () if self.names.isdisjoint(names) else self.elements
+        return (tag for tag in candidates if tag.name in names)
 
 
 def read_markup(text: str) -> Markup:
     tags, comments = [], []
+    end = Kind.END_TAG  # A member of an enum is slow to look up.
     for token in tokenise(text):
         name, audience = token.name, token.audience
         if name:
-            attributes, closes = _attributes(token.attributes), token.kind is Kind.END_TAG
+            attributes, closes = _attributes(token.attributes), token.kind is end
             tags.append(
                 Tag(name, attributes, closes, token.text, token.start, audience, token.content)
             )

@@ -34,8 +34,7 @@ _EMPTY = re.compile(r"(?:\s|&nbsp;)*+</")
 
 @rule("unsupported-html", "warning", View, "Use something that these clients show.", per_file=True)
 def unsupported_html(view: View) -> Iterator[Fault]:
-    risky = {name for name in {tag.name for tag in view.markup.elements} if _is_risky_element(name)}
-    for tag in view.markup.named(*risky):
+    for tag in view.markup.named(*filter(_is_risky_element, view.markup.names)):
         for feature in essential(uses.in_element(tag.name, tag.attributes), tag.text):
             if message := _unsupported(view, feature, tag):
                 yield _fault(message, view.spot_of(tag), feature)
@@ -55,12 +54,10 @@ def unsupported_css(view: View) -> Iterator[Fault]:
         numbered = number_elements(html)
         for tag in read_markup(numbered).elements:
             yield from _in_attribute(view, tag, numbered)
-    sheets = _stylesheets(html)
-    if kept := {(feature, name) for css in sheets for _, feature, name in _risky_rules(css)}:
-        # By way of the author's own rules, since MJML adds some with fallbacks of their own.
-        for tag in view.markup.named("style", "mj-style"):
-            if tag.attributes.get("media", "all") in ("all", "screen"):
-                yield from _in_stylesheet(view, tag, kept)
+    # By way of the author's own rules, since MJML adds some with fallbacks of their own.
+    for tag in view.markup.named("style", "mj-style"):
+        if tag.attributes.get("media", "all") in ("all", "screen") and _risky_rules(tag.content):
+            yield from _in_stylesheet(view, tag, _kept_risks(html))
 
 
 @rule("gmail-style-size", "warning", View, "Remove the rules that this email does not need.")
@@ -83,6 +80,11 @@ def _fault(message: str, spot: Location, feature: Feature) -> Fault:
 def _stylesheets(html: str) -> list[str]:
     tags = tokenise.named(html, "style")
     return [tag.content for tag in tags if tag.audience is not Audience.OUTLOOK]
+
+
+@lru_cache(maxsize=1)
+def _kept_risks(html: str) -> set[tuple[Feature, str]]:
+    return {(feature, name) for css in _stylesheets(html) for _, feature, name in _risky_rules(css)}
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,7 @@
 """Markup that each client would mend in its own way."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -29,12 +29,11 @@ _STYLES = ("style", "mj-style")
 @rule("unbalanced-tag", "warning", View, "Close each element where it should end.")
 def unbalanced_tag(view: View) -> Iterator[Fault]:
     tags = [t for t in view.markup.tags if t.name not in VOID and not t.name.startswith("mj")]
-    odd, where = _unbalanced(t for t in tags if t.audience is not Audience.OUTLOOK), ""
+    in_browsers, in_outlook = _without(tags, Audience.OUTLOOK), _without(tags, Audience.OTHERS)
+    odd, where = _unbalanced(in_browsers), ""
     # MJML adds tags of its own for Outlook, and a broken comment has a rule of its own.
-    differs = any(tag.audience is not Audience.ALL for tag in tags)
-    if not odd and differs and not view.trace.mjml and not _broken_comments(view):
-        odd = _unbalanced(tag for tag in tags if tag.audience is not Audience.OTHERS)
-        where = ", as Outlook reads it"
+    if not odd and in_outlook != in_browsers and not view.trace.mjml and not _broken_comments(view):
+        odd, where = _unbalanced(in_outlook), ", as Outlook reads it"
     for tag in odd:
         problem = f"</{tag.name}> closes nothing" if tag.closes else f"<{tag.name}> is never closed"
         yield Fault(problem + where, view.spot_of(tag))
@@ -72,10 +71,14 @@ def mjml_attribute(view: View) -> Iterator[Fault]:
     return _mjml_faults(view, about_attributes=True)
 
 
+def _without(tags: list[Tag], audience: Audience) -> list[Tag]:
+    return [tag for tag in tags if tag.audience is not audience]
+
+
 def _unbalanced(tags: Iterable[Tag]) -> list[Tag]:
     odd = []
     stack: list[Tag] = []
-    depth: Counter[str] = Counter()
+    depth: dict[str, int] = defaultdict(int)
     for tag in tags:
         if not tag.closes:
             if not tag.text.endswith("/>") or tag.name in _NEVER_SELF_CLOSED:
