@@ -109,8 +109,8 @@ class SqliteDriver:
 
     def busy(self, queue: str, skip: Collection[str] = ()) -> bool:
         # One snapshot, or a job that goes back to waiting could slip between the questions.
-        with self._database.cursor() as db, db.connection:
-            db.execute("BEGIN")
+        begin = "BEGIN; SELECT 1 FROM mailstudio_schema"
+        with self._database.cursor() as db, db.executescript(begin).connection:
             jobs = _DueJobs(db, queue)
             return jobs.any_running() or jobs.any_to_promote() or any_due(jobs, skip)
 

@@ -6,19 +6,23 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import cast
 from weakref import WeakSet
 
 from studio.worker.drivers import transactions
 from studio.worker.drivers.protocol import LAYOUT
 from studio.worker.drivers.sqlite import schema
+from studio.worker.drivers.sqlite.busy import TRY_SECONDS, RetryingCursor
 from studio.worker.errors import NoQueueError, QueueConfigError, QueueUnavailableError
 
-BUSY_SECONDS = 5.0
 #: For `UPDATE ... FROM`.
 OLDEST_SQLITE = (3, 33)
 #: Log files can be told from a replacing file's own only just after the replacement.
 JUST_NOW_SECONDS = 2.0
+
+_CHECKPOINT = "PRAGMA wal_checkpoint(TRUNCATE)"
 
 
 class SqliteFile:
@@ -49,13 +53,10 @@ class SqliteFile:
     @contextmanager
     def cursor(self, *, create: bool = False) -> Iterator[sqlite3.Cursor]:
         """A cursor on which each statement commits by itself."""
+        new_cursor = partial(self._new_cursor, create)
         with self._lock:
             try:
-                if self._connection and _identity(self.path) != self._file:
-                    self._let_go(self._connection)
-                self._connection = self._connection or self._connect(create)
-                self._checked = time.monotonic()
-                yield self._connection.cursor()
+                yield cast(sqlite3.Cursor, RetryingCursor(self._lock, new_cursor))
             except (sqlite3.DatabaseError, OSError) as error:
                 raise self._explained(error) from error
 
@@ -65,8 +66,8 @@ class SqliteFile:
     ) -> Iterator[sqlite3.Cursor]:
         """A cursor in a transaction of its own, or in the application's."""
         if transaction is None:
-            with self.cursor(create=create) as db, db.connection:
-                db.execute("BEGIN IMMEDIATE")
+            # Without a write-ahead log, IMMEDIATE would leave the commit to wait for readers.
+            with self.cursor(create=create) as db, db.execute("BEGIN EXCLUSIVE").connection:
                 yield db
             return
         try:
@@ -93,7 +94,7 @@ class SqliteFile:
     def empty_log(self) -> None:
         """Clear dropped content out of the write-ahead log, unless that means waiting."""
         with self.cursor() as db:
-            _checkpoint(db)
+            db.execute(_CHECKPOINT).fetchall()
 
     def close(self) -> None:
         with self.closed():
@@ -107,6 +108,13 @@ class SqliteFile:
                 self._connection.close()
                 self._connection = None
             yield
+
+    def _new_cursor(self, create: bool) -> sqlite3.Cursor:
+        if self._connection and _identity(self.path) != self._file:
+            self._let_go(self._connection)
+        self._connection = self._connection or self._connect(create)
+        self._checked = time.monotonic()
+        return self._connection.cursor()
 
     def _connect(self, create: bool) -> sqlite3.Connection:
         # A folder that was there before may be coming back, as a volume does.
@@ -122,7 +130,7 @@ class SqliteFile:
         connection = sqlite3.connect(
             f"{self.path.as_uri()}?mode=rw",
             uri=True,
-            timeout=BUSY_SECONDS,
+            timeout=TRY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )
@@ -135,7 +143,7 @@ class SqliteFile:
                 self._make_ours(db)
             if schema.stored_layout(db, self._name) < LAYOUT:
                 with connection:
-                    db.execute("BEGIN IMMEDIATE")
+                    db.execute("BEGIN EXCLUSIVE")
                     schema.migrate(db, self._name)
         except BaseException:
             connection.close()
@@ -157,7 +165,7 @@ class SqliteFile:
         try:
             just_now = time.monotonic() - self._checked < JUST_NOW_SECONDS
             if just_now and self._log and self._log == _identity(self._logs()[0]):
-                _checkpoint(connection.cursor())
+                connection.execute(_CHECKPOINT).fetchall()
                 for log in self._logs():
                     log.unlink(missing_ok=True)
         finally:
@@ -170,16 +178,7 @@ class SqliteFile:
         """Set up an empty file. An application's database keeps its own mode and journal."""
         with suppress(PermissionError):
             self.path.chmod(0o600)
-        # SQLite does not wait for this lock, and workers often start together.
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                db.execute("PRAGMA journal_mode = WAL").fetchall()
-                return
-            except sqlite3.OperationalError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
+        db.execute("PRAGMA journal_mode = WAL").fetchall()
 
     def _is(self, file: str) -> bool:
         return bool(file) and self.path.exists() and self.path.samefile(file)
@@ -212,14 +211,6 @@ def _identity(path: Path) -> tuple[int, int] | None:
     except FileNotFoundError:
         return None
     return status.st_dev, status.st_ino
-
-
-def _checkpoint(db: sqlite3.Cursor) -> None:
-    db.execute("PRAGMA busy_timeout = 0")
-    try:
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-    finally:
-        db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
 
 
 def _unwrapped(transaction: object) -> object:

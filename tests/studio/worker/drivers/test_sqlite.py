@@ -18,7 +18,7 @@ from studio.worker import (
 )
 from studio.worker.drivers import open_driver
 from studio.worker.drivers.contract import HELLO, DriverContract, waiting
-from studio.worker.drivers.sqlite import file as sqlite_file
+from studio.worker.drivers.sqlite import busy
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -113,7 +113,7 @@ def test_the_files_are_private(queue, tmp_path):
 
 
 def test_a_locked_file_is_an_outage_that_ends(queue, app, monkeypatch):
-    monkeypatch.setattr(sqlite_file, "BUSY_SECONDS", 0.01)
+    monkeypatch.setattr(busy, "BUSY_SECONDS", 0.01)
     app.execute("BEGIN EXCLUSIVE")
     with pytest.raises(QueueUnavailableError, match="locked"):
         queue.enqueue(**HELLO)
@@ -171,6 +171,41 @@ def test_a_child_of_a_fork_loses_nothing_when_its_parent_closes_the_file(queue):
     assert queue.stats()["default"]["waiting"] == 5
 
 
+@posix_only
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("journal", ["wal", "delete"])
+def test_a_fork_does_not_wait_for_threads_that_wait_for_another_process(queue, path, journal):
+    hold = f"""if True:
+        import sqlite3
+        db = sqlite3.connect({str(path)!r})
+        db.executescript("BEGIN EXCLUSIVE")
+        input("locked\\n")"""
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(f"PRAGMA journal_mode = {journal}; CREATE TABLE users (name)")
+    queue.enqueue_many([HELLO] * 2)
+    driver, pipes = queue.driver, {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    leases = driver.claim("default", 1, 60)
+    with subprocess.Popen([sys.executable, "-c", hold], **pipes) as other:
+        other.stdout.readline()
+        with ThreadPoolExecutor() as pool:
+            waiting_calls = [
+                pool.submit(queue.enqueue, **HELLO),
+                pool.submit(driver.claim, "default", 1, 60),
+                pool.submit(driver.write, leases, 60),
+                pool.submit(driver.busy, "default"),
+            ]
+            time.sleep(0.2)
+            child = multiprocessing.get_context("fork").Process(target=queue.enqueue, kwargs=HELLO)
+            started = time.monotonic()
+            child.start()
+            took = time.monotonic() - started
+            other.communicate(b"\n")
+            assert took < 1
+            assert all(each.result() for each in waiting_calls)
+    child.join()
+    assert driver.counts() == {("default", State.WAITING): 2, ("default", State.RUNNING): 2}
+
+
 def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
     def steps_with(count):
         driver = queue.driver
@@ -179,7 +214,7 @@ def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
         driver.add([waiting(f"later-{count}-{n}", at=later, tenant=str(n)) for n in range(count)])
         steps = []
         with driver._database.cursor() as db:
-            db.connection.set_progress_handler(lambda: steps.append(1), 1)
+            db.execute("SELECT 1").connection.set_progress_handler(lambda: steps.append(1), 1)
         assert driver.queues() == ["default"]
         assert len(driver.claim("default", 8, 60, {"a"})) == 8
         db.connection.set_progress_handler(None, 1)
