@@ -4,9 +4,9 @@ A refusal that is about the server, the account or a sender opens the circuit fo
 each pause one message probes the transport, and a success closes the circuit.
 
 Other refusals could be about the address or about the account, and only the fate of other mail can
-tell. A streak of them opens the circuit for the refused messages alone, the suspects. Untried mail
-still goes at once. If a suspect then gets through, the account was at fault. If other mail gets
-through and a suspect is refused again, the fault is its own.
+tell. A streak of them, or one that gives no hint, opens the circuit for the refused messages alone,
+the suspects. Untried mail still goes at once. If a suspect then gets through, the account was at
+fault. If other mail overtakes a suspect and it is refused again, the fault is its own.
 """
 
 import re
@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 
 from studio.mail.delivery import About, DeliveryError, Failure, masked
 from studio.mail.message import Message
+from studio.mail.transports.wording import is_unexplained
 
 STREAK_OF_REFUSALS = 5
 #: Shorter, since each lost reply leaves a message in doubt.
@@ -74,6 +75,11 @@ class CircuitBreaker:
         #: The suspects that other mail has overtaken, and when the last suspect is due again.
         self._overtaken: set[str] = set()
         self._suspects_due = 0.0
+        #: Those that were overtaken once, after a pause in which a quota may have been renewed.
+        self._overtaken_late: set[str] = set()
+        self._refused_at = 0.0
+        #: The suspects that are still to go after the account turned out to be at fault.
+        self._cleared: set[str] = set()
         #: The last outage of suspects, and when it ended.
         self._ended: tuple[Outage, float] | None = None
         self._lock = threading.Lock()
@@ -101,17 +107,24 @@ class CircuitBreaker:
 
     def succeeded(self, message: Message, started: float) -> None:
         """A send that was under way before the trouble began proves nothing."""
-        if not (self.outages or self._streaks or self._overtaken):
+        self._cleared.discard(message.message_id)
+        if not (self.outages or self._streaks or self._overtaken or self._overtaken_late):
             return
         with self._lock:
             self._streaks = {key: s for key, s in self._streaks.items() if s.since > started}
             ended = [outage for outage in self._outages_near(message) if outage.since <= started]
             for outage in ended:
-                self._overtaken |= self.outages.pop(outage.scope).suspects
+                suspects = self.outages.pop(outage.scope).suspects
+                if started - self._refused_at < self._first_pause:
+                    self._overtaken |= suspects
+                else:
+                    self._overtaken |= suspects & self._overtaken_late
+                    self._overtaken_late ^= suspects
                 if outage.scope == SUSPECTS:
                     self._ended = outage, time.monotonic()
-            if message.message_id in self._overtaken:
-                self._overtaken, self._ended = set(), None
+            if message.message_id in self._overtaken or message.message_id in self._overtaken_late:
+                self._cleared = self._overtaken | self._overtaken_late
+                self._overtaken, self._overtaken_late, self._ended = set(), set(), None
         for outage in ended:
             self._changed(outage, False)
 
@@ -129,7 +142,9 @@ class CircuitBreaker:
             # If untried mail is being refused too, a quota may have run out again.
             if suspect in self._overtaken and not (self.outages or self._streaks):
                 self._overtaken.remove(suspect)
+                self._overtaken_late.discard(suspect)
                 return None
+            self._refused_at = now
             if scope == SUSPECTS and self._ended and started < self._ended[1]:
                 # It was under way while other mail went through, so it starts no new streak.
                 self._overtaken.add(message.message_id)
@@ -140,11 +155,15 @@ class CircuitBreaker:
                     streak = self._streaks.setdefault((scope, is_lost), Streak(now))
                     streak.message_ids.add(message.message_id)
                     enough = STREAK_OF_LOST_REPLIES if is_lost else STREAK_OF_REFUSALS
-                    if len(streak.message_ids) < enough:
+                    is_doubted = suspect in self._overtaken_late or is_unexplained(error.reason)
+                    if len(streak.message_ids) < enough and not is_doubted:
                         error.streak = streak
                         return None
                     streak.opened_circuit = True
                     outage.suspects |= streak.message_ids
+                    if error.failure is Failure.THROTTLED:
+                        # Or a whole backlog would be offered each time that a rate is reached.
+                        outage.suspects |= self._cleared
                 self.outages[scope] = outage
             if suspect and _says_nothing_new(outage, suspect, error):
                 return outage
@@ -177,7 +196,7 @@ def _scope(message: Message, error: DeliveryError) -> str:
     if error.about is About.SENDER:
         return message.sender.email
     # A server that stops answering would cost each untried message a timeout.
-    is_silent = error.failure is Failure.TEMPORARY and not error.reason
+    is_silent = isinstance(error.__cause__, TimeoutError)
     is_ambiguous = error.about is About.UNCLEAR and not (error.retry_after or is_silent)
     return SUSPECTS if is_ambiguous and error.failure is not Failure.UNKNOWN else ALL_MAIL
 

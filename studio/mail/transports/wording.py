@@ -54,17 +54,29 @@ _MEANINGS = [
         r"|account ?(\w+ ){0,3}(suspended|paused|under review|pending)",
     ),
 ]
-#: A recipient has a quota and an account too, but these words are only said of the sending side.
-_OF_SENDING = re.compile(
-    r"sender|sending|\bsend|\bfrom address|throttl|\brate\b|too (fast|quickly|many)|slow down"
-    r"|(daily|hourly|monthly|relay|messaging) |credits|submission"
-    r"|^\d+ (\d\.7\.28|5\.4\.5|5\.1\.90)",
+#: What Gmail, Microsoft 365 and Amazon SES say when they stop an account. Any other words about a
+#: rate or a quota may be a recipient's.
+_OF_THE_ACCOUNT = re.compile(
+    r"^\d+ (5\.4\.5|5\.1\.90|4\.3\.2)\b|QuotaExceededException|Sender throttled due"
+    r"|Throttling failure|Sending (paused|suspended) for this account"
+)
+_OF_THE_MAIL = re.compile(
+    r"recipient|mailbox|\buser|address|spam|content|attachment|virus|message (rejected|refused)"
+    r"|^\d+ 5\.[16]\.",
     re.IGNORECASE,
 )
 
 
-def is_of_sending(words: str, sender: str) -> bool:
-    return sender.lower() in addresses_in(words) or bool(_OF_SENDING.search(masked(words)))
+def stops_other_mail(about: About, words: str, sender: str) -> bool:
+    """Whether a refusal that came after the recipients were named surely holds for others too."""
+    if about is About.SENDER:
+        return sender.lower() in addresses_in(words)
+    return bool(_OF_THE_ACCOUNT.search(words))
+
+
+def is_unexplained(words: str) -> bool:
+    """Whether it is an SMTP server's refusal for good, with no hint that the mail is at fault."""
+    return words.startswith("55") and not _OF_THE_MAIL.search(masked(words))
 
 
 def interpret(words: str, temporary: bool) -> tuple[Failure, About]:

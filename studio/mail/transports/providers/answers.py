@@ -19,7 +19,7 @@ from studio.mail.transports.providers.codes import (
     Meaning,
     meaning_of_code,
 )
-from studio.mail.transports.wording import interpret
+from studio.mail.transports.wording import interpret, stops_other_mail
 
 MAX_RETRY_AFTER = 24 * 3600.0
 
@@ -88,8 +88,11 @@ class Answer:
         if self.status >= 500:
             return IN_DOUBT
         failure, about = interpret(self.words, temporary=False)
-        unclear = about is About.UNCLEAR
-        return _STATUSES.get(self.status, (failure, about)) if unclear else (failure, about)
+        if about is About.UNCLEAR:
+            return _STATUSES.get(self.status, (failure, about))
+        # The words may quote the request, so by themselves they do not stop other mail.
+        is_sure = self.status in (401, 402, 403) or stops_other_mail(about, self.words, "")
+        return failure, About.UNCLEAR if about is About.ACCOUNT and not is_sure else about
 
     def refusal(self, provider: str) -> DeliveryError:
         failure, about = self.meaning()

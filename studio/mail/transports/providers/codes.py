@@ -26,6 +26,7 @@ _CODES: dict[str, dict[str, Meaning]] = {
     "brevo": {r'"code": ?"(not_enough_credits|account_under_validation|permission_d\w+)"': ACCOUNT},
     "mailersend": {
         r"#MS42207\b": SENDER,
+        r"#MS42222\b": QUOTA,
         r'"(ALL|SOME)_SUPPRESSED"|"(to|cc|bcc)\.\d+\.email":': RECIPIENT,
     },
     # Its answer, with 200, to a path that does not exist.

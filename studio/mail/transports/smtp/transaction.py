@@ -20,7 +20,7 @@ from studio.mail.transports.smtp.replies import (
     refused_at,
 )
 from studio.mail.transports.smtp.session import START_DATA, Session, describe
-from studio.mail.transports.wording import is_of_sending, whose_address
+from studio.mail.transports.wording import stops_other_mail, whose_address
 
 
 class Transaction:
@@ -130,8 +130,8 @@ class Transaction:
         error = refused_at("message", reply, tuple(self._refused))
         error = whose_address(error, self._sender, self._recipients)
         # The server has heard the recipients by now, and its words may be about one of them.
-        stops_others = error.about in (About.SENDER, About.ACCOUNT)
-        is_ours = reply.code in WANTS_LOGIN_OR_TLS or is_of_sending(error.reason, self._sender)
-        if stops_others and (at_rcpt or not is_ours):
+        is_wide = error.about in (About.SENDER, About.ACCOUNT, About.CONNECTIONS)
+        is_sure = stops_other_mail(error.about, error.reason, self._sender)
+        if is_wide and (at_rcpt or not (is_sure or reply.code in WANTS_LOGIN_OR_TLS)):
             error.about = About.UNCLEAR
         return error

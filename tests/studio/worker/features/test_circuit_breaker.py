@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from studio.cli import main
 from studio.worker import MailQueue, State, courier
 from studio.worker.core.policy import RetryPolicy
-from tests.support.providers import provider
+from tests.support.providers import Reply, provider
 from tests.support.proxy import delayed
 from tests.support.rig import ADA, SECRET
 from tests.support.servers import closed_port, wait_for
@@ -93,7 +93,8 @@ def refusing(words, step="RCPT"):
     def script(at, value):
         if at == step:
             to = value if step == "RCPT" else value.recipients[0]
-            return None if to.startswith("good") else words.format(to=to)
+            if not to.startswith("good"):
+                return words if words is DROP else words.format(to=to)
         return None
 
     return script
@@ -111,6 +112,12 @@ def refusing(words, step="RCPT"):
         ("DOT", "552 User has exceeded storage quota"),
         ("DOT", "550 Recipient account is suspended"),
         ("DOT", "554 Message rejected: recipient is not verified"),
+        ("DOT", "554 5.7.1 The complaint rate of this campaign is too high"),
+        ("DOT", "550 Sending is disabled for that domain"),
+        ("DOT", "450 Daily limit for this mailbox reached"),
+        ("DOT", "550 Sender denied by the recipient"),
+        ("DOT", "451 Too many connections to that domain"),
+        ("RCPT", DROP),
     ],
 )
 def test_good_mail_waits_for_no_pause_behind_refused_addresses(rig, monkeypatch, step, words):
@@ -171,6 +178,58 @@ def test_a_quota_that_new_mail_uses_up_fails_none_of_the_backlog(rig, monkeypatc
         wait_for(lambda: rig.server.messages and rig.counts() == {"sent": 1, "waiting": 12})
         allowed = 13
         wait_for(lambda: rig.counts() == {"sent": 13})
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize("step", ["RCPT", "DOT"])
+def test_a_refusal_in_unknown_words_fails_no_backlog_however_small(rig, step, count):
+    backlog(rig, count)
+    rig.server.script = always(step, "554 5.7.0 Konto gesperrt")
+    rig.run()
+    assert (rig.counts(), spent(rig)) == ({"waiting": count}, 0)
+    rig.server.script = None
+    with rig.running():
+        wait_for(lambda: rig.counts() == {"sent": count})
+
+
+@pytest.mark.parametrize(
+    "words", [REFUSALS[0], "550 Mailbox unavailable", "554 5.7.1 Spam", "550 <{to}>: nein"]
+)
+def test_a_lone_refusal_that_blames_the_mail_fails_it_at_once(rig, words):
+    rig.add()
+    rig.server.script = refusing(words)
+    rig.run()
+    assert (rig.counts(), rig.queue.resting()) == ({"failed": 1}, [])
+
+
+def test_a_providers_words_about_one_message_hold_up_no_other(rig, monkeypatch):
+    monkeypatch.setattr(RetryPolicy, "first_pause", 300)
+    backlog(rig, 2)
+    with provider("resend") as api:
+        api.next(Reply(422, {"message": "The tag 'interest rate' is not allowed"}))
+        rig.urls = [api.url]
+        rig.run()
+    assert rig.counts() == {"waiting": 1, "sent": 1}
+
+
+def test_a_rate_limit_in_any_words_is_not_offered_the_whole_backlog_each_time(rig):
+    jobs, allowed, refused = backlog(rig, 100), 0, []
+
+    def limit(step, _):
+        if step == "DOT" and len(rig.server.messages) >= allowed:
+            refused.append(step)
+            return "451 4.7.1 Rate limit exceeded"
+        return None
+
+    rig.server.script = limit
+    with rig.running(policy=BRISK):
+        wait_for(lambda: all(map(rig.story, jobs)))
+        refused.clear()
+        allowed = 10
+        wait_for(lambda: len(rig.server.messages) == 10)
+        tries = {job: len(rig.story(job)) for job in jobs}
+        wait_for(lambda: sum(len(rig.story(job)) > tries[job] for job in jobs) >= 89)
+    assert len(refused) < 30
 
 
 def test_a_refusal_that_never_repeats_its_words_fails_no_backlog(rig):
@@ -244,7 +303,7 @@ def test_messages_that_are_still_refused_once_others_go_through_fail(rig):
 
 
 def test_a_failed_job_is_not_brought_back_after_its_tenant_was_cancelled(rig):
-    rig.server.script = always("RCPT", "550 Computer says no")
+    rig.server.script = always("RCPT", "550 Mailbox unavailable")
     with rig.running(policy=BRISK):
         backlog(rig, 2, tenant="acme")
         backlog(rig, 1, tenant="globex")
@@ -266,9 +325,10 @@ def test_a_sender_that_is_not_verified_waits_while_others_go_on(rig):
     assert [rest.sender_domain for rest in rig.queue.resting()] == ["example.net"]
 
 
-def test_a_server_that_hangs_up_on_everything_is_not_given_each_job(rig):
+def test_a_server_that_stops_answering_is_not_given_each_job(rig):
     backlog(rig, 60)
-    rig.server.script = always("RCPT", DROP)
+    rig.server.script = always("RCPT", Stall())
+    rig.urls = [f"{rig.server.url}?timeout=0.1"]
     with smtp_server() as spare:
         rig.urls.append(spare.url)
         with rig.running():
