@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from sys import getsizeof
 from typing import Any
 
-from markupsafe import Markup
-
 from renderers.cache import RepeatCache
 from renderers.email import Image
 from renderers.errors import TemplateError
@@ -28,6 +26,7 @@ from renderers.finishing.tokens import pay_for
 from renderers.finishing.values import (
     Shape,
     check_count,
+    find_markup,
     find_odd,
     flatten,
     set_blanks_apart,
@@ -217,10 +216,11 @@ class Finisher:
         budget: Budget,
         origins: Sequence[int] | None = None,
     ) -> Escaped:
-        spliced = self._with_markup(document, values, budget) if has_special else None
+        marked = find_markup(values, recipe.escape) if has_special else []
+        spliced = self._with_markup(document, values, budget) if marked else None
         if spliced:
             document, values = spliced.document, spliced.values
-        marked = [i for i, v in enumerate(values) if isinstance(v, Markup)] if has_special else []
+            marked = find_markup(values, recipe.escape)
         values, odd = find_odd(values, marked)
         try:
             if recipe.strict:

@@ -54,8 +54,17 @@ def mended(values: list[str]) -> list[str]:
     return [type(value)(well_formed(str(value))) for value in values]
 
 
+def find_markup(values: list[str], escape: Escape) -> list[int]:
+    """The holes of the markup values, but for those that read the same as text, as most URLs do."""
+    return [
+        hole
+        for hole, value in enumerate(values)
+        if isinstance(value, Markup) and escape(text := str(value)) is not text
+    ]
+
+
 def find_odd(values: list[str], marked: list[int]) -> tuple[list[str], list[int]]:
-    """Mend the values, and find the odd ones: markup, and all but words with a space between."""
+    """Mend the values, and find the odd ones: `marked`, and all but words with a space between."""
     spaced = " ".join(values)
     all_plain = is_plain(spaced)
     if all_plain and "  " not in f" {spaced} ":
@@ -65,10 +74,9 @@ def find_odd(values: list[str], marked: list[int]) -> tuple[list[str], list[int]
         for hole, value in enumerate(values)
         if not value
         or (" " in value and "  " in f" {value} ")
-        or (type(value) is not str and isinstance(value, Markup))
         or not (all_plain or is_plain(value))
     ]
-    return values if all_plain else mended(values), odd
+    return values if all_plain else mended(values), sorted({*odd, *marked}) if marked else odd
 
 
 def set_blanks_apart(

@@ -18,12 +18,12 @@ from renderers.markup.css import MARK
 from renderers.markup.tokens import RAW_TEXT, Audience
 
 #: The rules that match, the tag's number, and the important rules that match.
-_STYLE = re.compile(r"([r\d:;]*+)(?:n:(\d++);?)?([i\d:;]*+)")
+_STYLE = re.compile(r"([r0-9:;]*+)(?:n:([0-9]++);?)?([i0-9:;]*+)")
 #: Elements that are not shown. Those of Office hold its settings.
 _UNSEEN = re.compile(r"(?:head|meta|link|base|style|script|noscript|title|xml|[ow]:\w++)(?![^\s>])")
 _MATCHED = re.compile(
-    rf'<(?!{_UNSEEN.pattern})([^\s>]++)(?: (?!style=)[^\s=>]++="[^"]*+")*+'
-    rf' style="(?!n:\d++;?"){_STYLE.pattern}"'
+    rf'<(?!/|{_UNSEEN.pattern})([^ >]++)(?: (?!style=)[^ =>]++="[^"]*+")*+'
+    rf' style="(?!n:[0-9]++;?"){_STYLE.pattern}"'
 )
 #: The copy's name for a `style` attribute, where selectors test it.
 _OWN_STYLE = f"{MARK}-style"

@@ -21,9 +21,9 @@ _START = (
 )
 _URL = rf"(?:{_START})(?:{_CHARACTER}|\({_CHARACTER}*+\)|\[{_CHARACTER}*+\])++"
 _ENDS_A_SENTENCE = ".,;:!?'*_`"
-#: Quick looks, which spare nearly all text the search.
+#: Quick looks, which spare nearly all text the search. Each starts with plain text, for speed.
 _SIGNS = (
-    re.compile(r'(?:://|www\.|mailto:)[^\s<>"\0]{0,2000}+\0'),
+    *(re.compile(rf'{start}[^\s<>"\0]{{0,2000}}+\0') for start in ("://", r"www\.", "mailto:")),
     re.compile(r'\0[^\s<>"=/\0]*+[=/]'),
 )
 
@@ -35,4 +35,4 @@ def find_urls(text: str) -> Iterator[tuple[int, int]]:
 
 
 def may_have_url_with_hole(text: str) -> bool:
-    return any(sign.search(text) for sign in _SIGNS)
+    return "\0" in text and any(sign.search(text) for sign in _SIGNS)

@@ -195,11 +195,10 @@ class PreparedEmail:
             if run.tear_down:
                 run.tear_down()
         # As `dataclasses.replace`. A frozen class's `__init__` takes a tenth of a short render.
-        email = object.__new__(RenderedEmail)
-        fields = vars(email)
-        fields.update(self._blank)
+        email, fields = object.__new__(RenderedEmail), self._blank.copy()
         fields["subject"], fields["preheader"], fields["images"] = subject, preheader, images
         fields["html"], fields["text"], fields["headers"] = html, text, self._headers.copy()
+        object.__setattr__(email, "__dict__", fields)
         return email, skeleton, own
 
     def _html_skeleton(

@@ -43,7 +43,7 @@ class Run:
         if self.untrusted and not isinstance(value, Markup):
             raise TemplateRenderError("an untrusted template cannot print a value unescaped")
         self.budget.allocate(len(value))
-        return value if self.untrusted else Raw(value)
+        return value if self.untrusted else str.__new__(Raw, value)
 
 
 #: The render in progress, for helpers and filters, which are called with their arguments alone.

@@ -27,9 +27,11 @@ def visible(text: str) -> str:
 
 def is_plain(text: str) -> bool:
     """Whether each character shows as it is, or is an ordinary space."""
-    return text.isprintable() and (
-        text.isascii() or not any(map(text.__contains__, _PRINTABLE_FILLERS))
-    )
+    if not text.isascii():
+        for filler in _PRINTABLE_FILLERS:
+            if filler in text:
+                return False
+    return text.isprintable()
 
 
 def tidy(text: str) -> str:

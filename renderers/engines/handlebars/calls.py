@@ -86,6 +86,8 @@ def is_function(value: Any) -> bool:
 
 def resolved(name: str, value: Any, scope: Scope) -> Any:
     """The value, or its result if it is a function. As in pybars3, that may take `this`."""
+    if value is ABSENT:
+        return value
     if is_function(value):
         value = call_helper(name, value, () if accepts(value, 0) else (This(scope, []),), {})
     return settled(value)

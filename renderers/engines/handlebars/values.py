@@ -40,6 +40,8 @@ def overlay(base: Any, named: dict[str, Any]) -> Any:
 
 def read(owner: Any, key: str, methods: bool = True) -> Any:
     """The shared rule for reading, with an index written as a name, `length`, and methods."""
+    if type(owner) is dict and not key.isdecimal():
+        return owner.get(key, ABSENT)
     if type(owner) is Overlay:
         return owner.named[key] if key in owner.named else read(owner.base, key)
     value = access.read(owner, key)
