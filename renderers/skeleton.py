@@ -8,10 +8,11 @@ Engines never escape. The type of a value says how far it is trusted:
 - `Raw`: marked raw by the template's author (`|safe`, `{{{ }}}`), and so trusted as CSS too.
 - `Captured`: the template's own output (a macro, `capture`). Printing it brings its holes back.
 - `Unfilled`: text like any `str`, but `None` went into it, so it is no use in a URL.
+- `Joined`: text like any `str`, which knows what the template joined it from, in case it is a URL.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -21,7 +22,6 @@ from markupsafe import Markup
 HOLE = "\0"
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_GAP_IN_URL = re.compile(r"[=/]\0|\A\0/")
 
 #: Text with holes, and one value for each of them.
 Piece = tuple[str, tuple[str, ...]]
@@ -90,18 +90,27 @@ class UrlEncoded(str):
     __slots__ = ()
 
 
+class Written(str):
+    """A string in the template's own quotes, on its way into a `Joined`."""
+
+    __slots__ = ()
+
+
+class Joined(str):
+    #: What is `Written`, and the values. A changed copy has none.
+    parts: tuple[str, ...] = ()
+
+
+# As errors name them, such as that of `1 + "a"`.
+Written.__name__ = Joined.__name__ = "str"
+
+
+def parts_of(text: str) -> tuple[str, ...]:
+    return text.parts if type(text) is Joined and text.parts else (text,)
+
+
 #: The types of the values that are not markup.
-TEXT_TYPES = frozenset({str, Unfilled, UrlEncoded})
-
-
-def joined(texts: Sequence[str]) -> str:
-    """Join plain texts, and remember it if that leaves a gap in what may be a URL."""
-    text = "".join(texts)
-    if Unfilled not in map(type, texts):
-        return text
-    gaps = "".join(HOLE if part is NONE else part for part in texts)
-    inherited = any(type(part) is Unfilled for part in texts if part)
-    return Unfilled(text) if text and (inherited or _GAP_IN_URL.search(gaps)) else text
+TEXT_TYPES = frozenset({str, Unfilled, UrlEncoded, Written, Joined})
 
 
 class Raw(Markup):

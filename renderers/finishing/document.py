@@ -7,12 +7,13 @@ from hashlib import blake2b
 from renderers.cache import shared, size_of
 from renderers.errors import TemplateError
 from renderers.finishing.escaping import check_url, escape_at
+from renderers.finishing.joined_urls import guard_joined
 from renderers.finishing.places import Kind, Place, Url, scan, urls_in_text
 from renderers.finishing.urls import UrlGuard
 from renderers.limits import Budget
 from renderers.markup.entities import Escape
 from renderers.markup.tokens import tokenise
-from renderers.skeleton import HOLE, interleave
+from renderers.skeleton import HOLE, Joined, interleave
 from renderers.text import ATTRIBUTES_READ
 
 #: Entities alone make a value safe in these places, and those are applied to all values at once.
@@ -94,9 +95,12 @@ class Document:
         urls = self.urls.size if self.urls else 0
         return size_of(self.texts) + size_of(self.places) + urls + 40 * indexes
 
-    def guard_urls(self, values: list[str], may_be_empty: bool) -> list[str]:
+    def guard_urls(self, values: list[str], may_be_empty: bool, budget: Budget) -> list[str]:
         """Keep each value in its part of a URL, and refuse one that leaves a URL incomplete."""
         try:
+            if may_be_empty and Joined in map(type, values):
+                urls = self.urls.urls if self.urls else ()
+                values = guard_joined(self.texts, self.places, urls, values, budget)
             return self.urls.apply(values, may_be_empty) if self.urls else values
         except TemplateError as error:
             raise located(error, self.text, error.occurrence or 0) from None

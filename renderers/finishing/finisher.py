@@ -112,15 +112,15 @@ class Finisher:
         document = self._cache.get((str, shape)) or self._scan_text(
             (str, shape), text_of_shape(shape), budget
         )
-        if recipe.strict and document.urls:
-            values = document.guard_urls(values, has_special or "" in values)
+        if recipe.strict and (document.urls or has_special):
+            values = document.guard_urls(values, has_special or "" in values, budget)
         if parameters:
             key = (str, shape, parameters, structural_holes(values))
             document = self._cache.get(key) or self._scan_text(
                 key, tag_links(document.text, parameters, key[3], html=False), budget
             )
             if recipe.strict:
-                values = document.guard_urls(values, may_be_empty=False)
+                values = document.guard_urls(values, False, budget)
         return well_formed(interleave(document.texts, values))
 
     def convert(self, skeleton: Skeleton, stage: MarkupStage, budget: Budget) -> Skeleton:
@@ -184,7 +184,7 @@ class Finisher:
         assert own.mjml
         if recipe.strict:
             # The stage sees some values as literals, after which they are no longer holes.
-            values = own.document.guard_urls(values, has_special or "" in values)
+            values = own.document.guard_urls(values, has_special or "" in values, budget)
         compiled, values = self._staged(own.document.id, own.mjml, values, budget)
         document = self._cache.get(compiled.id) or self._scan(compiled.id, compiled.text, budget)
         return document, values, compiled.order
@@ -199,7 +199,7 @@ class Finisher:
     ) -> tuple[Document, list[str]]:
         if recipe.strict:
             # A `?` that is encoded starts no query.
-            values = document.guard_urls(values, has_special or "" in values)
+            values = document.guard_urls(values, has_special or "" in values, budget)
         parameters = recipe.steps.link_parameters
         key = (document.id, parameters, structural_holes(values))
         tagged = self._cache.get(key) or self._scan(
@@ -224,7 +224,7 @@ class Finisher:
         values, odd = find_odd(values, marked)
         try:
             if recipe.strict:
-                values = document.guard_urls(values, has_special or bool(odd))
+                values = document.guard_urls(values, has_special or bool(odd), budget)
             written = document.escape(values, marked, recipe.escape, budget)
         except TemplateError as error:
             if spliced and error.occurrence is not None:

@@ -34,13 +34,13 @@ _NOTHING = re.compile("(?!)")
 class UrlGuard:
     """Applies `renderers.markup.urls` to a render's values. An error's `occurrence` is its hole."""
 
-    __slots__ = ("_groups", "_places", "_urls")
+    __slots__ = ("_groups", "_places", "urls")
 
     def __init__(self, urls: Iterable[Url], places: Sequence[Place]) -> None:
         self._places = places
-        self._urls = [each for url in urls for each in _apart(url)]
+        self.urls = [each for url in urls for each in _apart(url)]
         groups: dict[re.Pattern[str], list[tuple[int, Url]]] = {}
-        for url in self._urls:
+        for url in self.urls:
             for index, shape in _plain_shapes(url.texts):
                 groups.setdefault(shape, []).append((url.first_hole + index, url))
         self._groups = [
@@ -50,7 +50,7 @@ class UrlGuard:
 
     @property
     def size(self) -> int:
-        return 600 * len(self._urls)
+        return 600 * len(self.urls)
 
     def apply(self, values: list[str], may_be_empty: bool) -> list[str]:
         if may_be_empty:
@@ -80,7 +80,7 @@ class UrlGuard:
                 raise self._refusal(first + (error.occurrence or 0), error.message) from None
 
     def _check_filled(self, values: list[str]) -> None:
-        for first, texts, _ in self._urls:
+        for first, texts, _ in self.urls:
             own = values[first : first + len(texts) - 1]
             if all(map(str.strip, own)) and Unfilled not in map(type, own):
                 continue

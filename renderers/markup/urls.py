@@ -42,6 +42,7 @@ _PARENT_FOLDER = re.compile(r"(?:\A|[/\\])(?:\.|%2e){2}(?:[/\\]|\Z)", re.I)
 _LACKS_ITS_START = re.compile(r"/(?!/)|\?|://|\w++[/?]")
 _SEGMENT = re.compile(r"[^/?#]*+")
 _PATH = re.compile(r"[^?#]*+")
+_MORE_PATH = re.compile(r"[\w.-]*+[/?#]")
 _OPEN_SEGMENT = re.compile(r"(?:\A/\w[^\s?#]*/|://[^\s/]*+/[^\s?#]*+)\Z")
 _OPEN_MAIL_FIELD = re.compile(r"[?&](?:subject|body)=[^&]*+\Z")
 
@@ -107,15 +108,17 @@ def _opens_parameter(text: str) -> bool:
 
 def is_in_url(before: str, after: str) -> bool:
     """Whether a value that a template joins to these strings is inside a URL."""
+    before = before[-_REACH:]
     if _opens_parameter(before) or _RECIPIENT.fullmatch(before) or _OPEN_MAIL_FIELD.search(before):
         return True
     if before.endswith("://"):
         return bool(after)
-    return bool(re.match(r"[\w.-]*+[/?#]", after) and _OPEN_SEGMENT.search(before[-200:]))
+    return bool(_MORE_PATH.match(after) and _OPEN_SEGMENT.search(before))
 
 
 def joined_value(before: str, value: str, after: str) -> str:
     """A value for which `is_in_url` holds. Once joined, it could not be told from the text."""
+    before = _abridged(before)
     if _OPEN_MAIL_FIELD.search(before):
         return _as_parameter(value)
     try:

@@ -10,10 +10,10 @@ from django.utils.safestring import SafeString
 
 from renderers.engines.django.lookups import Lookup
 from renderers.errors import MissingVariableError
-from renderers.markup.urls import is_in_url, joined_value
 from renderers.runtime.iterators import replayable
+from renderers.runtime.joining import joined
 from renderers.runtime.printing import keeping_none, printable
-from renderers.skeleton import UrlEncoded
+from renderers.skeleton import UrlEncoded, Written
 
 _DEFAULTS = (defaultfilters.default, defaultfilters.default_if_none, defaultfilters.yesno)
 
@@ -22,6 +22,12 @@ class Constant(SafeString):
     """Text in quotes. It is the template's own, wherever it is passed and printed."""
 
     __slots__ = ()
+
+
+class _SafeSum(SafeString):
+    """What `add` makes of two safe strings. Its `text` knows its parts, for the next `add`."""
+
+    text: str
 
 
 class Missing(str):
@@ -56,7 +62,7 @@ class Expression(FilterExpression):
                 (is_variable, _adapted(value, strict)) for is_variable, value in arguments
             ]
         if strict:
-            self._keep_in_url()
+            self.filters = [(_add if f is defaultfilters.add else f, a) for f, a in self.filters]
         self.has_default = any(function in _DEFAULTS for function, _ in self.filters)
         #: A missing value is an error here, and not only if it is printed later.
         self.required = bool(self.filters)
@@ -70,17 +76,6 @@ class Expression(FilterExpression):
                 names = (name for name, known in parser.filters.items() if known is function)
                 self.helper = self.helper or next(names, None)
                 self.filters[index] = _replaying(function), arguments
-
-    def _keep_in_url(self) -> None:
-        """In `base|add:"?t="|add:token`, the token could not be told apart once it is joined."""
-        terms: list[Any] = [self.var]
-        for function, arguments in self.filters:
-            terms.append(arguments[0][1] if function is defaultfilters.add else None)
-        written = [term if type(term) is Constant else "" for term in (*terms, None)]
-        for index, (_, arguments) in enumerate(self.filters):
-            before, after = written[index], written[index + 2]
-            if isinstance(terms[index + 1], Variable) and is_in_url(before, after):
-                self.filters[index] = _adding_between(before, after), arguments
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -113,12 +108,23 @@ def _replaying(function: Callable[..., Any]) -> Callable[..., Any]:
     return wraps(function)(lambda *args, **named: function(*map(replayable, args), **named))
 
 
-def _adding_between(before: str, after: str) -> Callable[[Any, Any], Any]:
-    def add(url: Any, value: Any) -> Any:
-        is_text = isinstance(value, str)
-        return defaultfilters.add(url, joined_value(before, value, after) if is_text else value)
+@wraps(defaultfilters.add)
+def _add(value: Any, other: Any) -> Any:
+    result = defaultfilters.add(value, other)
+    if not all(isinstance(each, str) for each in (value, other, result)):
+        return result
+    text = joined((_as_part(value), _as_part(other)))
+    if not isinstance(result, SafeString) or text != result:
+        return text
+    safe = _SafeSum(text)
+    safe.text = text
+    return safe
 
-    return add
+
+def _as_part(text: str) -> str:
+    if type(text) is _SafeSum:
+        return text.text
+    return Written(text) if type(text) is Constant else text
 
 
 def _adapted(value: Any, strict: bool) -> Any:

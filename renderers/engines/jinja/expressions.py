@@ -14,11 +14,10 @@ from renderers.engines.jinja.environment import Environment
 from renderers.engines.jinja.i18n import Gettext, written_message
 from renderers.engines.jinja.scopes import Scope, written_path
 from renderers.engines.jinja.undefined import NOTHING, lenient
-from renderers.markup.urls import is_in_url
 from renderers.runtime.failures import raise_unknown
 from renderers.runtime.kinds import by_value
 from renderers.runtime.printing import printable
-from renderers.skeleton import HOLE, Captured, Skeleton
+from renderers.skeleton import HOLE, Captured, Skeleton, Written
 
 _GUARDED: dict[str, Callable[..., Any]] = {
     "+": operators.add,
@@ -54,7 +53,6 @@ class ExpressionCompiler:
         self._testing = False
         self._depth = 0
         self._inlined = 0
-        self._text_after: dict[int, str] = {}
 
     def fail(self, message: str) -> NoReturn:
         raise TemplateSyntaxError(message, self.code.line)
@@ -124,6 +122,9 @@ class ExpressionCompiler:
 
     def call(self, node: nodes.Call, *extra: str) -> str:
         """The arguments for `invoke` or `print_call`."""
+        match node:
+            case nodes.Call(node=nodes.Getattr(node=nodes.Const(), attr="join"), args=[items]):
+                _mark_items(items)
         args, named = self._arguments(node)
         positional = "".join(f"{argument}, " for argument in args)
         return (
@@ -157,7 +158,9 @@ class ExpressionCompiler:
             case nodes.Call():
                 return f"invoke({self.call(node)})"
             case nodes.Add():
-                return self._add(node)
+                return self.apply(
+                    operators.add, *map(value, map(_written, (node.left, node.right)))
+                )
             case nodes.BinExpr() if node.operator in _GUARDED:
                 return self.apply(_GUARDED[node.operator], value(node.left), value(node.right))
             case nodes.BinExpr():
@@ -193,27 +196,9 @@ class ExpressionCompiler:
 
     def _concat(self, node: nodes.Concat) -> str:
         join = strings.join_markup if self.environment.html else strings.join_plain
-        written, parts = ["", *map(_written_text, node.nodes), ""], []
-        for before, term, after in zip(written, node.nodes, written[2:], strict=False):
-            code = self.apply(printable, self._operand(term))
-            parts.append(self._kept_in_url(before, term, code, after))
+        terms = (self._operand(_written(term)) for term in node.nodes)
+        parts = (self.apply(printable, term) for term in terms)
         return self.apply(join, f"({', '.join(parts)})")
-
-    def _add(self, node: nodes.Add) -> str:
-        """`a + b + c` is `(a + b) + c`, so the text after `b` is learnt from the outer sum."""
-        self._text_after[id(node.left)] = _written_text(node.right)
-        before = node.left.right if isinstance(node.left, nodes.Add) else node.left
-        left, right = self.expression(node.left), self.expression(node.right)
-        del self._text_after[id(node.left)]
-        after = self._text_after.get(id(node), "")
-        right = self._kept_in_url(_written_text(before), node.right, right, after)
-        return self.apply(operators.add, left, right)
-
-    def _kept_in_url(self, before: str, term: nodes.Node, code: str, after: str) -> str:
-        """`term` is joined to the author's own strings, which may make it part of a URL."""
-        if isinstance(term, nodes.Const) or not is_in_url(before, after):
-            return code
-        return self.apply(strings.in_url, repr(before), code, repr(after))
 
     def _operand(self, node: nodes.Node) -> str:
         """A value that is about to be worked on, which in a condition may be missing."""
@@ -274,6 +259,9 @@ class ExpressionCompiler:
                 environment.html and HOLE not in text and "safe" not in environment.options.helpers
             ):
                 return self.code.constant(Captured(text, Skeleton((text,), [])))
+            case nodes.Filter(name="join") if "join" not in environment.options.helpers:
+                node.args = list(map(_written, node.args))
+                _mark_items(node.node)
         subject = self.filtered if node.node is None else self._operand(node.node)
         if node.name in _TAKE_A_VALUE and node.name not in environment.options.helpers:
             subject = self.apply(by_value, subject)
@@ -323,8 +311,15 @@ class ExpressionCompiler:
         return f"({own} if type({held}) is undefined else choose({held}, {own}))"
 
 
-def _written_text(node: nodes.Node) -> str:
-    return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else ""
+def _written(node: nodes.Expr) -> nodes.Expr:
+    """An operand that is joined to others, where a URL must tell the author's text from values."""
+    is_text = isinstance(node, nodes.Const) and type(node.value) is str
+    return nodes.Const(Written(node.as_const())) if is_text else node
+
+
+def _mark_items(joined: nodes.Node | None) -> None:
+    if isinstance(joined, nodes.List | nodes.Tuple):
+        joined.items = list(map(_written, joined.items))
 
 
 def _with_its_values(node: nodes.Filter | nodes.Mod) -> nodes.Call | None:

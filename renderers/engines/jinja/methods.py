@@ -134,7 +134,7 @@ _TEXT: dict[str, Guarded] = {
     **_table("split rsplit splitlines", _split),
     **_table("expandtabs", lambda text, size=8: allocate(text.count("\t") * size)),
     **_table("encode", _usual_encoding),
-    "join": lambda text, items: strings.join_like(text, strings.separated(text, items)),
+    "join": strings.join_with,
     "replace": strings.replace,
     "strip": strings.strip,
     "striptags": strings.strip_tags,

@@ -10,11 +10,11 @@ from markupsafe import Markup
 
 from renderers.engines.jinja.costs import SLOT, afford, allocate, bounded, own_list, paid
 from renderers.limits import STRFTIME_GROWTH
-from renderers.markup.urls import is_in_url, joined_value
+from renderers.runtime.joining import joined, kept_in_url
 from renderers.runtime.kinds import by_value
 from renderers.runtime.printing import printable
 from renderers.runtime.run import CURRENT_RUN, is_strict
-from renderers.skeleton import HOLE, NONE, TEXT_TYPES, Captured, Raw, Skeleton, joined
+from renderers.skeleton import HOLE, NONE, TEXT_TYPES, Captured, Raw, Skeleton, Written
 
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*+(?:\*|\d*+)(?:\.(?:\*|\d*+))?[hlL]?.?)", re.S)
 _LARGE_WIDTH = re.compile(r"\d{3}|\*")
@@ -28,14 +28,14 @@ def join_plain(parts: Sequence[str]) -> str:
     return joined(parts)
 
 
-def join_markup(parts: Sequence[str]) -> str:
+def join_markup(parts: Sequence[str], own: type[str] = Written) -> str:
     if set(map(type, parts)) <= TEXT_TYPES:
         return join_plain(parts)
     allocate(sum(map(len, parts)))
     afford(len(parts) * 5e-6)
     chunks: list[str] = []
     values: list[str] = []
-    for part in parts:
+    for part in kept_in_url(parts, own) if is_strict() else parts:
         if isinstance(part, Captured):
             allocate(SLOT * (len(part.skeleton.chunks) + len(part.skeleton.values)))
             chunks += part.skeleton.chunks
@@ -46,15 +46,10 @@ def join_markup(parts: Sequence[str]) -> str:
     return CURRENT_RUN.get().capture(Skeleton(tuple(chunks), values), True)
 
 
-def in_url(before: str, value: Any, after: str) -> Any:
-    """A value that the template joins into a URL, between these strings of its own."""
-    if not isinstance(value, str) or not is_strict() or not is_in_url(before, after):
-        return value
-    return paid(joined_value(before, by_value(value), after))
-
-
 def separated(separator: str, items: Iterable[Any]) -> list[str]:
     texts = [printable(item) for item in own_list(items)]
+    if type(separator) in (str, Written) and not separator:
+        return texts
     parts = [separator] * (2 * len(texts) - 1)
     parts[::2] = texts
     return parts
@@ -62,7 +57,11 @@ def separated(separator: str, items: Iterable[Any]) -> list[str]:
 
 def join_like(text: str, parts: Sequence[str]) -> str:
     """Join what was made of `text`, which decides whether the result is markup."""
-    return join_markup(parts) if isinstance(text, Markup) else join_plain(parts)
+    return join_markup(parts, Markup) if isinstance(text, Markup) else join_plain(parts)
+
+
+def join_with(separator: str, items: Iterable[Any]) -> str:
+    return join_like(separator, separated(literal(separator, separator), items))
 
 
 def replace(text: str, old: str, new: str, count: int = -1) -> str:
@@ -97,8 +96,8 @@ def _afford_widths(specification: str) -> None:
         allocate(int(number[:20]))
 
 
-def _literal(pattern: str, text: str) -> str:
-    return type(pattern)(text) if isinstance(pattern, Markup) else text
+def literal(pattern: str, text: str) -> str:
+    return type(pattern)(text) if isinstance(pattern, Markup) else Written(text)
 
 
 def _is_modest(pattern: str, values: tuple[Any, ...]) -> bool:
@@ -117,7 +116,7 @@ def percent_format(pattern: str, given: Any) -> str:
     parts: list[str] = []
     end = 0
     for field in _PERCENT.finditer(pattern):
-        parts.append(pattern[end : field.start()])
+        parts.append(literal(pattern, pattern[end : field.start()]))
         end = field.end()
         key, specification = field.groups()
         if specification == "%":
@@ -130,12 +129,12 @@ def percent_format(pattern: str, given: Any) -> str:
         _afford_widths(f"{specification} {bounded(taken[:-1])}" if taken[1:] else specification)
         taken = [bounded(by_value(value)) for value in taken]
         if specification[-1:] == "s" and taken:
-            taken[-1] = in_url(parts[-1], printable(taken[-1]), pattern[end : end + 100])
+            taken[-1] = printable(taken[-1])
         is_plain = specification == "s" and taken
         parts.append(paid(taken[0] if is_plain else f"%{specification}" % tuple(taken)))
     if positional and not isinstance(given, Mapping):
         raise TypeError("not all arguments converted during string formatting")
-    parts.append(pattern[end:])
+    parts.append(literal(pattern, pattern[end:]))
     return join_like(pattern, parts)
 
 
@@ -154,9 +153,8 @@ class BraceFormatter(Formatter):
         self, pattern: str, args: Sequence[Any], named: Mapping[str, Any], positions: Iterator[int]
     ) -> list[str]:
         parts = []
-        fields = [*self.parse(pattern), ("", None, None, None)]
-        for (text, field, specification, conversion), (after, *_) in itertools.pairwise(fields):
-            parts.append(paid(_literal(pattern, text)))
+        for text, field, specification, conversion in self.parse(pattern):
+            parts.append(paid(literal(pattern, text)))
             if field is None:
                 continue
             first = re.split(r"[.[]", field, maxsplit=1)[0] or str(next(positions))
@@ -172,7 +170,7 @@ class BraceFormatter(Formatter):
                 _afford_widths(specification)
                 allocate(STRFTIME_GROWTH * len(specification))
                 value = format(value, specification)
-            parts.append(paid(in_url(text, printable(value), after)))
+            parts.append(paid(printable(value)))
         return parts
 
 

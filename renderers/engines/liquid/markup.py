@@ -13,13 +13,14 @@ from itertools import accumulate
 
 from markupsafe import Markup
 
+from renderers.runtime.joining import joined
 from renderers.runtime.run import CURRENT_RUN
-from renderers.skeleton import HOLE, TEXT_TYPES, Captured, Skeleton, joined, well_formed
+from renderers.skeleton import HOLE, TEXT_TYPES, Captured, Skeleton, Written, well_formed
 
 #: What one item of a list or one piece of a string is charged, in bytes.
 ITEM_SIZE = 16
 
-_SYNTAX = re.compile(r"""[<>&"';:=(){}\\/?#]""")
+_SYNTAX = re.compile(r"""[<>&"';:=(){}\\/?#]|\A\.[a-z]""")
 #: Escaped data has none of these.
 _DELIMITER = re.compile(r"""[<>"']""")
 _TAG_OR_ENTITY = re.compile(r"<[a-zA-Z/!]|&#?\w+;")
@@ -127,7 +128,7 @@ def as_python(text: Authored | Spliced) -> str:
         isinstance(value, Markup) for value in skeleton.values
     ):
         return CURRENT_RUN.get().capture(skeleton, html=True)
-    return str(text)
+    return joined([Written(p) if isinstance(p, Authored) else p for p in Pieces(text).pieces])
 
 
 class Pieces:

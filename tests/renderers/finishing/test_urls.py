@@ -1,5 +1,7 @@
 """A value stays in its part of a link."""
 
+import json
+import re
 from urllib.parse import parse_qsl
 
 import pytest
@@ -23,9 +25,62 @@ FORMS = {
 }
 
 
-def linker(form, template, files=None):
+def terms(template, plus):
+    """The template's texts in quotes and its variables bare, with `plus` between them."""
+    pieces = enumerate(re.split(r"\[\[(\w+)]]", template))
+    return plus.join(piece if index % 2 else json.dumps(piece) for index, piece in pieces if piece)
+
+
+def formatted(template, field):
+    names = re.findall(r"\[\[(\w+)]]", template)
+    return json.dumps(re.sub(r"\[\[\w+]]", field, template)), "".join(f"{n}, " for n in names)
+
+
+def braces(template):
+    return template.replace("[[", "{{ ").replace("]]", " }}")
+
+
+def prepended(template):
+    return " | prepend: ".join(reversed(terms(template, "\0").split("\0")))
+
+
+def step_by_step(template):
+    first, *others = terms(template, "\0").split("\0")
+    return f"{{% set u = {first} ~ '' %}}" + "".join(f"{{% set u = u ~ {o} %}}" for o in others)
+
+
+#: The ways to build a URL as `u`, before it is printed: the engine's suffix, and the tags.
+BUILDERS = {
+    "~": ("j2", lambda t: f"{{% set u = {terms(t, ' ~ ')} %}}"),
+    "+": ("j2", lambda t: f"{{% set u = {terms(t, ' + ')} %}}"),
+    "steps": ("j2", step_by_step),
+    "join": ("j2", lambda t: f"{{% set u = [{terms(t, ', ')}]|join %}}"),
+    "%": ("j2", lambda t: "{{% set u = {} % ({}) %}}".format(*formatted(t, "%s"))),
+    "|format": ("j2", lambda t: "{{% set u = {}|format({}) %}}".format(*formatted(t, "%s"))),
+    ".format": ("j2", lambda t: "{{% set u = {}.format({}) %}}".format(*formatted(t, "{}"))),
+    "set": ("j2", lambda t: f"{{% set u %}}{braces(t)}{{% endset %}}"),
+    "append": ("liquid", lambda t: f"{{% assign u = {terms(t, ' | append: ')} %}}"),
+    "prepend": ("liquid", lambda t: f"{{% assign u = {prepended(t)} %}}"),
+    "capture": ("liquid", lambda t: f"{{% capture u %}}{braces(t)}{{% endcapture %}}"),
+    "add": ("dtl", lambda t: f"{{% with u={terms(t, '|add:')} %}}"),
+}
+
+
+def built(form, template, builder):
+    """The files of an email that builds its link, and hands it to a partial to print."""
     file, pattern = FORMS[form]
-    renderer = in_memory({file: pattern.format(JINJA.fill(template)), **(files or {})})
+    suffix, build = BUILDERS[builder]
+    partial = f"_link{file[1:]}.{suffix}"
+    include = f'{{% include "{partial}" %}}' + "{% endwith %}" * (suffix == "dtl")
+    return {f"{file}.{suffix}": pattern.format(build(template) + include), partial: "{{ u }}"}
+
+
+def linker(form, template, builder=None):
+    file, pattern = FORMS[form]
+    files = {file: pattern.format(JINJA.fill(template))}
+    if builder:
+        files = built(form, template, builder)
+    renderer = in_memory(files)
 
     def link(**context):
         email = renderer.render("t", context)
@@ -136,6 +191,22 @@ def test_a_value_that_no_encoding_keeps_in_its_part_is_refused(form, template, v
     assert caught.value.file == FORMS[form][0]
 
 
+def outcome(link, value):
+    try:
+        return link(v=value, **OTHERS)
+    except TemplateRenderError as error:
+        assert "would lead nowhere" in error.message
+        return "refused"
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("builder", BUILDERS)
+def test_a_url_that_is_built_first_is_the_same_as_one_that_is_printed(form, builder):
+    cases = [case[:2] for case in (*ENCODED, *UNCHANGED, *REFUSED) if case[1] is not None]
+    printed = {case: outcome(linker(form, case[0]), case[1]) for case in cases}
+    assert {case: outcome(linker(form, case[0], builder), case[1]) for case in cases} == printed
+
+
 def test_a_value_cannot_turn_a_path_into_a_host():
     with pytest.raises(TemplateRenderError, match="host name"):
         linker("html", "/[[v]]/open")(v="/other.test")
@@ -168,6 +239,49 @@ def test_in_a_url_that_the_template_joins(file, expression):
     assert "https://e.test/u/a%23b/open?t=a%23b" in text
     with pytest.raises(TemplateRenderError, match="wrong place"):
         renderer.render("t", {**OTHERS, "v": ".."})
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('{{ [site, "u", v, "open"]|join("/") }}', "https://e.test/u/a%23b/open"),
+        ('{{ "/".join([site, "u", v, "open"]) }}', "https://e.test/u/a%23b/open"),
+        ('{{ site ~ "/u/" ~ v|e ~ "/open" }}', "https://e.test/u/a%23b/open"),
+        ('{{ site }}{{ empty ~ "/orders" }}', "https://e.test/orders"),
+        ('{{ site }}/in?next={{ empty ~ "/orders" }}', "https://e.test/in?next=/orders"),
+        (
+            '{{ site ~ "/in?next=" ~ ("/a?b=1&c=" ~ 2) }}',
+            "https://e.test/in?next=/a%3Fb%3D1%26c%3D2",
+        ),
+        (
+            '{% set u = "https://" ~ empty ~ ".e.test" %}{{ u if empty else site }}',
+            "https://e.test",
+        ),
+    ],
+)
+@pytest.mark.parametrize("form", FORMS)
+def test_a_joined_string_is_judged_where_it_is_printed(form, source, expected):
+    assert linker(form, source)(v="a#b", empty="", **OTHERS) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "source"),
+    [
+        ("t.html.j2", '{{ ("/stop?e=" ~ v)|shorten }}'),
+        ("t.html.liquid", '{{ "/stop?e=" | append: v | shorten }}'),
+        ("t.html.dtl", '{{ "/stop"|add:"?e="|add:v|shorten }}'),
+    ],
+)
+def test_a_helper_gets_a_joined_url_with_its_values_encoded(file, source):
+    seen = []
+    in_memory({file: source}, helpers={"shorten": seen.append}).render("t", {"v": "a&b"})
+    assert seen == ["/stop?e=a%26b"]
+
+
+def test_a_joined_string_that_is_no_url_is_left_alone():
+    source = '{{ empty ~ "/month" }}, {{ "Order #" ~ v }}, {{ [1, empty, v]|join("/") }}'
+    email = in_memory({"t.txt": source}).render("t", {"v": "a b?", "empty": ""})
+    assert email.text == "/month, Order #a b?, 1//a b?"
 
 
 @pytest.mark.parametrize(
