@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from studio.compare import FOLDER_VARIABLE, SAVE_FIXTURES
+from studio.compare.channel import FOLDER_VARIABLE, SAVE_FIXTURES
 from studio.compare.report import STATUSES, Report
 
 _COLOURS = {"same": "green", "different": "yellow", "refused": "red"}
@@ -31,7 +31,8 @@ def command(save_fixtures: bool, form: str, arguments: tuple[str, ...]) -> None:
             Path(folder, SAVE_FIXTURES).touch()
         status = _run(arguments, folder, sys.stderr if form == "json" else None)
         report.read(Path(folder))
-    problems = [f"The command failed, with exit status {status}."] if status else []
+    ending = f"exit status {status}" if status > 0 else f"signal {-status}"
+    problems = [f"The command failed, with {ending}."] if status else []
     if not report.renders:
         problems.append(
             "No email was seen. The command must render one, in an application that has the Django"
@@ -67,24 +68,23 @@ def command(save_fixtures: bool, form: str, arguments: tuple[str, ...]) -> None:
 
 
 def _run(arguments: tuple[str, ...], folder: str, output: Any) -> int:
-    """The exit status. A command that we stop fails only if it says so, as pytest does."""
+    """The command's own exit status: a server that is stopped gives 0, and a test runner not."""
     try:
         process = subprocess.Popen(
             arguments, env={**os.environ, FOLDER_VARIABLE: folder}, stdout=output
         )
     except OSError as error:
         raise click.ClickException(f"Cannot run {arguments[0]}: {error.strerror}.") from error
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: process.terminate())
     try:
         return process.wait()
     except KeyboardInterrupt:
         # Ctrl+C has reached the command too, but a signal to this process alone has not.
         try:
-            process.wait(2)
+            return process.wait(2)
         except subprocess.TimeoutExpired:
-            process.terminate()
-        # A shell reports a signal as 128 and its number.
-        return status if 0 < (status := process.wait()) < 128 else 0
+            process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+            return process.wait()
 
 
 def _print(results: dict[str, Any]) -> None:

@@ -8,14 +8,12 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from studio.compare.channel import FOLDER_VARIABLE
+
 if TYPE_CHECKING:
     import jinja2
 
     from renderers import Renderer
-
-FOLDER_VARIABLE = "MAILSTUDIO_COMPARE"
-#: In that folder, this file asks for fixtures.
-SAVE_FIXTURES = "save-fixtures"
 
 
 def is_comparing() -> bool:
@@ -32,7 +30,11 @@ def watch(
     `locale` gives the language in which the application is rendering.
     """
     if is_comparing():
+        from jinja2.filters import do_random
+
         from studio.compare.comparer import Comparer
         from studio.compare.jinja import attach
 
-        attach(environment, Comparer(lambda: renderer, locale))
+        # With Jinja's own filter, ours can be given the item that it picked.
+        helpers = {"random": do_random, **renderer.helpers}
+        attach(environment, Comparer(lambda: renderer.copy(helpers=helpers), locale))

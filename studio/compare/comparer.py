@@ -15,10 +15,10 @@ from typing import Any
 
 from renderers import Renderer, TemplateError
 from renderers.inspection import is_subject
-from studio.compare import FOLDER_VARIABLE, SAVE_FIXTURES
+from studio.compare.channel import FOLDER_VARIABLE, SAVE_FIXTURES
 from studio.compare.differences import differences, parts_of
 from studio.compare.fixtures import FixtureMaker, path_of
-from studio.compare.reads import RECORDING, REPLAYING, Reads
+from studio.compare.reads import RECORDING, REPLAYING, Reads, can_run_once, run_once
 from studio.error_details import with_cause
 
 #: What a helper could send with in our render, and what each gives in its place.
@@ -64,11 +64,7 @@ class Comparer:
 
     @contextmanager
     def watching(
-        self,
-        name: object,
-        path: object,
-        variables: Mapping[str, Any],
-        stand_in: Callable[[Reads, Any], Any],
+        self, name: object, path: object, variables: Mapping[str, Any], reads: Reads
     ) -> Iterator[list[str]]:
         """Around the application's render of a file, whose output goes into the list."""
         output: list[str] = []
@@ -76,14 +72,14 @@ class Comparer:
         if is_nested or not (part := self._find(name, _on_disk(path))):
             yield output
             return
-        token = RECORDING.set(reads := Reads())
+        token = RECORDING.set(reads)
         try:
             yield output
         finally:
             RECORDING.reset(token)
         with self._lock, self._reporting(part), _replaying(reads), self._isolated():
-            context = reads.replayed(dict(variables), lambda value: stand_in(reads, value))
-            self._compare(part, context, str(output[0]), reads)
+            shared = {k: v for k, v in self._globals.items() if reads.has_read(k, v)}
+            self._compare(part, reads.replayed({**shared, **variables}), str(output[0]), reads)
 
     def _find(self, name: object, path: str | None) -> Part | None:
         """By path where both sides have one, since their roots may differ."""
@@ -107,6 +103,15 @@ class Comparer:
     def _renderer(self) -> Renderer:
         return self._make_renderer()
 
+    @cached_property
+    def _globals(self) -> dict[str, Any]:
+        """What our templates see besides the context. The application's may see the very same."""
+        renderer = self._renderer
+        application, config = renderer._application, renderer.config
+        rendering = application.rendering(config.default_locale) if application else nullcontext({})
+        with rendering as given:
+            return {**renderer.helpers, **config.globals, **given}
+
     def _compare(self, part: Part, context: dict[str, Any], theirs: str, reads: Reads) -> None:
         body = "html" if part.kind == "html" else "text"
         # Alone, since the application may give each part another context.
@@ -114,12 +119,15 @@ class Comparer:
             config = self._renderer.config
             engine = {k: v for k, v in config.emails.get(part.email, {}).items() if k == "engine"}
             config = replace(config, emails={_ALONE: {body: part.file, **engine}})
-            self._alone[part] = self._renderer.copy(config=config)
+            functions = self._renderer.helpers.items()
+            helpers = {k: run_once(f) for k, f in functions if can_run_once(f)}
+            self._alone[part] = self._renderer.copy(config=config, helpers=helpers)
         locale = self._locale()
         ours = parts_of(self._alone[part].trace(_ALONE, context, locale))[body]
         found = differences(part.kind, theirs, ours)
         self._write(**asdict(part), differences=[{**asdict(d), "cause": d.cause} for d in found])
         if (self._folder / SAVE_FIXTURES).exists():
+            reads.calls.clear()  # A fixture has to hold all that the real functions need.
             with suppress(Exception):  # The report names each email that got no fixture.
                 if part.email not in self._makers:
                     self._makers[part.email] = FixtureMaker(self._renderer, part.email)

@@ -1,25 +1,27 @@
 """Watching Jinja: its renders, and the lookups and calls within them."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, time, timedelta
-from enum import Enum
-from functools import cache, partial, wraps
+from enum import Enum, EnumType
+from functools import cache
 from numbers import Number
 from types import ModuleType
 from typing import Any
 
 from jinja2 import Environment, Template, Undefined
+from jinja2.filters import FILTERS
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.tests import TESTS
 from jinja2.utils import missing
 
 from studio.compare.comparer import Comparer, wrap
-from studio.compare.reads import RECORDING, Path, Proxy, Reads
+from studio.compare.reads import RECORDING, Proxy, Reads, arguments_of, can_run_once, run_once
 
 _ATTRIBUTE = "mailstudio_comparer"
 #: Reading from these runs none of the application's code, or our engine has rules for them.
-_PLAIN = (str, Number, date, time, timedelta, Enum, Mapping, tuple, set, type, ModuleType)
+_PLAIN = (str, Number, date, time, timedelta, Enum, EnumType, Mapping, set, ModuleType)
 
 
 def attach(owner: object, comparer: Comparer) -> None:
@@ -60,7 +62,12 @@ def _watching(template: Template, variables: dict[str, Any]) -> AbstractContextM
     )
     if not comparer:
         return nullcontext([])
-    return comparer.watching(template.name, template.filename, variables, _stand_in)
+    environment = template.environment
+    for table, stock in (environment.filters, FILTERS), (environment.tests, TESTS):
+        for name, function in [*table.items()]:
+            if (function is not stock.get(name) or name == "random") and can_run_once(function):
+                table[name] = run_once(function)
+    return comparer.watching(template.name, template.filename, variables, Reads(_stand_in))
 
 
 def _noted_resolve(resolve: Any, context: Context, key: str) -> Any:
@@ -79,40 +86,28 @@ def _noted_lookup(lookup: Any, environment: Environment, *args: Any, **named: An
 
 def _noted_call(call: Any, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
     value, reads = call(context, function, *args, **named), RECORDING.get()
-    return reads.note(function, _call_path(args, named), value) if reads else value
-
-
-def _call_path(args: tuple[Any, ...], named: Mapping[str, Any]) -> Path:
-    """Calls are told apart by their plain arguments. Jinja adds some that start with `_`."""
-    given = (*args, *(value for name, value in named.items() if not name.startswith("_")))
-    plain: tuple[Hashable, ...] = tuple(each for each in given if type(each) in (str, int, bool))
-    return (("call", *plain),)
+    return reads.note_call(function, arguments_of(args, named), value) if reads else value
 
 
 def _stand_in(reads: Reads, value: Any) -> Any:
     """An object that answers as `value` did, and passes on to it what was not asked before."""
-    members = reads.members.get(id(value))
-    if not members or isinstance(value, _PLAIN):
+    members = reads.members.get(id(value), {})
+    if not (members or reads.was_called(value)) or isinstance(value, _PLAIN):
         return value
-    if not any(isinstance(path[0], tuple) for path in members):
-        return (_Collection if isinstance(value, Iterable) else _Object).around(value, reads)
-
-    @wraps(value)
-    def call(*args: Any, **named: Any) -> Any:
-        return _replayed(reads, value, _call_path(args, named), partial(value, *args, **named))
-
-    return call
-
-
-def _replayed(reads: Reads, owner: Any, path: Path, otherwise: Callable[[], Any]) -> Any:
-    return reads.replayed(reads.recall(owner, path, otherwise), partial(_stand_in, reads))
+    if isinstance(value, type):  # Only a method, such as `datetime.now`, may answer differently.
+        has_run = any(reads.was_called(found[0]) for found in members.values())
+        return _Object(value, reads) if has_run and not reads.was_called(value) else value
+    if reads.was_called(value):
+        return run_once(value)
+    return (_Collection if isinstance(value, Iterable) else _Object).around(value, reads)
 
 
 class _Object(Proxy):
     def __getattr__(self, name: str) -> Any:
-        return _replayed(self._reads, self._value, (name,), partial(getattr, self._value, name))
+        value, reads = self._value, self._reads
+        return reads.recall(value, (name,), lambda: reads.replayed(getattr(value, name)))
 
 
 class _Collection(_Object):
     def __iter__(self) -> Iterator[Any]:
-        return (_stand_in(self._reads, item) for item in self._value)
+        return map(self._reads.replayed, self._value)

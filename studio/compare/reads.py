@@ -1,12 +1,18 @@
 """What the application's engine read in one render, so that ours need not run that code again."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sized
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Sized
 from contextvars import ContextVar
-from functools import cache
+from copy import copy
+from datetime import date
+from functools import cache, partial, wraps
+from inspect import isroutine
+from numbers import Number
+from operator import is_
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
-#: The steps from an object to a value: attributes, keys, or the arguments of a call.
+#: The steps from an object to a value: attributes or keys.
 Path = tuple[Hashable, ...]
 
 #: Set while the application's engine renders an email.
@@ -18,19 +24,28 @@ _SPECIAL_METHODS = (
     "str repr html format bool int float hash len contains getitem "
     "eq lt le gt ge add radd sub mul rmul truediv neg"
 )
+_DICTS = (dict, OrderedDict, defaultdict)
+_SEQUENCES: tuple[type, ...] = (list, tuple, type({}.items()), type({}.values()))
 
 
 class Reads:
-    """Objects are known by their ids, so each is kept alive."""
+    """Objects are known by their ids, so each is kept alive.
 
-    def __init__(self) -> None:
+    `stand_in` gives what our engine is handed in place of one of the application's objects.
+    """
+
+    def __init__(self, stand_in: Callable[["Reads", Any], Any] = lambda _, value: value) -> None:
         #: The variables that were looked up, with the first value of each.
         self.variables: dict[str, Any] = {}
         self.members: defaultdict[int, dict[Path, list[Any]]] = defaultdict(dict)
+        #: By function and then by arguments, the results.
+        self.calls: defaultdict[Hashable, dict[Path, list[Any]]] = defaultdict(dict)
         #: What was taken from each iterator.
-        self.items: dict[int, list[Any]] = {}
+        self.items: defaultdict[int, _Taken] = defaultdict(_Taken)
+        self._stand_in = stand_in
         self._kept: list[object] = []
-        self._replays: Counter[tuple[int, Path]] = Counter()
+        self._tapped: dict[int, Any] = {}
+        self._turns: Counter[int] = Counter()
 
     def note(self, owner: object, path: Path, value: Any) -> Any:
         """Gives the value, for the application's engine to go on with."""
@@ -38,43 +53,110 @@ class Reads:
         self.members[id(owner)].setdefault(path, []).append(value := self.tapped(value))
         return value
 
-    def tapped(self, value: Any) -> Any:
-        """An iterator, such that its items are noted as they are taken. Anything else as it is."""
-        if not is_iterator(value) or isinstance(value, _Tap):
-            return value
-        self._kept.append(value)
-        return _Tap.around(value, self)
+    def note_call(self, function: object, arguments: Path, result: Any) -> Any:
+        self._kept.append(function)
+        self.calls[_identity(function)].setdefault(arguments, []).append(self.tapped(result))
+        return self.tapped(result)
 
-    def taken_from(self, iterator: Any) -> list[Any]:
-        return self.items.get(id(iterator._value if isinstance(iterator, _Tap) else iterator), [])
+    def has_read(self, name: str, value: object) -> bool:
+        tapped = self._tapped.get(id(value), value)
+        return name in self.variables and self.variables[name] is tapped
+
+    def was_called(self, function: object) -> bool:
+        return _identity(function) in self.calls
+
+    def tapped(self, value: Any) -> Any:
+        """The value, such that what is taken from it or from the iterators in it is noted."""
+        is_untapped = is_iterator(value) and not isinstance(value, _Tap)
+        if not is_untapped and type(value) not in _SEQUENCES:
+            return value
+        if id(value) not in self._tapped:
+            self._kept.append(value)
+            self._tapped[id(value)] = value  # A list may hold itself.
+            new = _Tap.around(value, self) if is_untapped else _with_members(value, self.tapped)
+            self._tapped[id(value)] = new
+        return self._tapped[id(value)]
+
+    def taken_from(self, iterator: Any) -> "_Taken":
+        return self.items[id(iterator._value if isinstance(iterator, _Tap) else iterator)]
 
     def recall(self, owner: object, path: Path, otherwise: Callable[[], Any]) -> Any:
         """Each value that was read there, in turn."""
-        if not (values := self.members.get(id(owner), {}).get(path)):
-            return otherwise()
-        self._replays[id(owner), path] += 1
-        return values[(self._replays[id(owner), path] - 1) % len(values)]
+        values = self.members.get(id(owner), {}).get(path)
+        return self._in_turn(values) if values else otherwise()
 
-    def replayed(
-        self, value: Any, stand_in: Callable[[Any], Any], within: frozenset[int] = frozenset()
-    ) -> Any:
-        """The value with lists for its iterators, and with `stand_in` applied to its objects."""
+    def recall_call(self, function: object, arguments: Path, otherwise: Callable[[], Any]) -> Any:
+        results = self.calls.get(_identity(function), {}).get(arguments)
+        return self._in_turn(results) if results else otherwise()
+
+    def _in_turn(self, values: list[Any]) -> Any:
+        self._turns[id(values)] += 1
+        return self.replayed(values[(self._turns[id(values)] - 1) % len(values)])
+
+    def replayed(self, value: Any, within: frozenset[int] = frozenset()) -> Any:
+        """The value with lists for its iterators, and with stand-ins for its objects."""
         if id(value) in within:
             return value
-        kind = type(value)
+        inside = partial(self.replayed, within=within | {id(value)})
         if is_iterator(value):
-            items = self.taken_from(value)
-        elif kind is dict or kind is tuple or issubclass(kind, list):
-            items = list(value.values() if kind is dict else value)
-        else:
-            return stand_in(value)
-        inside = within | {id(value)}
-        new = [self.replayed(item, stand_in, inside) for item in items]
-        if not is_iterator(value) and all(a is b for a, b in zip(new, items, strict=True)):
-            return value
-        if kind is dict:
-            return dict(zip(value, new, strict=True))
-        return tuple(new) if kind is tuple else new
+            taken = self.taken_from(value)
+            return list(map(inside, taken)) if taken.has_ended or len(taken) else _Taken()
+        if type(value) in _DICTS or issubclass(type(value), _SEQUENCES):
+            return _with_members(value, inside)
+        return self._stand_in(self, value)
+
+
+class _Taken(list[Any]):
+    """The items that were taken from an iterator. It may have more, unless it has ended."""
+
+    has_ended = False
+
+    def __bool__(self) -> bool:
+        return bool(len(self)) or not self.has_ended
+
+
+def _with_members(holder: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each member changed, or `holder` itself if none changes."""
+    old = list(holder.values() if isinstance(holder, dict) else holder)
+    new = list(map(change, old))
+    if all(map(is_, old, new)):
+        return holder
+    if isinstance(holder, dict):
+        (changed := copy(holder)).update(zip(holder, new, strict=True))
+        return changed
+    return getattr(holder, "_make", tuple)(new) if isinstance(holder, tuple) else new
+
+
+def arguments_of(args: Sequence[Any], named: Mapping[str, Any]) -> Path:
+    """Calls are told apart by their plain arguments. Jinja adds some that start with `_`."""
+    given = (*args, *(value for name, value in named.items() if not name.startswith("_")))
+    return tuple(each for each in given if issubclass(type(each), str | Number | date))
+
+
+def can_run_once(function: object) -> bool:
+    """A wrapper would hide the marks, such as `is_safe`, that a callable object's class has."""
+    return (isroutine(function) or type(function) is partial) and not hasattr(function, "runs_once")
+
+
+def run_once(function: Callable[..., Any], identity: object = None) -> Callable[..., Any]:
+    """For both engines to call. Ours gets the results that the application's got."""
+
+    @wraps(function)
+    def call(*args: Any, **named: Any) -> Any:
+        known, run = identity or function, partial(function, *args, **named)
+        if reads := REPLAYING.get():
+            return reads.recall_call(known, arguments_of(args, named), run)
+        if reads := RECORDING.get():
+            return reads.note_call(known, arguments_of(args, named), run())
+        return run()
+
+    call.runs_once = True  # type: ignore[attr-defined]
+    return call
+
+
+def _identity(function: object) -> Hashable:
+    """A method is another object each time that it is looked up, but an equal one."""
+    return function if type(function) in (MethodType, BuiltinMethodType) else id(function)
 
 
 def is_iterator(value: object) -> bool:
@@ -113,11 +195,13 @@ class _Tap(Proxy):
         return self
 
     def __next__(self) -> Any:
-        item, tapped = next(self._value), self._reads.tapped
-        # As in the pairs that `groupby` gives.
-        item = tuple(map(tapped, item)) if type(item) is tuple else tapped(item)
-        self._reads.items.setdefault(id(self._value), []).append(item)
-        return item
+        taken = self._reads.taken_from(self)
+        try:
+            taken.append(self._reads.tapped(next(self._value)))
+        except StopIteration:
+            taken.has_ended = True
+            raise
+        return taken[-1]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._value, name)

@@ -74,8 +74,7 @@ class Snapshot:
         """Django reads `order.user.name` in one step, so `order.user` has only paths."""
         below: defaultdict[Hashable, dict[Path, list[Any]]] = defaultdict(dict)
         for path, values in members.items():
-            if not isinstance(path[0], tuple):  # No file can hold a call.
-                below[path[0]][path[1:]] = values
+            below[path[0]][path[1:]] = values
         return {
             key: self._plain(paths.pop(())[0], paths, within)
             if () in paths

@@ -42,7 +42,7 @@ class Locator:
 
     def tag(self, tag: Tag) -> Origin | None:
         written = self._counterparts.get(tag.start)
-        return written and self._origin(written.start, written.start + len(written.text))
+        return self._origin(written.start, written.start + len(written.text)) if written else None
 
     def text(self, text: str, offset: int) -> Origin | None:
         """`text` stands at `offset` of the markup."""
@@ -69,7 +69,7 @@ class Locator:
         matches = list(re.compile(pattern).finditer(html.text, start, end or len(html.text)))
         matches = matches if tag else []
         if not matches:
-            return self._url_of_stylesheet(url) or WrittenUrl(tag and self.tag(reference.tag))
+            return self._url_of_stylesheet(url) or WrittenUrl(self.tag(reference.tag))
         start, end = matches[0].span(matches[0].lastindex or 0)
         start += len(html.text[start:end]) - len(html.text[start:end].lstrip())
         value = next(iter(html.values_between(start, end)), None)

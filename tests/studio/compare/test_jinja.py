@@ -175,7 +175,77 @@ def test_a_draft_that_is_edited_while_the_command_runs_is_kept(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize(("ending", "status"), [("exit(2)", 1), ("os.kill(os.getpid(), 15)", 0)])
-def test_tests_that_are_cut_short_fail_and_a_stopped_server_does_not(tmp_path, ending, status):
-    code = f"import os, time; render('a.txt'); os.kill(os.getppid(), 15); time.sleep(0.2); {ending}"
-    assert "1 same" in compare(tmp_path, {"a.txt": "Hi"}, code, status=status)
+@pytest.mark.parametrize(
+    ("number", "ending", "said"),
+    [
+        (2, "exit(0)", "Passed"),
+        (15, "exit(0)", "Passed"),
+        (2, "exit(2)", "exit status 2"),
+        (2, "raise", "signal 2"),
+        (15, "exit(143)", "exit status 143"),
+        (15, "os.kill(os.getpid(), 9)", "signal 9"),
+    ],
+)
+def test_tests_that_are_cut_short_fail_and_a_stopped_server_does_not(
+    tmp_path, number, ending, said
+):
+    code = f"""
+import os, signal, time
+signal.signal({number}, signal.default_int_handler)
+render("a.txt")
+try:
+    os.kill(os.getppid(), {number}), time.sleep(20)
+except KeyboardInterrupt:
+    {ending}
+"""
+    printed = compare(tmp_path, {"a.txt": "Hi"}, code, status=int(said != "Passed"))
+    assert "1 same" in printed
+    assert said in printed
+
+
+def test_filters_tests_and_globals_run_once_and_both_renders_get_their_results(tmp_path):
+    template = """{{ "a"|numbered(name) }} {{ ["b", name]|map("numbered", 1)|join }} {{ token() }}
+{% if name is due %}due{% endif %} {{ clock.now().isoformat() }} {{ range(9999)|random }}
+{{ desk.take() }} {{ tickets|first }} {% filter numbered(2) %}{{ name }}{% endfilter %}"""
+    code = """
+import datetime, secrets
+tickets = itertools.count()
+class Desk:
+    take = lambda self: next(tickets)
+functions = {"numbered": lambda *a: f"{a[0]}{next(tickets)}", "due": lambda _: next(tickets) % 2}
+values = dict(token=secrets.token_hex, clock=datetime.datetime, desk=Desk(), tickets=tickets)
+environment.filters["numbered"], environment.tests["due"] = functions.values()
+environment.globals |= values
+watch(environment, Renderer("mail", helpers=functions | values))
+render("a.txt", name="Ada"), render("a.txt", name="Bo")
+print("next:", next(tickets))
+"""
+    printed = compare(tmp_path, {"a.txt": template}, code)
+    assert "next: 14" in printed
+    assert "Passed: 1 same" in printed
+
+
+def test_a_filter_that_is_given_other_words_by_us_does_not_hide_that(tmp_path):
+    code = """
+environment.filters["loud"] = loud = lambda text: text.upper()
+watch(environment, Renderer("mail", helpers={"loud": loud}))
+render("a.txt", name="O'Hara")
+"""
+    template = "{% filter loud %}{{ name }}{% endfilter %}"
+    assert 'ours "O\'HARA"' in compare(tmp_path, {"a.txt": template}, code, status=1)
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("{% if v %}some{% endif %}", "iter('ab')"),
+        ("{% for row in v %}{{ row|join }}{% endfor %}", "[iter('ab'), (c for c in 'cd')]"),
+        ("{% for k, row in v %}{{ row|join }}{% endfor %}", "[(1, iter('ab'))]"),
+        ("{% for k, row in v.items() %}{{ row|join }}{% endfor %}", "{1: iter('ab')}"),
+        ("{{ v.rows|join }}", "collections.defaultdict(list, rows=(c for c in 'ab'))"),
+        ("{{ v.rows|join }}", "collections.namedtuple('V', 'rows')(c for c in 'ab')"),
+    ],
+)
+def test_an_iterator_makes_no_difference_wherever_it_is(tmp_path, template, value):
+    code = f"import collections; render('a.txt', v={value})"
+    assert "Passed: 1 same" in compare(tmp_path, {"a.txt": template}, code)

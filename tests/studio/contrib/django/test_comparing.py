@@ -82,3 +82,39 @@ def test_a_projects_parallel_tests_are_compared_and_left_undisturbed(project):
     assert "username: bo" in lazy, "a context processor gave it, and a check has no request"
     assert "\nn:" not in lazy
     assert "/auth/reset/" in project.mailstudio("render", "registration/password_reset")
+
+
+ONCE = {
+    "shop/templatetags/tickets.py": """
+from itertools import count
+from django import template
+register, tickets = template.Library(), count()
+register.filter("numbered", lambda text: f"{text}{next(tickets)}")
+register.simple_tag(lambda: next(tickets), name="ticket")
+processor = lambda request: {"secret": next(tickets)}
+""",
+    "templates/email/once.txt": """{% load tickets %}{{ name|numbered|upper }} {% ticket %}
+{% ticket as t %}{{ t }} {{ secret }} {{ many|random }} {% now "u" %} {% now "u" as n %}{{ n }}
+{% for key, row in rows.items %}{{ row|join:"" }}{% endfor %} {% if unread %}some{% endif %}""",
+    "shop/tests.py": """
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.test import RequestFactory, SimpleTestCase
+from shop.templatetags.tickets import tickets
+
+settings.TEMPLATES[0]["OPTIONS"]["context_processors"].append("shop.templatetags.tickets.processor")
+
+class Once(SimpleTestCase):
+    def test(self):
+        context = {"name": "a", "many": range(9999), "rows": {1: iter("xy")}, "unread": iter("z")}
+        text = render_to_string("email/once.txt", context, RequestFactory().get("/"))
+        assert text.startswith("A1 2\\n3 0 ") and text.endswith("xy some"), text
+        assert (next(tickets), next(context["unread"])) == (4, "z")
+""",
+}
+
+
+def test_filters_tags_and_context_processors_run_once_for_both_renders(project):
+    write_files(project.root, ONCE)
+    command = [sys.executable, "manage.py", "test", "shop"]
+    assert "same           email/once" in project.python("-m", "studio", "compare", "--", *command)
