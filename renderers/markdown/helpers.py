@@ -41,6 +41,7 @@ _URLS = {
     "href": re.compile(r"https?://[^\s/]|(?:mailto|tel):\S", re.I),
 }
 _NO_PICTURE = re.compile(r'<img(?![^>]* src=")(?: [\w-]+="[^"]*")*>')
+_ITEM_IN_LIST = re.compile(r"<(?:[uo]l|/li)>\s*+<li>")
 _TAG = re.compile(r"<[^<>]*+>")
 #: A row of dashes, and the rows up to the next empty line.
 _TABLE = re.compile(r"^((?=.*\|)(?=.*-)[ \t>|:-]++)\r?$((?:\n.*\S.*+)*+)", re.M)
@@ -48,10 +49,23 @@ _TABLE = re.compile(r"^((?=.*\|)(?=.*-)[ \t>|:-]++)\r?$((?:\n.*\S.*+)*+)", re.M)
 _MARKDOWN_SHARE = 4
 #: Tags times characters. Below this, no shape of HTML is costly to parse.
 _HARMLESS_WORK = 1_000_000
+#: Nor is any of this length that has too few tags to nest deeply.
+_HARMLESS_LENGTH = 5000
 #: For each of these, nh3 searches the rest of its text, and cannot be interrupted.
 _SLOW_TO_WRITE = re.compile("[&\x80-\xbf]")
 #: Those times characters, for about a third of a second.
 _MOST_SEARCHING = 10**10
+#: What each of these costs in Markdown, with the later steps: a line, a bracket that may open a
+#: link or an image, the marker of an item or a quotation, emphasis, and any other sign.
+_SECONDS = (
+    (re.compile(r"[^\r\n][\r\n]|\[|!(?=\[)"), 4e-5),
+    (re.compile(r">|(?<![^\s>])(?:[-+*]|\d{1,9}+[.)])\s"), 2e-5),
+    (re.compile("[*_~]"), 1e-5),
+    (re.compile(r"[]!#$%&+:<=@\\^`{}-]"), 4e-6),
+)
+_SECONDS_PER_ELEMENT = 2e-5
+#: The lines of Markdown that keep their breaks when it is shown as plain text.
+_MOST_BREAKS = 2000
 
 
 def markdown(text: object) -> Markup:
@@ -60,18 +74,20 @@ def markdown(text: object) -> Markup:
 
     budget = _budget()
     source = _text(text, budget.limits, _MARKDOWN_SHARE)
+    cells = _table_cells(source)
+    seconds = sum(len(sign.findall(source)) * each for sign, each in _SECONDS)
+    if cells > _most_growth(source) // 10 or not _afford(seconds + cells * _SECONDS_PER_ELEMENT):
+        return _as_typed(source)
     try:
-        if _table_cells(source) > _most_growth(source) // 10:
-            return escape(source)
         tokens = parse(source, budget, by_user=True)
     except TemplateLimitError as error:
         if error.limit != "markup_depth":
             raise
-        return escape(source)
+        return _as_typed(source)
     # A reference's URL is written once, and copied to every use.
     links = (link.attrs.values() for token in tokens for link in token.children or ())
     if sum(len(str(value)) for values in links for value in values) > _most_growth(source):
-        return escape(source)
+        return _as_typed(source)
     return _cleaned(to_html(tokens, by_user=True).rstrip(), budget)
 
 
@@ -79,26 +95,56 @@ def clean_html(html: object) -> Markup:
     """HTML without anything that could restyle, hide or break the email around it."""
     budget = _budget()
     source = _text(html, budget.limits)
-    if source.count("<") * len(source) > _HARMLESS_WORK:
+    tags = source.count("<")
+    if not _afford(max(tags - source.count("</"), tags // 2) * _SECONDS_PER_ELEMENT):
+        return _as_plain_text(source)
+    if tags * len(source) > _HARMLESS_WORK:
         source = _only_allowed_tags(source, budget)
     return _cleaned(source, budget)
 
 
 def _cleaned(source: str, budget: Budget) -> Markup:
-    from selectolax.lexbor import LexborHTMLParser
-
-    try:
-        check_nesting(source, _budget_for(source, budget))
-    except TemplateLimitError:
-        budget.check_time()
-        return _as_plain_text(source)
-    if len(_SLOW_TO_WRITE.findall(source)) * len(source) > _MOST_SEARCHING:
+    if _is_costly(source, budget):
         return _as_plain_text(source)
     clean = _cleaner(_TAGS).clean(source)
     # An item outside any list would end an item of the email's own.
-    if "<li>" in clean and LexborHTMLParser(clean).css_first(":not(ul, ol) > li"):
+    if "<li>" in clean and _has_stray_item(clean):
         clean = _cleaner(_TAGS.replace(" li ", " ")).clean(clean.replace("</li>", "</li><br>"))
     return Markup(_NO_PICTURE.sub("", clean) if "<img" in clean else clean)
+
+
+def _has_stray_item(clean: str) -> bool:
+    if len(_ITEM_IN_LIST.findall(clean)) == clean.count("<li>"):
+        return False
+    from selectolax.lexbor import LexborHTMLParser
+
+    return LexborHTMLParser(clean).css_first(":not(ul, ol) > li") is not None
+
+
+def _is_costly(html: str, budget: Budget) -> bool:
+    if len(html) < _HARMLESS_LENGTH and html.count("<") <= budget.limits.markup_depth // 4:
+        return False
+    try:
+        check_nesting(html, _budget_for(html, budget))
+    except TemplateLimitError:
+        budget.check_time()
+        return True
+    return len(_SLOW_TO_WRITE.findall(html)) * len(html) > _MOST_SEARCHING
+
+
+def _afford(seconds: float) -> bool:
+    """Users' texts share half of a render's time. An estimate gives the same email every time."""
+    run = CURRENT_RUN.get(None)
+    if run is None:
+        return seconds <= Limits().timeout / 2
+    if run.spent_on_texts + seconds > run.budget.limits.timeout / 2:
+        return False
+    run.spent_on_texts += seconds
+    return True
+
+
+def _as_typed(text: str) -> Markup:
+    return Markup(str(escape(text)).replace("\n", "<br>\n", _MOST_BREAKS))
 
 
 def _as_plain_text(html: str) -> Markup:

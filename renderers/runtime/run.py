@@ -28,6 +28,8 @@ class Run:
     strict: bool = True
     #: By its id, each iterator that has been read or value that may hold one, and its replacement.
     replays: dict[Hashable, tuple[object, Any]] = field(default_factory=dict)
+    #: The seconds that `markdown` and `clean_html` expect their texts to add to this render.
+    spent_on_texts: float = 0
     #: Undoes what an engine has set up for all the parts of the email.
     tear_down: Callable[[], None] | None = None
 

@@ -153,6 +153,29 @@ print("all were sent")
 """
 
 
+@pytest.mark.parametrize(
+    ("helper", "start", "repeated"),
+    [
+        *[("markdown", "", each) for each in ("[", "![", "[a][", "- a\n", "a\r", "> a\n\n")],
+        ("markdown", "|a|b|c|\n|-|-|-|\n", "|1|2|3|\n"),
+        ("clean_html", "<table>", "<tr><td><td>"),
+    ],
+)
+def test_a_text_that_would_take_too_long_is_shown_as_plain_text(helper, start, repeated):
+    renderer = Renderer(MemoryLoader({"t.html": f"<div>{{{{ v|{helper} }}}}</div>"}))
+    email = renderer.render("t", {"v": start + repeated * (260_000 // len(repeated)) + "*the end*"})
+    assert email.text.endswith("*the end*")
+
+
+def test_the_texts_of_one_email_share_its_time():
+    source = "{% for v in vs %}<div>{{ v|markdown }}</div>{% endfor %}"
+    html = (
+        Renderer(MemoryLoader({"t.html": source})).render("t", {"vs": ["*a*\n" * 5000] * 20}).html
+    )
+    assert html.startswith("<div><p><em>a</em><br>")
+    assert "<div>*a*<br>" in html
+
+
 def test_a_text_of_little_but_entities_is_shown_as_plain_text():
     """The sanitiser would take time by the square of its length."""
     assert clean_html("<b>" + "&" * 200_000) == " " + "&amp;" * 200_000
