@@ -1,5 +1,6 @@
 """The `MAILSTUDIO` setting, and its system check."""
 
+import os
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -12,6 +13,9 @@ from django.core.signals import setting_changed
 from django.dispatch import receiver
 
 from studio.contrib.settings import ApplicationSettings, read_one
+
+#: Anymail's options that a job can hold.
+KEPT = ("envelope_sender", "send_at", "tags", "metadata", "track_opens", "track_clicks")
 
 
 @cache
@@ -50,6 +54,19 @@ def django_transports() -> list[str]:
     return [f"{scheme}://{login}{host}:{settings.EMAIL_PORT}?{query}".removesuffix("?")]
 
 
+def send_defaults() -> dict[str, Any]:
+    """The general ones, and over them those of the first transport's provider."""
+    from studio.mail.transports.providers.table import PROVIDERS
+
+    urls = os.environ.get("MAILSTUDIO_TRANSPORT", "").split() or mail_settings().transports
+    provider = PROVIDERS.get(urls[0].partition("://")[0]) if urls else None
+    anymail, defaults = getattr(settings, "ANYMAIL", {}), {}
+    for prefix in ["", f"{provider.backend.upper()}_"] if provider else [""]:
+        name = f"{prefix}SEND_DEFAULTS"
+        defaults.update(anymail.get(name, getattr(settings, f"ANYMAIL_{name}", None)) or {})
+    return defaults
+
+
 def check_settings(**_: Any) -> list[checks.CheckMessage]:
     if problems := _problems():
         return [checks.Error(problem, id="mailstudio.E001") for problem in problems]
@@ -63,7 +80,12 @@ def check_settings(**_: Any) -> list[checks.CheckMessage]:
             open_transport(url)
     except (QueueError, MailError, MissingExtraError) as error:
         return [checks.Error(f"In MAILSTUDIO: {error}", id="mailstudio.E002")]
-    return []
+    return [
+        checks.Warning(
+            f"The queue cannot keep {name} of Anymail's SEND_DEFAULTS.", id="mailstudio.W001"
+        )
+        for name in sorted(send_defaults().keys() - KEPT)
+    ]
 
 
 def _problems() -> list[str]:

@@ -6,29 +6,22 @@ It is read from the MIME that the message builds, since subclasses add to that.
 import mimetypes
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime, time
 from email.headerregistry import BaseHeader
 from email.message import Message
-from email.utils import collapse_rfc2231_value
+from email.utils import collapse_rfc2231_value, parseaddr
 from typing import Any
 
+from django.conf import settings
 from django.core.mail import DNS_NAME, EmailMessage
-from django.utils import timezone
 
 from renderers import RenderedEmail
-from studio.contrib.fields import address_text, resolved
+from studio.contrib.django.anymail_options import fields_of_message
+from studio.contrib.fields import address_text
 from studio.mail import Address, Attachment, InvalidMessageError, parse_address, split_addresses
 from studio.mail.addresses import decoded_words
 from studio.mail.headers import ADDRESS_HEADERS
 from studio.worker import InvalidJobError, Job
 
-#: The attributes that Anymail adds to a message, and that a job can hold.
-_KEPT = ("envelope_sender", "send_at", "tags", "metadata", "track_opens", "track_clicks")
-#: Anymail's ways of having one provider make the email, or send one to each recipient.
-_LEFT_TO_PROVIDER = (
-    *("template_id", "merge_data", "merge_global_data", "merge_metadata", "merge_headers"),
-    "esp_extra",
-)
 #: The worker writes these anew.
 _OF_ENCODING = {"mime-version", "content-type", "content-transfer-encoding"}
 _OF_A_PART = {"content-disposition", "content-id"}
@@ -43,7 +36,7 @@ def job_of(message: EmailMessage, **fields: Any) -> Job:
     mime = message.message()
     try:
         headers = _headers(mime)
-        fields |= _addressing(message, headers) | _content(mime) | _anymail_fields(message)
+        fields |= _addressing(message, headers) | _content(mime) | fields_of_message(message)
     except InvalidMessageError as error:
         raise InvalidJobError(str(error)) from error
     # Unless the message chose them, these two are the worker's to write when it sends.
@@ -110,7 +103,21 @@ def _addressing(message: EmailMessage, headers: dict[str, str]) -> dict[str, Any
 
 def _addresses(given: Iterable[Any]) -> list[Address]:
     texts = (_STRAY_DOTS.sub(r'"\g<0>"', str(address_text(each))) for each in given if each)
-    return [parse_address(_QUOTED_WORDS.sub(r"\1", text)) for text in texts]
+    return [parse_address(_with_domain(_QUOTED_WORDS.sub(r"\1", text))) for text in texts]
+
+
+def _with_domain(text: str) -> str:
+    """Only for the server's own accounts. Any other bare name is a user's, given by mistake."""
+    if "@" in text:
+        return text
+    people = [
+        each if isinstance(each, str) else each[1]
+        for each in (*settings.ADMINS, *settings.MANAGERS)
+    ]
+    is_own = text in (*people, settings.SERVER_EMAIL, settings.DEFAULT_FROM_EMAIL)
+    if is_own or parseaddr(text)[1].lower() in ("root", "postmaster"):
+        return re.sub(r">?\s*$", r"@localhost\g<0>", text, count=1)
+    return text
 
 
 def _content(mime: Message) -> dict[str, Any]:
@@ -165,31 +172,3 @@ def _data(part: Any) -> bytes:
 def _parameters(part: Message) -> dict[str, str]:
     parameters = part.get_params([])[1:]
     return {key: collapse_rfc2231_value(value) for key, value in parameters if key != "name"}
-
-
-def _anymail_fields(message: EmailMessage) -> dict[str, Any]:
-    # Anymail marks what is not set with a class.
-    given = {
-        name: resolved(value)
-        for name in (*_LEFT_TO_PROVIDER, *_KEPT)
-        if not isinstance(value := getattr(message, name, None), type | None)
-    }
-    if not given.get("esp_extra"):
-        given.pop("esp_extra", None)
-    for name in given.keys() - _KEPT:
-        raise InvalidJobError(f"A message with {name} needs Anymail's backend, not the queue.")
-    if "envelope_sender" in given:
-        [given["return_path"]] = _addresses([given.pop("envelope_sender")])
-    if "send_at" in given:
-        given["send_at"] = _moment(given["send_at"])
-    return given
-
-
-def _moment(when: Any) -> Any:
-    """As Anymail reads it: a timestamp, a date, or a time that may be in the current zone."""
-    if isinstance(when, int | float):
-        return datetime.fromtimestamp(when, UTC)
-    if isinstance(when, date) and not isinstance(when, datetime):
-        when = datetime.combine(when, time())
-    is_naive = isinstance(when, datetime) and timezone.is_naive(when)
-    return timezone.make_aware(when) if is_naive else when

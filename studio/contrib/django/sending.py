@@ -48,12 +48,13 @@ def send_email(
 
     Gives None if the job waits for a commit, or if a backend for tests or development took it.
     """
+    from studio.contrib.django.anymail_options import with_send_defaults
     from studio.contrib.django.transactions import Deferred, enqueue
     from studio.contrib.fields import job_fields, with_links
     from studio.worker import Job
 
     transaction = fields.pop("transaction", None)
-    context, fields = with_links(context, fields)
+    context, fields = with_links(context, with_send_defaults(fields))
     email = render_email(name, context, locale, request)
     job = Job.from_fields(job_fields(email, fields, lambda tag: translation.override(tag.lower())))
     mailers = getattr(mail, "mailers", None)  # Since Django 6.1.

@@ -6,14 +6,15 @@ from importlib import import_module
 from zoneinfo import ZoneInfo
 
 import pytest
+from anymail.backends.test import EmailBackend as AnymailBackend
 from anymail.message import AnymailMessage
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMessage, mail_admins
 from django.test import RequestFactory, override_settings
 from django.utils import timezone
 
 from renderers import MemoryLoader, Renderer
 from studio.contrib.django import QueueBackend, mail_queue
-from studio.contrib.django.conf import django_transports, mail_settings
+from studio.contrib.django.conf import check_settings, django_transports, mail_settings
 from studio.mail import SmtpConnection, SmtpServer
 from studio.worker import InvalidJobError
 from tests.support.smtp import self_signed, smtp_server
@@ -51,6 +52,47 @@ def test_anymails_attributes_are_kept(sent):
     assert (email.return_path.email, email.track_clicks) == ("bounces@x.test", None)
 
 
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {},
+        {"tags": ["own"], "metadata": {"order": 7, "site": "own"}, "track_opens": False},
+        {"tags": None, "metadata": None, "track_opens": None, "envelope_sender": None},
+        {"tags": [], "envelope_sender": "own@x.test"},
+    ],
+)
+def test_send_defaults_combine_with_a_message_as_in_anymail(attributes, monkeypatch):
+    monkeypatch.setenv("MAILSTUDIO_TRANSPORT", "ses://eu-west-1 postmark://token")
+    monkeypatch.setattr(AnymailBackend, "esp_name", "Amazon SES")
+    anymail = {
+        "SEND_DEFAULTS": {"tags": ["all"], "metadata": {"site": "a", "v": 1}, "track_opens": True},
+        "AMAZON_SES_SEND_DEFAULTS": {"tags": ["ses"], "envelope_sender": "bounces@x.test"},
+        "POSTMARK_SEND_DEFAULTS": {"track_clicks": True},
+    }
+    with override_settings(ANYMAIL=anymail):
+        job = queued(message(**attributes))
+        AnymailBackend().send_messages([theirs := message(**attributes)])
+    expected = theirs.anymail_test_params.get
+    assert (list(job.tags), job.metadata) == (expected("tags", []), expected("metadata"))
+    assert (job.track_opens, job.track_clicks) == (expected("track_opens"), None)
+    assert job.return_path == expected("envelope_sender")
+
+
+def test_a_send_default_that_cannot_be_kept_is_named_at_the_start_and_stops_no_mail():
+    with override_settings(ANYMAIL_SEND_DEFAULTS={"esp_extra": {"a": 1}, "tags": ["all"]}):
+        [warning] = check_settings()
+        assert "esp_extra" in warning.msg and queued(message()).tags == ("all",)
+
+
+def test_the_servers_own_accounts_need_no_domain(sent):
+    admins = [("Ops", "ops"), ("Root", "Root <root>")]
+    with override_settings(ADMINS=admins, SERVER_EMAIL="django"):
+        mail_admins("Down", "x", connection=QueueBackend())
+    [email] = sent()
+    assert email.sender.email == "django@localhost"
+    assert email.recipients == ("ops@localhost", "root@localhost")
+
+
 NEW_YEAR = datetime(2100, 1, 1, tzinfo=ZoneInfo("Asia/Tokyo"))
 
 
@@ -79,7 +121,7 @@ def test_an_address_with_stray_dots_is_quoted():
         ({"send_at": "next week"}, "send_at must be"),
         ({"extra_headers": {"X-A": "1", "x-a": "2"}}, "two x-a headers"),
         ({"extra_headers": {"Message-ID": f"<{'a' * 700}@x.test>"}}, "Message-ID"),
-        ({"to": ["root"]}, "name@example.com"),
+        ({"to": ["ada"]}, "name@example.com"),
     ],
 )
 def test_a_message_that_cannot_go_whole_is_refused(sent, attributes, problem):
