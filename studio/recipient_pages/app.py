@@ -54,7 +54,7 @@ def create_app(
     if not webhooks:
         links.check_secret()
     with suppress(QueueUnavailableError):
-        queue.identity.verify()
+        queue.identity.register_if_first()
     app = Flask(__name__, static_folder=None)
 
     # The links start with the path of the pages' URL, which a proxy may or may not take off.

@@ -7,15 +7,24 @@ a process that has one is refused.
 import json
 import os
 import time
+from collections.abc import Container
 from contextlib import suppress
 from itertools import islice
 from math import inf
 
+from studio.mail import MailError
 from studio.worker.drivers.protocol import CONTROLS, Driver
-from studio.worker.errors import AttemptError, NewerFormatError, NoQueueError, QueueConfigError
+from studio.worker.errors import (
+    AttemptError,
+    NewerFormatError,
+    NoQueueError,
+    QueueConfigError,
+    QueueError,
+)
 from studio.worker.features.notes import Notes
-from studio.worker.jobs.record import RETRYABLE, State
-from studio.worker.jobs.sealing import Keyring
+from studio.worker.jobs.job import Job
+from studio.worker.jobs.record import RETRYABLE, Record, State
+from studio.worker.jobs.sealing import Keyring, folded
 
 KIND = "identity"
 VERSION = 1
@@ -64,7 +73,7 @@ class StoreIdentity:
             # In a store from before fingerprints, only what was hashed shows the secret.
             suppressing = self._suppressing(transaction) - {Keyring([], "").fingerprint}
             self._compare(suppressing)
-            if not suppressing and transaction is None and self._keyed_jobs_disagree():
+            if not suppressing and transaction is None and self._jobs_disagree(notes):
                 raise self._wrong_secret()
         self._notes, self._verified_at = notes, time.monotonic()
 
@@ -83,6 +92,13 @@ class StoreIdentity:
         if missing:
             self._driver.set_notes(KIND, missing, None)
             self._notes = self._notes | missing
+
+    def register_if_first(self) -> None:
+        """As `register`, but only in a store that exists and that no process has registered in."""
+        self.verify()
+        if self._keyring.has_id_secret and not self.store_ids:
+            self._driver.queues()
+            self.register()
 
     def register_for_suppression(self) -> None:
         """As `register`, but one stray command must not give a secret to a queue that has none."""
@@ -121,19 +137,20 @@ class StoreIdentity:
             f" used with. {_HOW_TO_CHANGE}"
         )
 
-    def _keyed_jobs_disagree(self) -> bool:
-        """Whether some jobs have ids that a secret made from their keys, and ours made none."""
+    def _jobs_disagree(self, notes: Container[str]) -> bool:
+        """Whether some jobs have hashes that a secret made, and ours made none of them."""
         if not self._keyring.has_id_secret or self._is_empty():
             return False
         states = State.WAITING, *RETRYABLE
         records = (r for state in states for r in islice(self._driver.records(state), SAMPLE))
         ours = []
-        for record in (r for r in records if r.fingerprint and r.body):
-            with suppress(AttemptError):
-                job = self._keyring.open(record.id, record.body or "")
-                key, job_id = (job.get("tenant"), job.get("key")), record.id.partition("~")[0]
-                if job_id != Keyring([], "").job_id(*key):
-                    ours.append(job_id == self._keyring.job_id(*key))
+        for record in records:
+            with suppress(AttemptError, QueueError, MailError):
+                job = Job.from_json(self._keyring.open(record.id, record.body or ""))
+                # Recipients that `find` has indexed show only the secret of that command.
+                is_usable = record.fingerprint or (record.recipients and INDEXED not in notes)
+                if is_usable and not _has_hashed(Keyring([], ""), record, job):
+                    ours.append(_has_hashed(self._keyring, record, job))
         return bool(ours) and not any(ours)
 
     def _secret_note(self, earlier: list[str]) -> str:
@@ -151,3 +168,9 @@ class StoreIdentity:
             return not self._driver.counts()
         except NoQueueError:
             return True
+
+
+def _has_hashed(keyring: Keyring, record: Record, job: Job) -> bool:
+    if record.fingerprint:
+        return record.id.partition("~")[0] == keyring.job_id(job.tenant, job.key)
+    return keyring.hash("address", folded(job.recipients()[0])) in record.recipients

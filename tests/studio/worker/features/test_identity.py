@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from renderers import MemoryLoader, Renderer
 from studio.cli import main
+from studio.recipient_pages import create_app
 from studio.worker import MailQueue, QueueConfigError
 from studio.worker.features.links import ForeignLinkError
 from tests.support.rig import ADA, BO
@@ -150,3 +151,15 @@ def test_a_wrong_secret_is_refused_inside_a_transaction_too(url, tmp_path):
         with pytest.raises(QueueConfigError, match="change-secret"):
             opened(url, "mistyped").enqueue("news", to=BO, transaction=db)
     assert opened(url).find(BO) == []
+
+
+@pytest.mark.parametrize("witness", ["a job from a transaction", "the pages"])
+def test_the_first_worker_cannot_bring_a_mistyped_secret(url, tmp_path, witness):
+    with closing(sqlite3.connect(tmp_path / "mail.db")) as db, db:
+        application = opened(url, "" if witness == "the pages" else "right")
+        application.enqueue("news", to=ADA, queue="news", unsubscribe=True, transaction=db)
+    if witness == "the pages":
+        create_app(opened(url))
+    with pytest.raises(QueueConfigError, match="change-secret"):
+        opened(url, "mistyped").drain(EMAILS)
+    assert len(opened(url).drain(EMAILS)) == 1
