@@ -5,7 +5,7 @@ So it makes no difference whether it comes twice, late, or before the worker has
 """
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: A note's kind is this and a reference.
 KIND = "events-"
+#: Likewise for the notes whose keys are the ids of jobs of unknown delivery.
+UNKNOWN = "unknown-"
 VERSION = 1
 
 
@@ -32,12 +34,11 @@ class ProviderEvents:
         self._queue = queue
 
     def add(self, events: Iterable[ProviderEvent]) -> None:
-        references: set[str] = set()
         for event in events:
             self._add(event)
-            references.update(event.references)
-        if references:
-            self.settle_unknown(references)
+            for each in event.references:
+                for job_id in self._queue.notes.all(UNKNOWN + each):
+                    self._settle(job_id)
 
     def of(self, record: Record) -> list[Event]:
         """The job's events in the order of their times, and only the first of any that repeat."""
@@ -48,18 +49,25 @@ class ProviderEvents:
             first.setdefault((event.kind, event.code, event.recipients), event)
         return list(first.values())
 
-    def settle_unknown(self, references: Collection[str] | None = None) -> None:
-        """Settle the jobs of unknown delivery that have one of these references, or all of them."""
+    def settle_unknown(self) -> None:
+        """For the jobs that `observe` has missed."""
         for record in list(self._queue.driver.records(State.DELIVERY_UNKNOWN)):
-            if references is None or any(each in references for each in _references(record)):
-                self._settle(record.id)
+            self._await_events(record)
 
     def observe(self, attempt: Attempt) -> None:
         """An event may have come before the worker gave up on the provider's answer."""
         if attempt.record.state is State.DELIVERY_UNKNOWN:
             # The hourly sweep tries again.
             with suppress(QueueError):
-                self._settle(attempt.record.id)
+                self._await_events(attempt.record)
+
+    def _await_events(self, record: Record) -> None:
+        notes = self._queue.notes
+        # The note first, so that an event which comes just now is found by one side or the other.
+        for kind in (UNKNOWN + each for each in _references(record)):
+            if notes.get(kind, record.id) is None:
+                notes.put(kind, record.id, "", KEEP_TRAIL)
+        self._settle(record.id)
 
     def _add(self, event: ProviderEvent) -> None:
         hashes = self._hashes_of_recipient(event)

@@ -7,6 +7,7 @@ import sys
 import time
 from base64 import b64encode
 from itertools import permutations
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -191,6 +192,18 @@ def test_a_delivery_settles_a_job_whose_answer_was_lost(stores, tmp_path, store,
         assert story(queue, job) == ["delivery_unknown", "delivered"]
 
 
+def test_an_event_reads_no_job_but_its_own(queue, monkeypatch):
+    with provider("postmark") as api:
+        api.next(DROP, DROP)
+        jobs = [sent(queue, api) for _ in range(2)]
+    read, get = set(), queue.driver.get
+    monkeypatch.setattr(queue.driver, "get", lambda job: read.add(job) or get(job))
+    metadata = json.loads(api.bodies[1])["Metadata"]
+    post(queue, "postmark", postmark("Delivery", Metadata=metadata))
+    assert read == {jobs[1]}
+    assert [queue.get(job).state for job in jobs] == [State.DELIVERY_UNKNOWN, State.SENT]
+
+
 def test_a_retry_leaves_out_the_recipient_who_is_known_to_have_the_email(queue):
     with provider("postmark") as api:
         api.next(DROP)
@@ -309,6 +322,43 @@ def test_mandrills_signature_covers_the_url(queue, monkeypatch):
     text = f"{url}mandrill_events{json.dumps(event)}".encode()
     signed = {"X-Mandrill-Signature": b64encode(hmac.digest(b"key", text, "sha1")).decode()}
     assert post(queue, "mandrill", event, None, headers=signed).status_code == 200
+
+
+def test_resends_signature_covers_the_body_and_the_time(queue, monkeypatch):
+    pytest.importorskip("svix")
+    monkeypatch.delenv("MAILSTUDIO_WEBHOOK_SECRET")
+    monkeypatch.setenv("ANYMAIL_RESEND_SIGNING_SECRET", f"whsec_{b64encode(b'k' * 24).decode()}")
+    body = json.dumps(resend("bounced", [ADA]))
+
+    def signed(key=b"k" * 24, text=body, age=0):
+        at = int(time.time()) - age
+        signature = b64encode(hmac.digest(key, f"m1.{at}.{text}".encode(), "sha256")).decode()
+        return {"svix-id": "m1", "svix-timestamp": at, "svix-signature": f"v1,{signature}"}
+
+    damaged = [signed() | {"svix-signature": each} for each in ("v1", "v1,a")]
+    for headers in {}, signed(key=b"other"), signed(text="{}"), signed(age=3600), *damaged:
+        assert post(queue, "resend", None, None, data=body, headers=headers).status_code == 401
+    assert not queue.is_suppressed(ADA)
+    assert post(queue, "resend", None, None, data=body, headers=signed()).status_code == 200
+    assert queue.is_suppressed(ADA)
+
+
+def test_amazons_subscription_is_confirmed_but_only_with_the_password(queue, monkeypatch):
+    kind, topic = "SubscriptionConfirmation", "arn:aws:sns:eu-west-1:123456789012:mail"
+    request = {
+        "json": {"Type": kind, "MessageId": "1", "TopicArn": topic, "Token": "t0ken"},
+        "headers": {"x-amz-sns-message-type": kind, "x-amz-sns-message-id": "1"},
+    }
+    client = create_app(queue).test_client()
+    with provider("postmark", canned=True) as sns:
+        monkeypatch.setenv("AWS_ENDPOINT_URL_SNS", sns.url.partition("api_url=")[2])
+        sns.next(Reply(200, "<Response><ConfirmSubscriptionResult/></Response>"))
+        assert client.post("/events/ses", **request).status_code == 401
+        assert not sns.bodies
+        assert client.post("/events/ses", auth=LOGIN, **request).status_code == 200
+    [asked] = (dict(parse_qsl(body.decode())) for body in sns.bodies)
+    expected = {"Action": "ConfirmSubscription", "TopicArn": topic, "Token": "t0ken"}
+    assert expected.items() <= asked.items()
 
 
 @pytest.mark.parametrize("scheme", BOUNCES)
