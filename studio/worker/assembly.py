@@ -26,6 +26,7 @@ class QueueWorker(Worker):
         stopping = threading.Event()
         self.courier = Courier(queue, transports, settings, stopping)
         observers = [
+            digests.for_each_job(Attempt.log_outcome),
             JobRestorer(queue).observe,
             digests.for_each_job(queue.events.observe),
             *telemetry.observers(queue.driver),

@@ -15,7 +15,6 @@ from studio.worker.core.policy import HOUR
 from studio.worker.core.render_timeout import AbandonedThread, RenderTimeouts
 from studio.worker.core.settings import WorkerSettings
 from studio.worker.errors import QueueUnavailableError
-from studio.worker.jobs.audit import log_outcome
 
 #: How soon an idle worker notices a stop, the end of a pause, or a delayed job that is due.
 IDLE_SECONDS = 0.4
@@ -164,9 +163,7 @@ class Worker:
     def _settle(self, attempt: Attempt) -> None:
         def report(is_stored: bool) -> None:
             self._running.remove(attempt)
-            log_outcome(
-                attempt.record.id, attempt.record.template, attempt.record.trail[-1], is_stored
-            )
+            attempt.is_stored = is_stored
             for observe in self._observers:
                 self._guarded(partial(observe, attempt))
 

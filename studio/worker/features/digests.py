@@ -9,6 +9,7 @@ import time
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -43,6 +44,8 @@ class DigestLease(Lease):
 
     #: Each job as it was claimed. Copies of the lease share this list, so all see a job leave.
     members: list[Lease] = field(default_factory=list)
+    #: The jobs that fail if the render hangs now. The others go back to wait.
+    suspects: list[Lease] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -118,6 +121,13 @@ def compose_what_renders(
     lease: Lease, job: Job, compose: Compose, keyring: Keyring, driver: Driver
 ) -> Message:
     """The message for `job`. If a digest cannot be rendered, it goes on with fewer of its jobs."""
+    if isinstance(lease, DigestLease) and any(_has_hung(each.record) for each in lease.members):
+        # Nothing returns from a hang, so its cause is looked for in the next attempt.
+        for each in lease.members:
+            lease.suspects[:] = [each]
+            with suppress(Exception):
+                compose(_merged([opened(each.record, keyring)]))
+        lease.suspects[:] = lease.members
     try:
         return compose(job)
     except Exception as cause:
@@ -137,9 +147,12 @@ def spread(lease: Lease) -> list[Lease]:
     changes = {name: getattr(record, name) for name in OUTCOME}
     if record.body is None:
         changes |= {"body": None, "digest": None}
+    is_hung = record.state is State.FAILED and record.trail[-1].code == Code.HUNG
     return [
         each.holding(
-            replace(
+            _given_back(each.record).after(replace(record.trail[-1], kind="deferred"))
+            if is_hung and lease.members[1:] and each not in lease.suspects
+            else replace(
                 each.record,
                 recipients=each.record.recipients or record.recipients,
                 trail=reduce(extended, events, each.record.trail),
@@ -216,6 +229,10 @@ def _sharing_the_firsts_outcome(jobs: Sequence[Job], compose: Compose) -> list[i
     # Together they may still pass a limit, such as the size of the output.
     fitting = bisect_left(range(len(good)), True, key=lambda n: bool(failure(0, *good[: n + 1])))
     return [0, *good[:fitting]]
+
+
+def _has_hung(record: Record) -> bool:
+    return any(event.code == Code.HUNG for event in record.trail)
 
 
 def _given_back(record: Record) -> Record:

@@ -50,12 +50,6 @@ def receipt(transport: str, provider_id: str) -> str:
     return f"taken by {transport} as {provider_id}" if provider_id else f"taken by {transport}"
 
 
-def log_outcome(job_id: str, template: str | None, event: Event, is_stored: bool) -> None:
-    level = logging.WARNING if event.code or not is_stored else logging.INFO
-    words = [job_id, template, *dict.fromkeys([event.kind, event.code]), event.detail]
-    log.log(level, "%s%s", " ".join(filter(None, words)), "" if is_stored else " (not recorded)")
-
-
 def extended(trail: tuple[Event, ...], event: Event) -> tuple[Event, ...]:
     """The trail with one more event. A full trail loses its oldest deferral first."""
     if len(trail) < MAX_EVENTS:

@@ -8,6 +8,7 @@ import pytest
 
 from renderers import MemoryLoader, Renderer
 from studio.worker import MailQueue, State
+from studio.worker.core import render_timeout
 from tests.support.rig import ADA, BO
 from tests.support.servers import wait_for
 from tests.support.smtp import DROP, Stall, smtp_server
@@ -97,6 +98,21 @@ def test_only_the_jobs_that_cannot_be_rendered_fail(rig, broken):
     assert len(set(message_ids(rig))) == 2
 
 
+@pytest.mark.parametrize("hanging", ["a", "c", "bd"])
+def test_only_the_jobs_whose_render_hangs_fail(rig, monkeypatch, caplog, hanging):
+    monkeypatch.setattr(render_timeout, "HUNG_FACTOR", 0.2)
+    ids, released = dict(zip("abcd", add(rig, "abcd"), strict=True)), threading.Event()
+    rig.hook = lambda name: name in hanging and released.wait() and None
+    try:
+        rig.run()
+    finally:
+        released.set()
+    assert rig.texts() == [" ".join(name for name in ids if name not in hanging)]
+    for name, job in ids.items():
+        assert rig.story(job)[-1] == ("failed hung" if name in hanging else "sent")
+        assert (f"{job} hi failed" in caplog.text) == (name in hanging)
+
+
 def test_a_digest_that_is_too_large_is_sent_in_parts(rig):
     names = [letter * 2000 for letter in "abcde"]
     add(rig, names)
@@ -163,7 +179,7 @@ def test_jobs_that_join_a_deferred_digest_do_not_spend_its_attempts(rig):
 def test_a_digest_that_the_circuit_breaker_brings_back_is_one_email(rig, step, monkeypatch):
     names = [f"n{number}" for number in range(10)]
     add(rig, names)
-    rig.server.script = lambda at, _: "550 Computer says no" if at == step else None
+    rig.server.script = lambda at, _: "550 Mailbox unavailable" if at == step else None
     swap = rig.queue.driver.swap
     monkeypatch.setattr(rig.queue.driver, "swap", lambda *pair: time.sleep(0.06) or swap(*pair))
     with smtp_server() as spare:
