@@ -14,6 +14,20 @@ Describers = tuple[Callable[[str, str], Description], Callable[[str, str], Descr
 
 
 @dataclass(frozen=True, slots=True)
+class TriedNeeds:
+    """What renders of an email's two releases have shown."""
+
+    #: The values without which the old one fails, so that every job for it has them.
+    held: set[ContextPath]
+    #: The values for which the new one failed, where the old one did not.
+    lacking: set[str]
+
+
+#: From an email and a locale.
+Trial = Callable[[str, str], TriedNeeds]
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     subject: str
     what: str
@@ -21,7 +35,9 @@ class Change:
     breaking: bool = False
 
 
-def compare(old: Manifest, new: Manifest, describers: Describers | None = None) -> list[Change]:
+def compare(
+    old: Manifest, new: Manifest, describers: Describers | None = None, trial: Trial | None = None
+) -> list[Change]:
     """Without `describers`, it sees only the top-level variables that every render needs."""
     changes = []
     for name in sorted({*old.variants, *new.variants}):
@@ -30,7 +46,7 @@ def compare(old: Manifest, new: Manifest, describers: Describers | None = None) 
         elif name not in old.variants:
             changes.append(Change(name, "added"))
         else:
-            changes += _email_changes(name, old, new, describers)
+            changes += _email_changes(name, old, new, describers, trial)
 
     accounted = {
         file
@@ -53,7 +69,7 @@ def compare(old: Manifest, new: Manifest, describers: Describers | None = None) 
 
 
 def _email_changes(
-    name: str, old: Manifest, new: Manifest, describers: Describers | None
+    name: str, old: Manifest, new: Manifest, describers: Describers | None, trial: Trial | None
 ) -> Iterator[Change]:
     before, after = old.variants[name], new.variants[name]
     locales_by_need: dict[tuple[str, bool], list[str]] = {}
@@ -66,9 +82,14 @@ def _email_changes(
         then, files = before[was].files, after[now].files
         edited |= {f for f in files if old.files.get(f) != new.files[f]} | {*then} ^ {*files}
         required = set(after[now].required) - set(before[was].required)
-        needs = {(f"now requires {variable}", True) for variable in required}
-        if describers and edited and new.config.strict:
-            needs.update(_new_needs(describers[0](name, was), describers[1](name, now), required))
+        is_at_risk = edited and new.config.strict
+        tried = trial(name, locale) if trial and is_at_risk else TriedNeeds(set(), set())
+        needs = {(f"now requires {each}", True) for each in required if (each,) not in tried.held}
+        if describers and is_at_risk:
+            described = describers[0](name, was), describers[1](name, now)
+            needs.update(_new_needs(*described, required, tried.held))
+            if not any(is_breaking for _, is_breaking in needs):  # Else it is the same fault.
+                needs.update((f"now requires {value}", True) for value in tried.lacking)
         for need in needs:
             locales_by_need.setdefault(need, []).append(locale)
     if edited:
@@ -78,12 +99,13 @@ def _email_changes(
 
 
 def _new_needs(
-    old: Description, new: Description, reported: set[str]
+    old: Description, new: Description, reported: set[str], held: set[ContextPath]
 ) -> Iterator[tuple[str, bool]]:
     """The nested and conditional values that jobs for the old email had no need to hold."""
     old_uses, uses = old.context_uses(), new.context_uses()
     known = {start for _, use in old_uses for start in _starts(use.path)}
-    held = {start for _, use in _needed(old_uses, old.engine, known) for start in _starts(use.path)}
+    needed = _needed(old_uses, old.engine, known)
+    held = held | {start for _, use in needed for start in _starts(use.path)}
     # A partial may know `items[].price` as `price`.
     ends = {path[cut:] for path in held for cut in range(len(path))}
     new_tests = [(file, use) for file, use in uses if not use.printed and use.path not in known]

@@ -75,7 +75,7 @@ class Checker:
             locale = locale and normalize(locale)
         check = EmailCheck(CheckRun(self.renderer, self._runner), name)
         findings = check.check_render(locale or self.renderer.config.default_locale, context)
-        return self._merged(findings, lambda: self._others(name))
+        return self._merged(findings)
 
     def check_email(self, name: str) -> list[Finding]:
         """Check one email in all its locales, with all its fixtures."""
@@ -85,7 +85,7 @@ class Checker:
         shared = {each for each in never if email_name(parse_file_name(each.file)) != name}
         never = never - shared | unshown_by(shared, self._others(name))
         found = (f for b in never for f in self._runner.at(template=name).findings(b))
-        return self._merged([*result.findings, *found], lambda: self._others(name))
+        return self._merged([*result.findings, *found])
 
     def starting_fixture(self, name: str, branch: Branch) -> dict[str, Any] | None:
         """A context that shows a branch: the email's first fixture, changed as little as may be.
@@ -119,7 +119,7 @@ class Checker:
             for branch in never & result.reached:
                 findings += self._runner.at(template=name).findings(branch)
         combinations = sum(result.combinations for result in results)
-        merged = merge_habits(self._merged(findings, lambda: results))
+        merged = merge_habits(self._merged(findings))
         return FolderResult(merged, names, combinations)
 
     def check_each(
@@ -129,15 +129,13 @@ class Checker:
         run = CheckRun(self.renderer, self._runner, viewer)
         return (EmailCheck(run, name).result() for name in names)
 
-    def _merged(
-        self, findings: list[Finding], results: Callable[[], Iterable[EmailResult]]
-    ) -> list[Finding]:
-        """`results` are those of the folder's emails, which tell whether one cause is to blame."""
+    def _merged(self, findings: list[Finding]) -> list[Finding]:
+        """The folder's other emails tell whether one cause is to blame."""
         rules = {finding.rule for finding in findings}
         if "syntax" in rules and (other := self.renderer.other_engine()):
             findings = [*self._runner.findings(other), *without_misread(findings)]
-        if "missing-subject" in rules and not any(result.has_subject for result in results()):
-            findings = with_subjects_in_code(findings, self._runner.settings)
+        if "missing-subject" in rules:
+            findings = with_subjects_in_code(findings, self.renderer, self._runner.settings)
         return merge((*self._config_findings, *findings))
 
     def _others(self, name: str) -> Iterator[EmailResult]:

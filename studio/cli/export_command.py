@@ -1,5 +1,6 @@
 import sys
 import tempfile
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from renderers.packing import pack
 from studio.cli.options import folder_options
 from studio.project.folder import Project
 from studio.review.baseline import open_baseline
-from studio.samples.partials import missing_partials
+from studio.samples.needs import try_needs
+from studio.samples.partials import is_layout, missing_partials
 
 
 @click.command("export")
@@ -54,7 +56,7 @@ def command(
         _export_review(project, renderer, output, against)
         return
     bundle = pack(renderer)
-    _warn_of_missing_partials(bundle, renderer)
+    _report_missing_partials(bundle, renderer)
     if against:
         _report_changes(_old_bundle(project, renderer, against), bundle, renderer)
     if url is not None:
@@ -81,13 +83,17 @@ def _export_review(project: Project, renderer: Renderer, output: Path, against: 
         click.echo(f"{_counted(len(changed), 'email')} changed since {against}.")
 
 
-def _warn_of_missing_partials(bundle: Bundle, renderer: Renderer) -> None:
-    """It stops nothing, since Handlebars lets a block be the fallback for its partial."""
-    variants = bundle.manifest.variants
-    described = (renderer.describe(name, locale) for name in variants for locale in variants[name])
-    missing = {each.name: each for one in described for each in missing_partials(renderer, one)}
-    for each in missing.values():
-        click.secho(f"Warning: {each} is missing. {each.advice}", fg="yellow", err=True)
+def _report_missing_partials(bundle: Bundle, renderer: Renderer) -> None:
+    """Handlebars lets a block be the fallback for its partial, but no email is meant as one."""
+    variants, warnings = bundle.manifest.variants, {}
+    for one in (renderer.describe(name, locale) for name in variants for locale in variants[name]):
+        for each in missing_partials(renderer, one):
+            warnings[each.name] = f"{each} is missing. {each.advice}"
+            if is_layout(renderer, one, each):
+                lost = f"{one.name} would be sent without its layout, so nothing was written"
+                raise click.ClickException(f"{lost}: {warnings[each.name]}")
+    for warning in warnings.values():
+        click.secho(f"Warning: {warning}", fg="yellow", err=True)
 
 
 def _old_bundle(project: Project, renderer: Renderer, against: str) -> Bundle:
@@ -110,8 +116,9 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _report_changes(old: Bundle, new: Bundle, current: Renderer) -> None:
-    describers = _opened(old, current).describe, _opened(new, current).describe
-    changes = compare(old.manifest, new.manifest, describers)
+    before, after = _opened(old, current), _opened(new, current)
+    describers, trial = (before.describe, after.describe), partial(try_needs, before, after)
+    changes = compare(old.manifest, new.manifest, describers, trial)
     for change in changes:
         line = f"{change.subject}: {change.what}"
         click.echo(click.style(f"{line}  BREAKING", fg="red") if change.breaking else line)

@@ -4,10 +4,18 @@ import re
 from collections.abc import Iterator
 
 from renderers import Renderer, TemplateNotFoundError, TemplateSyntaxError
-from renderers.inspection import Description, IncludePreference, find_include, parse_file_name
+from renderers.inspection import (
+    Description,
+    IncludePreference,
+    find_include,
+    parse_file_name,
+    split_front_matter,
+)
 from studio.samples.stand_ins import StandIn
 
 _ENGINES = ("handlebars", "mustache")
+#: Inline partials, comments and the tags of blocks, which print nothing where they stand.
+_SILENT = re.compile(r"(?s)\{\{~?(?:#\*.*?/inline|!--.*?--|[!#/]|else).*?\}\}")
 
 
 def missing_partials(renderer: Renderer, description: Description) -> Iterator[StandIn]:
@@ -31,10 +39,18 @@ def missing_partials(renderer: Renderer, description: Description) -> Iterator[S
         except TemplateSyntaxError:  # It is among the description's problems.
             continue
     for each in dict.fromkeys(missing):
-        file = each.file or ""
         # In a layout, such a block is a slot with its default, unless the message is inside it.
-        name = re.escape(each.name)
-        around_message = rf"#>\s*{name}\b(?:(?!/{name}\b).)*@partial-block"
-        is_slot = file in layouts and not re.search(around_message, reader.text(file), re.S)
+        is_slot = each.file in layouts and not is_layout(renderer, description, each)
         if each.name not in defined and not is_slot:
             yield each
+
+
+def is_layout(renderer: Renderer, description: Description, partial: StandIn) -> bool:
+    """Whether its block holds the whole message, and not a default for one piece of it."""
+    file, name = partial.file or "", re.escape(partial.name)
+    text = split_front_matter(file, renderer.reader().text(file))[1]
+    block = re.search(rf"""(?s)\{{\{{~?#>\s*["']?{name}(?![\w/.-]).*/["']?{name}\W*?\}}\}}""", text)
+    if not block or "@partial-block" in block[0]:
+        return bool(block)
+    rest = _SILENT.sub("", text.replace(block[0], ""))
+    return file in description.parts.values() and not rest.strip()

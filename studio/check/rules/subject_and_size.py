@@ -11,17 +11,19 @@ from studio.project.web_pages import is_shared_piece
 _SLIM = "Shorten lists, and move repeated styles out of loops."
 _ADD_ONE = (
     "Add `subject:` to its front matter, or a subject file. If your code gives it, put "
-    'missing-subject = "off" under [check.rules].'
+    'missing-subject = "off" under [check.emails."{}"].'
 )
 
 
-@rule("missing-subject", "error", Variant, _ADD_ONE)
+@rule("missing-subject", "error", Variant, _ADD_ONE.format("NAME"))
 def missing_subject(variant: Variant) -> Iterator[Fault]:
     description = variant.description
     # A base that cannot be read may well have one.
     is_known = all(isinstance(each, UnknownHelperError) for each in description.problems)
     if "subject" not in description.parts and is_known and not is_shared_piece(description.name):
-        yield Fault("the email has no subject", habit=True)
+        yield Fault(
+            "the email has no subject", advice=_ADD_ONE.format(description.name), habit=True
+        )
 
 
 @rule("empty-subject", "error", View, "Give the subject some text that is always there.")

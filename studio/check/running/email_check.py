@@ -68,7 +68,6 @@ class EmailResult:
     uses_no_others: bool
     #: None if a fixture could not be rendered or traced, so that it may show any branch.
     coverage: Coverage | None
-    has_subject: bool
 
     @property
     def reached(self) -> frozenset[Branch]:
@@ -86,7 +85,6 @@ class EmailCheck:
     _used: set[str] = field(default_factory=set)
     _uncertain: bool = False
     _rendered: bool = False
-    _has_subject: bool = False
     _coverage: Coverage | None = _NO_COVERAGE
     _timed_out: set[tuple[str, str | None]] = field(default_factory=set)
 
@@ -99,7 +97,6 @@ class EmailCheck:
             frozenset(self._used),
             not self._uncertain,
             self._coverage,
-            self._has_subject,
         )
 
     def check_render(self, locale: str, context: Context) -> list[Finding]:
@@ -177,7 +174,6 @@ class EmailCheck:
             self._fail(runner, error, stops=True)
             self._coverage = None
             return None
-        self._has_subject |= "subject" in description.parts
         catalogues = [each for tag in fallbacks(locale) for each in run.catalogues(tag)]
         variant = Variant(
             run.renderer, runner.settings, run.source, locale, description, catalogues

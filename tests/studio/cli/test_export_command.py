@@ -122,6 +122,60 @@ def test_a_nested_value_that_moves_to_the_top_is_a_new_need(release):
     assert "now requires name" in release.run("--against", release.bundle).output
 
 
-def test_a_layout_that_handlebars_goes_without_is_named(release):
-    (release.emails / "bye.hbs").write_text("{{#> Frame}}Bye{{/Frame}}")
-    assert "the partial Frame (bye.hbs:1) is missing" in release.run("-o", release.bundle).output
+@pytest.mark.parametrize(
+    ("text", "is_refused"),
+    [
+        ("{{#> Frame}}Bye{{/Frame}}", True),
+        ("---\nsubject: Bye\n---\n{{!-- a }} b --}}\n{{~#> Frame a=1}}Bye{{/Frame~}}\n", True),
+        ('{{#*inline "x"}}{{a}}{{/inline}}{{#> Frame}}Bye{{/Frame}}', True),
+        ("{{#> page}}Bye{{/page}}", True),
+        ("Bye, {{#> Frame}}the team{{/Frame}}", False),
+        ("{{words}}{{#> Frame}}the team{{/Frame}}", False),
+    ],
+)
+def test_a_missing_layout_stops_the_export_and_a_failover_block_does_not(release, text, is_refused):
+    (release.emails / "bye.hbs").write_text(text)
+    (release.emails / "_page.hbs").write_text("<p>{{#> Frame}}{{> @partial-block}}{{/Frame}}</p>")
+    result = release.run("-o", release.bundle)
+    assert "the partial Frame (" in result.output
+    assert (result.exit_code, release.bundle.read_bytes() == release.live) == (is_refused,) * 2
+
+
+CALL = "{% from '_m.html' import card %}{{ card(user) }}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "need"),
+    [
+        ("{{ u.name }}", "{{ u.first_name }}", "u.first_name at _m.html:1"),
+        ("{% if u.nick %}{{ u.nick }}{% endif %}", "{{ u.nick }}", "u.nick"),
+        (
+            "{% if u.vip %}a{% endif %}",
+            "{% if u.vip %}a{% else %}{{ u.plan }}{% endif %}",
+            "u.plan",
+        ),
+        (
+            "{% for i in u.lines %}{{ i.price }}{% endfor %}",
+            "{% for i in u.lines %}{{ i.cost }}{% endfor %}",
+            "i.cost",
+        ),
+        ("{{ u.name }}", "{{ u.name }}{% if u.is_gift %}{{ u.note }}{% endif %}", None),
+        ("{{ u.name }}", "{{ u.name }}{{ u.title|default('') }}", None),
+    ],
+)
+def test_values_are_followed_through_a_macros_arguments(release, before, after, need):
+    release.write(CALL)
+    for body, options in (before, ["-o"]), (after, ["--against"]):
+        (release.emails / "_m.html").write_text("{% macro card(u) %}" + body + "{% endmacro %}")
+        result = release.run(*options, release.bundle)
+    assert result.exit_code == bool(need), result.output
+    assert f"now requires {need}" in result.output if need else "requires" not in result.output
+
+
+def test_a_value_that_moves_out_of_a_macro_is_no_new_need(release):
+    (release.emails / "_m.html").write_text("{% macro card(u) %}{{ u.name }}{% endmacro %}")
+    release.write(CALL)
+    release.run("-o", release.bundle)
+    release.write("{{ user.name }}")
+    result = release.run("--against", release.bundle)
+    assert result.exit_code == 0, result.output

@@ -39,6 +39,21 @@ def test_subjects_kept_in_code_are_one_warning():
         assert (finding.rule, finding.severity) == ("missing-subject", "warning")
 
 
+@pytest.mark.parametrize(
+    ("others", "severity"),
+    [
+        ({"shop/b.txt": "x", "shop/c.txt": "---\nsubject: Hi\n---\nx"}, "warning"),
+        ({"users/b.txt": "x", "users/b_subject.txt": "Hi"}, "warning"),
+        ({"shop/b.txt": "x", "shop/b_subject.txt": "Hi"}, "error"),
+        ({"users/b.txt": "---\nsubject: Hi\n---\nx"}, "error"),
+    ],
+)
+def test_a_subject_may_be_in_code_unless_its_neighbours_write_theirs(others, severity):
+    files = {"shop/a.txt": "x", **others}
+    for findings in (check(files), checker_of(files).check_email("shop/a")):
+        assert [f.severity for f in findings if f.rule == "missing-subject"] == [severity]
+
+
 def test_an_email_without_a_subject_is_an_error_where_others_have_one():
     files = {**email("x"), "b.txt": "x", "b.json": "{}"}
     for [finding] in (check(files), checker_of(files).check_email("b")):
