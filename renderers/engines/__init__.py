@@ -108,7 +108,11 @@ _HANDLEBARS = replace(
     r"""|\s*+(?!not\b)\w++\s++(?!(?:if|or|and|in|is|not)\b)[\w"'@])""",
 )
 _EJS = Syntax(
-    blocks=Blocks(quiet=r"<%(?![=~-])"),
+    blocks=Blocks(
+        opens=r"<%(?![=~-])(?!_?\s*+\})().*\{\s*+[-_]?%>",
+        closes=r"<%_?\s*+\}()[^{]*+\Z",
+        quiet=r"<%(?![=~-])",
+    ),
     tag=r"<%.{0,2000}?%>",
     control=r"<%(?![=~-])",
     comment=r"<%#.*?(?:%>|\Z)",

@@ -16,14 +16,30 @@ from renderers.markup.tokens import replace_spans
 
 #: What stands for each character of a tag while the lines are read.
 _PRINTS, _SILENT, _OPENS, _CLOSES = "\1", "\2", "\3", "\4"
-_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}"
+#: The second character of a tag that prints blocks, and of the tags of a loop, a macro or the like.
+_APART = "\5"
+_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}{_APART}"
+_CONDITION = re.compile(r"\W++(?:if|unless|case|with)\b")
+_PRINTS_BLOCKS = r"[{<][{%]\W*+(?:content\b|(?!_|\w*gettext|t\()[\w.]++\()"
 _LINE = re.compile(r"^[^\r\n]*+", re.M)
 _INDENT = re.compile(r"[ \t]*+")
 _ONLY_TAGS = re.compile(rf"[{_UNSEEN}][{_UNSEEN} \t]*+")
+_IN_A_BLOCK = re.compile(rf"[\s>]*+{_OPENS}.*{_CLOSES}[{_SILENT}{_APART}]*+\s*+")
 _ITEM = re.compile(rf"[{_UNSEEN}]*+((?:[-+*]|[0-9]{{1,9}}[.)])[^\S\f]{{1,4}})")
 _VERBATIM = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)|<pre\b(?!.*</pre)")
 #: Of the kinds of lines: those of one panel, and those that hard breaks hold together.
 _HELD_TOGETHER = re.compile(r"(?<![ot>])[ot]*+>++(?:[ot]++>++)++[ot]*+|(?<!o)o*+b[bot]*+\.?")
+#: The same for a paragraph. A loop that starts one gives a paragraph for each of its items.
+_ONE_PARAGRAPH = re.compile(
+    "|".join(
+        f"{first}(?:[t{more}]++|l[lt{more}]{{0,200}}+e++)++"
+        for first, more in (("p", "p"), ("q", "q"), ("[ic]", "c"))
+    )
+)
+_NO_PROSE = re.compile(
+    rf"#{{1,6}}+\s|\||[-=*_\s]++\Z|<(?!(?:[abiu]|em|strong|span)\b)|\[[^]]*+]:"
+    rf"|.*\.button\s*+}}|{_PRINTS}{_APART}|\Z"
+)
 #: CommonMark reads a line that is indented by this much as code, or as more of the line above.
 _TOO_DEEP = 4
 _DEEPEST_PANEL = 8
@@ -32,21 +48,51 @@ Edit = tuple[int, int, str]
 
 
 def mark_margins(text: str, syntax: Syntax) -> str:
-    margins, edits, kinds = [_Margin()], list[Edit](), []
+    margins, edits, kinds, roles = [_Margin()], list[Edit](), "", ""
     lines = list(_LINE.finditer(_masked(text, syntax)))
     open_blocks = 0
     for line in lines:
         edits += _edits_of(line, margins, open_blocks)
         open_blocks += line[0].count(_OPENS) - line[0].count(_CLOSES)
-        words = "" if margins[0].verbatim_until else line[0].strip()
-        kinds.append(kind := _kind_of(words))
-        if kind in ">b" and words[0] == _OPENS and words.rstrip(_SILENT)[-1] == _CLOSES:
-            edits.append((line.end(), line.end(), NO_LINE))
-    for held in _HELD_TOGETHER.finditer("".join(kinds)):
+        words = "" if margins[0].verbatim_until else line[0].rstrip()
+        kinds += _kind_of(words.lstrip())
+        roles += "." if margins[-1].verbatim_until else _role_of(words, margins[0])
+    edits += ((lines[i].end(), lines[i].end(), NO_LINE) for i in _traceless(lines, kinds, roles))
+    return replace_spans(text, sorted(edits, key=lambda edit: edit[:2]))
+
+
+def _traceless(lines: list[re.Match[str]], kinds: str, roles: str) -> set[int]:
+    """The lines that must not part their neighbours when they print nothing."""
+    found, prose = set[int](), set[int]()
+    for held in _HELD_TOGETHER.finditer(kinds):
         # The last line's end stays, to part these lines from what follows them.
-        inside = (lines[i] for i in range(held.start(), held.end() - 1) if kinds[i] in "ot")
-        edits += ((line.end(), line.end(), NO_LINE) for line in inside)
-    return replace_spans(text, sorted(edits))
+        found.update(i for i in range(held.start(), held.end() - 1) if kinds[i] in "ot")
+    for held in _ONE_PARAGRAPH.finditer(roles):
+        prose.update(range(held.start() + 1, held.start() + len(held[0].rstrip("lte"))))
+    for index, line in enumerate(lines):
+        is_optional = _IN_A_BLOCK.fullmatch(line[0])
+        if (is_optional and kinds[index] in ">b") or (
+            index in prose and (is_optional or roles[index] in "lte")
+        ):
+            found.add(index)
+    return found
+
+
+def _role_of(line: str, margin: "_Margin") -> str:
+    """In a paragraph: `p` is prose, `q` a panel's, `i` starts an item and `c` goes on with one.
+
+    `t` is tags alone, or `l` and `e` if they open and end a block that is no condition.
+    """
+    words = line.lstrip(" \t>")
+    if _ONLY_TAGS.fullmatch(words):
+        return "l" if _OPENS + _APART in words else "e" if _CLOSES + _APART in words else "t"
+    if _NO_PROSE.match(words.lstrip(_UNSEEN)):
+        return "."
+    if line.lstrip(f" \t{_UNSEEN}").startswith(">"):
+        return "." if _ITEM.match(words) else "q"
+    if _ITEM.match(words):
+        return "i"
+    return "c" if margin.items and len(line) - len(words) >= margin.items[-1].written else "p"
 
 
 def _kind_of(line: str) -> str:
@@ -60,13 +106,20 @@ def _kind_of(line: str) -> str:
 def _masked(text: str, syntax: Syntax) -> str:
     blocks = syntax.blocks or Blocks()
     tags = paired_tags(text, syntax)
-    closers = {tag.closer for tag in tags}
+    openers = {tag.closer: tag for tag in tags}
     masks = []
     for tag in tags:
-        first = _OPENS if tag.closer else _CLOSES if tag in closers else ""
         is_quiet = tag.is_comment or re.match(f"{blocks.quiet}|{blocks.divides}", tag.text)
-        rest = _SILENT if first or is_quiet else _PRINTS
-        masks.append((tag.start, tag.end, first.ljust(len(tag.text), rest)))
+        if tag.closer or tag in openers:
+            is_condition = _CONDITION.match(openers.get(tag, tag).text)
+            mask = (_OPENS if tag.closer else _CLOSES) + ("" if is_condition else _APART)
+            mask = mask.ljust(len(tag.text), _SILENT)
+        elif is_quiet:
+            mask = _SILENT * len(tag.text)
+        else:
+            is_apart = re.match(_PRINTS_BLOCKS, tag.text) or re.search(syntax.include, tag.text)
+            mask = (_PRINTS + _APART * bool(is_apart)).ljust(len(tag.text), _PRINTS)
+        masks.append((tag.start, tag.end, mask))
     return replace_spans(text, masks)
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from renderers import TemplateError
+from tests.support import node
 from tests.support.browser import chromium
 from tests.support.folders import in_memory
 
@@ -56,7 +57,9 @@ def block(*fixed, then=NOTHING, last=()):
 # Indentation straight under a list's item nests in it, so those items are never indented.
 BLOCKS = st.one_of(
     block("## Heading"),
-    block("Some words", "on two lines"),
+    block("Some words", then=some("and more"), last=["in one paragraph"]),
+    block("> Some words", then=some("> and more"), last=["> in one paragraph"]),
+    block("* Fern", then=some("  in a pot").map(lambda c: [("flush", c)]), last=["  from Kent"]),
     block("- Fern", "- Ivy", "  - Variegated", "- Moss"),
     block(
         then=wrapped(st.sampled_from(["* Fern", "* Ivy"])).map(lambda tag: [tag]), last=["* Oak"]
@@ -125,12 +128,37 @@ def test_tags_and_indentation_in_every_block_position(document, language, step, 
         ("{% for x in two %}\n- Fern\n{% endfor %}\nBye\\\nAda", "- Fern\n- Fern\n\nBye\\\nAda"),
         ("{% if on %}\n  {% for x in two %}- Fern\n  {% endfor %}\n{% endif %}", "- Fern\n- Fern"),
         ("- A\n  {% for x in two %}- B\n  {% endfor %}", "- A\n  - B\n  - B"),
+        ("A\n{% if on %}\n  B\n{% else %}\n  C\n{% endif %}\nD", "A\nB\nD"),
+        ("{% if on %}\nA\n{% endif %}\nB\n{# why #}\n{% set x = 1 %}\nC", "A\nB\nC"),
+        ("A\n{% if off %}B{% endif %}\n{% if on %}C{% endif %}\nD", "A\nC\nD"),
+        ("> A\n> {% if off %}\n> B\n> {% endif %}\n> C", "> A\n> C"),
+        ("- A\n  {% if on %}\n  B\n  {% endif %}\n- C", "- A\n  B\n- C"),
+        ("- A\n{% if on %}\nB\n{% endif %}", "- A\n\nB"),
+        (
+            "{% for x in two %}\nA\n{% if on %}\nB\n{% endif %}\n{% endfor %}\nC",
+            "A\nB\n\nA\nB\n\nC",
+        ),
+        ("A\n{% for x in two %}\nB\n\n{% endfor %}", "A\n\nB\n\nB"),
+        ("A\n{% if on %}\n[Go](/a){.button}\n{% endif %}\nB", "A\n\n[Go](/a){.button}\n\nB"),
+        (
+            "{% macro m() %}- B{% endmacro %}A\n{% if on %}\n{{ m() }}\n{% endif %}\nC",
+            "A\n\n- B\n\nC",
+        ),
         ("#\u3000Title\n\n-\u3000A", "# Title\n\n- A"),
         ("#\xa0Title\n\n-\xa0A\n-\u202fB\n\n>\xa01.\xa0C", "# Title\n\n- A\n- B\n\n> 1. C"),
     ],
 )
 def test_what_people_really_write(template, meant):
     assert content(template) == content(meant)
+
+
+@pytest.mark.parametrize("suffix", ["ejs", "eta", "njk"])
+def test_a_javascript_engines_tags_do_not_end_a_paragraph(suffix):
+    node.require()
+    source = "A\n{% if on %}\nB\n{% else %}\nC\n{% endif %}\nD"
+    if suffix != "njk":
+        source = "A\n<% if (true) { %>\nB\n<% } else { %>\nC\n<% } %>\nD"
+    assert content(source, suffix) == content("A\nB\nD")
 
 
 def test_code_keeps_its_own_spaces():
