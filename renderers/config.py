@@ -111,10 +111,12 @@ class Config:
 def own_config(loader: Loader, problems: list[TemplateError] | None = None) -> Config:
     """The source's `mailstudio.toml`, if it has one. `problems` is as for `parse_config`."""
     reader = Reader(loader, Limits())
-    for name in reader.listing("").files:
-        if name.file.lower() == CONFIG_FILE:
-            return parse_config(name.file, reader.text(name.file), problems)
-    return Config()
+    file = config_file(reader)
+    return parse_config(file, reader.text(file), problems) if file else Config()
+
+
+def config_file(reader: Reader) -> str | None:
+    return next((n.file for n in reader.listing("").files if n.file.lower() == CONFIG_FILE), None)
 
 
 def parse_config(file: str, text: str, problems: list[TemplateError] | None = None) -> Config:
@@ -124,9 +126,8 @@ def parse_config(file: str, text: str, problems: list[TemplateError] | None = No
     if len(text) > _MAX_SIZE:
         raise _invalid(f"a config has at most {_MAX_SIZE:,} characters").at(file)
     if long_key := re.search(_LONG_KEY, text):
-        raise _invalid("a dotted name has at most 16 parts").at(
-            file, line_at(text, long_key.start())
-        )
+        line = line_at(text, long_key.start())
+        raise _invalid("a dotted name has at most 16 parts").at(file, line)
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -150,7 +151,7 @@ def parse_config(file: str, text: str, problems: list[TemplateError] | None = No
 
 def read_setting(key: str, value: Any) -> Any:
     """One entry of the config as its field holds it. Raises a `TemplateError` if it is wrong."""
-    _check_known(key, list(_TYPES), "key")
+    _check_known(key, _TYPES, "key")
     kind = _TYPES[key]
     if not issubclass(type(value), kind) or (
         kind is list and key != "search_paths" and any(type(v) is not str for v in value)
@@ -158,6 +159,8 @@ def read_setting(key: str, value: Any) -> Any:
         raise _invalid(f"{key} must be {_TYPE_NAMES[kind]}")
     if key in _CHOICES and value.lower() not in _CHOICES[key]:
         raise _invalid(f"{key} must be one of {', '.join(sorted(_CHOICES[key]))}, not {value!r}")
+    if key in _TABLES:
+        _check_table(key, value, *_TABLES[key])
     match key:
         case "engine" | "text":
             return value.lower()
@@ -179,12 +182,10 @@ def read_setting(key: str, value: Any) -> Any:
             raise _invalid(f"write {key} as module:attribute, such as myapp.mail:{key.upper()}")
         case "emails":
             return {name: _email(name, table) for name, table in value.items()}
-        case _ if key in _TABLES:
-            _check_table(key, value, *_TABLES[key])
-            if key == "aliases":
-                return {name: _file(f"aliases.{name}", file) for name, file in value.items()}
-            if key == "markdown":
-                Theme(**value)
+        case "aliases":
+            return {name: _file(f"aliases.{name}", file) for name, file in value.items()}
+        case "markdown":
+            Theme(**value)
         case "limits":
             for name in value:
                 _check_known(name, [limit.name for limit in fields(Limits)], "limit")
@@ -237,12 +238,12 @@ def _search_path(entry: object) -> SearchPath:
 def _check_table(key: str, table: Mapping[str, object], kind: type, known: tuple[str, ...]) -> None:
     for name, value in table.items():
         if known:
-            _check_known(name, list(known), f"{key} setting")
+            _check_known(name, known, f"{key} setting")
         if type(value) is not kind:
             raise _invalid(f"{key}.{name} must be {_TYPE_NAMES[kind]}")
 
 
-def _check_known(name: str, known: list[str], what: str) -> None:
+def _check_known(name: str, known: Collection[str], what: str) -> None:
     if name not in known:
         hint = did_you_mean(name.lower(), known) or f" Known: {', '.join(known)}."
         raise _invalid(f"unknown {what} {name!r}.{hint}")

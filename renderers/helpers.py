@@ -2,20 +2,18 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import EnumType
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from renderers.errors import TemplateError, TemplateSyntaxError
 from renderers.runtime.kinds import proxy_reader
 
 
-@dataclass(frozen=True, slots=True)
-class Imported:
+class Imported(NamedTuple):
     """A dict of the application's, and the file of the module that has it."""
 
     table: dict[str, Any]

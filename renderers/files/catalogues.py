@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from gettext import c2py
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from renderers.runtime.language import CONTEXT_SEPARATOR, Catalogue
 from renderers.skeleton import well_formed
 
 if TYPE_CHECKING:
-    from babel.messages import Catalog
+    from babel.messages import Catalog, Message
 
 COMPILED_SUFFIX = ".catalogue"
 CATALOGUE_SUFFIXES = (".po", ".mo", COMPILED_SUFFIX)
@@ -98,16 +98,24 @@ def read_gettext(content: str | bytes, locale: str) -> "Catalog":
     return read_po(_po_lines(content), babel_locale(locale), abort_invalid=True)
 
 
+def forms_of(texts: str | Sequence[str] | None) -> tuple[str, ...]:
+    """A message's `id` or `string`. Babel gives a bare text where there is no plural."""
+    return (texts,) if isinstance(texts, str) else tuple(texts or ())
+
+
+def key_of(message: "Message") -> tuple[str | None, str]:
+    """Its context and its singular."""
+    context = message.context.decode() if isinstance(message.context, bytes) else message.context
+    return context or None, forms_of(message.id)[0]
+
+
 def _usable(parsed: "Catalog") -> Catalogue:
     c2py(parsed.plural_expr)
 
     messages = {}
     for message in parsed:
-        key = message.id if isinstance(message.id, str) else message.id[0]
-        forms = [message.string] if isinstance(message.string, str) else message.string or ()
-        if key and any(forms) and not message.fuzzy:
-            if context := message.context:
-                prefix = context.decode() if isinstance(context, bytes) else context
-                key = prefix + CONTEXT_SEPARATOR + key
+        (context, singular), forms = key_of(message), forms_of(message.string)
+        if singular and any(forms) and not message.fuzzy:
+            key = context + CONTEXT_SEPARATOR + singular if context else singular
             messages[key] = tuple(map(well_formed, forms))
     return Catalogue(messages, parsed.plural_expr)

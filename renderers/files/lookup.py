@@ -2,8 +2,8 @@
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import get_args
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 from renderers.email import check_name
 from renderers.errors import TemplateNotFoundError, TemplateSyntaxError
@@ -30,8 +30,7 @@ _INCLUDE_FOLDERS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class IncludePreference:
+class IncludePreference(NamedTuple):
     """What the including file would like best, where several files bear the name."""
 
     locales: tuple[str | None, ...]

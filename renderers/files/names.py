@@ -2,9 +2,9 @@
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from renderers.engines import ENGINES
 from renderers.locales import as_locale
@@ -91,15 +91,14 @@ class SearchPath:
         return {"path": path, "prefix": self.prefix[:-1]} if self.prefix else path
 
 
-@dataclass(frozen=True, slots=True)
-class Naming:
+class Naming(NamedTuple):
     """What the config adds to the rules that lead from a name to a file."""
 
     search_paths: tuple[SearchPath, ...] = ()
     #: By email: the file of each of its parts, and its "engine".
-    emails: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    emails: Mapping[str, Mapping[str, str]] = {}
     #: By the name that a template includes, its file.
-    aliases: Mapping[str, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = {}
 
 
 def is_data_or_code(file: str) -> bool:

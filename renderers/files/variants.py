@@ -101,7 +101,7 @@ def choose(
         return None
     parts: tuple[Part, ...] = ("html", "text", "subject")
     subjects = tuple(variants[t, p] for t in order for p in parts if (t, p) in variants)
-    fallback = language_of(locale) != language_of(requested)
+    fallback = language_of(locale) != language
     return SelectedVariant(
         locale, locale if fallback else requested, fallback, html, text, subjects, order
     )

@@ -143,6 +143,7 @@ class Strengths:
         self._promoted: set[Origin] = set()
         self._weak = set(origins)
         must_beat: defaultdict[Origin, set[Origin]] = defaultdict(set)
+        must_lose_to: defaultdict[Origin, set[Origin]] = defaultdict(set)
         for styling in stylings:
             for origin, value in styling.lowered:
                 if self.values.setdefault(origin, value) != value:
@@ -159,7 +160,8 @@ class Strengths:
                     self._weak.add(weaker.origin)
                 else:
                     must_beat[stronger.origin].add(weaker.origin)
-        spread(self._promoted, _inverted(must_beat))
+                    must_lose_to[weaker.origin].add(stronger.origin)
+        spread(self._promoted, must_lose_to)
         spread(self._weak, must_beat)
 
     def is_important(self, origin: Origin | None) -> bool:
@@ -246,14 +248,6 @@ def spread(found: set[T], edges: Mapping[T, set[T]]) -> None:
         more = edges.get(pending.pop(), set()) - found
         found |= more
         pending += more
-
-
-def _inverted(edges: dict[Origin, set[Origin]]) -> dict[Origin, set[Origin]]:
-    inverted: defaultdict[Origin, set[Origin]] = defaultdict(set)
-    for start, ends in edges.items():
-        for end in ends:
-            inverted[end].add(start)
-    return inverted
 
 
 def _single_quoted(text: str) -> str:

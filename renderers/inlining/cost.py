@@ -7,7 +7,6 @@ that fails it is measured.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
@@ -43,8 +42,7 @@ class _Search(NamedTuple):
     selectors: int = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Work:
+class Work(NamedTuple):
     """What matching some selectors takes, whatever the document."""
 
     searches: tuple[_Search, ...]

@@ -198,9 +198,8 @@ def _variables_needed_by(css: str, styles: Stylesheets) -> set[str]:
     needed = set(_USE.findall(css))
     if needed:
         uses: defaultdict[str, set[str]] = defaultdict(set)
-        for block in styles.blocks:
-            for each in block.rules[0].declarations if block.rules else ():
-                uses[each.name].update(_USE.findall(each.value))
+        for each in styles.declarations:
+            uses[each.name].update(_USE.findall(each.value))
         spread(needed, uses)
     return needed
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -95,8 +94,7 @@ def _disturbed(
             yield rule
 
 
-@dataclass(frozen=True, slots=True)
-class _SheetWriter:
+class _SheetWriter(NamedTuple):
     """Rewrites stylesheets for one document."""
 
     #: The numbers of the rules that stay, and of those that were inlined somewhere.
@@ -163,7 +161,7 @@ def _restated(
     rules: dict[str, list[Wrapped]] = {}
     for element in elements:
         boxes = [(pseudo, strengths.restated(styling)) for pseudo, styling in element.boxes]
-        unnamed = [rule for box in boxes for rule in _restatement(MARK, *box)]
+        unnamed = [rule for box in boxes for rule in _restatement(*box)]
         if unnamed:
             name = classes[element.id] = "ms-" + digest(repr(unnamed).replace(MARK, ""))
             rules[name] = [
@@ -174,8 +172,8 @@ def _restated(
     return classes, _wrap(rule for _, rule in ordered)
 
 
-def _restatement(name: str, pseudo_element: str, entries: Iterable[Entry]) -> Iterator[Wrapped]:
-    """Rules for the class `name` that apply `entries`, each over those before it."""
+def _restatement(pseudo_element: str, entries: Iterable[Entry]) -> Iterator[Wrapped]:
+    """Rules for the class `MARK` that apply `entries`, each over those before it."""
     # A state adds to a selector's specificity. Repeating the class lets later rules catch up.
     weights: dict[str, int] = {}
     for conditions, run in groupby(entries, lambda entry: entry.conditions):
@@ -187,7 +185,7 @@ def _restatement(name: str, pseudo_element: str, entries: Iterable[Entry]) -> It
         ahead = len(re.findall(r"[.:\[]", state)) + len(states)
         weights |= dict.fromkeys(sets, weight + ahead)
         at_rules = tuple(each for each in conditions if each[0] == "@")
-        yield at_rules, _rule(state + f".{name}" * weight + pseudo_element, body)
+        yield at_rules, _rule(state + f".{MARK}" * weight + pseudo_element, body)
 
 
 def _wrap(rules: Iterable[Wrapped]) -> str:

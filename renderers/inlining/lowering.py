@@ -159,7 +159,7 @@ def _lower_call(call: str) -> str:
     found = re.search(r": ([^;]*+);", _lightning(f"a{{{css}}}"))
     if not found or _CALL.search(found[1]):
         return call
-    value = re.sub(r"3\.40282e38", _LONGEST, found[1])
+    value = found[1].replace("3.40282e38", _LONGEST)
     # Inside another call, a length of nothing still needs its unit.
     return "0px" if value == "0" and "px" in call else value
 

@@ -85,11 +85,9 @@ class Matcher:
             if tag.name in RAW_TEXT:
                 parts.append(f"<{tag.name}></{tag.name}>")
                 continue
-            rest = (
-                _STYLE_NAME.sub(f" {_OWN_STYLE}", tag.attributes)
-                if self._tests_style
-                else tag.attributes
-            )
+            rest = tag.attributes
+            if self._tests_style:
+                rest = _STYLE_NAME.sub(f" {_OWN_STYLE}", rest)
             # A parser ignores a second `style`, which is the element's own.
             parts.append(f"{tag.opening} style=n:{index} {rest}>")
         return "".join(parts) + html[position:] * is_shown

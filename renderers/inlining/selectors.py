@@ -58,7 +58,9 @@ class Selector(NamedTuple):
         masked = mask(self.exact)
         if not masked or not is_closed(masked) or re.search("[;{}@]", masked):
             return None
-        probe = with_suffix(self.exact.removesuffix(self.pseudo_element), "")
+        probe = self.exact.removesuffix(self.pseudo_element)
+        if mask(probe)[-1:] in " >+~":  # Its last compound selector is an unwritten `*`.
+            probe += "*"
         return _STATE.sub(lambda found: f":not([{MARK}])" if found[1] else found[0], probe)
 
 
@@ -89,11 +91,6 @@ def _nested(selector: str, parent: str) -> str:
         return parent if fits else f":is({parent})"
 
     return _NESTING.sub(fill, selector)
-
-
-def with_suffix(selector: str, suffix: str) -> str:
-    """Add to the last compound selector, which may be an unwritten `*`."""
-    return selector + (suffix or "*" * (mask(selector)[-1:] in " >+~"))
 
 
 def attribute_tests(css: str) -> list[tuple[str, str]]:

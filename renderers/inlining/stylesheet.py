@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
@@ -51,8 +51,7 @@ class Rule:
     stays: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(NamedTuple):
     """The rules that share their declarations, or with none an at-rule such as `@font-face`."""
 
     rules: tuple[Rule, ...]
@@ -61,8 +60,7 @@ class Block:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
+class Statement(NamedTuple):
     """One top-level rule or at-rule."""
 
     blocks: tuple[Block, ...]
@@ -77,8 +75,7 @@ class Registration(NamedTuple):
     initial: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class _Context:
+class _Context(NamedTuple):
     sheet: Sheet
     wrappers: tuple[str, ...] = ()
     layer: str = ""
@@ -101,8 +98,8 @@ class Stylesheets:
             for sheet in sheets
         ]
         blocks = [block for sheet in self.statements for each in sheet for block in each.blocks]
-        self.blocks = blocks
         declared = [each for block in blocks if block.rules for each in block.rules[0].declarations]
+        self.declarations = declared
         self.is_modern = any(map(is_modern, declared))
         self.uses_variables = any("var(" in each.value.lower() for each in declared)
         #: The at-rules that are passed on unread.
@@ -146,12 +143,12 @@ class Stylesheets:
         at_rule = _AT_KEYWORD.match(node.head)
         keyword = at_rule[0].lower() if at_rule else ""
         rest = node.head[len(keyword) :].strip()
-        inner = replace(context, depth=context.depth + 1)
+        inner = context._replace(depth=context.depth + 1)
         if keyword == "@layer":
             self._is_rewritten = True
             for name in split_list(rest):
                 name = name if _LAYER_NAME.fullmatch(name) else f"{MARK}{len(self.layers)}"
-                inner = replace(inner, layer=f"{context.layer}.{name}".lstrip("."))
+                inner = inner._replace(layer=f"{context.layer}.{name}".lstrip("."))
                 self.layers[inner.layer] = None
             return inner
         if node.children is None:
@@ -161,7 +158,7 @@ class Stylesheets:
             for selector in read_selectors(node.head, context.parents):
                 budget.allocate(100 + len(selector.text) + len(selector.exact))
                 parents.append(selector)
-            return replace(inner, parents=tuple(parents))
+            return inner._replace(parents=tuple(parents))
         if keyword == "@property":
             self._is_rewritten = True
             self.registered[rest] = _registration(_declarations(node.children))
@@ -173,7 +170,7 @@ class Stylesheets:
             return context
         condition = lower_media(node.head) if keyword == "@media" else node.head
         self._is_rewritten |= condition != node.head
-        return replace(inner, wrappers=(*context.wrappers, condition))
+        return inner._replace(wrappers=(*context.wrappers, condition))
 
     def _block(self, nodes: list[Node], context: _Context, text: str) -> Block:
         declarations = _declarations(nodes)

@@ -32,8 +32,7 @@ class Variant(NamedTuple):
     declarations: tuple[Declaration, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Environment:
+class Environment(NamedTuple):
     """What is the same for all the elements of a document."""
 
     registered: Mapping[str, Registration]

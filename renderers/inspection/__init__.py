@@ -5,6 +5,8 @@ from renderers.engines.outline import EACH, Mention, Outline, Variable
 from renderers.files.catalogues import (
     COMPILED_SUFFIX,
     catalogue_content,
+    forms_of,
+    key_of,
     load_catalogue,
     read_gettext,
 )
@@ -12,7 +14,7 @@ from renderers.files.front_matter import FrontMatter, split_front_matter
 from renderers.files.lookup import IncludePreference, find_include, find_variants
 from renderers.files.names import IMAGE_TYPES, FileName, folder_of, parse_file_name, paths_to
 from renderers.files.reader import Reader, decode
-from renderers.files.variants import SelectedVariant, is_subject
+from renderers.files.variants import is_subject
 from renderers.finishing.places import Kind
 from renderers.formats import FORMAT_HELPERS
 from renderers.inspection.emails import email_name, included_by, is_excluded
@@ -33,8 +35,6 @@ from renderers.tracing.origins import (
     Origin,
     PrintedValue,
     Style,
-    StyleRule,
 )
-from renderers.tracing.output import Output
 from renderers.tracing.source_map import SourceMap
 from renderers.tracing.translations import CatalogueEntry, read_entries

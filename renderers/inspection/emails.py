@@ -8,11 +8,7 @@ from fnmatch import fnmatchcase
 
 from renderers.config import Config
 from renderers.engines import ENGINES
-from renderers.errors import (
-    TemplateError,
-    TemplateLoadError,
-    TemplateSyntaxError,
-)
+from renderers.errors import TemplateError, TemplateLoadError, TemplateSyntaxError
 from renderers.files.lookup import IncludePreference, find_include, find_module, find_variants
 from renderers.files.names import FIXTURE_SUFFIXES, FileName, folder_of, parse_file_name, paths_to
 from renderers.files.reader import Reader
@@ -88,9 +84,8 @@ def list_emails(reader: Reader, config: Config) -> list[EmailEntry]:
         for name in files:
             if name.file.endswith(ENGINES[engine].import_suffixes) and not name.is_template:
                 found = mentions(_text(reader, name), engine)
-                included |= _included(
-                    reader, found, replace(name, suffixes=frozenset({engine})), config
-                )
+                module = replace(name, suffixes=frozenset({engine}))
+                included |= _included(reader, found, module, config)
 
     entries = {
         email: _entry(email, names, texts, config)

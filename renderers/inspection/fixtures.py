@@ -97,10 +97,9 @@ def _python_fixtures(reader: Reader, email: str, imported: Imported) -> Iterator
 
 def parse_context(file: str, text: str) -> dict[str, Any]:
     """The context in a YAML file's text, or else JSON's."""
+    parse = _yaml if file.lower().endswith((".yaml", ".yml")) else _json
     try:
-        context = (
-            _yaml(file, text) if file.lower().endswith((".yaml", ".yml")) else _json(file, text)
-        )
+        context = parse(file, text)
     except RecursionError:
         raise _error("it nests too deeply", file) from None
     except ValueError as error:
@@ -163,8 +162,7 @@ def _data_files(names: list[FileName]) -> list[str]:
 
 
 def _emails_in(listing: Listing, email: str) -> Iterator[str]:
-    names = (listing.paired.get(name.file, name) for name in listing.files)
-    found = ((email_name(n), n) for n in names if n.is_template and not n.is_partial)
+    found = ((email_name(n), n) for n in listing.as_paired if n.is_template and not n.is_partial)
     return (one for one, name in found if one == email or not name.may_be_notes)
 
 

@@ -44,10 +44,7 @@ def other_engine(
         if not name.engine and (vote := likely_engine(text)):
             votes.setdefault(vote, []).append(name.file)
     engine = _winner(votes) if votes else config.engine
-    if engine in (
-        config.engine,
-        *ENGINES[config.engine].understands,
-    ):
+    if engine in (config.engine, *ENGINES[config.engine].understands):
         return None
     # A Jinja template may hold Handlebars in a raw block, for a provider to fill in.
     for file in votes[engine][:_TRIED]:

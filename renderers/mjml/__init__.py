@@ -3,13 +3,5 @@
 from renderers.mjml.compiler import compile_mjml
 from renderers.mjml.components import COPIED_ATTRIBUTES
 from renderers.mjml.includes import Expanded, expand_includes
-from renderers.mjml.validation import Problem, structure_problems
 
-__all__ = [
-    "COPIED_ATTRIBUTES",
-    "Expanded",
-    "Problem",
-    "compile_mjml",
-    "expand_includes",
-    "structure_problems",
-]
+__all__ = ["COPIED_ATTRIBUTES", "Expanded", "compile_mjml", "expand_includes"]

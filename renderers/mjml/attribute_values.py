@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from tinycss2.color3 import parse_color
-
 
 class _Values(NamedTuple):
     """A pattern for an attribute's whole value, and the same in words."""
@@ -63,6 +61,8 @@ _RULES = {
 
 def expected_instead(element: str, attribute: str, value: str) -> str | None:
     """What the attribute takes, if it does not take `value`."""
+    from tinycss2.color3 import parse_color
+
     key = f"{element} {attribute}"
     values = next((values for rule, values in _RULES.items() if re.fullmatch(rule, key)), None)
     if values is None or re.fullmatch(values.pattern, value):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from renderers.engines import ENGINES
 from renderers.engines.protocol import Source
@@ -27,8 +27,7 @@ _ANY_BLOCK = "|".join(name for names in _BLOCKS.values() for name in names)
 _NOT_READ = r"<(?P<name>style|script|title|mj-head)\b.*?</(?P=name)|<!--.*?-->|<[^<>]*+>|&#?\w++;"
 
 
-@dataclass(frozen=True, slots=True)
-class Parts:
+class Parts(NamedTuple):
     """An email's compiled parts. Each body is followed by the layouts around it."""
 
     html: list[CompiledFile]

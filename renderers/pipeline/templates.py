@@ -75,9 +75,8 @@ class EmailTemplates:
             return CompiledFile(source, self.linker.compile(source), matter)
         whole = Source(name.file, body, engine, name.part == "html", matter.body_line)
         if exported := self.linker.exported(whole, key):
-            return CompiledFile(
-                Source(name.file, "", engine, False, is_line=True), exported, matter
-            )
+            source = Source(name.file, "", engine, False, is_line=True)
+            return CompiledFile(source, exported, matter)
         return None
 
     def block(self, file: CompiledFile, block: str, html: bool) -> CompiledFile:
@@ -183,9 +182,8 @@ class EmailTemplates:
         return self._texts[file]
 
     def _find(self, name: str, origin: str, html: bool, engine: str | None = None) -> FileName:
-        wish = IncludePreference(
-            self._locales, html, engine, avoid=self._parts if origin in self._parts else ()
-        )
+        avoid = self._parts if origin in self._parts else ()
+        wish = IncludePreference(self._locales, html, engine, avoid)
         # An optional include is missed on every render, and its error is slow to word.
         key = (name, origin, html, engine)
         if (miss := self._misses.get(key)) is None:

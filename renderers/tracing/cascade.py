@@ -7,7 +7,7 @@ from dataclasses import replace
 from renderers.inlining.properties import longhands
 from renderers.markup.attributes import read_attributes
 from renderers.markup.css import read_declarations
-from renderers.markup.tokens import Kind, tokenise
+from renderers.markup.tokens import Kind, Token, tokenise
 from renderers.mjml.components import COMPONENTS
 from renderers.tracing.origins import Origin, Style, StyleRule
 from renderers.tracing.output import Output
@@ -46,15 +46,11 @@ def css_cascade(rules: Sequence[StyleRule], finished_style: str) -> list[StyleRu
     return _with_losers_marked(ranked, winners)
 
 
-def own_rule(written: str, origin: Origin | None) -> Iterator[StyleRule]:
+def own_rule(tag: Token, origin: Origin | None) -> Iterator[StyleRule]:
     """The `style` attribute of a start tag."""
-    tag = tokenise.at(written, 0)
-    declarations = (
-        read_declarations(read_attributes(tag.attributes).get("style", "")) if tag else []
-    )
     if styles := tuple(
         Style(each.key, each.value.strip() + " !important" * each.important, origin)
-        for each in declarations
+        for each in read_declarations(read_attributes(tag.attributes).get("style", ""))
     ):
         yield StyleRule(OWN, styles, origin)
 
@@ -72,17 +68,13 @@ def mjml_defaults(output: Output) -> list[StyleRule]:
     return rules
 
 
-def mjml_cascade(written: str, origin: Origin | None, defaults: list[StyleRule]) -> list[StyleRule]:
+def mjml_cascade(tag: Token, origin: Origin | None, defaults: list[StyleRule]) -> list[StyleRule]:
     """The attributes of the component with this start tag, the weakest first."""
-    tag = tokenise.at(written, 0)
-    if not tag or tag.name not in COMPONENTS:
+    if tag.name not in COMPONENTS:
         return []
     own = read_attributes(tag.attributes)
-    selectors = [
-        "mj-all",
-        tag.name,
-        *(f"mj-class {name}" for name in own.get("mj-class", "").split()),
-    ]
+    classes = (f"mj-class {name}" for name in own.get("mj-class", "").split())
+    selectors = ["mj-all", tag.name, *classes]
     rules = [rule for selector in selectors for rule in defaults if rule.selector == selector]
     known = COMPONENTS[tag.name].attributes
     rules = [

@@ -1,14 +1,13 @@
 """Following each start tag that a template wrote through MJML and inlining."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 
 from markupsafe import Markup
 from selectolax.lexbor import LexborNode
 
 from renderers.markup.tokens import RAW_TEXT, VOID, Audience, Kind, Token, replace_spans, tokenise
-from renderers.skeleton import HOLE, Skeleton
+from renderers.skeleton import Skeleton
 from renderers.tracing.output import Output
 
 NUMBER_ATTRIBUTE = "data-mailstudio"
@@ -41,18 +40,11 @@ def _is_element(tag: Token) -> bool:
 
 def labelled(output: Output) -> Skeleton:
     """The skeleton, with each start tag labelled by its offset in `output.text`."""
-    skeleton = HOLE.join(output.texts)
-    holes = [found.start() for found in re.finditer(HOLE, skeleton)]
-
-    def offset_of(at: int) -> int:
-        before = bisect_left(holes, at)
-        return output.text_starts[before] + at - (holes[before - 1] + 1 if before else 0)
-
     values = [
         type(value)(_with_labels(value, start.__add__)) if isinstance(value, Markup) else value
         for value, start in zip(output.values, output.value_starts, strict=True)
     ]
-    return Skeleton((_with_labels(skeleton, offset_of),), values)
+    return Skeleton((_with_labels(output.skeleton, output.offset_of),), values)
 
 
 def _with_labels(text: str, offset_of: Callable[[int], int]) -> str:
@@ -77,11 +69,6 @@ def label_of(node: LexborNode, inherit: bool) -> int | None:
     if component := _LABEL_IN_CLASS.search(attributes.get("class") or ""):
         return int(component[1])
     return label_of(node.parent, inherit) if inherit and node.parent else None
-
-
-def start_tag_at(text: str, offset: int) -> str:
-    tag = tokenise.at(text, offset)
-    return tag.text if tag else ""
 
 
 def own_stretches(text: str) -> dict[int, list[range]]:

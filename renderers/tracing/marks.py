@@ -45,6 +45,9 @@ class Mark(NamedTuple):
     condition: str = ""
 
 
+_ByTag = dict[Tag, list[Mark]]
+
+
 @dataclass(frozen=True)
 class MarkedSource:
     """A template with marks in it. A mark's text gives its `key` and an index of `marks`."""
@@ -78,14 +81,6 @@ class MarkedSource:
         return [0, *(found.end() for found in re.finditer("\n", self.original.text))]
 
 
-@dataclass(slots=True)
-class _Beside:
-    """The marks that go on each side of each tag."""
-
-    before: dict[Tag, list[Mark]] = field(default_factory=lambda: defaultdict(list))
-    after: dict[Tag, list[Mark]] = field(default_factory=lambda: defaultdict(list))
-
-
 def spelt_mark(key: str, index: int) -> str:
     return f"\ufdd0{key}\ufdd0{index}\ufdd1"
 
@@ -99,7 +94,7 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
     tags = paired_tags(text, syntax)
     if cautious:
         tags = list(_with_captures_sealed(tags, text, syntax.blocks))
-    beside = _marks_beside(tags, text, syntax.blocks)
+    before, after = _marks_beside(tags, text, syntax.blocks)
 
     marks: list[Mark] = []
 
@@ -116,11 +111,11 @@ def mark_source(source: Source, cautious: bool) -> MarkedSource:
         if core := between.strip():
             start = last.end + len(between) - len(between.lstrip())
             end = start + len(core)
-            opening = spelt(*beside.after[last], Mark(Role.TEXT, start, end))
-            pieces += (text[last.end : start], opening, core, spelt(*beside.before[tag]))
+            opening = spelt(*after[last], Mark(Role.TEXT, start, end))
+            pieces += (text[last.end : start], opening, core, spelt(*before[tag]))
             pieces.append(text[end : tag.start])
         else:
-            both = spelt(*beside.after[last], *beside.before[tag])
+            both = spelt(*after[last], *before[tag])
             # A tag that prints nothing may take the rest of its line with it.
             trims = _TRIMS_AFTER.search(last.text[-4:]) or (
                 re.match(syntax.control, last.text) and not _TRIMS_BEFORE.match(tag.text)
@@ -147,8 +142,10 @@ def _with_captures_sealed(tags: list[Tag], text: str, blocks: Blocks) -> Iterato
             yield tag
 
 
-def _marks_beside(tags: list[Tag], text: str, blocks: Blocks) -> _Beside:
-    beside = _Beside()
+def _marks_beside(tags: list[Tag], text: str, blocks: Blocks) -> tuple[_ByTag, _ByTag]:
+    """The marks that go before each tag, and those that go after it."""
+    before: _ByTag = defaultdict(list)
+    after: _ByTag = defaultdict(list)
     quiet, divides, conditional = map(
         re.compile, (blocks.quiet, blocks.divides, blocks.conditional)
     )
@@ -165,15 +162,15 @@ def _marks_beside(tags: list[Tag], text: str, blocks: Blocks) -> _Beside:
             if printed > printed_before and conditional.match(opener.text):
                 condition = opener.text if head is opener else f"{head.text} of {opener.text}"
                 branch = Mark(Role.TAKE, head.start, tag.start, " ".join(condition.split()))
-                beside.after[head].append(branch)
-                beside.before[opener].append(branch._replace(role=Role.REACH))
+                after[head].append(branch)
+                before[opener].append(branch._replace(role=Role.REACH))
             if opener.closer is not tag:
                 nest.append((opener, tag, printed))
             continue
         if not quiet.match(tag.text):
             printed += 1
-            beside.before[tag].append(Mark(Role.ENTER, tag.start, tag.end))
-            beside.after[tag.closer or tag].append(Mark(Role.LEAVE, tag.start, tag.end))
+            before[tag].append(Mark(Role.ENTER, tag.start, tag.end))
+            after[tag.closer or tag].append(Mark(Role.LEAVE, tag.start, tag.end))
         if tag.closer:
             nest.append((tag, tag, printed))
-    return beside
+    return before, after

@@ -43,7 +43,7 @@ class Output:
     def __init__(self, real: Skeleton, marked: str = "", rerun: Rerun | None = None) -> None:
         """`real` is in one chunk. Without a `rerun`, every origin is unknown."""
         (text,), values = real
-        self._skeleton = text
+        self.skeleton = text
         self.texts, self.values = text.split(HOLE), values
         self._shown = [str(v) if isinstance(v, Markup) else v.translate(_NO_MARKUP) for v in values]
         #: With the values in it. Those that are not markup cannot pass for any.
@@ -128,7 +128,7 @@ class Output:
 
     def find(self, snippet: str, occurrence: int | None) -> Origin | None:
         """The origin of a piece of the template's text, in which a hole stands for any value."""
-        found = [each.start() for each in re.finditer(re.escape(snippet), self._skeleton)]
+        found = [each.start() for each in re.finditer(re.escape(snippet), self.skeleton)]
         if occurrence is not None:
             found = found[occurrence : occurrence + 1]
         indent = len(snippet) - len(snippet.lstrip())
@@ -141,13 +141,17 @@ class Output:
         later = bisect(self.value_starts, start)
         return min([end, *self.value_starts[later : later + 1]]) - start
 
+    def offset_of(self, at: int) -> int:
+        """Where an offset of `skeleton` is in `text`."""
+        before = bisect_left(self._holes, at)
+        return self.text_starts[before] + at - (self._holes[before - 1] + 1 if before else 0)
+
     def _at(self, offset: int, length: int) -> Origin | None:
         """As `origin`, for an offset of the text with holes."""
         hole = bisect_left(self._holes, offset)
-        if self._skeleton[offset : offset + 1] == HOLE and not (length and self.values[hole]):
+        if self.skeleton[offset : offset + 1] == HOLE and not (length and self.values[hole]):
             return self.value(hole).origin
-        within = offset - self._skeleton.rfind(HOLE, 0, offset) - 1
-        return self.origin(self.text_starts[hole] + within, length)
+        return self.origin(self.offset_of(offset), length)
 
     def _before_markdown(
         self, converted: Converted, calls: tuple[Origin, ...], length: int = 0
@@ -175,11 +179,11 @@ class Output:
 
     @cached_property
     def _visible(self) -> VisibleText:
-        return VisibleText(self._skeleton)
+        return VisibleText(self.skeleton)
 
     @cached_property
     def _holes(self) -> list[int]:
-        return [found.start() for found in re.finditer(HOLE, self._skeleton)]
+        return [found.start() for found in re.finditer(HOLE, self.skeleton)]
 
     @cached_property
     def _visible_holes(self) -> list[int]:

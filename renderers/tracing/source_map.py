@@ -9,6 +9,7 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from renderers.errors import TemplateError
+from renderers.markup.tokens import tokenise
 from renderers.pipeline.records import Trace
 from renderers.skeleton import HOLE, Skeleton
 from renderers.tracing.cascade import OWN, css_cascade, mjml_cascade, mjml_defaults, own_rule
@@ -18,7 +19,6 @@ from renderers.tracing.elements import (
     labelled,
     number_elements,
     own_stretches,
-    start_tag_at,
 )
 from renderers.tracing.origins import Coverage, Element, Origin, StyleRule
 from renderers.tracing.output import Output, agrees
@@ -83,17 +83,20 @@ class SourceMap:
         node = self._nodes.get(number)
         if node is None:
             return Element("")
-        html, written, stretches, origin = self.html, "", [], None
+        html, tag, written, stretches, origin = self.html, None, "", [], None
         if (offset := self._offsets.get(number)) is not None:
-            written, stretches = start_tag_at(html.text, offset), self._stretches.get(offset, [])
+            tag, stretches = tokenise.at(html.text, offset), self._stretches.get(offset, [])
+            written = tag.text if tag else ""
             origin = html.origin(offset, html.until_value(offset, offset + len(written)))
         elif node.tag == "meta":
             origin = html.find(f'name="{node.attributes.get("name")}"', 0)
         if not origin and self._rerun and self._rerun.has_markdown:
             origin = origin_in_config(node, self._rerun.templates.reader)
-        rules = (*self._rules_by_element.get(number, ()), *own_rule(written, origin))
+        rules = (*self._rules_by_element.get(number, ()), *(own_rule(tag, origin) if tag else ()))
         ranked = css_cascade(rules, node.attributes.get("style") or "")
-        components = mjml_cascade(written, origin, self._mjml_defaults) if self.trace.mjml else ()
+        components: list[StyleRule] = []
+        if tag and self.trace.mjml:
+            components = mjml_cascade(tag, origin, self._mjml_defaults)
         return Element(
             node.tag or "",
             origin,

@@ -1,24 +1,21 @@
 """The lines of the config that the built-in Markdown layout shows: the logo, name and footer."""
 
 import re
-from typing import TYPE_CHECKING
 
-from renderers.files.names import CONFIG_FILE
+from selectolax.lexbor import LexborNode
+
+from renderers.config import config_file
 from renderers.files.reader import Reader
 from renderers.tracing.origins import Origin, origin_at
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
 
 _CELLS = (("td", "masthead"), ("td", "footer"))
 
 
-def origin_in_config(node: "LexborNode", reader: Reader) -> Origin | None:
+def origin_in_config(node: LexborNode, reader: Reader) -> Origin | None:
     cell: LexborNode | None = node
     while cell and (cell.tag, cell.attributes.get("class")) not in _CELLS:
         cell = cell.parent
-    file = next((n.file for n in reader.listing("").files if n.file.lower() == CONFIG_FILE), None)
-    if not cell or not file:
+    if not cell or not (file := config_file(reader)):
         return None
     text = reader.text(file)
     is_footer = cell.attributes["class"] == "footer"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 
-from renderers.files.catalogues import catalogue_content, read_gettext
+from renderers.files.catalogues import catalogue_content, forms_of, read_gettext
 from renderers.files.reader import Reader
 from renderers.tracing.origins import Origin
 
@@ -31,10 +31,9 @@ def read_entries(content: str | bytes, locale: str) -> dict[str, list[CatalogueE
     """The entries of a `.po` or a `.mo` file, by the singular."""
     entries: dict[str, list[CatalogueEntry]] = {}
     for message in read_gettext(content, locale):
-        ids = (message.id,) if isinstance(message.id, str) else tuple(message.id)
-        forms = (message.string,) if isinstance(message.string, str) else message.string or ()
+        ids, forms = forms_of(message.id), forms_of(message.string)
         if ids[0] and any(forms):
-            entry = CatalogueEntry(ids, tuple(forms), message.lineno, message.fuzzy)
+            entry = CatalogueEntry(ids, forms, message.lineno, message.fuzzy)
             entries.setdefault(ids[0], []).append(entry)
     return entries
 

@@ -7,18 +7,13 @@ from pathlib import Path
 
 from babel.messages import Message
 
-from renderers.inspection import parse_file_name
+from renderers.inspection import forms_of, key_of, parse_file_name
 from studio.extract.messages import Key, Usage
 from studio.extract.po_file import Entry, PoFile
 
 DEDICATED_FOLDER = "_locales"
 #: Tells translators, and a later run, when the email's file may be gone.
 _NOTE = "In an email."
-
-
-def key_of(message: Message) -> Key:
-    context = message.context.decode() if isinstance(message.context, bytes) else message.context
-    return context or None, message.id if isinstance(message.id, str) else message.id[0]
 
 
 def _comments(message: Message) -> str:
@@ -53,25 +48,21 @@ class Merge:
                 self._refresh(entry, used[key], is_exact=key[1] not in used[key].spellings)
             else:
                 self._retire(entry)
-        for (context, message), usage in missing.items():
-            entry = retired.get((context, message)) or self.file.add(
-                Message(message, context=context)
-            )
+        for key, usage in missing.items():
+            entry = retired.get(key) or self.file.add(Message(key[1], context=key[0]))
             entry.obsolete = False
             self._refresh(entry, usage, is_exact=True, is_new=True)
 
     def _refresh(self, entry: Entry, usage: Usage, is_exact: bool, is_new: bool = False) -> None:
         message = entry.message
-        ids = [message.id] if isinstance(message.id, str) else list(message.id)
+        ids = forms_of(message.id)
         before = (ids, sorted(message.locations, key=str), _comments(message))
         if usage.plural and (len(ids) == 1 or (is_exact and ids[1] != usage.plural)):
-            forms = (
-                [message.string] if isinstance(message.string, str) else [*(message.string or ())]
-            )
+            forms = forms_of(message.string)
             if any(forms):
                 message.flags.add("fuzzy")
-            message.id = tuple(ids := [ids[0], usage.plural])
-            message.string = tuple(forms + [""] * (self.file.plural_forms - len(forms)))
+            message.id = ids = (ids[0], usage.plural)
+            message.string = forms + ("",) * (self.file.plural_forms - len(forms))
             is_new = True
         if is_new:
             self.added.append(ids[0])

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from renderers import Renderer
-from renderers.inspection import CONTEXT_SEPARATOR, decode, load_catalogue
+from renderers.inspection import CONTEXT_SEPARATOR, decode, key_of, load_catalogue
 from renderers.locales import language_of
-from studio.extract.merging import DEDICATED_FOLDER, Merge, key_of
+from studio.extract.merging import DEDICATED_FOLDER, Merge
 from studio.extract.messages import Key, email_outlines, usages
 from studio.extract.po_file import PoFile
 from studio.project.folder import Project
@@ -44,7 +44,7 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
     catalogues = renderer.catalogues()
 
     updates = []
-    for locale in locales or _usual_locales(renderer):
+    for locale in locales or _usual_locales(renderer, catalogues):
         files, present = _open_catalogues(project, renderer, locale, catalogues.get(locale, []))
         missing = {
             (context, message): usage
@@ -63,8 +63,7 @@ def plan_updates(project: Project, locales: Sequence[str] = ()) -> list[Update]:
     return updates
 
 
-def _usual_locales(renderer: Renderer) -> Iterator[str]:
-    catalogues = renderer.catalogues()
+def _usual_locales(renderer: Renderer, catalogues: dict[str, list[str]]) -> Iterator[str]:
     # An empty `de` would stand in the way of a `de-DE` that serves it now.
     served = {language_of(locale) for locale in (*catalogues, renderer.config.default_locale)}
     for locale in renderer.locales():
@@ -102,11 +101,9 @@ def _new_path(project: Project, catalogues: dict[str, list[str]], locale: str) -
     other = min(paths, key=lambda path: path.name not in _MAIN_DOMAINS, default=None)
     if other and other.parent.name == "LC_MESSAGES":
         return other.parents[2] / locale.replace("-", "_") / "LC_MESSAGES" / f"{other.stem}.po"
-    return (
-        other.with_name(f"{locale}.po")
-        if other
-        else project.path(f"{DEDICATED_FOLDER}/{locale}.po")
-    )
+    if other:
+        return other.with_name(f"{locale}.po")
+    return project.path(f"{DEDICATED_FOLDER}/{locale}.po")
 
 
 def _as_saved(path: Path, text: str) -> bytes:

@@ -9,7 +9,7 @@ from itertools import accumulate
 from babel.messages import Catalog, Message
 from babel.messages.pofile import write_po
 
-from renderers.inspection import read_gettext
+from renderers.inspection import forms_of, read_gettext
 from renderers.locales import babel_locale
 
 #: The end of an entry: its last translation, with the lines that continue it.
@@ -96,7 +96,7 @@ class PoFile:
 def _correct_format_flags(message: Message, as_written: str) -> None:
     """Babel takes "100% sure" for a format, and `msgfmt` would then refuse its translation."""
     message.flags -= {flag for flag in _GUESSED_FLAGS if f", {flag}" not in as_written}
-    ids = message.id if isinstance(message.id, str) else "".join(message.id)
+    ids = "".join(forms_of(message.id))
     rest, placeholders = _PLACEHOLDER.subn("", ids.replace("%%", ""))
     if not as_written and placeholders and "%" not in rest:
         message.flags.add("python-format")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Self
 
 from renderers.limits import Budget
 from renderers.mjml.defaults import Defaults
@@ -70,7 +69,7 @@ class Node:
 
     def children(
         self,
-        write: Callable[[Self], str] = html,
+        write: Callable[["Node"], str] = html,
         room: str = "",
         handed_down: Mapping[str, str] = {},
         elements: list[Element] | None = None,
@@ -86,9 +85,7 @@ class Node:
             else:
                 attributes = page.defaults.attributes_of(each, handed_down, classes)
                 own = each.attributes.get("mj-class", classes)
-                child = type(self)(
-                    page, each, attributes, room or self.room, self, index, sharers, own
-                )
+                child = Node(page, each, attributes, room or self.room, self, index, sharers, own)
                 html = write(child)
             pieces.append(html)
             size += len(html)
@@ -122,10 +119,10 @@ class Node:
         get, total = self.attributes.get, 0
         values = get(name, "").split(None, 4)[:4]
         for side in sides:
-            if value := get(f"{name}-{side}") or (
-                values and values[_SHORTHAND[side][len(values) - 1]]
-            ):
-                total += integer(value)
+            if own := get(f"{name}-{side}"):
+                total += integer(own)
+            elif values:
+                total += integer(values[_SHORTHAND[side][len(values) - 1]])
         return total
 
     def borders(self, name: str = "border") -> int:

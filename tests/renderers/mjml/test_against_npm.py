@@ -11,8 +11,9 @@ import pytest
 
 from renderers import Limits
 from renderers.limits import Budget
-from renderers.mjml import compile_mjml, structure_problems
+from renderers.mjml import compile_mjml
 from renderers.mjml.components import COMPONENTS
+from renderers.mjml.validation import structure_problems
 from tests.support import corpus
 from tests.support.inlining import inline_css
 from tests.support.mjml_oracle import Generator, npm, npm_components, outline

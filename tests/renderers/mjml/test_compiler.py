@@ -7,8 +7,9 @@ from selectolax.lexbor import LexborHTMLParser
 from renderers import Limits, TemplateError, TemplateLimitError, TemplateSyntaxError
 from renderers.inlining import MARK
 from renderers.limits import Budget
-from renderers.mjml import COPIED_ATTRIBUTES, compile_mjml, structure_problems
+from renderers.mjml import COPIED_ATTRIBUTES, compile_mjml
 from renderers.mjml.components import BLOCKS, COMPONENTS
+from renderers.mjml.validation import structure_problems
 from tests.support.inlining import inline_css
 from tests.support.runaways.mjml import email
 
