@@ -304,7 +304,7 @@ def _check_helpers(bundle: str, needed: tuple[str, ...], given: Mapping[str, Any
 def _check_folders(loader: Loader, config: Config) -> None:
     """With a mistyped `translations`, every email would go out untranslated."""
     named = [("search_paths", path.folder) for path in config.search_paths]
-    if config.translations != Config().translations:
+    if config.translations not in ("", Config().translations):
         named.append(("translations", f"{config.translations}/"))
     reader = Reader(loader, config.limits)
     for key, folder in named:

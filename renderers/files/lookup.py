@@ -159,7 +159,7 @@ def find_module(reader: Reader, name: str, origin: str, suffixes: tuple[str, ...
 def find_catalogues(reader: Reader, translations: str) -> dict[str, list[str]]:
     """The catalogue files of each locale."""
     found: dict[str, list[str]] = {}
-    for home in dict.fromkeys(("_locales/", f"{translations}/")):
+    for home in dict.fromkeys(("_locales/", posixpath.join(translations, ""))):
         listing = reader.listing(home)
         named = [(f.file[len(home) :].rpartition(".")[0], [f]) for f in listing.files]
         for child in sorted(listing.folders):

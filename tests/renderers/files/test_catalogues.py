@@ -40,6 +40,8 @@ def compiled(text):
         {"_locales/PL.po": ("\ufeff" + POLISH.replace("\n", "\r\n")).encode()},
         {"translations/pl/LC_MESSAGES/messages.po": POLISH},
         {"i18n/pl/LC_MESSAGES/a.mo": compiled(POLISH), "mailstudio.toml": 'translations = "i18n"'},
+        {"pl.po": POLISH, "mailstudio.toml": 'translations = "."'},
+        {"pl/LC_MESSAGES/a.po": POLISH, "mailstudio.toml": 'translations = "./"'},
     ],
 )
 def test_a_catalogue_gives_plurals_and_the_effective_locale(catalogue):
