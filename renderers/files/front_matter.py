@@ -32,6 +32,8 @@ _TEXT_ENTRY = re.compile(
     r"""^["']?(subject|preheader|from|reply[-_]to)["']?[ \t]*+:(.*+(?:\n++[ \t].*+)*+)""",
     re.M | re.I,
 )
+#: A whole entry that YAML would give back as it is written.
+_PLAIN_ENTRY = re.compile(r"""^(subject|preheader|layout(?=: \w[\w./-]*+$)): ([^\s"'|>].*)""", re.M)
 _YAML_STRING = re.compile(
     r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*+(?:#.*+)?"""
     r"|[|>][-+1-9]{0,2}[ \t]*+(?:#[^\n]*+)?\n.*+",
@@ -124,6 +126,15 @@ def _is_name_in(table: str, key: str, line: str) -> bool:
 # A file is asked for its subject, its preheader and its body, in every locale.
 @lru_cache(maxsize=256)
 def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
+    # Most files say no more than this, and importing PyYAML is a tenth of a first render.
+    plain: dict[str, Any] = {key: text.rstrip(" ") for key, text in _PLAIN_ENTRY.findall(block)}
+    if len(plain) == block.count("\n") and all(map(str.isprintable, plain.values())):
+        lines = {key: line for line, key in enumerate(plain, first_line)}
+        return FrontMatter(**plain, lines=lines, body_line=body_line)
+    return _read_yaml(block, first_line, body_line)
+
+
+def _read_yaml(block: str, first_line: int, body_line: int) -> FrontMatter:
     import yaml
 
     def text_of(node: yaml.Node, what: str) -> str:
@@ -148,9 +159,9 @@ def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
         start = error.context_mark if isinstance(error, yaml.scanner.ScannerError) else None
         mark = start or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it cannot be read"
-        raise _error(
-            f"not valid YAML: {problem}", first_line + (mark.line if mark else 0)
-        ) from None
+        # A character that YAML does not allow has only a position.
+        line = mark.line if mark else block.count("\n", 0, getattr(error, "position", 0))
+        raise _error(f"not valid YAML: {problem}", first_line + line) from None
     if root is not None and not isinstance(root, yaml.MappingNode):
         raise _error("expected lines of the form `key: value`", first_line)
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -90,6 +93,12 @@ def test_bad_front_matter_says_what_and_where(block, problem):
         split_front_matter("t", f"---\n{block}\n")
 
 
+def test_a_character_that_yaml_forbids_is_blamed_on_its_own_line():
+    with pytest.raises(TemplateSyntaxError) as caught:
+        split_front_matter("t", "---\nlayout: a\nsubject: It\x92s here\n---\n")
+    assert caught.value.line == 3
+
+
 def test_what_only_looks_like_a_slip_is_read():
     block = "headers:\n  X-Note: one\n    two\nlink_parameters:\n  from: email"
     matter, _ = split_front_matter("t", f"---\n{block}\n---\n")
@@ -160,3 +169,30 @@ def test_any_front_matter_is_read_or_is_a_syntax_error(block):
         assert error.file == "t" and error.line
     else:
         assert text.split("\n")[matter.body_line - 1 :] == body.split("\n")
+
+
+WORDS = st.lists(st.sampled_from([*PIECES[2:], "b/c.html", "\xa0", "é", "🎉"]), max_size=5)
+ENTRY = st.tuples(st.sampled_from(["subject", "preheader", "layout"]), WORDS.map("".join))
+
+
+@settings(max_examples=1000)
+@given(st.lists(ENTRY.map(": ".join), min_size=1, max_size=3).map("\n".join))
+def test_a_comment_in_place_of_a_blank_line_changes_nothing(block):
+    def read(text):
+        try:
+            return split_front_matter("t", text)
+        except TemplateSyntaxError as error:
+            return error.line
+
+    # With the comment, it is always YAML that reads the entries.
+    assert read(f"\n---\n{block}\n---\nbody") == read(f"---\n#\n{block}\n---\nbody")
+
+
+def test_a_subject_and_a_layout_are_read_without_importing_yaml():
+    program = (
+        "import sys; from renderers.files.front_matter import split_front_matter as split;"
+        r"matter, _ = split('t', '---\nsubject: Hi {{ name }}\nlayout: base\n---\n');"
+        "print(matter.subject, matter.layout, 'yaml' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed.strip() == "Hi {{ name }} base False"
