@@ -32,8 +32,6 @@ _TEXT_ENTRY = re.compile(
     r"""^["']?(subject|preheader|from|reply[-_]to)["']?[ \t]*+:(.*+(?:\n++[ \t].*+)*+)""",
     re.M | re.I,
 )
-#: A whole entry that YAML would give back as it is written.
-_PLAIN_ENTRY = re.compile(r"""^(subject|preheader|layout(?=: \w[\w./-]*+$)): ([^\s"'|>].*)""", re.M)
 _YAML_STRING = re.compile(
     r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*+(?:#.*+)?"""
     r"|[|>][-+1-9]{0,2}[ \t]*+(?:#[^\n]*+)?\n.*+",
@@ -126,15 +124,6 @@ def _is_name_in(table: str, key: str, line: str) -> bool:
 # A file is asked for its subject, its preheader and its body, in every locale.
 @lru_cache(maxsize=256)
 def _read(block: str, first_line: int, body_line: int) -> FrontMatter:
-    # Most files say no more than this, and importing PyYAML is a tenth of a first render.
-    plain: dict[str, Any] = {key: text.rstrip(" ") for key, text in _PLAIN_ENTRY.findall(block)}
-    if len(plain) == block.count("\n") and all(map(str.isprintable, plain.values())):
-        lines = {key: line for line, key in enumerate(plain, first_line)}
-        return FrontMatter(**plain, lines=lines, body_line=body_line)
-    return _read_yaml(block, first_line, body_line)
-
-
-def _read_yaml(block: str, first_line: int, body_line: int) -> FrontMatter:
     import yaml
 
     def text_of(node: yaml.Node, what: str) -> str:

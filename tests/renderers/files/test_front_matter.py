@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -169,30 +166,3 @@ def test_any_front_matter_is_read_or_is_a_syntax_error(block):
         assert error.file == "t" and error.line
     else:
         assert text.split("\n")[matter.body_line - 1 :] == body.split("\n")
-
-
-WORDS = st.lists(st.sampled_from([*PIECES[2:], "b/c.html", "\xa0", "é", "🎉"]), max_size=5)
-ENTRY = st.tuples(st.sampled_from(["subject", "preheader", "layout"]), WORDS.map("".join))
-
-
-@settings(max_examples=1000)
-@given(st.lists(ENTRY.map(": ".join), min_size=1, max_size=3).map("\n".join))
-def test_a_comment_in_place_of_a_blank_line_changes_nothing(block):
-    def read(text):
-        try:
-            return split_front_matter("t", text)
-        except TemplateSyntaxError as error:
-            return error.line
-
-    # With the comment, it is always YAML that reads the entries.
-    assert read(f"\n---\n{block}\n---\nbody") == read(f"---\n#\n{block}\n---\nbody")
-
-
-def test_a_subject_and_a_layout_are_read_without_importing_yaml():
-    program = (
-        "import sys; from renderers.files.front_matter import split_front_matter as split;"
-        r"matter, _ = split('t', '---\nsubject: Hi {{ name }}\nlayout: base\n---\n');"
-        "print(matter.subject, matter.layout, 'yaml' in sys.modules)"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert printed.strip() == "Hi {{ name }} base False"
