@@ -1,6 +1,6 @@
 """What was taken out of an email for a client, and the lines that wrote it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from renderers.inspection import Element, Origin, SourceMap, Style
 from renderers.markup.css import split_list
@@ -8,8 +8,7 @@ from studio.clients import uses
 from studio.clients.caniemail import Feature
 
 
-@dataclass(frozen=True, slots=True)
-class Removal:
+class Removal(NamedTuple):
     """One thing that a client drops."""
 
     #: For a client's own habits, which Can I email does not test, it has only a title.

@@ -1,7 +1,6 @@
 """One pass over an email's tokens, which takes out what a client drops."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -57,6 +56,7 @@ def simulate(
 class _Simulator:
     def __init__(self, html: str, client: Client, styles: StyleFilter, numbered: bool) -> None:
         self.html, self.client, self.styles, self.numbered = html, client, styles, numbered
+        self.is_word = client.is_word
         self.tokens = list(tokenise(html))
         self.numbers = {tag.start: number for number, tag in enumerate(numbered_tags(self.tokens))}
         self.removals: list[Removal] = []
@@ -66,24 +66,26 @@ class _Simulator:
         self.style_bytes = 0
         #: By name, what takes the place of the end tag of each open element that was replaced.
         self.end_tags: dict[str, list[str]] = {}
-        self.style_attribute = cache(styles.attribute)
+        # A long email has the same few tags again and again.
+        self.style_attribute, self.attributes = cache(styles.attribute), cache(read_attributes)
+        self.lost_element, self.kept = cache(self._lost_element), cache(self._kept)
 
     def run(self) -> Simulation:
         cut = self._cut()
         edits = []
         done = open_tables = 0
+        unread = None if self.is_word else Audience.OUTLOOK
         for index, token in enumerate(self.tokens):
             if token.start >= cut:
                 break
-            if token.start < done or (
-                token.audience is Audience.OUTLOOK and not self.client.is_word
-            ):
+            if token.start < done or token.audience is unread:
                 continue
             self.element = self.numbers.get(token.start, self.element)
             last, replacement = self._replacement(index, token)
             edits.append((token.start, last.end, replacement))
             done = last.end
-            open_tables += (token.name == "table") * (1 if token.kind is Kind.START_TAG else -1)
+            if token.name == "table":
+                open_tables += 1 if token.kind is Kind.START_TAG else -1
         if cut < len(self.html):
             self.removals.append(Removal(_CLIPPED, cut, self.element))
             edits.append((max(cut, done), len(self.html), "</table>" * open_tables + _CLIP_NOTICE))
@@ -107,7 +109,7 @@ class _Simulator:
             return self._start_tag(index, token)
         if replaced := self.end_tags.get(token.name):
             return token, replaced.pop()
-        if token.name or token.kind is Kind.OTHER or not self.client.is_word:
+        if token.name or token.kind is Kind.OTHER or not self.is_word:
             return token, token.text
         if token.kind is not Kind.CONDITION or outlook.holds(token.text):
             return token, ""
@@ -116,9 +118,9 @@ class _Simulator:
         return self._last_of(index), ""
 
     def _start_tag(self, index: int, tag: Token) -> tuple[Token, str]:
-        name, attributes = tag.name, read_attributes(tag.attributes)
+        name, attributes = tag.name, self.attributes(tag.attributes)
         self.in_body = self.in_body or name == "body"
-        if self.client.is_word and name in outlook.SHAPES:
+        if self.is_word and name in outlook.SHAPES:
             self._note(tag, Removal(_VML, tag.start))
             fills = (t for t in self.tokens[index + 1 : index + 3] if t.name == "v:fill")
             fill = read_attributes(next(fills, tag).attributes)
@@ -126,17 +128,26 @@ class _Simulator:
         lost = self._lost(tag, attributes)
         if lost:
             self._note(tag, Removal(lost, tag.start))
-        if lost or (self.client.is_word and (":" in name or name == "xml")):
+        if lost or (self.is_word and (":" in name or name == "xml")):
             if name in _GO_WHOLE and not is_self_closed(tag):
                 return self._last_of(index), ""
             return tag, self._replaced(tag, "", "")
         if name == "style":
             return tag, self._stylesheet(tag)
-        return tag, tag.rewritten(with_attributes(tag.attributes, self._changes(index, attributes)))
+        holds_table = "none" in attributes.get("style", "") and self._holds_table(index)
+        kept, removals = self.kept(name, tag.attributes, holds_table)
+        if removals:
+            self._note(tag, *(each._replace(start=tag.start) for each in removals))
+        if self.numbered and tag.start in self.numbers:
+            kept = with_attributes(kept, {NUMBER_ATTRIBUTE: str(self.element)})
+        return tag, tag.rewritten(kept)
+
+    def _lost_element(self, name: str, attributes: str, in_body: bool) -> Feature | None:
+        use = Use(name, "body" if in_body else "head")
+        return self.client.lost(uses.in_element(name, self.attributes(attributes)), use)
 
     def _lost(self, tag: Token, attributes: dict[str, str]) -> Feature | None:
-        use = Use(tag.name, "body" if self.in_body else "head")
-        lost = self.client.lost(uses.in_element(tag.name, attributes), use)
+        lost = self.lost_element(tag.name, tag.attributes, self.in_body)
         if lost or tag.name != "style":
             return lost
         self.style_bytes += len(tag.content.encode())
@@ -149,27 +160,25 @@ class _Simulator:
 
     def _stylesheet(self, tag: Token) -> str:
         css, removals = self.styles.sheet(tag.content)
-        self._note(tag, *(replace(each, start=tag.content_start + each.start) for each in removals))
+        self._note(tag, *(one._replace(start=tag.content_start + one.start) for one in removals))
         return tag.text + css + tag.end_tag
 
-    def _changes(self, index: int, attributes: dict[str, str]) -> dict[str, str | None]:
-        tag = self.tokens[index]
+    def _kept(self, element: str, written: str, holds_table: bool) -> tuple[str, list[Removal]]:
+        """What is left of a tag's attributes."""
+        attributes, removals = self.attributes(written), []
         changes: dict[str, str | None] = {}
-        if self.numbered and tag.start in self.numbers:
-            changes[NUMBER_ATTRIBUTE] = str(self.element)
         for name, value in attributes.items():
-            lost = self.client.lost(uses.in_attribute(name), Use(value, tag.name))
-            if name == "background" or (name == "src" and tag.name == "img"):
+            lost = self.client.lost(uses.in_attribute(name), Use(value, element))
+            if name == "background" or (name == "src" and element == "img"):
                 lost = lost or self.styles.lost_image(value)
             if lost:
                 changes[name] = None
-                self._note(tag, Removal(lost, tag.start))
+                removals.append(Removal(lost, 0))
         if style := attributes.get("style"):
-            holds_table = "none" in style and self._holds_table(index)
-            kept, removals = self.style_attribute(style, Use("", tag.name, holds_table))
-            self._note(tag, *(replace(each, start=tag.start) for each in removals))
+            kept, dropped = self.style_attribute(style, Use("", element, holds_table))
+            removals += dropped
             changes |= {"style": kept} if kept != style else {}
-        return changes
+        return with_attributes(written, changes), removals
 
     def _replaced(self, tag: Token, start_tag: str, end_tag: str) -> str:
         if tag.name in VOID or tag.name in RAW_TEXT or is_self_closed(tag):
@@ -181,7 +190,7 @@ class _Simulator:
         # VML's attributes often hold values, so a template does not spell its whole tag.
         tag = token.opening if ":" in token.name else token.text
         tag = "" if token.start in self.numbers else tag
-        self.removals += (replace(each, element=self.element, tag=tag) for each in removals)
+        self.removals += (each._replace(element=self.element, tag=tag) for each in removals)
 
     def _holds_table(self, index: int) -> bool:
         inside = () if self.tokens[index].name in VOID else islice(self._inside(index), _LOOK_AHEAD)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
@@ -18,8 +18,8 @@ from studio.review.renders import Render, stored_name
 from studio.web.preview.highlighting import with_code
 from studio.web.view import DESKTOP, PHONE
 
-#: A render has up to four frames, and Chrome leaves all after a page's thousandth blank.
-_RENDERS_PER_PAGE = 200
+#: Each frame takes a browser tens of milliseconds, and from a disk none is loaded lazily.
+_FRAMES_PER_PAGE = 60
 FOLDER = "_review"
 # The policy holds when a document is opened by itself, outside its sandboxed frame.
 _HEAD = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
@@ -33,6 +33,11 @@ class Section:
     #: Those that changed come first.
     renders: list[Render]
     findings: list[Finding]
+
+    @property
+    def frames(self) -> int:
+        """At two widths, and twice that to show a change."""
+        return sum(4 if each.change == "changed" else 2 for each in self.renders)
 
     @property
     def change(self) -> str | None:
@@ -62,8 +67,8 @@ def page_files(
         changed_parts=changed_parts,
         with_code=with_code,
     )
-    for file in pages:
-        html = environment.get_template("index.html").render(file=file)
+    for file, following in zip_longest(pages, list(pages)[1:]):
+        html = environment.get_template("index.html").render(file=file, following=following)
         files[file] = html.encode(errors="replace")
     return files
 
@@ -98,8 +103,8 @@ def _sections(
 def _paginate(sections: list[Section]) -> dict[str, list[Section]]:
     pages: list[list[Section]] = [[]]
     for section in sections:
-        count = sum(len(each.renders) for each in (*pages[-1], section))
-        if pages[-1] and count > _RENDERS_PER_PAGE:
+        count = sum(each.frames for each in (*pages[-1], section))
+        if pages[-1] and count > _FRAMES_PER_PAGE:
             pages.append([])
         pages[-1].append(section)
     return {f"index{f'-{n}' if n > 1 else ''}.html": page for n, page in enumerate(pages, 1)}

@@ -111,10 +111,10 @@ def test_a_bundle_can_be_held_against_a_revision_too(emails):
     assert "gone: removed" in export(emails, "--against", "HEAD", status=1)
 
 
-def test_more_frames_than_a_browser_shows_go_on_further_pages(emails, monkeypatch):
-    monkeypatch.setattr(review_page, "_RENDERS_PER_PAGE", 2)
+def test_more_frames_than_load_quickly_go_on_further_pages(emails, monkeypatch):
+    monkeypatch.setattr(review_page, "_FRAMES_PER_PAGE", 4)
     links = [link.attributes["href"] for link in review(emails).css("nav a")]
-    assert links == ["#email-1", "#email-2", "index-2.html#email-1"]
+    assert links == ["#email-1", "#email-2", "index-2.html#email-1", "index-2.html"]
     assert "Hey Ada" in (emails.parents[1] / "review/index-2.html").read_text("utf-8")
 
 
