@@ -111,6 +111,15 @@ def is_unsafe(function: object) -> bool:
     return True in (getattr(function, "alters_data", 0), getattr(function, "unsafe_callable", 0))
 
 
+def permitted(function: Any) -> Any:
+    """A function from the context, as it is about to be called."""
+    if is_unsafe(function):
+        raise TemplateRenderError(
+            "a template cannot call a function that is marked as altering data"
+        )
+    return function
+
+
 def is_function(value: Any) -> bool:
     """Whether an engine without calls takes it for its result. Django's managers opt out."""
     # A proxy is callable whatever it stands for.

@@ -10,7 +10,7 @@ from renderers.engines.handlebars.values import read, show
 from renderers.runtime import methods
 from renderers.runtime.access import ABSENT, settled
 from renderers.runtime.iterators import replayable
-from renderers.runtime.methods import accepts, call_helper
+from renderers.runtime.methods import accepts, call_helper, permitted
 from renderers.runtime.run import CURRENT_RUN
 
 
@@ -89,7 +89,8 @@ def resolved(name: str, value: Any, scope: Scope) -> Any:
     if value is ABSENT:
         return value
     if is_function(value):
-        value = call_helper(name, value, () if accepts(value, 0) else (This(scope, []),), {})
+        arguments = () if accepts(value, 0) else (This(scope, []),)
+        value = call_helper(name, permitted(value), arguments, {})
     return settled(value)
 
 

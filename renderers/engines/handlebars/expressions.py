@@ -18,7 +18,7 @@ from renderers.engines.handlebars.values import read, show
 from renderers.errors import MissingVariableError, TemplateRenderError
 from renderers.runtime.access import ABSENT, SETTLED, settled
 from renderers.runtime.failures import unknown_helper
-from renderers.runtime.methods import accepts, call_helper
+from renderers.runtime.methods import accepts, call_helper, permitted
 from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN
 from renderers.runtime.translate import translate
@@ -166,7 +166,7 @@ def compile_function(path: Path, site: Site) -> Evaluate:
 
     def function(scope: Scope) -> Any:
         if is_function(value := lookup(scope)):
-            return value
+            return permitted(value)
         raise _not_callable(path.text, site)
 
     return function

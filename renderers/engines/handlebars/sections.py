@@ -27,7 +27,7 @@ from renderers.engines.handlebars.text import as_message, compile_print
 from renderers.engines.handlebars.values import is_list, overlay
 from renderers.errors import TemplateRenderError
 from renderers.runtime.access import ABSENT, SETTLED
-from renderers.runtime.methods import accepts, call_helper
+from renderers.runtime.methods import accepts, call_helper, permitted
 from renderers.runtime.printing import printable
 from renderers.runtime.translate import translate
 from renderers.skeleton import HOLE, Skeleton
@@ -138,7 +138,7 @@ def mustache_section(node: Section, body: Step, site: Site) -> Step:
         value = lookup(scope)
         if type(value) not in SETTLED:
             if _is_lambda(value):
-                _run_lambda(value, node, body, scope, out, site)
+                _run_lambda(permitted(value), node, body, scope, out, site)
                 return
             value = resolved(node.path.text, value, scope)
         if value is True:

@@ -30,13 +30,13 @@ from renderers.engines.jinja.filters.predicates import builtin_tests
 from renderers.engines.jinja.i18n import SIGNATURES, Gettext
 from renderers.engines.jinja.runtime import Arguments, Names, Output, Writer
 from renderers.engines.jinja.sandbox import Namespace, Sandbox
-from renderers.engines.jinja.undefined import MissingDefault, StrictMissing, refuse
+from renderers.engines.jinja.undefined import MissingDefault, StrictMissing
 from renderers.engines.protocol import EngineOptions
 from renderers.runtime.access import settled
 from renderers.runtime.failures import raise_unknown
 from renderers.runtime.iterators import replayable
 from renderers.runtime.kinds import SCALARS
-from renderers.runtime.methods import is_unsafe
+from renderers.runtime.methods import permitted
 from renderers.runtime.printing import printable
 from renderers.skeleton import HOLE
 
@@ -178,11 +178,9 @@ class Environment(Sandbox):
             function = self.functions.get(name) or raise_unknown("function", name, self.functions)
         if isinstance(function, Writer):
             return function.value(out, args, named)
-        if is_unsafe(function):
-            refuse("call a function that is marked as altering data")
         if hasattr(function, "jinja_pass_arg"):
             args = (self.leading_argument(function, names), *args)
-        return _call(function, args, named)
+        return _call(permitted(function), args, named)
 
     def print_call(
         self, out: Output, names: Names, function: Any, args: Arguments, named: Names

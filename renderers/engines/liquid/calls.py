@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import DivisionByZero, InvalidOperation
 from time import monotonic
+from types import NoneType
 from typing import Any, NoReturn
 
 from renderers.engines.liquid.failures import describe
@@ -16,6 +17,7 @@ from renderers.errors import TemplateError, TemplateRenderError
 from renderers.runtime.failures import raise_unknown, raised_by
 from renderers.runtime.iterators import replayable
 from renderers.runtime.printing import keeping_none
+from renderers.skeleton import Unfilled
 
 Stage = Callable[[Any, Frame], Any]
 
@@ -24,6 +26,8 @@ _SMALL = 1024
 #: Helpers get `str`, `Markup` and `None` in place of these.
 _OUR_TYPES = (Authored, Spliced, Missing)
 _PLAIN_DATA = frozenset({str, int, float})
+#: A filter's result has to remember that one of these went into it.
+_NOTHING = frozenset({Missing, NoneType, Unfilled})
 #: What Python's errors mean when a built-in filter lets them out.
 _CAUSES: dict[type, str] = {
     ZeroDivisionError: "the divisor is zero",
@@ -100,7 +104,7 @@ def compile_call(
 
     def binary(value: Any, frame: Frame) -> Any:
         argument = positional[0](frame)
-        if passes_missing_on and (type(value) is Missing or type(argument) is Missing):
+        if type(value) in _NOTHING or type(argument) is Missing:
             return call([value, argument], {})
         try:
             if helper:

@@ -9,7 +9,7 @@ from renderers.engines.liquid.frame import Evaluator, Frame
 from renderers.engines.liquid.markup import AUTHORS
 from renderers.engines.liquid.values import Missing, lenient
 from renderers.runtime.access import ABSENT, SETTLED, settled
-from renderers.runtime.methods import is_function
+from renderers.runtime.methods import is_function, permitted
 
 _READY = SETTLED | AUTHORS
 
@@ -74,4 +74,4 @@ def _follow(value: Any, keys: Sequence[Any], missing: Missing) -> Any:
 
 def _called(value: Any) -> Any:
     """Liquid has no calls, so a function in the context stands for its result."""
-    return value() if callable(value) and is_function(value) else value
+    return permitted(value)() if callable(value) and is_function(value) else value

@@ -15,7 +15,7 @@ from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRende
 from renderers.limits import Budget
 from renderers.runtime.access import ABSENT, read
 from renderers.runtime.failures import raised_by
-from renderers.runtime.methods import Method, call_helper
+from renderers.runtime.methods import Method, call_helper, permitted
 from renderers.runtime.printing import printable
 from renderers.runtime.pybars_helper import PybarsHelper
 from renderers.runtime.run import CURRENT_RUN
@@ -116,10 +116,8 @@ class Conversation:
         return CURRENT_RUN.get().capture(self.skeleton(text, values), self._program.source.html)
 
     def _give_call(self, target: str | int, arguments: Any, keywords: Any) -> Any:
-        values = self.values
-        function = (
-            self._program.options.helpers[target] if type(target) is str else values[int(target)]
-        )
+        values, helpers = self.values, self._program.options.helpers
+        function = helpers[target] if isinstance(target, str) else permitted(values[target])
         self._uncalled.pop(id(function), None)
         if isinstance(function, PybarsHelper) or hasattr(function, "jinja_pass_arg"):
             raise TemplateRenderError(
@@ -144,7 +142,7 @@ class Conversation:
     def _give_translate(self, message: str, named: Any, authored: bool, html: bool) -> Any:
         values = self.values.decode(named)
         plural, context = values.pop("plural", None), values.pop("context", None)
-        count = values.get("count", 1)
+        count = values.get("count")
         skeleton = translate(
             message, values, authored=authored, plural=plural, count=count, context=context
         )

@@ -77,6 +77,42 @@ def test_none_is_followed_into_a_link(suffix, source):
 
 
 @pytest.mark.parametrize(
+    "filters", ["strip", "remove: ' '", "replace: ' ', ''", "strip | slice: 0"]
+)
+def test_none_is_followed_through_a_liquid_filter_with_any_number_of_arguments(filters):
+    source = f'<a href="https://example.com/?user={{{{ user | {filters} }}}}">'
+    with pytest.raises(TemplateRenderError, match="a value is None"):
+        render("liquid", source, {"user": None})
+    assert "?user=7" in render("liquid", source, {"user": "7"}).html
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [
+        ("hbs", '{{t "One item" plural="Some items"}}'),
+        ("liquid", '{{ "One item" | t: plural: "Some items" }}'),
+        ("ejs", '<%= t("One item", { plural: "Some items", cuont: 3 }) %>'),
+    ],
+)
+def test_a_plural_message_needs_its_count(suffix, source):
+    with pytest.raises(TemplateRenderError, match="count of a plural message"):
+        render(suffix, source)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [("hbs", "{{send 1}}"), ("hbs", "{{#send 1}}{{/send}}"), ("mustache", "{{#send}}{{/send}}")],
+)
+def test_a_function_that_alters_data_is_no_helper_and_no_lambda(suffix, source):
+    def send(first, *others):
+        raise AssertionError
+
+    send.alters_data = True
+    with pytest.raises(TemplateRenderError, match="altering data"):
+        render(suffix, source, {"send": send})
+
+
+@pytest.mark.parametrize(
     ("suffix", "source"),
     [
         ("j2", """<a href="{{ 'URL' ~ t }}">"""),

@@ -259,6 +259,15 @@ def test_a_method_is_called_unless_it_alters_data(dialect):
     assert not user.deleted
 
 
+def test_a_method_that_alters_data_is_not_called_for_being_in_the_context_itself(dialect):
+    user = User()
+    source = "[[remove]]" if dialect.engine == "liquid" else calling(dialect, "remove")
+    # Django takes it for a missing value.
+    with pytest.raises(TemplateRenderError, match=r"altering data|not in the context"):
+        text(dialect, source, {"remove": user.delete})
+    assert not user.deleted
+
+
 def test_a_method_is_never_true_for_being_a_method(dialect):
     source = dialect.write("when", "user.is_admin", "Admin") + "Hi"
     if dialect.engine in ("handlebars", "mustache", "django"):
