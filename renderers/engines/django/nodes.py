@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from django.template import Context, Node, NodeList, VariableDoesNotExist
 from django.template import defaulttags as tags
-from django.template.base import TextNode, VariableNode
+from django.template.base import Parser, TextNode, Token, VariableNode
 from django.template.library import InclusionNode, SimpleBlockNode, SimpleNode
 from django.template.loader_tags import (
     BLOCK_CONTEXT_KEY,
@@ -78,8 +78,9 @@ class OneBlock(Node):
 class MjmlNode(Node):
     """django-mjml's block. The pipeline compiles the MJML, once for the skeleton."""
 
-    def __init__(self, nodelist: NodeList) -> None:
-        self.nodelist = nodelist
+    def __init__(self, parser: Parser, token: Token) -> None:
+        self.nodelist = parser.parse(("endmjml",))
+        parser.delete_first_token()
 
     def render(self, context: Context) -> str:
         return self.nodelist.render(context)
@@ -254,7 +255,7 @@ NEED_VALUES = (
 
 
 def adapt(node: Any, expressions: list[Expression], strict: bool) -> None:
-    """Make a freshly parsed node print holes. `expressions` are those in its opening tag."""
+    """Make a freshly parsed node print holes. `expressions` are those in its own tags."""
     kind = type(node)
     if isinstance(node, NEED_VALUES) and not getattr(node, "asvar", None):
         for expression in expressions:

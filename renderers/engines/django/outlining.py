@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from django.template import NodeList
 from django.template import defaulttags as tags
-from django.template.base import TextNode, Token, VariableNode
+from django.template.base import TextNode, TokenType, VariableNode
 from django.template.loader_tags import BlockNode, ExtendsNode, IncludeNode
 from django.templatetags.i18n import BlockTranslateNode, TranslateNode
 from django.utils.text import unescape_string_literal
@@ -74,8 +74,6 @@ class _Walk(OutlineBuilder):
 
     def _node(self, node: Any, always: bool, raw: bool) -> None:
         line, expressions = node.token.lineno, self._expressions.get(node.token, [])
-        if isinstance(node, tags.IfNode):
-            expressions = [e for test, _ in node.conditions_nodelists for e in _operands(test)]
         use = Use(True, always, raw) if isinstance(node, VariableNode) else TESTED
         for expression in expressions:
             self._expression(expression, use)
@@ -139,13 +137,12 @@ class _Walk(OutlineBuilder):
         )
 
     def _block_message(self, node: Any, use: Use) -> None:
-        singular, names = node.render_token_list(node.singular)
-        plural, more = node.render_token_list(node.plural or [])
+        singular, _ = node.render_token_list(node.singular)
+        plural, _ = node.render_token_list(node.plural or [])
         self._message(node, singular, plural if node.plural else None)
-        tokens: list[Token] = [*node.singular, *(node.plural or ())]
-        for token in tokens:
-            if token.contents in (*names, *more):
-                self._use((token.contents,), token.lineno or 1, use)
+        for token in (*node.singular, *(node.plural or ())):
+            if token.token_type is TokenType.VAR:
+                self._use((token.contents,), token.lineno, use)
 
     def _message(self, node: Any, message: str, plural: str | None) -> None:
         about = node.message_context and node.message_context.var
@@ -160,12 +157,3 @@ def _bindings(node: Any) -> dict[str, Expression]:
     tag: Any = node
     counter = {tag.countervar: tag.counter} if getattr(tag, "counter", None) else {}
     return {**tag.extra_context, **counter}
-
-
-def _operands(test: Any) -> list[Expression]:
-    if test is None or isinstance(test, Expression):
-        return [test] if test else []
-    sides = (
-        getattr(test, side, None) for side in ("operator", "expression", "value", "first", "second")
-    )
-    return [expression for side in sides for expression in _operands(side)]

@@ -42,11 +42,10 @@ class Rendered(SafeString):
 class Output:
     """The values of one render, in the order of their holes."""
 
-    def __init__(self, source: Source, run: Run, strict: bool) -> None:
+    def __init__(self, source: Source, run: Run) -> None:
         self.source = source
         self.html = source.html
         self.run = run
-        self.strict = strict
         #: None inside a node that must be given real HTML.
         self.values: list[str] | None = []
         #: Errors that Django drops on their way out: of an include, and of a condition.
@@ -100,7 +99,7 @@ class Output:
             self.values += value.skeleton.values
             return str(value.skeleton.chunks[0])
         # Django trusts a `__str__` that gives safe text in a variable, but not in a tag's result.
-        is_checked = self.strict or hasattr(value, "__html__")
+        is_checked = self.run.strict or hasattr(value, "__html__")
         text = printable(value, is_variable) if is_checked else as_text(value, is_variable)
         if self.html and raw:
             text = self.run.raw(text)

@@ -1,8 +1,7 @@
 """Django's parser, with the renderer's helpers as filters and tags."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
@@ -22,13 +21,7 @@ from renderers.runtime.source import OVERRIDDEN, Source
 
 _NO_ARGUMENT = object()
 _MJML = Library()
-
-
-@_MJML.tag
-def mjml(parser: Parser, token: Token) -> Node:
-    nodelist = parser.parse(("endmjml",))
-    parser.delete_first_token()
-    return MjmlNode(nodelist)
+_MJML.tag("mjml", MjmlNode)
 
 
 class SourceOrigin(Origin):
@@ -37,17 +30,6 @@ class SourceOrigin(Origin):
     def __init__(self, source: Source) -> None:
         super().__init__(source.file, source.file.replace(OVERRIDDEN, ""))
         self.source = source
-
-
-class Tags(dict[str, Any]):
-    """A parser's tags, with a second place to look."""
-
-    def __init__(self, tags: dict[str, Any], otherwise: Callable[[str], Any]) -> None:
-        super().__init__(tags)
-        self._otherwise = otherwise
-
-    def __missing__(self, name: str) -> Any:
-        return self._otherwise(name)
 
 
 class EmailParser(Parser):
@@ -63,14 +45,13 @@ class EmailParser(Parser):
         self._options = options
         super().__init__(tokens, libraries, engine.template_builtins, SourceOrigin(source))
         self._commands = {
-            token.contents.partition(" ")[0]
+            token.contents.split()[0]
             for token in tokens
-            if token.token_type is TokenType.BLOCK
+            if token.token_type is TokenType.BLOCK and token.contents
         }
         self._depth = 0
         self._load = self.tags["load"]
-        self._lacks_library = False
-        self.tags = Tags(self.tags, self._helper_tag)
+        self._leave_to_helpers(options.helpers)
         if not in_project:
             self.tags["load"] = self._load_what_there_is
         self.token = Token(TokenType.TEXT, "", lineno=source.first_line)
@@ -104,8 +85,14 @@ class EmailParser(Parser):
         adapt(node, self.expressions.get(token, []), self._options.strict)
 
     def compile_filter(self, token: str) -> Expression:
+        owner = self.token
+        # The latest token may be an `elif`, or the end of a tag that reads its content first.
+        if owner.token_type is TokenType.BLOCK and self.command_stack:
+            _, owner = self.command_stack[-1]
+        if self.token.contents.startswith("end"):
+            self.token = owner
         expression = Expression(token, self, self.token.lineno or 1, self._options.strict)
-        self.expressions[self.token].append(expression)
+        self.expressions[owner].append(expression)
         return expression
 
     def add_library(self, lib: Library) -> None:
@@ -141,13 +128,12 @@ class EmailParser(Parser):
             if group[-1] in self.libraries:
                 self._load(self, Token(TokenType.BLOCK, " ".join(["load", *group])))
             else:
-                self._lacks_library = True
+                self._leave_to_helpers(tag for tag in self._commands if not tag.startswith("end"))
         return self._load(self, Token(TokenType.BLOCK, "load"))
 
-    def _helper_tag(self, name: str) -> Any:
-        if name in self._options.helpers or (self._lacks_library and not name.startswith("end")):
-            return self._parse_helper
-        raise KeyError(name)
+    def _leave_to_helpers(self, tags: Iterable[str]) -> None:
+        for name in tags:
+            self.tags.setdefault(name, self._parse_helper)
 
     def _parse_helper(self, parser: Parser, token: Token) -> Node:
         """`{% name a b=c as d %}`, as a simple tag. With an `endname`, it is given its content."""
@@ -174,15 +160,15 @@ class EmailParser(Parser):
     def _helper(self, kind: str, name: str) -> Helper:
         self.helpers.append(Mention(name, self.token.lineno or 1))
         helpers = self._options.helpers
-        known = self.filters if kind == "filter" else self.tags
-        return partial(_call, kind, name, helpers.get(name), {*helpers, *known} - {name})
+        tags = (tag for tag, parse in self.tags.items() if parse != self._parse_helper)
+        known = {*helpers, *(self.filters if kind == "filter" else tags)}
+        helper = helpers.get(name)
 
+        def call(*args: Any, **named: Any) -> Any:
+            if helper is None:
+                raise unknown_helper(kind, name, known - {name})
+            result = call_helper(name, helper, args, named)
+            # Django's filters know only their own kind of safe text.
+            return SafeString(result) if type(result) is Markup else result
 
-def _call(
-    kind: str, name: str, helper: Helper | None, known: Iterable[str], /, *args: Any, **named: Any
-) -> Any:
-    if helper is None:
-        raise unknown_helper(kind, name, known)
-    result = call_helper(name, helper, args, named)
-    # Django's filters know only their own kind of safe text.
-    return SafeString(result) if type(result) is Markup else result
+        return call

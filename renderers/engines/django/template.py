@@ -58,7 +58,6 @@ class DjangoTemplate:
         self, source: Source, engine: Engine, options: EngineOptions, in_project: bool
     ) -> None:
         self._source = source
-        self._strict = options.strict
         self._autoescape = source.html and engine.autoescape
         self._parser = EmailParser(source, engine, options, in_project)
         try:
@@ -67,7 +66,7 @@ class DjangoTemplate:
             fail_to_compile(error, source, options.limits)
 
     def render(self, context: dict[str, Any], run: Run) -> Skeleton:
-        out = Output(self._source, run, self._strict)
+        out = Output(self._source, run)
         scope: Any = Context(context.copy(), autoescape=self._autoescape)
         if "request" in context:
             scope.request = context["request"]

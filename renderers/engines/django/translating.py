@@ -108,7 +108,7 @@ class _Printed:
 
     def __getitem__(self, name: str) -> str:
         out, context = OUTPUT.get(), self._context
-        value = context.get(name, Missing(name) if out.strict else "")
+        value = context.get(name, Missing(name) if out.run.strict else "")
         return out.print(out.localized(value, context), not context.autoescape)
 
 

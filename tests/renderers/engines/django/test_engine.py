@@ -59,6 +59,7 @@ class Order:
         ("{% url 'order' nope %}", "nope"),
         ("{% greet nope %}", "nope"),
         ("{% card 'c' %}{{ nope }}{% endcard %}", "nope"),
+        ("{% card nope %}\n{% now 'Y' %}\n{% endcard %}", "nope"),
     ],
 )
 def test_a_missing_value_is_an_error_that_names_it(project, source, name):
@@ -215,6 +216,18 @@ def test_the_outline_follows_loops_and_aliases():
     ]  # fmt: skip
     assert [v.path for v in variables if v.raw] == [("e",)]
     assert description.required == {"e"}
+
+
+def test_the_outline_has_what_a_tag_compiles_after_its_content(project):
+    source = (
+        "{% load shop %}{% card a %}\n{% ifchanged b|unknown %}\n{% else %}{% endifchanged %}"
+        "{% if c %}\n{% elif d %}{{ e }}{% endif %}{% endcard %}"
+    )
+    outline = renderer(source).describe("t").outlines["t.html"]
+    assert [(*v.path, v.line) for v in outline.variables] == [
+        ("a", 1), ("b", 2), ("c", 3), ("d", 4), ("e", 4)
+    ]  # fmt: skip
+    assert [(helper.name, helper.line) for helper in outline.helpers] == [("unknown", 2)]
 
 
 def test_it_is_refused_for_untrusted_templates():
