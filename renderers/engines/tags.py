@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
 
 from renderers.engines import Syntax
 from renderers.engines.blocks import Blocks
@@ -25,7 +24,7 @@ def paired_tags(text: str, syntax: Syntax) -> list[Tag]:
     opens, closes = re.compile(blocks.opens, re.S), re.compile(blocks.closes, re.S)
     tags = []
     unclosed: dict[str, list[Tag]] = {}
-    for found in _tag_pattern(syntax, blocks).finditer(text):
+    for found in re.finditer(f"(?s)({syntax.comment})|({blocks.sealed})|{syntax.tag}", text):
         tags.append(tag := Tag(*found.span(), found[0], found[1] is not None))
         if found.lastindex:
             continue
@@ -35,8 +34,3 @@ def paired_tags(text: str, syntax: Syntax) -> list[Tag]:
         elif name := opens.match(tag.text):
             unclosed.setdefault(name[1], []).append(tag)
     return tags
-
-
-@cache
-def _tag_pattern(syntax: Syntax, blocks: Blocks) -> re.Pattern[str]:
-    return re.compile(f"({syntax.comment})|({blocks.sealed})|{syntax.tag}", re.S)

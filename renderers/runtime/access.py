@@ -9,14 +9,7 @@ from typing import Any, Final
 from renderers.errors import TemplateRenderError
 from renderers.runtime.failures import raised_by
 from renderers.runtime.iterators import items_of
-from renderers.runtime.kinds import (
-    SCALARS,
-    by_value,
-    is_model,
-    lazy_text,
-    proxy_reader,
-    unproxied,
-)
+from renderers.runtime.kinds import SCALARS, by_value, is_model, lazy_text, proxy_reader, unproxied
 from renderers.runtime.methods import Method
 from renderers.runtime.object_copies import Unreadable
 from renderers.runtime.run import is_strict

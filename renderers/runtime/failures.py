@@ -1,6 +1,6 @@
 """The errors that read the same in every engine."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NoReturn
 
 from renderers.errors import Phase, TemplateError, TemplateRenderError, UnknownHelperError
@@ -47,11 +47,11 @@ def raise_located(
     phase: Phase = "render",
     *,
     column: int | None = None,
-    explain: Callable[[Exception], TemplateError | None] = lambda _: None,
+    described: TemplateError | None = None,
 ) -> NoReturn:
     """Raise any exception as a `TemplateError` at `line`, unless it knows a place further in.
 
-    `explain` words the exceptions that are particular to an engine.
+    `described` is the engine's own wording, for an exception that it knows more of.
     """
     if isinstance(error, TemplateError):
         raise error.at(source.file, line, column=column, engine=source.engine, phase=phase)
@@ -61,5 +61,5 @@ def raise_located(
     elif isinstance(error, MemoryError):
         failure = limits.out_of_memory()
     else:
-        failure = explain(error) or raised_by("a value in the context", error)
+        failure = described or raised_by("a value in the context", error)
     raise failure.at(source.file, line, column=column, engine=source.engine, phase=phase) from error

@@ -28,7 +28,7 @@ def fail_to_compile(error: Exception, source: Source, limits: Limits) -> NoRetur
     kind = TemplateNotFoundError if leaves_root else TemplateSyntaxError
     failure = kind(str(error).replace(":\n", ": ").replace("\n", ", "))
     line = getattr(getattr(error, "token", None), "lineno", source.first_line)
-    raise_located(error, source, line, limits, "compile", explain=lambda _: failure)
+    raise_located(error, source, line, limits, "compile", described=failure)
 
 
 def fail_to_render(error: Exception, out: Output) -> NoReturn:
@@ -54,7 +54,7 @@ def fail_to_render(error: Exception, out: Output) -> NoReturn:
     failure = _described(error, out, tag, culprit)
     if culprit:
         failure.name = failure.name or helper
-    raise_located(error, source, line, out.run.budget.limits, explain=lambda _: failure)
+    raise_located(error, source, line, out.run.budget.limits, described=failure)
 
 
 def _passes_missing(node: object, error: Exception) -> bool:

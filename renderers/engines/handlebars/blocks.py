@@ -7,7 +7,7 @@ from renderers.engines.handlebars import sendgrid
 from renderers.engines.handlebars.calls import resolved
 from renderers.engines.handlebars.expressions import compile_expression, require
 from renderers.engines.handlebars.state import Evaluate, Loop, Output, Scope, Site, Step, skip
-from renderers.engines.handlebars.syntax import Branch, Constant, Path
+from renderers.engines.handlebars.syntax import Branch, Path
 from renderers.engines.handlebars.values import is_list
 from renderers.errors import TemplateSyntaxError
 from renderers.runtime import access
@@ -57,14 +57,14 @@ def _subject(branch: Branch, site: Site) -> Evaluate:
 
 def _if(branch: Branch, body: Step, otherwise: Step, site: Site) -> Step:
     subject = _subject(branch, site)
-    zero_counts = compile_expression(dict(branch.call.named).get("includeZero", _NO), site)
-    has_options = bool(branch.call.named)
+    option = dict(branch.call.named).get("includeZero")
+    zero_counts = option and compile_expression(option, site)
 
     def step(scope: Scope, out: Output) -> None:
         value = subject(scope)
         if type(value) not in SETTLED:
             value = resolved("in the condition", value, scope)
-        if value or (has_options and _is_zero(value) and zero_counts(scope)):
+        if value or (zero_counts and _is_zero(value) and zero_counts(scope)):
             body(scope, out)
         elif otherwise is not skip:
             otherwise(scope, out)
@@ -131,8 +131,6 @@ def _within(value: Any, body: Step, names: tuple[str, ...], scope: Scope, out: O
 def _is_zero(value: Any) -> bool:
     return value is not False and bool(value == 0)
 
-
-_NO = Constant(False)
 
 #: Blocks that run their body in the context around them.
 CONDITIONS: dict[str, Builder] = {

@@ -4,12 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from renderers.engines.handlebars import sendgrid
-from renderers.engines.handlebars.calls import (
-    This,
-    is_function,
-    is_markup_list,
-    resolved,
-)
+from renderers.engines.handlebars.calls import This, is_function, is_markup_list, resolved
 from renderers.engines.handlebars.paths import compile_path
 from renderers.engines.handlebars.state import Evaluate, Scope, Site
 from renderers.engines.handlebars.stitching import stitch

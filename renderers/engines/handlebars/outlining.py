@@ -1,6 +1,6 @@
 """Reading from the syntax tree what a template needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from renderers.engines.handlebars import sendgrid
@@ -72,7 +72,8 @@ class _Walk(OutlineBuilder):
         self._top_level = {node.call.path.head for node in tree if isinstance(node, Print)}
 
     def body(self, nodes: Body, view: _View) -> None:
-        if not self._site.mustache and (names := _defined(nodes)):
+        names = {node.name for node in nodes if isinstance(node, Definition)}
+        if names and not self._site.mustache:
             view = replace(view, inline=view.inline | names)
             self.partials |= names
         for node in nodes:
@@ -116,7 +117,8 @@ class _Walk(OutlineBuilder):
             self.body(branch.body, view.inside(origin, branch.parameters))
         else:
             self._helper(call, line, view)
-            self._uses(_arguments(call), line, view)
+            for argument in _arguments(call):
+                self._use(argument, line, view)
             known = name in CONDITIONS and not registered
             self.body(branch.body, view.maybe() if known else view.inside(None, branch.parameters))
 
@@ -135,8 +137,9 @@ class _Walk(OutlineBuilder):
         name = node.name if isinstance(node.name, str) else None
         if not isinstance(node.name, str):
             self._use(node.name, node.line, view)
-        self._uses((value for _, value in node.named), node.line, view)
-        self.assigned.update(key for key, _ in node.named)
+        for key, value in node.named:
+            self._use(value, node.line, view)
+            self.assigned.add(key)
         inside = view.maybe()
         if node.context is not None:
             inside = view.inside(self._use(node.context, node.line, view))
@@ -180,10 +183,6 @@ class _Walk(OutlineBuilder):
                 plural, context = texts.get("plural"), texts.get("context")
                 self.messages.append(Mention(message, line, plural, context))
 
-    def _uses(self, nodes: Iterable[Expression], line: int, view: _View) -> None:
-        for node in nodes:
-            self._use(node, line, view)
-
     def _use(self, node: Expression, line: int, view: _View, use: Use = TESTED) -> _Origin:
         if isinstance(node, Call):
             self._call(node, line, view if use.required else view.maybe(), use.printed, use.raw)
@@ -226,7 +225,3 @@ class _Walk(OutlineBuilder):
 
 def _arguments(call: Call) -> list[Expression]:
     return [*call.arguments, *(value for _, value in call.named)]
-
-
-def _defined(nodes: Body) -> frozenset[str]:
-    return frozenset(node.name for node in nodes if isinstance(node, Definition))

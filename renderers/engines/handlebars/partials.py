@@ -1,7 +1,6 @@
 """The steps that run template text written elsewhere: partials, parents and their blocks."""
 
 from collections.abc import Mapping
-from typing import Protocol, cast
 
 from renderers.engines.handlebars.calls import resolved
 from renderers.engines.handlebars.expressions import compile_expression, missing
@@ -19,10 +18,6 @@ from renderers.engines.handlebars.syntax import Partial, Path, Slot
 from renderers.engines.handlebars.values import overlay, show
 from renderers.errors import MissingVariableError, TemplateNotFoundError
 from renderers.runtime.access import ABSENT
-
-
-class _Compiled(Protocol):
-    step: Step
 
 
 def define(definitions: Mapping[str, Step], body: Step) -> Step:
@@ -61,7 +56,8 @@ def _find(name: str, optional: bool, site: Site, out: Output) -> Step | None:
             raise TemplateNotFoundError("there is no block here: call this partial with {{#> ...}}")
         if not name:
             raise TemplateNotFoundError("the computed name of this partial is empty")
-        return cast(_Compiled, out.run.include(name, site.source)).step
+        step: Step = out.run.include(name, site.source).step
+        return step
     except TemplateNotFoundError:
         if optional:
             return None

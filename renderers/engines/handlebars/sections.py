@@ -6,12 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from renderers.engines.handlebars.blocks import bind, handlebars_section, repeat
-from renderers.engines.handlebars.calls import (
-    Rendered,
-    This,
-    is_function,
-    resolved,
-)
+from renderers.engines.handlebars.calls import Rendered, This, is_function, resolved
 from renderers.engines.handlebars.expressions import (
     Arguments,
     compile_arguments,

@@ -67,19 +67,11 @@ def _lipsum(n: int = 5, html: bool = True, min: int = 20, max: int = 100) -> str
     return generate_lorem_ipsum(n, html, min, max)
 
 
-class Builtin(Writer):
+class Builtin:
     """A function of the language, which takes missing values as they are."""
-
-    __slots__ = ("_function",)
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-
-    def value(self, out: Output, args: Arguments, named: Names) -> Any:
-        return self._function(*args, **named)
-
-    def write(self, out: Output, args: Arguments, named: Names) -> None:
-        _print(out, self.value(out, args, named))
 
 
 FUNCTIONS: dict[str, Any] = {
@@ -91,11 +83,6 @@ FUNCTIONS: dict[str, Any] = {
     "range": _range,
     **{name: Gettext(name) for name in SIGNATURES},
 }
-
-
-def _print(out: Output, value: Any) -> None:
-    out.values.append(value if type(value) is str else printable(value))
-    out.chunks.append(HOLE)
 
 
 def _admitted(argument: Any) -> Any:
@@ -178,6 +165,8 @@ class Environment(Sandbox):
             function = self.functions.get(name) or raise_unknown("function", name, self.functions)
         if isinstance(function, Writer):
             return function.value(out, args, named)
+        if type(function) is Builtin:
+            return function._function(*args, **named)
         if hasattr(function, "jinja_pass_arg"):
             args = (self.leading_argument(function, names), *args)
         return _call(permitted(function), args, named)
@@ -188,7 +177,9 @@ class Environment(Sandbox):
         if isinstance(function, Writer):
             function.write(out, args, named)
         else:
-            _print(out, self.invoke(out, names, function, args, named))
+            value = self.invoke(out, names, function, args, named)
+            out.values.append(value if type(value) is str else printable(value))
+            out.chunks.append(HOLE)
 
     def call_filter(self, name: str, *args: Any, **named: Any) -> Any:
         if printable(name) not in self.filters:

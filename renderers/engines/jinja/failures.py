@@ -23,9 +23,7 @@ def fail_compiling(error: Exception, source: Source, line: int, limits: Limits) 
     if isinstance(error, jinja2.TemplateSyntaxError):
         message, line = error.message or message, error.lineno
     line += source.first_line - 1
-    raise_located(
-        error, source, line, limits, "compile", explain=lambda _: TemplateSyntaxError(message)
-    )
+    raise_located(error, source, line, limits, "compile", described=TemplateSyntaxError(message))
 
 
 def fail_rendering(error: Exception, source: Source, limits: Limits) -> NoReturn:
@@ -42,7 +40,7 @@ def fail_rendering(error: Exception, source: Source, limits: Limits) -> NoReturn
         elif frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
             culprit = culprit or frame.f_code.co_name
     line += source.first_line - 1
-    raise_located(error, source, line, limits, explain=lambda _: _described(error, source, culprit))
+    raise_located(error, source, line, limits, described=_described(error, source, culprit))
 
 
 def _is_argument(value: object, variables: dict[str, object]) -> bool:

@@ -44,10 +44,13 @@ class TransTag(InternationalizationExtension):
         return _trimmed(string)
 
 
+def _roles(call: nodes.Call) -> tuple[str, ...]:
+    return SIGNATURES.get(call.node.name, ()) if isinstance(call.node, nodes.Name) else ()
+
+
 def written_arguments(call: nodes.Call) -> dict[str, str]:
     """The texts that the template spells out in a gettext call, by their role."""
-    roles = SIGNATURES.get(call.node.name, ()) if isinstance(call.node, nodes.Name) else ()
-    given = zip(roles, call.args, strict=False)
+    given = zip(_roles(call), call.args, strict=False)
     values = {role: node.value for role, node in given if isinstance(node, nodes.Const)}
     return {role: value for role, value in values.items() if isinstance(value, str)}
 
@@ -55,10 +58,7 @@ def written_arguments(call: nodes.Call) -> dict[str, str]:
 def written_message(call: nodes.Call) -> str | None:
     """The id that a gettext call looks up, if the template spells out it and its plural."""
     texts = written_arguments(call)
-    has_plural = isinstance(call.node, nodes.Name) and "plural" in SIGNATURES.get(
-        call.node.name, ()
-    )
-    return None if has_plural and "plural" not in texts else texts.get("message")
+    return None if "plural" in _roles(call) and "plural" not in texts else texts.get("message")
 
 
 def other_spellings(message: str) -> tuple[str, ...]:

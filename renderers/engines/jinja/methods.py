@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Mapping, Sequence, Set
 from datetime import date, time, timedelta, tzinfo
+from functools import partial
 from numbers import Number
 from types import BuiltinMethodType
 from typing import Any
@@ -34,26 +35,16 @@ from renderers.runtime.methods import Method
 Guarded = Callable[..., Any]
 
 
-def _plain(name: str) -> Guarded:
-    def method(owner: Any, /, *args: Any, **named: Any) -> Any:
+def _table(names: str, check: Callable[..., object] | None = None) -> dict[str, Guarded]:
+    """Python's own methods. `check` gets the arguments first, to pay for them or refuse them."""
+
+    def method(name: str, owner: Any, /, *args: Any, **named: Any) -> Any:
+        if check:
+            check(owner, *args, *named.values())
         result = getattr(owner, name)(*map(bounded, args), **named)
         return own_list(result) if type(result) is list else paid(result)
 
-    return method
-
-
-def _checked(name: str, check: Callable[..., object]) -> Guarded:
-    plain = _plain(name)
-
-    def method(owner: Any, /, *args: Any, **named: Any) -> Any:
-        check(owner, *args, *named.values())
-        return plain(owner, *args, **named)
-
-    return method
-
-
-def _table(names: str, check: Callable[..., object] | None = None) -> dict[str, Guarded]:
-    return {name: _checked(name, check) if check else _plain(name) for name in names.split()}
+    return {name: partial(method, name) for name in names.split()}
 
 
 def _search(text: str, sought: Any = None, *_: Any) -> None:

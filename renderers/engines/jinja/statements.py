@@ -195,37 +195,28 @@ class StatementCompiler(ExpressionCompiler):
 
     def _output(self, children: Sequence[nodes.Node]) -> None:
         texts: list[str] = []
-        printed: list[nodes.Node] = []
-
-        def flush() -> None:
-            if texts:
-                self._print_nodes("".join(texts), printed)
-            texts.clear()
-            printed.clear()
-
-        for child in children:
-            if isinstance(child, nodes.TemplateData):
-                texts.append(child.data)
-            elif isinstance(child, nodes.Call) and self._escaping is None:
-                # It may be a macro, which writes its own text and holes in place.
-                flush()
-                self.code.line = child.lineno or self.code.line
-                self.code.write(f"print_call({self.call(child)})")
-            else:
-                texts.append(HOLE)
-                printed.append(_with_own_css_raw(child))
-        flush()
-
-    def _print_nodes(self, text: str, printed: Sequence[nodes.Node]) -> None:
-        for node in printed:
+        for node in children:
+            if isinstance(node, nodes.TemplateData):
+                texts.append(node.data)
+                continue
             self.code.line = node.lineno or self.code.line
-            value = self.printed(node)
+            if isinstance(node, nodes.Call) and self._escaping is None:
+                # It may be a macro, which writes its own text and holes in place.
+                self._chunk(texts)
+                texts = []
+                self.code.write(f"print_call({self.call(node)})")
+                continue
+            value = self.printed(_with_own_css_raw(node))
             if self._escaping:
-                value = (
-                    f"(printable if {self._escaping} else {self.code.constant(mark_raw)})({value})"
-                )
+                raw = self.code.constant(mark_raw)
+                value = f"(printable if {self._escaping} else {raw})({value})"
             self.code.write(f"values.append({value})")
-        self.code.write(f"chunks.append({self.code.constant(text)})")
+            texts.append(HOLE)
+        self._chunk(texts)
+
+    def _chunk(self, texts: list[str]) -> None:
+        if texts:
+            self.code.write(f"chunks.append({self.code.constant(''.join(texts))})")
 
     def _if(self, node: nodes.If) -> None:
         with self.nested():

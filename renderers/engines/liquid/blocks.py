@@ -4,22 +4,36 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from renderers.engines.liquid import library
 from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Evaluator, Frame, Interrupt, Statement
-from renderers.engines.liquid.library import BlockNode, CommentNode, ContentNode, Node, OutputNode
 from renderers.engines.liquid.markup import AUTHORS, Authored, Spliced, emit
 from renderers.engines.liquid.tags import branches, loops, partials, variables
 from renderers.engines.liquid.values import Missing, to_text
 from renderers.skeleton import HOLE
 
 _TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
-    **branches.TAGS,
-    **loops.TAGS,
-    **partials.TAGS,
-    **variables.TAGS,
+    library.AssignNode: variables.assign_tag,
+    library.BreakNode: loops.interrupt_tag,
+    library.CaptureNode: variables.capture_tag,
+    library.CaseNode: branches.case_tag,
+    library.ContinueNode: loops.interrupt_tag,
+    library.ForNode: loops.for_tag,
+    library.IfChangedNode: branches.ifchanged_tag,
+    library.IfNode: branches.if_tag,
+    library.IncludeNode: partials.include_tag,
+    library.RenderNode: partials.render_tag,
+    library.TablerowNode: loops.tablerow_tag,
+    library.UnlessNode: branches.if_tag,
 }
 #: The nodes that print one value.
-_OUTPUTS: dict[type, Callable[[TagCompiler, Any], Evaluator]] = variables.OUTPUTS
+_OUTPUTS: dict[type, Callable[[TagCompiler, Any], Evaluator]] = {
+    library.CycleNode: variables.cycle_tag,
+    library.DecrementNode: variables.counter_tag,
+    library.EchoNode: variables.output_tag,
+    library.IncrementNode: variables.counter_tag,
+    library.OutputNode: variables.output_tag,
+}
 
 
 @dataclass(slots=True)
@@ -33,20 +47,17 @@ class _Stretch:
 
 
 class BlockCompiler(TagCompiler):
-    def block(self, nodes: Iterable[Node], blank: bool = False) -> Statement:
+    def block(self, nodes: Iterable[library.Node], blank: bool = False) -> Statement:
         """`blank` drops the text: a tag that holds only white space and logic prints nothing."""
         stretches = [_Stretch()]
         offsets: dict[Callable[[Frame], Any], int] = {}
         for node in _inline(nodes):
             stretch = stretches[-1]
             offset = self.offset = node.token.start_index
-            if isinstance(node, ContentNode):
+            if isinstance(node, library.ContentNode):
                 stretch.texts[-1].append("" if blank else node.text)
-            elif isinstance(node, OutputNode) or type(node) in _OUTPUTS:
-                if isinstance(node, OutputNode):
-                    output = self.value(node.expression)
-                else:
-                    output = _OUTPUTS[type(node)](self, node)
+            elif type(node) in _OUTPUTS:
+                output = _OUTPUTS[type(node)](self, node)
                 offsets[output] = offset
                 stretch.outputs.append(output)
                 stretch.texts.append([])
@@ -97,12 +108,12 @@ class BlockCompiler(TagCompiler):
         return block
 
 
-def _inline(nodes: Iterable[Node]) -> Iterator[Node]:
+def _inline(nodes: Iterable[library.Node]) -> Iterator[library.Node]:
     """Leave comments out, and put the tags of `{% liquid %}` in its place."""
     for node in nodes:
-        if isinstance(node, BlockNode):
+        if isinstance(node, library.BlockNode):
             yield from _inline(node.nodes)
-        elif not isinstance(node, CommentNode):
+        elif not isinstance(node, library.CommentNode):
             yield node
 
 

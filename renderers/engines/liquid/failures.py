@@ -28,15 +28,17 @@ class Locator:
         return self.source.first_line + bisect_left(self._line_ends, offset)
 
     def fail(self, error: Exception, offset: int, phase: Phase = "render") -> NoReturn:
-        def explain(error: Exception) -> TemplateError | None:
-            if isinstance(error, BlockNestingError):
-                return self.limits.exceeded("expression_depth", "the template nests too deeply")
-            if phase == "compile":
-                return TemplateSyntaxError(describe(error))
-            return TemplateRenderError(describe(error)) if isinstance(error, LiquidError) else None
-
+        failure: TemplateError | None = None
+        if isinstance(error, BlockNestingError):
+            failure = self.limits.exceeded("expression_depth", "the template nests too deeply")
+        elif phase == "compile":
+            failure = TemplateSyntaxError(describe(error))
+        elif isinstance(error, LiquidError):
+            failure = TemplateRenderError(describe(error))
         line, column = self.line(offset), offset - self.source.text.rfind("\n", 0, offset)
-        raise_located(error, self.source, line, self.limits, phase, column=column, explain=explain)
+        raise_located(
+            error, self.source, line, self.limits, phase, column=column, described=failure
+        )
 
 
 def describe(error: Exception) -> str:

@@ -12,13 +12,7 @@ from renderers.engines.liquid.library import Blank, Empty, TokenStream, Undefine
 from renderers.engines.liquid.markup import AUTHORS, ITEM_SIZE, concatenate
 from renderers.errors import MissingVariableError
 from renderers.runtime.access import SETTLED, is_list, settled
-from renderers.runtime.kinds import (
-    SCALARS,
-    by_value,
-    has_own_text,
-    in_order,
-    is_named_tuple,
-)
+from renderers.runtime.kinds import SCALARS, by_value, has_own_text, in_order, is_named_tuple
 from renderers.runtime.printing import printable
 from renderers.runtime.run import CURRENT_RUN
 from renderers.skeleton import TEXT_TYPES

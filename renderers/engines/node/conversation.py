@@ -10,7 +10,6 @@ from renderers.engines.node.child import Child, ChildDiedError, pool
 from renderers.engines.node.failures import ChildFailure, death_error, failure_error
 from renderers.engines.node.sources import ProgramSources
 from renderers.engines.node.values import ValueCodec
-from renderers.engines.protocol import Source
 from renderers.errors import TemplateError, TemplateNotFoundError, TemplateRenderError
 from renderers.limits import Budget
 from renderers.runtime.access import ABSENT, read
@@ -103,14 +102,10 @@ class Conversation:
         }
 
     def _give_source(self, name: str, origin: str) -> dict[str, Any]:
-        return asdict(self._program.read(name, self._origin(origin), is_module=False))
+        return asdict(self._program.read(name, origin, is_module=False))
 
     def _give_module(self, name: str, origin: str) -> dict[str, Any]:
-        return asdict(self._program.read(name, self._origin(origin), is_module=True))
-
-    def _origin(self, file: str) -> Source:
-        source = self._program.source
-        return Source(file, "", source.engine, source.html)
+        return asdict(self._program.read(name, origin, is_module=True))
 
     def _give_capture(self, text: str, values: list[Any]) -> str:
         return CURRENT_RUN.get().capture(self.skeleton(text, values), self._program.source.html)

@@ -20,9 +20,10 @@ class ProgramSources:
         self._files = files
         self._read: dict[str, Source] = {}
 
-    def read(self, name: str, origin: Source, is_module: bool) -> Source:
+    def read(self, name: str, file: str, is_module: bool) -> Source:
         if self._files is None:
             raise TemplateNotFoundError(f"there is no template {name!r}: this one stands alone")
+        origin = Source(file, "", self.source.engine, self.source.html)
         if is_module:
             source = self._files.module(name, origin)
         else:

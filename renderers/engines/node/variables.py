@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from renderers.engines.blocks import NEVER
 from renderers.engines.node.tags import Tag, without_strings
 from renderers.engines.outline import EACH, Variable
 from renderers.location import line_at
@@ -58,12 +59,8 @@ def bound_names(tags: list[Tag]) -> frozenset[str]:
 
 def free_calls(tags: list[Tag], engine: str, bound: frozenset[str]) -> set[str]:
     """The names that are called, and are neither the template's own nor the language's."""
-    pattern = _FREE_CALLS.get(engine)
-    names = (
-        {n for tag in tags for n in re.findall(pattern, without_strings(tag.code))}
-        if pattern
-        else set()
-    )
+    pattern = _FREE_CALLS.get(engine, NEVER)
+    names = {name for tag in tags for name in re.findall(pattern, without_strings(tag.code))}
     return names - bound - _NOT_VARIABLES - _BUILT_IN
 
 

@@ -51,12 +51,11 @@ class ExpressionParser:
         return Path(key, (key,))
 
     def partial_name(self) -> str | Expression:
-        kind, text = self._peek()
+        kind = self._peek()
         if kind == "open":
             return self._expression(0)
         if kind == "path":
-            self._take()
-            return _spelling(text)
+            return _spelling(self._take()[1])
         return self.name().text
 
     def arguments(
@@ -64,7 +63,7 @@ class ExpressionParser:
     ) -> tuple[tuple[Expression, ...], tuple[tuple[str, Expression], ...]]:
         positional: list[Expression] = []
         named: list[tuple[str, Expression]] = []
-        while (kind := self._peek()[0]) not in ("end", "parameters"):
+        while (kind := self._peek()) not in ("end", "parameters"):
             if kind == "key":
                 named.append((_unbracket(self._take()[1]), self._expression(depth)))
             elif named:
@@ -75,7 +74,7 @@ class ExpressionParser:
 
     def parameters(self) -> tuple[str, ...]:
         """Read `as |item index|`, if it is there."""
-        if self._peek()[0] != "parameters":
+        if self._peek() != "parameters":
             return ()
         if names := self._take()[1].split():
             return tuple(map(_unbracket, names))
@@ -133,18 +132,15 @@ class ExpressionParser:
             raise self.unexpected("a name, a quoted string, a number or the closing }}")
         return token
 
-    def _peek(self) -> tuple[str, str]:
-        return _kind_and_text(self._match())
+    def _peek(self) -> str | None:
+        """The kind of the next token."""
+        return self._match().lastgroup
 
     def _take(self) -> tuple[str, str]:
         token = self._match()
         self._cursor.position = token.end()
-        return _kind_and_text(token)
-
-
-def _kind_and_text(token: re.Match[str]) -> tuple[str, str]:
-    kind = str(token.lastgroup)
-    return kind, token[kind]
+        kind = str(token.lastgroup)
+        return kind, token[kind]
 
 
 def _unquote(string: str) -> str:

@@ -1,1 +1,1 @@
-"""Compiling the tags. Each module has a table, by the type of node."""
+"""Compiling the tags. `blocks` has the table of them."""

@@ -1,15 +1,12 @@
 """`if`, `unless`, `case` and `ifchanged`."""
 
-from collections.abc import Callable
-from typing import Any
-
 from renderers.engines.liquid.expressions import TagCompiler
 from renderers.engines.liquid.frame import Frame, Interrupt, Statement
 from renderers.engines.liquid.library import BlockNode, CaseNode, IfChangedNode, IfNode, UnlessNode
 from renderers.engines.liquid.values import Missing, equals, is_true
 
 
-def _if(compiler: TagCompiler, node: IfNode | UnlessNode) -> Statement:
+def if_tag(compiler: TagCompiler, node: IfNode | UnlessNode) -> Statement:
     condition = compiler.value(node.condition)
     taken: Statement | None = compiler.block(node.consequence.nodes, node.blank)
     otherwise = compiler.block(node.default.nodes, node.blank) if node.default else None
@@ -52,7 +49,7 @@ def _elsif(
     return first_true
 
 
-def _case(compiler: TagCompiler, node: CaseNode) -> Statement:
+def case_tag(compiler: TagCompiler, node: CaseNode) -> Statement:
     subject = compiler.value(node.expression)
     clauses = [
         (None, compiler.block(clause.nodes, node.blank))
@@ -82,7 +79,7 @@ def _case(compiler: TagCompiler, node: CaseNode) -> Statement:
     return case
 
 
-def _ifchanged(compiler: TagCompiler, node: IfChangedNode) -> Statement:
+def ifchanged_tag(compiler: TagCompiler, node: IfChangedNode) -> Statement:
     body = compiler.block(node.block.nodes, node.blank)
 
     def ifchanged(frame: Frame) -> Interrupt | None:
@@ -95,11 +92,3 @@ def _ifchanged(compiler: TagCompiler, node: IfChangedNode) -> Statement:
         return interrupt
 
     return ifchanged
-
-
-TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
-    IfNode: _if,
-    UnlessNode: _if,
-    CaseNode: _case,
-    IfChangedNode: _ifchanged,
-}

@@ -42,7 +42,7 @@ class TableRowLoop(Position):
     row = property(lambda self: self.index0 // self.cols + 1)
 
 
-def _for(compiler: TagCompiler, node: library.ForNode) -> Statement:
+def for_tag(compiler: TagCompiler, node: library.ForNode) -> Statement:
     name, label = str(node.expression.identifier), _label(node.expression)
     select = _selection(compiler, node.expression, has_else=node.default is not None)
     body = compiler.block(node.block.nodes, node.blank)
@@ -69,7 +69,7 @@ def _for(compiler: TagCompiler, node: library.ForNode) -> Statement:
     return loop
 
 
-def _tablerow(compiler: TagCompiler, node: library.TablerowNode) -> Statement:
+def tablerow_tag(compiler: TagCompiler, node: library.TablerowNode) -> Statement:
     name = str(node.expression.identifier)
     select = _selection(compiler, node.expression)
     cols = compiler.value(node.expression.cols) if node.expression.cols else None
@@ -100,7 +100,7 @@ def _tablerow(compiler: TagCompiler, node: library.TablerowNode) -> Statement:
     return tablerow
 
 
-def _interrupt(compiler: TagCompiler, node: library.Node) -> Statement:
+def interrupt_tag(compiler: TagCompiler, node: library.Node) -> Statement:
     interrupt = Interrupt(node.token.value, compiler.locator, node.token.start_index)
     return lambda _: interrupt
 
@@ -163,11 +163,3 @@ def _whole(value: Any, option: str) -> int:
         return int(lenient(value) or 0)
     except (TypeError, ValueError):
         raise TemplateRenderError(f"{option} must be a whole number") from None
-
-
-TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
-    library.ForNode: _for,
-    library.TablerowNode: _tablerow,
-    library.BreakNode: _interrupt,
-    library.ContinueNode: _interrupt,
-}

@@ -1,6 +1,5 @@
 """`include`, which shares its caller's variables, and `render`, which does not."""
 
-from collections.abc import Callable
 from typing import Any
 
 from renderers.engines.liquid.expressions import TagCompiler
@@ -13,10 +12,10 @@ from renderers.errors import MissingVariableError, TemplateRenderError, Template
 from renderers.runtime.access import is_list
 
 
-def _include(compiler: TagCompiler, node: IncludeNode) -> Statement:
+def include_tag(compiler: TagCompiler, node: IncludeNode) -> Statement:
     target, arguments = compiler.value(node.name), _arguments(compiler, node)
     subject = compiler.value(node.var) if node.var else None
-    find = _finder(compiler)
+    origin = compiler.locator.source
 
     def include(frame: Frame) -> Interrupt | None:
         if frame.isolated:
@@ -24,7 +23,7 @@ def _include(compiler: TagCompiler, node: IncludeNode) -> Statement:
         if type(value := target(frame)) is Missing:
             raise value.error()
         name = str(to_text(value))
-        body = find(name, frame)
+        body = frame.run.include(name, origin).body
         bound = {keyword: evaluate(frame) for keyword, evaluate in arguments.items()}
         rounds = [bound]
         if subject:
@@ -45,13 +44,13 @@ def _include(compiler: TagCompiler, node: IncludeNode) -> Statement:
     return include
 
 
-def _render(compiler: TagCompiler, node: RenderNode) -> Statement:
+def render_tag(compiler: TagCompiler, node: RenderNode) -> Statement:
     if isinstance(node.name, str):
         raise TemplateSyntaxError("render takes a name in quotes. For a computed name, use include")
     name, arguments = node.name.value, _arguments(compiler, node)
     subject = compiler.value(node.var) if node.var else None
     alias, loops, strict = subject_name(node, name), node.loop, compiler.strict
-    find = _finder(compiler)
+    origin = compiler.locator.source
 
     def run(body: Statement, frame: Frame, names: dict[str, Any]) -> None:
         frame.measure()
@@ -62,7 +61,7 @@ def _render(compiler: TagCompiler, node: RenderNode) -> Statement:
             interrupt.fail_outside_a_loop()
 
     def render(frame: Frame) -> None:
-        body = find(name, frame)
+        body = frame.run.include(name, origin).body
         names = {keyword: evaluate(frame) for keyword, evaluate in arguments.items()}
         if subject is None:
             return run(body, frame, names)
@@ -92,14 +91,3 @@ def _call(body: Statement, frame: Frame, arguments: dict[str, Any]) -> Interrupt
 
 def _arguments(compiler: TagCompiler, node: IncludeNode | RenderNode) -> dict[str, Evaluator]:
     return {argument.name: compiler.value(argument.value) for argument in node.args}
-
-
-def _finder(compiler: TagCompiler) -> Callable[[str, Frame], Statement]:
-    origin = compiler.locator.source
-    return lambda name, frame: frame.run.include(name, origin).body
-
-
-TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
-    IncludeNode: _include,
-    RenderNode: _render,
-}

@@ -1,6 +1,5 @@
-"""The tags that keep a value: `assign`, `capture`, `increment`, `decrement` and `cycle`."""
+"""The tags that print or keep a value: `echo`, `assign`, `capture`, the counters and `cycle`."""
 
-from collections.abc import Callable
 from typing import Any
 
 from renderers.engines.liquid import library
@@ -10,12 +9,16 @@ from renderers.engines.liquid.markup import from_skeleton
 from renderers.engines.liquid.values import to_text
 
 
-def _assign(compiler: TagCompiler, node: library.AssignNode) -> Statement:
+def output_tag(compiler: TagCompiler, node: library.OutputNode) -> Evaluator:
+    return compiler.value(node.expression)
+
+
+def assign_tag(compiler: TagCompiler, node: library.AssignNode) -> Statement:
     name, value = str(node.name), compiler.value(node.expression)
     return lambda frame: frame.assign(name, value(frame))
 
 
-def _capture(compiler: TagCompiler, node: library.CaptureNode) -> Statement:
+def capture_tag(compiler: TagCompiler, node: library.CaptureNode) -> Statement:
     name, body, html = str(node.name), compiler.block(node.block.nodes), compiler.html
 
     def capture(frame: Frame) -> Interrupt | None:
@@ -27,7 +30,7 @@ def _capture(compiler: TagCompiler, node: library.CaptureNode) -> Statement:
     return capture
 
 
-def _counter(_: TagCompiler, node: library.IncrementNode | library.DecrementNode) -> Evaluator:
+def counter_tag(_: TagCompiler, node: library.IncrementNode | library.DecrementNode) -> Evaluator:
     key = ("counter", str(node.name))
     change = 1 if isinstance(node, library.IncrementNode) else -1
 
@@ -39,7 +42,7 @@ def _counter(_: TagCompiler, node: library.IncrementNode | library.DecrementNode
     return count
 
 
-def _cycle(compiler: TagCompiler, node: library.CycleNode) -> Evaluator:
+def cycle_tag(compiler: TagCompiler, node: library.CycleNode) -> Evaluator:
     options = [compiler.value(option) for option in node.args]
     group = compiler.value(node.group) if node.group else None
     unnamed = ("cycle", ",".join(map(str, node.args)))
@@ -54,14 +57,3 @@ def _cycle(compiler: TagCompiler, node: library.CycleNode) -> Evaluator:
         return options[index](frame) if index < len(options) else None
 
     return cycle
-
-
-TAGS: dict[type, Callable[[TagCompiler, Any], Statement]] = {
-    library.AssignNode: _assign,
-    library.CaptureNode: _capture,
-}
-OUTPUTS: dict[type, Callable[[TagCompiler, Any], Evaluator]] = {
-    library.CycleNode: _cycle,
-    library.DecrementNode: _counter,
-    library.IncrementNode: _counter,
-}

@@ -215,4 +215,4 @@ class Render {
   }
 }
 
-module.exports = { Render, then };
+module.exports = { Render };
