@@ -14,7 +14,7 @@ _PARTS = {
     **dict.fromkeys(("body", "bodies", "message", "content")),
 }
 _WORD = "|".join(_PARTS)
-_PART_WORD = re.compile(rf"(?:^|(?<=/))({_WORD})[-_/]|[-_.]({_WORD})\b", re.I)
+_PART_WORD = re.compile(rf"(?:^|(?<=/))({_WORD})[-_/]|(?:[-_.]|/(?=\w+$))({_WORD})\b", re.I)
 _ONE_LINE_OF_TEXT = re.compile(r"\s*+[^<\n]{1,300}+\s*+")
 _FILLERS = re.compile(r"partial|layout|template|e?mail|[\W_]")
 

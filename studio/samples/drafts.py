@@ -233,14 +233,12 @@ class _Drafter:
         return True
 
     def _suspects(self, error: TemplateError) -> list[Shape]:
-        on_line = [
-            shape
-            for file, variable in self._uses
-            if (file, variable.line) == (error.file, error.line)
-            and (shape := self._root.fields.get(variable.path[0]))
-        ]
+        uses = [use for file, use in self._uses if (file, use.line) == (error.file, error.line)]
+        uses = [use for use in uses if use.path[0] in self._root.fields]
+        on_line = (self._root.fields[use.path[0]] for use in uses)
+        rows = filter(None, (self._shape_of(use).item for use in uses))
         latest = self._touched[::-1]
-        shapes = dict.fromkeys((*latest[:1], *on_line, *latest))
+        shapes = dict.fromkeys((*latest[:1], *on_line, *latest, *rows))
         return [shape for shape in shapes if shape.may_be_scalar][:_MAX_SUSPECTS]
 
     def _make_dates(self) -> None:

@@ -16,6 +16,7 @@ from studio.samples.values import (
 )
 
 _OF_DATES = ("year", "month", "day", "hour", "minute", "weekday", "timetuple")
+_DEEPEST = 8
 _ENTRIES = ("items", "values", "keys")
 #: What React asks of any object that it is given to print.
 _ASKED_BY_REACT = ("$$typeof", "@@iterator", "then")
@@ -57,7 +58,9 @@ class Shape:
     helper: str | None = None
 
     def at(self, key: str) -> "Shape":
-        return self.fields.setdefault(key, Shape((*self.path, key)))
+        # A template that walks a tree would be led on for ever, so the tree ends in nothing.
+        is_end = self.path.count(key) >= 2 or len(self.path) >= _DEEPEST
+        return self.fields.setdefault(key, Shape((*self.path, key), [] if is_end else None))
 
     def each(self) -> "Shape":
         self.item = self.item or Shape(self.path, printed=True)

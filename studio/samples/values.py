@@ -16,7 +16,12 @@ AMOUNT = 24.5
 SCALARS = (MOMENT, 2, DATETIME)
 #: The same, where it does not fit its part of a link: a URL with a query, a path, a host's name.
 URL_PARTS = ("https://example.com/sample?id=1042", "/sample", "sample")
-COLLECTIONS = (["First", "Second"], {"First": "One", "Second": "Two"})
+#: The longer lists are for rows that a loop unpacks.
+COLLECTIONS = (
+    ["First", "Second"],
+    {"First": "One", "Second": "Two"},
+    *(["One"] * n for n in (3, 4, 5)),
+)
 
 #: By the last word of a variable's name.
 _SAMPLES: dict[str, Any] = {

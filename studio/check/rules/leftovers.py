@@ -16,13 +16,14 @@ LEFT_TAG = re.compile(
     r"|<%[-=_]?\s*+\w[^%\n]{0,120}%>|%\(\w{1,80}\)[sd]|\$\{\s*+[a-zA-Z_][\w.]{0,80}\s*+\}"
     r"|\{0\}|\[[A-Z]{2,20}(?:_[A-Z]{2,20}){1,3}\]"
     rf"|#?\{{ ?{_NAME}(?:[ -]\w++)? ?\}}|\[\[\s*+{_NAME}(?: \w++){{0,2}}\s*+\]\]|%%{_NAME}%%"
+    r"|@@[A-Z][A-Z_]{2,40}@@|##[A-Z][A-Z_]{2,40}##|\$[A-Z][A-Z_]{3,40}\$"
     r"|(?<!\w)__++[A-Z][A-Z\d]++(?:_[A-Z\d]++)*+__++(?!\w)"
     r"|(?<![\w%])%(?![0-9A-Fa-f]{2}[%\d])[A-Za-z][A-Za-z_]{3,40}%(?![0-9A-F]{2})"
 )
 #: Each of those has one of these as its first or second character. Searching for them is quicker,
 #: if it passes over the braces and percentages of CSS.
 _SIGN = re.compile(
-    r"""[{%|\[_](?:(?<=\{)(?!\s*+[\w-]++:)|(?<=%)(?![;"]| *+!)|(?<=_)_|(?<=[|\[]))"""
+    r"""[{%|\[_@#$](?:(?<=\{)(?!\s*+[\w-]++:)|(?<=%)(?![;"]| *+!)|(?<=_)_|(?<=#)#|(?<=[|\[@$]))"""
 )
 #: Braces are at home in samples of code, and nobody sees a comment.
 _EXEMPT = re.compile(r"<(code|pre)\b.*?(?:</\1|\Z)|<!--(?!\[if|>|<!).*?(?:-->|\Z)", re.S | re.I)

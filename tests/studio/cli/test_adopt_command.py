@@ -7,6 +7,7 @@ import tomllib
 import pytest
 from click.testing import CliRunner
 
+from renderers import Renderer
 from studio.cli import main
 from tests.support.corpus import CORPUS
 from tests.support.folders import write_files
@@ -226,3 +227,10 @@ def test_before_adoption_emails_are_listed_ahead_of_pages(tmp_path):
 def test_templates_that_could_be_either_are_djangos_in_a_django_project(tmp_path, files, engine):
     write_files(tmp_path, files)
     assert adopt(tmp_path / "templates", {})["engine"] == engine
+
+
+def test_a_folder_whose_files_are_named_for_their_parts_is_one_email(tmp_path):
+    files = {"order/subject.txt": "Order", "order/html.html": "<p>Hi</p>", "order/text.txt": "Ho"}
+    run("adopt", str(write_files(tmp_path, files)))
+    email = Renderer(tmp_path).render("order")
+    assert (email.subject, "<p>Hi</p>" in email.html, email.text) == ("Order", True, "Ho")

@@ -29,6 +29,22 @@ def drafted(files, **options):
     return made.context
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.j2": "{% for n in tree recursive %}{{ n.name }}{{ loop(n.children) }}{% endfor %}"},
+        {
+            "a.j2": "{% macro m(n) %}{{ n.name }}{% if n.parent %}{{ m(n.parent) }}{% endif %}"
+            "{% for c in n.replies %}{{ m(c) }}{% endfor %}{% endmacro %}{{ m(post) }}"
+        },
+        {"a.hbs": "{{> node}}", "_node.hbs": "{{name}}{{#each children}}{{> node}}{{/each}}"},
+        {"a.j2": "{% for label, count, price in rows %}{{ label }}{{ price }}{% endfor %}"},
+    ],
+)
+def test_a_draft_of_a_tree_or_of_rows_is_small_and_renders(files):
+    assert 0 < len(list(leaves(drafted(files)))) < 1000
+
+
 @pytest.mark.parametrize("file", LOOPS)
 def test_a_draft_has_the_shape_that_the_template_uses(file):
     assert drafted({file: LOOPS[file]}) == {

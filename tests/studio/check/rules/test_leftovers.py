@@ -10,7 +10,8 @@ from tests.support.checking import check, checker_of, email, only
 @pytest.mark.parametrize(
     "tag",
     ["{firstname}", "{user.first_name}", "[[FirstName]]", "[[ First Name ]]", "%%name%%",
-     "%FIRSTNAME%", "#{name}", "{first name}", "{first-name}", "{0}", "[FIRST_NAME]"],
+     "%FIRSTNAME%", "#{name}", "{first name}", "{first-name}", "{0}", "[FIRST_NAME]",
+     "@@NAME@@", "##NAME##", "$USER_NAME$"],
 )  # fmt: skip
 def test_a_placeholder_is_found_on_its_line(tag):
     finding = only(email(f"<code>{tag}</code>\nHi {tag},"))
