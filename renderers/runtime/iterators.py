@@ -1,11 +1,11 @@
 """Iterators in the context. Each is read once, and the template and its helpers share the items."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from copy import copy
-from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from itertools import count, cycle, repeat
-from types import GeneratorType
+from types import GeneratorType, MappingProxyType, MemberDescriptorType
 from typing import Any
 
 from renderers.errors import TemplateRenderError
@@ -17,13 +17,17 @@ from renderers.runtime.run import CURRENT_RUN
 _LEVELS = 8
 #: So few items are quicker to look at again than to remember.
 _FEW = 20
+_BY_KEY = (dict, MappingProxyType)
+_BY_INDEX = (list, tuple, deque, type({}.values()))
 
 
 def items_of(iterator: Iterator[Any]) -> list[Any]:
     run = CURRENT_RUN.get()
     if id(iterator) not in run.replays:
         if run.strict and getattr(iterator, "gi_frame", True) is None:
-            raise TemplateRenderError("a generator was used up before this render. Make it a list")
+            raise TemplateRenderError(
+                "a generator was used up before the template read it. Make it a list"
+            )
         run.replays[id(iterator)] = iterator, list(map(read_once, run.budget.each(iterator)))
     items: list[Any] = run.replays[id(iterator)][1]
     return items
@@ -52,8 +56,8 @@ def replayable(value: Any, levels: int = _LEVELS) -> Any:
 def _with_lists(value: Any, levels: int) -> Any:
     kind: Any = type(value)
     members: dict[Any, Any]
-    if issubclass(kind, dict | list | tuple):
-        members, levels = value if issubclass(kind, dict) else dict(enumerate(value)), levels - 1
+    if issubclass(kind, _BY_KEY + _BY_INDEX):
+        members, levels = value if issubclass(kind, _BY_KEY) else dict(enumerate(value)), levels - 1
     else:
         members, levels = _attributes(value), levels - 3
     if SCALARS.issuperset(map(type, members.values())):
@@ -64,8 +68,12 @@ def _with_lists(value: Any, levels: int) -> Any:
         return value
     if issubclass(kind, tuple):
         return (value._make if is_named_tuple(value) else tuple)((members | changed).values())
+    if kind is MappingProxyType:
+        return kind({**members, **changed})
+    if kind is _BY_INDEX[-1]:
+        return (members | changed).values()
     duplicate = copy(value)
-    put = kind.__setitem__ if issubclass(kind, dict | list) else object.__setattr__
+    put = kind.__setitem__ if issubclass(kind, dict | list | deque) else object.__setattr__
     for key, new in changed.items():
         put(duplicate, key, new)
     return duplicate
@@ -73,11 +81,23 @@ def _with_lists(value: Any, levels: int) -> Any:
 
 def _attributes(value: Any) -> dict[str, Any]:
     """Those that are stored, since a property may do anything."""
-    if hasattr(type(value), "__slots__") and is_dataclass(type(value)):
-        stored = {field.name: getattr(value, field.name, None) for field in fields(value)}
-    else:
-        stored = vars(value) if type(value).__dictoffset__ else {}
-    return {name: member for name, member in stored.items() if name[:1] != "_"}
+    kind: Any = type(value)
+    stored = vars(value) if kind.__dictoffset__ else {}
+    if slots := _slots(kind):
+        stored = stored | {name: getattr(value, name, None) for name in slots}
+    return {name: each for name, each in stored.items() if name[:1] != "_" or _shows(kind, name)}
+
+
+@lru_cache(maxsize=512)
+def _slots(kind: type) -> list[str]:
+    members = (vars(base).items() for base in kind.__mro__ if "__slots__" in vars(base))
+    return [name for pairs in members for name, each in pairs if type(each) is MemberDescriptorType]
+
+
+@lru_cache(maxsize=2048)
+def _shows(kind: type, private: str) -> bool:
+    """Whether a private attribute is likely to be what a mapping wraps, or a property returns."""
+    return issubclass(kind, Mapping) or isinstance(getattr(kind, private[1:], None), property)
 
 
 @lru_cache(maxsize=512)
