@@ -161,6 +161,8 @@ class _Scanner:
             self.css(tag.content, "style", "")
         elif _JSON_TYPE.search(tag.text):
             for token in _JSON_TOKEN.findall(tag.content):
+                if token.startswith(('"https://', '"http://', f'"{HOLE}/')):
+                    self.urls += urls_in_text(token, len(self.places))
                 self.add(token, Kind.JSON if token == HOLE else Kind.JSON_STRING, "script")
         else:
             self.add(tag.content, Kind.SCRIPT, "script")

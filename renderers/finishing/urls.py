@@ -76,7 +76,7 @@ class UrlGuard:
         try:
             values[own] = place_values(texts, values[own])
         except TemplateRenderError as error:
-            if not error.message.endswith("empty") or not _may_be_empty(self._places[first]):
+            if not error.message.endswith("empty") or not _may_be_empty(self._places[first], texts):
                 raise self._refusal(first + (error.occurrence or 0), error.message) from None
 
     def _check_filled(self, values: list[str]) -> None:
@@ -84,7 +84,7 @@ class UrlGuard:
             own = values[first : first + len(texts) - 1]
             if all(map(str.strip, own)) and Unfilled not in map(type, own):
                 continue
-            if _may_be_empty(self._places[first]) or self._is_prose(first, texts, values):
+            if _may_be_empty(self._places[first], texts) or self._is_prose(first, texts, values):
                 continue
             if found := _gap(texts, own):
                 raise self._refusal(first + found[0], found[1])
@@ -135,10 +135,10 @@ def _may_add_to_host(after: str) -> bool:
     return after[:1] not in "/?#"
 
 
-def _may_be_empty(place: Place) -> bool:
+def _may_be_empty(place: Place, texts: list[str]) -> bool:
     """MJML leaves out an image's link and a background that have no URL."""
     if place.element.startswith("mj-") and place.attribute != "src":
-        return place.attribute != "href" or place.element.endswith("image")
+        return not any(texts) and (place.attribute != "href" or place.element.endswith("image"))
     return place.attribute not in ("", "style", *_LEADS_SOMEWHERE)
 
 

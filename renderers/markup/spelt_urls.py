@@ -17,7 +17,8 @@ _PER_UNIT = r"(?:mo|month|yr|year|week|day|night|h|hr|hour|min|kg|user|seat)\b(?
 _START = (
     r"(?<![a-z\0])[a-z\0]{1,20}+://|\b(?=www\.)|\bmailto:"
     r"""|(?=\0[^\s<>"]{0,200}?[?&](?:amp;)?[\w-]++=)"""
-    rf"""|(?<![^\s(\[<>"'])(?=\0++/(?:\0++/|#!?/)*+(?!{_PER_UNIT})[a-z])"""
+    rf"""|(?:(?<![^\s(\[<>"':«»“‘„\u3001-\u9fff（：])|(?<=&lt;)|(?<=&quot;))"""
+    rf"""(?=\0++/(?:\0++/|#!?/)*+(?!{_PER_UNIT})[a-z])"""
 )
 _URL = rf"(?:{_START})(?:{_CHARACTER}|\({_CHARACTER}*+\)|\[{_CHARACTER}*+\])++"
 _ENDS_A_SENTENCE = ".,;:!?'*_`"

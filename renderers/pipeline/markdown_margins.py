@@ -15,34 +15,32 @@ from renderers.markdown.marks import NO_LINE, NO_SPACE
 from renderers.markup.tokens import replace_spans
 
 #: What stands for each character of a tag while the lines are read.
-_PRINTS, _SILENT, _OPENS, _CLOSES = "\1", "\2", "\3", "\4"
-#: The second character of a tag that prints blocks, and of the tags of a loop, a macro or the like.
-_APART = "\5"
-_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}{_APART}"
+_PRINTS, _SILENT, _OPENS, _CLOSES, _DIVIDES = "\1", "\2", "\3", "\4", "\5"
+#: The second character of a loop's tags, and of a tag that may print whole blocks of Markdown.
+_LOOP, _APART = "\6", "\7"
+_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}{_DIVIDES}{_LOOP}{_APART}"
 _CONDITION = re.compile(r"\W++(?:if|unless|case|with)\b")
+_REPEATS = re.compile(r"\W++for\b|\{\{~?[#^]\s*+\w|.*\.forEach\(")
 _PRINTS_BLOCKS = r"[{<][{%]\W*+(?:content\b|(?!_|\w*gettext|t\()[\w.]++\()"
 _LINE = re.compile(r"^[^\r\n]*+", re.M)
 _INDENT = re.compile(r"[ \t]*+")
 _ONLY_TAGS = re.compile(rf"[{_UNSEEN}][{_UNSEEN} \t]*+")
-_IN_A_BLOCK = re.compile(rf"[\s>]*+{_OPENS}.*{_CLOSES}[{_SILENT}{_APART}]*+\s*+")
+_IN_A_BLOCK = re.compile(rf"[\s>]*+{_OPENS}.*{_CLOSES}[{_UNSEEN}]*+\s*+")
 _ITEM = re.compile(rf"[{_UNSEEN}]*+((?:[-+*]|[0-9]{{1,9}}[.)])[^\S\f]{{1,4}})")
 _VERBATIM = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)|<pre\b(?!.*</pre)")
 #: Of the kinds of lines: those of one panel, and those that hard breaks hold together.
 _HELD_TOGETHER = re.compile(r"(?<![ot>])[ot]*+>++(?:[ot]++>++)++[ot]*+|(?<!o)o*+b[bot]*+\.?")
 #: The same for a paragraph. A loop that starts one gives a paragraph for each of its items.
-_ONE_PARAGRAPH = re.compile(
-    "|".join(
-        f"{first}(?:[t{more}]++|l[lt{more}]{{0,200}}+e++)++"
-        for first, more in (("p", "p"), ("q", "q"), ("[ic]", "c"))
-    )
-)
+_ONE_PARAGRAPH = re.compile(r"p[tp]++|q[tq]++|[ic][tc]++")
+_LOOP_OF_PROSE = re.compile(r"l([tpqc]*+)e")
+_ENDS_A_BLOCK = re.compile(r"#{1,6}+\s|\Z")
 _NO_PROSE = re.compile(
-    rf"#{{1,6}}+\s|\||[-=*_\s]++\Z|<(?!(?:[abiu]|em|strong|span)\b)|\[[^]]*+]:"
-    rf"|.*\.button\s*+}}|{_PRINTS}{_APART}|\Z"
+    r"#+\s|\||[-=*_\s]++\Z|<(?!(?:[abiu]|em|strong|span)\b)|\[[^]]*+]:|.*\.button\s*+}"
+    f"|{_PRINTS}{_APART}"
 )
 #: CommonMark reads a line that is indented by this much as code, or as more of the line above.
 _TOO_DEEP = 4
-_DEEPEST_PANEL = 8
+_DEEPEST_PANEL = _DEEPEST_LOOP = 8
 
 Edit = tuple[int, int, str]
 
@@ -57,42 +55,56 @@ def mark_margins(text: str, syntax: Syntax) -> str:
         words = "" if margins[0].verbatim_until else line[0].rstrip()
         kinds += _kind_of(words.lstrip())
         roles += "." if margins[-1].verbatim_until else _role_of(words, margins[0])
-    edits += ((lines[i].end(), lines[i].end(), NO_LINE) for i in _traceless(lines, kinds, roles))
+    traceless = _traceless([line[0] for line in lines], kinds, roles)
+    edits += ((lines[i].end(), lines[i].end(), NO_LINE) for i in traceless)
     return replace_spans(text, sorted(edits, key=lambda edit: edit[:2]))
 
 
-def _traceless(lines: list[re.Match[str]], kinds: str, roles: str) -> set[int]:
+def _traceless(lines: list[str], kinds: str, roles: str) -> set[int]:
     """The lines that must not part their neighbours when they print nothing."""
-    found, prose = set[int](), set[int]()
+    found = {i for i, line in enumerate(lines) if kinds[i] in ">b" and _IN_A_BLOCK.fullmatch(line)}
     for held in _HELD_TOGETHER.finditer(kinds):
         # The last line's end stays, to part these lines from what follows them.
         found.update(i for i in range(held.start(), held.end() - 1) if kinds[i] in "ot")
-    for held in _ONE_PARAGRAPH.finditer(roles):
-        prose.update(range(held.start() + 1, held.start() + len(held[0].rstrip("lte"))))
-    for index, line in enumerate(lines):
-        is_optional = _IN_A_BLOCK.fullmatch(line[0])
-        if (is_optional and kinds[index] in ">b") or (
-            index in prose and (is_optional or roles[index] in "lte")
-        ):
-            found.add(index)
-    return found
+    return found | set(_inside_paragraphs(lines, roles))
+
+
+def _inside_paragraphs(lines: list[str], roles: str) -> Iterator[int]:
+    joinable = roles
+    for _ in range(_DEEPEST_LOOP):
+        joinable = _LOOP_OF_PROSE.sub(r"t\1t", joinable)
+    for held in _ONE_PARAGRAPH.finditer(joinable):
+        # A block that began before the paragraph may print a list, say, in place of its text.
+        first, depth = held.start(), 0
+        if leading := re.search(r"(?:\A|[ l])(t*+)\Z", roles[max(first - 20, 0) : first]):
+            tags = "".join(lines[first - len(leading[1]) : first])
+            depth = 0 if _CLOSES in tags or _DIVIDES in tags else tags.count(_OPENS)
+        for index in range(first + 1, first + len(held[0].rstrip("t"))):
+            line = lines[index]
+            is_inside = line.count(_CLOSES) + (_DIVIDES in line) <= depth
+            if is_inside if joinable[index] == "t" else _IN_A_BLOCK.fullmatch(line):
+                yield index
+            depth = max(depth + line.count(_OPENS) - line.count(_CLOSES), 0)
 
 
 def _role_of(line: str, margin: "_Margin") -> str:
     """In a paragraph: `p` is prose, `q` a panel's, `i` starts an item and `c` goes on with one.
 
-    `t` is tags alone, or `l` and `e` if they open and end a block that is no condition.
+    `t` is tags alone, or `l` and `e` if they open and end a loop. A space ends any block.
     """
     words = line.lstrip(" \t>")
-    if _ONLY_TAGS.fullmatch(words):
-        return "l" if _OPENS + _APART in words else "e" if _CLOSES + _APART in words else "t"
-    if _NO_PROSE.match(words.lstrip(_UNSEEN)):
+    if _ENDS_A_BLOCK.match(words):
+        return " "
+    if _ONLY_TAGS.fullmatch(words) and _APART not in words:
+        return "l" if _OPENS + _LOOP in words else "e" if _CLOSES + _LOOP in words else "t"
+    if (text := words.lstrip(f" {_UNSEEN}")) == "" or _NO_PROSE.match(text):
         return "."
     if line.lstrip(f" \t{_UNSEEN}").startswith(">"):
         return "." if _ITEM.match(words) else "q"
     if _ITEM.match(words):
         return "i"
-    return "c" if margin.items and len(line) - len(words) >= margin.items[-1].written else "p"
+    width = len(line.removesuffix(words).expandtabs(4))
+    return "c" if margin.items and width >= margin.items[-1].written else "p"
 
 
 def _kind_of(line: str) -> str:
@@ -109,16 +121,16 @@ def _masked(text: str, syntax: Syntax) -> str:
     openers = {tag.closer: tag for tag in tags}
     masks = []
     for tag in tags:
-        is_quiet = tag.is_comment or re.match(f"{blocks.quiet}|{blocks.divides}", tag.text)
         if tag.closer or tag in openers:
-            is_condition = _CONDITION.match(openers.get(tag, tag).text)
-            mask = (_OPENS if tag.closer else _CLOSES) + ("" if is_condition else _APART)
-            mask = mask.ljust(len(tag.text), _SILENT)
-        elif is_quiet:
-            mask = _SILENT * len(tag.text)
+            opening = openers.get(tag, tag).text
+            kind = "" if _CONDITION.match(opening) else _LOOP if _REPEATS.match(opening) else _APART
+            mask = (_OPENS if tag.closer else _CLOSES) + kind
+        elif tag.is_comment or re.match(f"{blocks.quiet}|{blocks.divides}", tag.text):
+            mask = _DIVIDES if re.match(blocks.divides, tag.text) else _SILENT
         else:
             is_apart = re.match(_PRINTS_BLOCKS, tag.text) or re.search(syntax.include, tag.text)
-            mask = (_PRINTS + _APART * bool(is_apart)).ljust(len(tag.text), _PRINTS)
+            mask = _PRINTS + _APART * bool(is_apart)
+        mask = mask.ljust(len(tag.text), _PRINTS if mask[0] == _PRINTS else _SILENT)
         masks.append((tag.start, tag.end, mask))
     return replace_spans(text, masks)
 

@@ -18,7 +18,7 @@ _LEVELS = 8
 #: So few items are quicker to look at again than to remember.
 _FEW = 20
 _BY_KEY = (dict, MappingProxyType)
-_BY_INDEX = (list, tuple, deque, type({}.values()))
+_BY_INDEX: tuple[type, ...] = (list, tuple, deque, type({}.values()))
 
 
 def items_of(iterator: Iterator[Any]) -> list[Any]:

@@ -20,7 +20,7 @@ def joined(texts: Sequence[str]) -> str:
     text = "".join(texts)
     if Unfilled in map(type, texts) and text and _has_gap(texts):
         return Unfilled(text)
-    if (usual := _USUAL_LINK.fullmatch(text)) and usual.end("site") <= len(texts[0]) and all(texts):
+    if (usual := _USUAL_LINK.fullmatch(text)) and _has_whole_parts(texts, usual.end("site")):
         return text
     if not _may_be_url(texts) or not is_strict():
         return text
@@ -46,7 +46,7 @@ def kept_in_url(texts: Sequence[str], own: type[str] = Written) -> list[str]:
     for index in budget.timed(range(1, len(parts) - 1)):
         before, value, after = parts[index - 1 : index + 2]
         after = after if isinstance(after, own) else ""
-        if value and type(value) is not Written and _is_value_in_url(before, after, own):
+        if value.strip() and type(value) is not Written and _is_value_in_url(before, after, own):
             parts[index] = joined_value(before, value, after)
             budget.allocate(len(parts[index]))
     return parts[1:-1]
@@ -54,6 +54,10 @@ def kept_in_url(texts: Sequence[str], own: type[str] = Written) -> list[str]:
 
 def _is_value_in_url(before: str, after: str, own: type[str]) -> bool:
     return isinstance(before, own) and is_in_url(before, after)
+
+
+def _has_whole_parts(texts: Sequence[str], site_length: int) -> bool:
+    return site_length <= len(texts[0]) and all(texts) and Joined not in map(type, texts)
 
 
 def _may_be_url(texts: Sequence[str]) -> bool:

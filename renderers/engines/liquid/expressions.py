@@ -30,7 +30,7 @@ _KEYWORDS: dict[type, Any] = {
 }
 
 #: In a text part, only a URL needs to know which of its characters the author wrote.
-_OF_A_URL = re.compile(r"(?=.*[/?=:#]|\.[a-z])[^\s<>;]++")
+_OF_A_URL = re.compile(r"[^\s<>;]++")
 
 
 class TagCompiler(ABC):

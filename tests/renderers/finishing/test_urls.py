@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from urllib.parse import parse_qsl
 
 import pytest
@@ -148,6 +149,7 @@ REFUSED = [
     ("https://[[v]].e.test/", "other.test/?"),
     ("https://[[v]].e.test/", "other.test\\"),
     ("https://[[v]].e.test/", ""),
+    ("https://[[v]].e.test/a", "other.test/a"),
     ("https://[[v]].pdf-tools.test/", "other.test/"),
     ("[[v]]://e.test/a", ""),
     ("https://e.test/?api_key=[[v]]&a=1", ""),
@@ -191,9 +193,10 @@ def test_a_value_that_no_encoding_keeps_in_its_part_is_refused(form, template, v
     assert caught.value.file == FORMS[form][0]
 
 
-def outcome(link, value):
+@cache
+def outcome(form, template, value, builder=None):
     try:
-        return link(v=value, **OTHERS)
+        return linker(form, template, builder)(v=value, **OTHERS)
     except TemplateRenderError as error:
         assert "would lead nowhere" in error.message
         return "refused"
@@ -203,8 +206,8 @@ def outcome(link, value):
 @pytest.mark.parametrize("builder", BUILDERS)
 def test_a_url_that_is_built_first_is_the_same_as_one_that_is_printed(form, builder):
     cases = [case[:2] for case in (*ENCODED, *UNCHANGED, *REFUSED) if case[1] is not None]
-    printed = {case: outcome(linker(form, case[0]), case[1]) for case in cases}
-    assert {case: outcome(linker(form, case[0], builder), case[1]) for case in cases} == printed
+    printed = {case: outcome(form, *case) for case in cases}
+    assert {case: outcome(form, *case, builder) for case in cases} == printed
 
 
 def test_a_value_cannot_turn_a_path_into_a_host():
@@ -300,6 +303,7 @@ def test_in_the_middle_of_a_joined_segment_or_subject(expression, expected):
     [
         ('<img src="a" srcset="[[site]]/[[v]]/1.png 1x, [[site]]/2.png 2x">', "/a%20%23/1.png 1x"),
         ('<p style="background:url([[site]]/[[v]]/a.png)">x</p>', "/a%20%23/a.png"),
+        ('<script type="application/ld+json">{"url":"[[site]]/[[v]]/a"}</script>', "/a%20%23/a"),
         ('<a href="mailto:a@e.test?subject=Order [[v]]">x</a>', "Order a%20%23"),
     ],
 )
@@ -322,6 +326,19 @@ def test_in_every_kind_of_attribute(source, expected):
 def test_the_words_around_a_url_are_not_part_of_it(sentence, value):
     email = in_memory({"t.txt": JINJA.fill(sentence)}).render("t", {"v": value})
     assert email.text == sentence.replace("[[v]]", value)
+
+
+@pytest.mark.parametrize("before", ["&lt;", "&quot;", "Link:", "«", "链接：", "「", "こちら"])
+def test_a_url_that_starts_with_a_value_is_found_after_punctuation(before):
+    renderer = in_memory({"t.html": f"<p>{before}" + "{{ site }}/u/{{ v }}/open"})
+    assert "/u/a%23b/open" in renderer.render("t", {**OTHERS, "v": "a#b"}).html
+
+
+def test_an_mjml_image_may_have_no_link_but_not_half_of_one():
+    image = '<mj-image src="https://e.test/a.png" href="{{ v }}%s"/>'
+    assert "<a " not in in_memory({"t.mjml": MJML.format(image % "")}).render("t", {"v": ""}).html
+    with pytest.raises(TemplateRenderError, match="a value is empty"):
+        in_memory({"t.mjml": MJML.format(image % "/orders")}).render("t", {"v": ""})
 
 
 PIECES = [*"/\\?#&=@:.%;+ \t\n\"'<>()aé／？", "..", "%2e", "%23", "//", "other.test", "&x=1", "\0"]
