@@ -36,6 +36,8 @@ class Address:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "email", _checked(self.email.strip()))
+        if self.name == "":
+            return
         object.__setattr__(self, "name", re.sub(r"[ \t\r\n]+", " ", self.name).strip())
         if CONTROL.search(self.name):
             raise _invalid(self.name, "the name holds a control character")
@@ -68,7 +70,7 @@ def parse_address(address: str | Address) -> Address:
     if text.endswith(")") and (commented := _COMMENTED.fullmatch(text)):
         # The old way to give a name: `ada@example.com (Ada)`.
         text, comment = commented[1], decoded_words(commented[2])
-    named = _NAMED.fullmatch(text)
+    named = text.endswith(">") and _NAMED.fullmatch(text)
     if not named:
         return Address(text, comment)
     quoted, bare, email = named.groups()
@@ -115,6 +117,8 @@ def quoted_name(name: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
 
 
+# An address is checked several times on its way into a queue, and again on its way out.
+@lru_cache(maxsize=256)
 def _checked(email: str) -> str:
     local, at, domain = email.rpartition("@")
     if len(email) > MAX_LENGTH:
@@ -125,7 +129,7 @@ def _checked(email: str) -> str:
     if not (_LOCAL_PART.fullmatch(local) and local.isprintable()):
         raise _invalid(email, _SEVERAL if "@" in local else "the part before the @ is malformed")
     # Some mail software decodes this even in an address, and would deliver to another one.
-    if re.search(r"=\?.*\?=", local):
+    if "?=" in local.partition("=?")[2]:
         raise _invalid(email, "the part before the @ looks like an encoded word")
     ascii_domain = _ascii_domain(domain)
     if ascii_domain is None:

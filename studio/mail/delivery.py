@@ -157,7 +157,8 @@ def masked(text: str, recipient: str = "") -> str:
 
     Servers also quote the part before the @ by itself, often beside the domain's own host name.
     """
-    names = {name.lower() for name in _ADDRESS.findall(f"{recipient} {text}")}
+    if not (names := {name.lower() for name in _ADDRESS.findall(f"{recipient} {text}")}):
+        return text
     text = _ADDRESS.sub("[address]", text)
     for name in sorted((name for name in names if name in text.lower()), key=len, reverse=True):
         # A name such as "user" is also one of the server's words, unless it is set apart.

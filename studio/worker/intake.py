@@ -24,6 +24,7 @@ SUPPLIED = {
     "view_in_browser": "view_in_browser_url",
     "unsubscribe": "unsubscribe_url",
 }
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 
 
 class Intake:
@@ -64,7 +65,7 @@ class Intake:
         if job.digest:
             job = digests.in_one_order(job, data)
         try:
-            text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+            text = _ENCODER.encode(data)
             check_size(len(text.encode()))
         except UnicodeEncodeError:
             raise InvalidJobError("The job holds half of a surrogate pair, not text.") from None

@@ -60,7 +60,8 @@ def send_defaults() -> dict[str, Any]:
 
     urls = os.environ.get("MAILSTUDIO_TRANSPORT", "").split() or mail_settings().transports
     provider = PROVIDERS.get(urls[0].partition("://")[0]) if urls else None
-    anymail, defaults = getattr(settings, "ANYMAIL", {}), {}
+    anymail = getattr(settings, "ANYMAIL", {})
+    defaults: dict[str, Any] = {}
     for prefix in ["", f"{provider.backend.upper()}_"] if provider else [""]:
         name = f"{prefix}SEND_DEFAULTS"
         defaults.update(anymail.get(name, getattr(settings, f"ANYMAIL_{name}", None)) or {})

@@ -46,6 +46,8 @@ class Worker:
         #: Claimed in one batch, and not started yet.
         self._claimed: deque[Attempt] = deque()
         self._running: set[Attempt] = set()
+        #: The attempt that started last must run alone.
+        self._is_reserved = False
         self._taking = threading.Lock()
         self._crash: BaseException | None = None
 
@@ -126,12 +128,11 @@ class Worker:
                     self._stopping.wait(pause)
                 elif not self._claimed:
                     self._claim()
-                elif self._running and any(
-                    attempt.must_run_alone for attempt in (self._claimed[0], *self._running.copy())
-                ):
+                elif self._running and (self._claimed[0].must_run_alone or self._is_reserved):
                     time.sleep(POLL_SECONDS)
                 elif self._leases.holds((attempt := self._claimed.popleft()).lease):
                     self._running.add(attempt)
+                    self._is_reserved = attempt.must_run_alone
                     return attempt
         return None
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from studio.mail import Delivery, Failure, Refusal
 from studio.worker.errors import AttemptError, Code
@@ -25,8 +24,7 @@ def after_refusal(record: Record, everyone: Sequence[str], refused: Iterable[Ref
         for each, place in zip(for_good, places, strict=True)
         if len(everyone) > 1
     )
-    return replace(
-        record,
+    return record.changed(
         submitted=False,
         refused=(*record.refused, *places),
         replies=(*record.replies, *replies),
@@ -35,12 +33,12 @@ def after_refusal(record: Record, everyone: Sequence[str], refused: Iterable[Ref
 
 def after_delivery(record: Record, everyone: Sequence[str], delivery: Delivery) -> Record:
     places = tuple(map(everyone.index, delivery.accepted))
-    record = replace(record, submitted=False, delivered=(*record.delivered, *places))
+    record = record.changed(submitted=False, delivered=(*record.delivered, *places))
     if len(places) == len(everyone):
         return record
     taken = receipt(delivery.transport or "", delivery.provider_id or "")
     reply = Event("sent", time.time(), detail=taken, recipients=places)
-    record = replace(record, replies=(*record.replies, reply))
+    record = record.changed(replies=(*record.replies, reply))
     return after_refusal(record, everyone, delivery.refused)
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 _ADDRESS_HEADING = re.compile(r"e?[-_ ]?mail([-_ ]?add?ress?e?)?|address|recipient", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"[^\s@<>]+@[^\s@<>:]+")
@@ -45,9 +45,9 @@ def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     line, last = rows.pop()
     if last != ["\0"]:
         raise ValueError(_OPEN_QUOTE.format(line))
-    for line, row in rows:
-        if any(_hides_a_row(cell, len(row), delimiter) for cell in row):
-            raise ValueError(_OPEN_QUOTE.format(line))
+    for (start, row), (end, _) in pairwise([*rows, (line, last)]):
+        if end > start + 1 and any(_hides_a_row(cell, len(row), delimiter) for cell in row):
+            raise ValueError(_OPEN_QUOTE.format(start))
     return rows
 
 

@@ -69,7 +69,8 @@ class Suppressions:
         self._notes.put(CONTROLS, SUPPRESSING + self._keyring.fingerprint, "")
         self._notes.put(SUFFIXES, f"-{suffix}", "")
         text = f"{VERSION}\n{time.time()}\n{reason}"
-        for keys in pages((each + suffix for each in hashes), len):
+        # In order, so that each write touches few pages of the store's index.
+        for keys in pages((each + suffix for each in sorted(hashes)), len):
             # A repeat keeps its first time, and an unsubscribe must not make a bounce undoable.
             stored = self._notes.all(KIND, keys).items()
             kept = {k for k, old in stored if reason in (UNSUBSCRIBED, _entry(k, old).reason)}

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
-from itertools import chain
 from typing import Any, ClassVar, Protocol, Self, TypedDict
 from urllib.parse import urlsplit
 
@@ -162,12 +161,13 @@ class Job:
         return replace(self, content=job_parts.with_urls(self.content, urls))
 
     def recipients_by_field(self) -> dict[str, list[str]]:
-        lists = {name: parse_addresses(getattr(self, name)) for name in ("to", "cc", "bcc")}
-        return {name: [each.email for each in addresses] for name, addresses in lists.items()}
+        lists = {"to": self.to, "cc": self.cc, "bcc": self.bcc}
+        return {name: [a.email for a in parse_addresses(each)] for name, each in lists.items()}
 
     def recipients(self) -> list[str]:
         """The bare addresses, each once, in the order by which a record numbers them."""
-        return list(dict.fromkeys(chain.from_iterable(self.recipients_by_field().values())))
+        everyone = parse_addresses(self.to) + parse_addresses(self.cc) + parse_addresses(self.bcc)
+        return list({each.email: None for each in everyone})
 
     @classmethod
     def from_fields(cls, given: Mapping[str, Any]) -> Self:
@@ -196,7 +196,7 @@ class Job:
                 "view_in_browser": self.view_in_browser and self.view_in_browser.total_seconds(),
                 "link_placeholder": self.link_placeholder,
                 "tags": [typed("A tag", tag, str) for tag in self.tags or ()],
-                "metadata": values.encode(plain_data(self.metadata), "metadata"),
+                "metadata": self.metadata and values.encode(plain_data(self.metadata), "metadata"),
                 "digest": self.digest,
                 "tenant": self.tenant,
                 "key": self.key,
@@ -284,7 +284,7 @@ class Job:
         for name in _ADDRESS_LISTS:
             if isinstance(given := getattr(self, name), Mapping):
                 raise InvalidJobError(f"{name} must be an address or a list of them, not a dict.")
-            lists[name] = [str(address) for address in parse_addresses(given)]
+            lists[name] = list(map(str, parse_addresses(given)))
         count = len(lists["to"]) + len(lists["cc"]) + len(lists["bcc"])
         if not 0 < count <= MAX_RECIPIENTS:
             raise InvalidJobError(
@@ -367,7 +367,7 @@ def _attachments_from_json(name: str, data: Any) -> tuple[Attachment, ...]:
     return tuple(map(job_parts.attachment_from_json, typed(name, data, list)))
 
 
-_FIELDS = [each.name for each in fields(Job)]
+_FIELDS = dict.fromkeys(each.name for each in fields(Job))
 _KINDS = {
     **dict.fromkeys(("template", "locale", "tenant", "key", "digest", "link_placeholder"), str),
     **dict.fromkeys(("headers", "shown", "metadata", "trace"), Mapping),

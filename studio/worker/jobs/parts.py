@@ -1,7 +1,7 @@
 """The nested parts of a job's JSON: attachments, and content that is rendered already."""
 
 import base64
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -44,7 +44,7 @@ def typed(name: str, value: Any, kind: Any) -> Any:
     return value
 
 
-def only_known(what: str, given: Iterable[str], known: Sequence[str]) -> None:
+def only_known(what: str, given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
             hint = did_you_mean("sender" if name == "from" else str(name), known)

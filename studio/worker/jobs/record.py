@@ -107,11 +107,8 @@ class Record:
 
     def to_json(self) -> str:
         """All but the body, which a store keeps apart because it is large and never edited."""
-        data = {
-            name: value
-            for name, default in _DEFAULTS.items()
-            if (value := getattr(self, name)) != default
-        }
+        values = vars(self)
+        data = {name: values[name] for name, usual in _DEFAULTS.items() if values[name] != usual}
         for name in data.keys() & {"trail", "replies"}:
             data[name] = [
                 [e.kind, e.at, e.code, e.detail, e.bundle, *e.recipients] for e in data[name]

@@ -1,7 +1,6 @@
 """Everything that takes a secret: sealing a job, deriving its id, and fingerprinting it."""
 
 import base64
-import hashlib
 import hmac
 import json
 import os
@@ -128,7 +127,7 @@ def _hash(secret: bytes, purpose: str, text: str) -> str:
 
 
 def _derive(secret: bytes, message: bytes) -> bytes:
-    return hmac.digest(secret, message, hashlib.sha256)
+    return hmac.digest(secret, message, "sha256")
 
 
 def _read_key(text: str, place: int) -> bytes:

@@ -14,6 +14,9 @@ from studio.worker.errors import InvalidJobError
 
 def encode(value: object, where: str = "context") -> Any:
     match value:
+        # The commonest case, which would otherwise be found only after six others.
+        case _ if type(value) is dict:
+            return _encode_mapping(value, where)
         case str() if hasattr(value, "__html__"):
             # Were there a tag for it, any JSON that reaches a job could smuggle in markup.
             raise InvalidJobError(
@@ -68,10 +71,13 @@ def decode(value: Any) -> Any:
 
 
 def _encode_mapping(value: Mapping[Any, Any], where: str) -> dict[str, Any]:
-    items = {key: encode(item, f"{where}.{key}") for key, item in value.items()}
+    items = {
+        key: item if type(item) is str else encode(item, f"{where}.{key}")
+        for key, item in value.items()
+    }
     looks_tagged = len(items) == 1 and next(iter(items)) in _READERS
     if not looks_tagged and all(
-        isinstance(key, str) and not isinstance(key, ObjectCopy) for key in items
+        issubclass(kind, str) and not issubclass(kind, ObjectCopy) for kind in set(map(type, items))
     ):
         return items
     if any(isinstance(key, tuple) for key in items):

@@ -53,6 +53,9 @@ class Session:
             summary = f"Cannot connect to {server}: {describe(error)}."
             raise UnreachableError(summary) from error
         self._unread = b""
+        # By its number, which stays the same when TLS wraps the socket.
+        self._selector = _Selector()
+        self._selector.register(self._socket.fileno(), selectors.EVENT_READ)
         try:
             self.greeting = self._start()
         except BaseException as error:
@@ -117,9 +120,7 @@ class Session:
 
     def is_readable(self, within: float = 0) -> bool:
         """Whether a reply, or the end of the connection, is waiting to be read."""
-        with _Selector() as selector:
-            selector.register(self._socket, selectors.EVENT_READ)
-            return bool(self._unread or selector.select(within))
+        return bool(self._unread or self._selector.select(within))
 
     def reset(self) -> bool:
         """Get ready for another message after a refusal, if that can be done."""

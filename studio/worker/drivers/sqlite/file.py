@@ -67,8 +67,10 @@ class SqliteFile:
         """A cursor in a transaction of its own, or in the application's."""
         if transaction is None:
             # Without a write-ahead log, IMMEDIATE would leave the commit to wait for readers.
-            with self.cursor(create=create) as db, db.execute("BEGIN EXCLUSIVE").connection:
-                yield db
+            with self.cursor(create=create) as retrying:
+                db = retrying.execute("BEGIN EXCLUSIVE")
+                with db.connection:
+                    yield db
             return
         try:
             db = self._join(transaction)
