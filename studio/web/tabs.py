@@ -82,7 +82,9 @@ def _frames(studio: Studio, preview: Preview, site: str) -> list[Frame]:
 
     several = studio.previews.side_by_side(preview)
     if view.compare == "locales":
-        return [frame(each.view.locale or "", each, view.width or PHONE) for each in several]
+        # Outlook for Windows has no phone layout, so a narrow frame would only cut the email off.
+        width = view.width or (CLIENT_WIDTH if any(c.is_word for c in view.clients) else PHONE)
+        return [frame(each.view.locale or "", each, width) for each in several]
     if preview.email is None:
         return []
     if view.compare == "clients":

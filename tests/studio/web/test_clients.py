@@ -76,6 +76,11 @@ def test_what_is_sent_is_whole_and_an_unknown_client_is_named(client):
     assert "There is no client <code>lotus</code>" in client.get("/preview/a?client=lotus").text
 
 
+def test_outlook_for_windows_is_not_shown_at_a_phones_width(client):
+    for name, width in ("outlook.windows", 660), ("gmail", 375):
+        assert f"--width: {width}" in client.get(f"/preview/a?compare=locales&client={name}").text
+
+
 def test_axe_finds_no_fault_in_the_menu_the_frames_or_the_list(visit):
     for width, theme in ((1366, "light"), (320, "dark")):
         page = visit("/preview/a?compare=clients&scheme=dark&panel=removed", color_scheme=theme)
