@@ -25,6 +25,7 @@ from renderers.finishing.plan import Plan, Steps, make_plan
 from renderers.finishing.tokens import pay_for
 from renderers.finishing.values import (
     Shape,
+    any_special,
     check_count,
     find_markup,
     find_odd,
@@ -220,7 +221,8 @@ class Finisher:
         spliced = self._with_markup(document, values, budget) if marked else None
         if spliced:
             document, values = spliced.document, spliced.values
-            marked = find_markup(values, recipe.escape)
+            has_special = any_special(values)
+            marked = find_markup(values, recipe.escape) if has_special else []
         values, odd = find_odd(values, marked)
         try:
             if recipe.strict:

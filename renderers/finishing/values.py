@@ -39,7 +39,11 @@ def flatten(skeleton: Skeleton, budget: Budget) -> tuple[Shape, list[str], bool]
                 check_count(len(values), budget)
         else:
             values.append(value)
-    return (chunks, tuple(inserts)), values, not _ONLY_STR.issuperset(map(type, values))
+    return (chunks, tuple(inserts)), values, any_special(values)
+
+
+def any_special(values: list[str]) -> bool:
+    return not _ONLY_STR.issuperset(map(type, values))
 
 
 def text_of_shape(shape: Shape) -> str:
