@@ -70,6 +70,8 @@ class RetryPolicy:
     patience: float = 30.0
     hold_delay: float = 60.0
     max_hold: float = DAY
+    #: How long a job waits on a refusal that may be the account's. Mail servers give up as late.
+    max_doubt: float = 5 * DAY
 
     def backoff(self, tries: int) -> float:
         """Doubles with each try. The jitter keeps jobs that failed together from returning so."""
@@ -90,14 +92,17 @@ class RetryPolicy:
             return record.after(deferred, state=State.WAITING, at=at, submitted=False, **spent)
 
         attempts = record.attempts + 1
+        since = now if record.unreadable_since is None else record.unreadable_since
         match Remedy.PUT_BACK if error.is_circuit_open else REMEDIES[error.code]:
             case Remedy.ASK_OPERATOR:
                 unknown = Event("delivery_unknown", now, error.code, error.detail, bundle)
                 return record.finished(State.DELIVERY_UNKNOWN, unknown, attempts=attempts)
+            case Remedy.PUT_BACK if error.code is Code.REJECTED:
+                if now - since < self.max_doubt:
+                    return wait_until(now + error.wait, unreadable_since=since)
             case Remedy.PUT_BACK:
                 return wait_until(now + error.wait)
             case Remedy.HOLD:
-                since = now if record.unreadable_since is None else record.unreadable_since
                 if now - since < self.max_hold:
                     return wait_until(now + self.hold_delay, unreadable_since=since)
                 return record.finished(State.FAILED, failed)

@@ -70,7 +70,7 @@ class Record:
     attempts: int = 0
     deferrals: int = 0
     redeliveries: int = 0
-    #: When a worker first found that it could not read the job.
+    #: When a worker first held the job, or put it back after a refusal for good.
     unreadable_since: float | None = None
     #: Positions among the recipients: those who have the email, were refused, or are suppressed.
     delivered: tuple[int, ...] = ()

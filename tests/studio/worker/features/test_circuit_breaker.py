@@ -193,6 +193,18 @@ def test_a_refusal_in_unknown_words_fails_no_backlog_however_small(rig, step, co
 
 
 @pytest.mark.parametrize(
+    ("words", "state"), [("550 Computer says no", "failed"), ("550 5.4.5 Daily limit", "waiting")]
+)
+def test_bursts_that_never_learn_whose_fault_it_is_give_up_in_the_end(rig, words, state):
+    job = rig.add()
+    rig.server.script = always("DOT", words)
+    for _ in range(2):
+        rig.run(policy=RetryPolicy(first_delay=0.3, max_doubt=0.2))
+        time.sleep(max(rig.queue.get(job).at - time.time(), 0))
+    assert rig.counts() == {state: 1}
+
+
+@pytest.mark.parametrize(
     "words", [REFUSALS[0], "550 Mailbox unavailable", "554 5.7.1 Spam", "550 <{to}>: nein"]
 )
 def test_a_lone_refusal_that_blames_the_mail_fails_it_at_once(rig, words):
