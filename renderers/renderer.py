@@ -129,7 +129,7 @@ class Renderer:
             untrusted,
             str(home) if home else None,
         )
-        self._options, self._application, self._folder = options, application, folder
+        self._options, self.application, self._folder = options, application, folder
         self._start()
 
     def _start(self) -> None:
@@ -146,7 +146,7 @@ class Renderer:
             self._pipeline = parent.IsolatedPipeline(self.loader, config, functions, self._options)
         else:
             self._pipeline = TracingPipeline(
-                self.loader, config, functions, self._options, self._application
+                self.loader, config, functions, self._options, self.application
             )
 
     def copy(
@@ -261,7 +261,7 @@ class Renderer:
         `describe` knows whether a catalogue has this email's words.
         """
         files, catalogues = find_variants(self.reader(), name), self.catalogues()
-        translated = {*catalogues, *(self._application.locales if self._application else ())}
+        translated = {*catalogues, *(self.application.locales if self.application else ())}
         own = sorted(locale for locale, _ in files if locale)
         return {
             locale: choose(files, translated, locale, self.config.default_locale)

@@ -107,7 +107,7 @@ class Comparer:
     def _globals(self) -> dict[str, Any]:
         """What our templates see besides the context. The application's may see the very same."""
         renderer = self._renderer
-        application, config = renderer._application, renderer.config
+        application, config = renderer.application, renderer.config
         rendering = application.rendering(config.default_locale) if application else nullcontext({})
         with rendering as given:
             return {**renderer.helpers, **config.globals, **given}

@@ -61,10 +61,10 @@ class FrameworkApplication(ABC):
 class ApplicationRenderer(Renderer):
     """Lists the application's emails and its own languages, out of all that its folders hold."""
 
-    _application: FrameworkApplication
+    application: FrameworkApplication
 
     def emails(self) -> list[EmailEntry]:
-        patterns = self._application.settings.emails
+        patterns = self.application.settings.emails
         reader = self.reader()
         return [
             entry
@@ -77,7 +77,7 @@ class ApplicationRenderer(Renderer):
         own = {
             locale
             for locale, files in super().catalogues().items()
-            if any(is_own(self._application.loader.path(file)) for file in files)
+            if any(is_own(self.application.loader.path(file)) for file in files)
         }
         return list(dict.fromkeys((self.config.default_locale, *self.config.locales, *sorted(own))))
 
@@ -90,11 +90,11 @@ class ApplicationRenderer(Renderer):
         }
 
     def fixtures(self, name: str, locale: str | None = None) -> list[Fixture]:
-        with self._application.rendering(self.config.default_locale):
+        with self.application.rendering(self.config.default_locale):
             return super().fixtures(name, locale)
 
     def read_fixture(self, fixture: Fixture) -> dict[str, Any]:
-        with self._application.rendering(self.config.default_locale):
+        with self.application.rendering(self.config.default_locale):
             return super().read_fixture(fixture)
 
 
