@@ -19,6 +19,7 @@ _LEADS_SOMEWHERE = ("href", "xlink:href", "src", "srcset", "background", "poster
 _SEGMENT = re.compile(r"(?://[^/]++/|\A(?!.*//))[^?#]*[^/]/\Z|\A(?:mailto|tel|sms):\Z|//\Z", re.I)
 _ONE_OF_SEVERAL = re.compile(r"(?:[\d.]*+;\s*+)?(?:url=)?(\S*[^\s,])", re.I)
 _ABSOLUTE = re.compile(r"\s*+(?:[a-z]++://|www\.|\Z)", re.I)
+_BETWEEN_URLS = re.compile(r"[^\w\s]*+\s\W*+")
 
 # Values of these shapes need no work where they stand. Nearly all do, so they are tested together.
 _WORD = r"[\w-]++(?:\.[\w-]++)*+"
@@ -65,13 +66,24 @@ class UrlGuard:
                         doubtful[url.first_hole] = url
         if doubtful:
             values = values.copy()
-            for first, texts, _ in doubtful.values():
-                self._place(first, texts, values)
+            for url in doubtful.values():
+                for first, texts, _ in self._separated(url, values):
+                    self._place(first, texts, values)
         return values
+
+    def _separated(self, url: Url, values: list[str]) -> Iterator[Url]:
+        """In a sentence, a value such as ", " or a line break may be what ends the URL."""
+        first, texts, start = url.first_hole, url.texts, 0
+        for index in range(len(texts) - 1) if not self._places[first].element else ():
+            value = values[first + index]
+            if _BETWEEN_URLS.fullmatch(value) and _may_end_at(texts, index, "\n" in value):
+                yield Url(first + start, texts[start : index + 1])
+                start = index + 1
+        yield Url(first + start, texts[start:])
 
     def _place(self, first: int, texts: list[str], values: list[str]) -> None:
         own = slice(first, first + len(texts) - 1)
-        if self._is_prose(first, texts, values):
+        if len(texts) == 1 or self._is_prose(first, texts, values):
             return
         try:
             values[own] = place_values(texts, values[own])
@@ -110,6 +122,18 @@ def _apart(url: Url) -> Iterator[Url]:
         if count := one.count(HOLE):
             yield Url(first, one.split(HOLE))
             first += count
+
+
+def _may_end_at(texts: list[str], hole: int, is_line_break: bool) -> bool:
+    """Whether the template has no more of the URL after this hole. No value has a say in that."""
+    before, after, *later = texts[hole : hole + 3]
+    if before.endswith("="):
+        return False
+    if later and not after:
+        # The next turn of a loop, as in `{{ site }}/a{{ comma }}{{ site }}/a`.
+        return not texts[0] and later[0] == texts[1] != ""
+    is_next_line = is_line_break and not before and not later and after.isalpha()
+    return is_next_line or bool(_ABSOLUTE.match(after))
 
 
 def _plain_shapes(texts: list[str]) -> Iterator[tuple[int, re.Pattern[str]]]:

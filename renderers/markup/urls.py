@@ -35,7 +35,8 @@ _FILE = r"\.(?:html?|php|aspx?|pdf|png|jpe?g|gif|svg|webp|css|json|csv|ics|txt|x
 _MORE_HOST = re.compile(rf"(?![^/?#]*{_FILE})\0*+(?:[.:-]|[\w-]++\.)", re.I)
 _MORE_USER = re.compile(r"[^/?#@]*+@")
 #: The template's text goes on as if the values had started a query, or it starts the anchor.
-_MORE_QUERY = re.compile(r"\0*+(?:&?[\w.\[\]\0-]*+=|&\0++\Z|#)")
+_MORE_QUERY = re.compile(r"\0*+(?:&?[\w.\[\]\0-]*+=|&\0*+(?:[&#]|\Z)|#)")
+_NEXT_PARAMETER = re.compile(r"\0*+(?:[\w.\[\]-]++=|[&#]|\Z)")
 #: A path that stands in an anchor or a query, as in `/#/orders` and `/login?next=/orders`.
 _INNER_PATH = re.compile(r"(?:#!?|[?=])(?:(?:/|https?:)[^?&#]*+)?\Z")
 _PARENT_FOLDER = re.compile(r"(?:\A|[/\\])(?:\.|%2e){2}(?:[/\\]|\Z)", re.I)
@@ -140,16 +141,8 @@ def _placed(url: str, own: str, value: str, later: str, is_parameter: bool) -> s
     if isinstance(value, Raw):
         return value
     text = _characters(value)
-    if is_parameter or _opens_parameter(url):
-        adds_parameters = (
-            not _RECIPIENT.match(url)
-            and (not own or own[-1].isalnum())
-            and not url.endswith("=")
-            and _FURTHER_PARAMETERS.fullmatch(text)
-            and (not later or text[0] == "&")
-        )
-        # In `?id=7{{ tracking }}`, the value adds parameters because it is meant to.
-        return value if adds_parameters else _as_parameter(value)
+    if (is_parameter and not url.endswith("&")) or _opens_parameter(url):
+        return value if _adds_parameters(url, own, text, later) else _as_parameter(value)
     starts_parameter = url.endswith(("?", "&"))
     if later.startswith("=") and starts_parameter:
         return _as_parameter(value)
@@ -166,6 +159,16 @@ def _placed(url: str, own: str, value: str, later: str, is_parameter: bool) -> s
     else:
         fitted = _in_path_or_query(url, text, later)
     return value if fitted == text else fitted
+
+
+def _adds_parameters(url: str, own: str, text: str, later: str) -> bool:
+    """As the value is meant to in `?id=7{{ tracking }}` and `?id=7{{ separator }}page=2`."""
+    if _RECIPIENT.match(url) or (own and not own[-1].isalnum()):
+        return False
+    if text == "&":
+        return bool(_NEXT_PARAMETER.match(later))
+    is_further = _FURTHER_PARAMETERS.fullmatch(text) and not url.endswith("=")
+    return bool(is_further) and (not later or text[0] == "&")
 
 
 def _as_start(text: str, later: str) -> str:

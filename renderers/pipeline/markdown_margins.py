@@ -16,12 +16,15 @@ from renderers.markup.tokens import replace_spans
 
 #: What stands for each character of a tag while the lines are read.
 _PRINTS, _SILENT, _OPENS, _CLOSES, _DIVIDES = "\1", "\2", "\3", "\4", "\5"
-#: The second character of a loop's tags, and of a tag that may print whole blocks of Markdown.
-_LOOP, _APART = "\6", "\7"
-_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}{_DIVIDES}{_LOOP}{_APART}"
-_CONDITION = re.compile(r"\W++(?:if|unless|case|with)\b")
-_REPEATS = re.compile(r"\W++for\b|\{\{~?[#^]\s*+\w|.*\.forEach\(")
-_PRINTS_BLOCKS = r"[{<][{%]\W*+(?:content\b|(?!_|\w*gettext|t\()[\w.]++\()"
+#: The second character of a tag that ends a paragraph, as a loop's or an include's does.
+_APART = "\6"
+_UNSEEN = f"{_SILENT}{_OPENS}{_CLOSES}{_DIVIDES}{_APART}"
+#: Or any section of Mustache's and Handlebars', whose own rule is that its tags leave no line.
+_CONDITION = re.compile(r"\W++(?:if|unless|case|with)\b|\{\{~?[#^]\s*+\w")
+_PRINTS_BLOCKS = re.compile(
+    r"[{<][{%]\W*+(?:content\b|(?!_|\w*gettext|t\()[\w.]++\()"
+    r"|.*\|\s*+(?:markdown|clean_html|safe|raw)\b"
+)
 _LINE = re.compile(r"^[^\r\n]*+", re.M)
 _INDENT = re.compile(r"[ \t]*+")
 _ONLY_TAGS = re.compile(rf"[{_UNSEEN}][{_UNSEEN} \t]*+")
@@ -30,17 +33,17 @@ _ITEM = re.compile(rf"[{_UNSEEN}]*+((?:[-+*]|[0-9]{{1,9}}[.)])[^\S\f]{{1,4}})")
 _VERBATIM = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)|<pre\b(?!.*</pre)")
 #: Of the kinds of lines: those of one panel, and those that hard breaks hold together.
 _HELD_TOGETHER = re.compile(r"(?<![ot>])[ot]*+>++(?:[ot]++>++)++[ot]*+|(?<!o)o*+b[bot]*+\.?")
-#: The same for a paragraph. A loop that starts one gives a paragraph for each of its items.
+#: The same for a paragraph.
 _ONE_PARAGRAPH = re.compile(r"p[tp]++|q[tq]++|[ic][tc]++")
-_LOOP_OF_PROSE = re.compile(r"l([tpqc]*+)e")
+#: Lines that look like prose, but go on with a block of HTML or are an underlined heading.
+_ONLY_LIKE_PROSE = re.compile(r"<[^ t]*+|[pqc]=")
 _ENDS_A_BLOCK = re.compile(r"#{1,6}+\s|\Z")
-_NO_PROSE = re.compile(
-    r"#+\s|\||[-=*_\s]++\Z|<(?!(?:[abiu]|em|strong|span)\b)|\[[^]]*+]:|.*\.button\s*+}"
-    f"|{_PRINTS}{_APART}"
-)
+_STARTS_HTML = re.compile(r"<(?!(?:[abiu]|em|strong|span)\b)")
+_UNDERLINE = re.compile(r"-++|=++")
+_NO_PROSE = re.compile(rf"#+\s|\||[-=*_\s]++\Z|\[[^]]*+]:|.*\.button\s*+}}|{_PRINTS}{_APART}")
 #: CommonMark reads a line that is indented by this much as code, or as more of the line above.
 _TOO_DEEP = 4
-_DEEPEST_PANEL = _DEEPEST_LOOP = 8
+_DEEPEST_PANEL = 8
 
 Edit = tuple[int, int, str]
 
@@ -70,19 +73,17 @@ def _traceless(lines: list[str], kinds: str, roles: str) -> set[int]:
 
 
 def _inside_paragraphs(lines: list[str], roles: str) -> Iterator[int]:
-    joinable = roles
-    for _ in range(_DEEPEST_LOOP):
-        joinable = _LOOP_OF_PROSE.sub(r"t\1t", joinable)
-    for held in _ONE_PARAGRAPH.finditer(joinable):
+    roles = _ONLY_LIKE_PROSE.sub(lambda found: "." * len(found[0]), roles)
+    for held in _ONE_PARAGRAPH.finditer(roles):
         # A block that began before the paragraph may print a list, say, in place of its text.
         first, depth = held.start(), 0
-        if leading := re.search(r"(?:\A|[ l])(t*+)\Z", roles[max(first - 20, 0) : first]):
+        if leading := re.search(r"(?:\A| )(t*+)\Z", roles[max(first - 20, 0) : first]):
             tags = "".join(lines[first - len(leading[1]) : first])
             depth = 0 if _CLOSES in tags or _DIVIDES in tags else tags.count(_OPENS)
         for index in range(first + 1, first + len(held[0].rstrip("t"))):
             line = lines[index]
             is_inside = line.count(_CLOSES) + (_DIVIDES in line) <= depth
-            if is_inside if joinable[index] == "t" else _IN_A_BLOCK.fullmatch(line):
+            if is_inside if roles[index] == "t" else _IN_A_BLOCK.fullmatch(line):
                 yield index
             depth = max(depth + line.count(_OPENS) - line.count(_CLOSES), 0)
 
@@ -90,15 +91,18 @@ def _inside_paragraphs(lines: list[str], roles: str) -> Iterator[int]:
 def _role_of(line: str, margin: "_Margin") -> str:
     """In a paragraph: `p` is prose, `q` a panel's, `i` starts an item and `c` goes on with one.
 
-    `t` is tags alone, or `l` and `e` if they open and end a loop. A space ends any block.
+    `t` is tags alone, `<` starts HTML and `=` underlines. A space ends any block.
     """
     words = line.lstrip(" \t>")
     if _ENDS_A_BLOCK.match(words):
         return " "
-    if _ONLY_TAGS.fullmatch(words) and _APART not in words:
-        return "l" if _OPENS + _LOOP in words else "e" if _CLOSES + _LOOP in words else "t"
-    if (text := words.lstrip(f" {_UNSEEN}")) == "" or _NO_PROSE.match(text):
-        return "."
+    if _ONLY_TAGS.fullmatch(words):
+        return " " if _APART in words else "t"
+    text = words.lstrip(f" {_UNSEEN}")
+    if _STARTS_HTML.match(text):
+        return "<"
+    if not text or _NO_PROSE.match(text):
+        return "=" if _UNDERLINE.fullmatch(text) else "."
     if line.lstrip(f" \t{_UNSEEN}").startswith(">"):
         return "." if _ITEM.match(words) else "q"
     if _ITEM.match(words):
@@ -122,13 +126,12 @@ def _masked(text: str, syntax: Syntax) -> str:
     masks = []
     for tag in tags:
         if tag.closer or tag in openers:
-            opening = openers.get(tag, tag).text
-            kind = "" if _CONDITION.match(opening) else _LOOP if _REPEATS.match(opening) else _APART
+            kind = "" if _CONDITION.match(openers.get(tag, tag).text) else _APART
             mask = (_OPENS if tag.closer else _CLOSES) + kind
         elif tag.is_comment or re.match(f"{blocks.quiet}|{blocks.divides}", tag.text):
             mask = _DIVIDES if re.match(blocks.divides, tag.text) else _SILENT
         else:
-            is_apart = re.match(_PRINTS_BLOCKS, tag.text) or re.search(syntax.include, tag.text)
+            is_apart = _PRINTS_BLOCKS.match(tag.text) or re.search(syntax.include, tag.text)
             mask = _PRINTS + _APART * bool(is_apart)
         mask = mask.ljust(len(tag.text), _PRINTS if mask[0] == _PRINTS else _SILENT)
         masks.append((tag.start, tag.end, mask))

@@ -1,7 +1,8 @@
 """Iterators in the context. Each is read once, and the template and its helpers share the items."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 from functools import lru_cache
 from itertools import count, cycle, repeat
@@ -11,6 +12,7 @@ from typing import Any
 from renderers.errors import TemplateRenderError
 from renderers.runtime.kinds import SCALARS, is_named_tuple, read_once
 from renderers.runtime.run import CURRENT_RUN
+from renderers.skeleton import Joined
 
 #: How deep an argument is searched. An object counts as three levels, since its attributes can
 #: lead on to the whole application.
@@ -37,7 +39,7 @@ def replayable(value: Any, levels: int = _LEVELS) -> Any:
     """An argument for the application's code: itself, or a copy with lists for its iterators."""
     kind = type(value)
     if kind in SCALARS or levels <= 0 or isinstance(value, str) or callable(value):
-        return value
+        return str(value) if kind is Joined else value
     if (
         issubclass(kind, dict)
         and len(value) < _FEW
@@ -70,7 +72,7 @@ def _with_lists(value: Any, levels: int) -> Any:
         return (value._make if is_named_tuple(value) else tuple)((members | changed).values())
     if kind is MappingProxyType:
         return kind({**members, **changed})
-    if kind is _BY_INDEX[-1]:
+    if issubclass(kind, _BY_INDEX[-1]):
         return (members | changed).values()
     duplicate = copy(value)
     put = kind.__setitem__ if issubclass(kind, dict | list | deque) else object.__setattr__
@@ -80,24 +82,19 @@ def _with_lists(value: Any, levels: int) -> Any:
 
 
 def _attributes(value: Any) -> dict[str, Any]:
-    """Those that are stored, since a property may do anything."""
+    """The stored, public ones. A property may do anything, and may yet read a private one."""
     kind: Any = type(value)
-    stored = vars(value) if kind.__dictoffset__ else {}
-    if slots := _slots(kind):
-        stored = stored | {name: getattr(value, name, None) for name in slots}
-    return {name: each for name, each in stored.items() if name[:1] != "_" or _shows(kind, name)}
+    stored = dict(vars(value)) if kind.__dictoffset__ else {}
+    for name in _slots(kind):
+        with suppress(AttributeError):
+            stored[name] = object.__getattribute__(value, name)
+    return {name: each for name, each in stored.items() if name[:1] != "_"}
 
 
 @lru_cache(maxsize=512)
 def _slots(kind: type) -> list[str]:
     members = (vars(base).items() for base in kind.__mro__ if "__slots__" in vars(base))
     return [name for pairs in members for name, each in pairs if type(each) is MemberDescriptorType]
-
-
-@lru_cache(maxsize=2048)
-def _shows(kind: type, private: str) -> bool:
-    """Whether a private attribute is likely to be what a mapping wraps, or a property returns."""
-    return issubclass(kind, Mapping) or isinstance(getattr(kind, private[1:], None), property)
 
 
 @lru_cache(maxsize=512)

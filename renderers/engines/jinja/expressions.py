@@ -36,6 +36,7 @@ _TAKE_A_VALUE = {
 #: Inlined fast paths are slow to compile, so only this many are written.
 _MOST_INLINED = 1500
 #: The code for `self`.
+_DELIMITERS = ("?", "&", "#/", "#!")
 _ALL_BLOCKS = "Block.all(names, blocks)"
 
 
@@ -311,10 +312,15 @@ class ExpressionCompiler:
         return f"({own} if type({held}) is undefined else choose({held}, {own}))"
 
 
-def _written(node: nodes.Expr) -> nodes.Expr:
+def _written(node: nodes.Expr, starts: tuple[str, ...] = ("",)) -> nodes.Expr:
     """An operand that is joined to others, where a URL must tell the author's text from values."""
+    if isinstance(node, nodes.CondExpr):
+        # Other text that a condition chooses may be a parameter's value, and need encoding.
+        node.expr1 = _written(node.expr1, _DELIMITERS)
+        node.expr2 = node.expr2 and _written(node.expr2, _DELIMITERS)
     is_text = isinstance(node, nodes.Const) and type(node.value) is str
-    return nodes.Const(Written(node.as_const())) if is_text else node
+    is_own = is_text and node.as_const().startswith(starts)
+    return nodes.Const(Written(node.as_const())) if is_own else node
 
 
 def _mark_items(joined: nodes.Node | None) -> None:

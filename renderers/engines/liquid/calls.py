@@ -129,7 +129,7 @@ def _attempt(function: Callable[..., Any], operands: list[Any], keywords: dict[s
 
 def _for_helper(value: Any) -> Any:
     if isinstance(value, _OUR_TYPES):
-        return None if isinstance(value, Missing) else as_python(value)
+        value = None if isinstance(value, Missing) else as_python(value)
     return replayable(value)
 
 

@@ -107,6 +107,7 @@ ENCODED = [
     ("https://e.test/?[[v]]&t=1", "a=1#b", "https://e.test/?a=1%23b&t=1"),
     ("https://e.test/?[[v]]=1", "a&b", "https://e.test/?a%26b=1"),
     ("https://e.test/?id=7[[v]]&t=1", "#top", "https://e.test/?id=7%23top&t=1"),
+    ("https://e.test/?q=R[[v]]D", "&", "https://e.test/?q=R%26D"),
     ("https://e.test/?q=tag:[[v]]", "&admin=1", "https://e.test/?q=tag:%26admin%3D1"),
     ("https://e.test/?e=[[v]]", "a+b@e.test&x=1", "https://e.test/?e=a%2Bb@e.test%26x%3D1"),
     ("https://[[v]]:secret@e.test/", "a/b", "https://a%2Fb:secret@e.test/"),
@@ -126,6 +127,9 @@ UNCHANGED = [
     ("https://e.test/a?[[v]]&d=3", "b=1&c=2"),
     ("https://e.test/a[[v]]d=3", "?b=1&"),
     ("https://e.test/a?id=7[[v]]", "&page=2"),
+    ("https://e.test/a?id=7[[v]]page=2", "&"),
+    ("https://e.test/a?id=7[[v]][[query]]", "&"),
+    ("[[v]]&[[query]]", "https://e.test/a?b=1"),
     ("https://e.test/a?e=[[v]]", "a%40e.test"),
     ("[[v]]&t=1", "https://e.test/a?b=1"),
     ("[[v]]#top", "https://e.test/a?b=1"),
@@ -169,7 +173,7 @@ REFUSED = [
     ("https://e.test/?token=[[v]]", None),
 ]
 LINK = "https://e.test/u/{{ v }}/open"
-OTHERS = {"site": "https://e.test", "scheme": "https", "host": "e.test"}
+OTHERS = {"site": "https://e.test", "scheme": "https", "host": "e.test", "query": "c=1&d=2"}
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -181,7 +185,7 @@ def test_a_value_is_encoded_where_that_keeps_it_in_its_part(form):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_value_that_brings_a_whole_url_path_or_query_is_left_as_it_is(form):
     for template, value in UNCHANGED:
-        expected = template.replace("[[v]]", value).replace("[[site]]", OTHERS["site"])
+        expected = template.replace("[[", "{").replace("]]", "}").format(v=value, **OTHERS)
         assert linker(form, template)(v=value, **OTHERS) == expected
 
 
@@ -250,6 +254,9 @@ def test_in_a_url_that_the_template_joins(file, expression):
         ('{{ [site, "u", v, "open"]|join("/") }}', "https://e.test/u/a%23b/open"),
         ('{{ "/".join([site, "u", v, "open"]) }}', "https://e.test/u/a%23b/open"),
         ('{{ site ~ "/u/" ~ v|e ~ "/open" }}', "https://e.test/u/a%23b/open"),
+        ('{{ site ~ "/a" ~ ("#/b" if v else "#/c") ~ "/" ~ 7 }}', "https://e.test/a#/b/7"),
+        ('{{ site ~ "/a?q=" ~ ("R&D" if v else "") }}', "https://e.test/a?q=R%26D"),
+        ('{{ site ~ "/a?id=" ~ 7 }}{{ "&" if v else "?" }}b=1', "https://e.test/a?id=7&b=1"),
         ('{{ site }}{{ empty ~ "/orders" }}', "https://e.test/orders"),
         ('{{ site }}/in?next={{ empty ~ "/orders" }}', "https://e.test/in?next=/orders"),
         (
@@ -278,7 +285,33 @@ def test_a_joined_string_is_judged_where_it_is_printed(form, source, expected):
 def test_a_helper_gets_a_joined_url_with_its_values_encoded(file, source):
     seen = []
     in_memory({file: source}, helpers={"shorten": seen.append}).render("t", {"v": "a&b"})
-    assert seen == ["/stop?e=a%26b"]
+    assert [(type(each), each) for each in seen] == [(str, "/stop?e=a%26b")]
+
+
+@pytest.mark.parametrize("separator", [", ", " ", " | ", "\n"])
+@pytest.mark.parametrize(
+    ("link", "expected"),
+    [
+        ('{{ site ~ "/u/" ~ v ~ "/" }}', "https://e.test/u/a%23b/"),
+        ('{{ site ~ "/u?q=" ~ v }}', "https://e.test/u?q=a%23b"),
+        ("{{ site }}/u/{{ v }}/open", "https://e.test/u/a%23b/open"),
+        ("https://e.test/u?q={{ v }}", "https://e.test/u?q=a%23b"),
+    ],
+)
+def test_a_value_may_be_what_parts_the_links_of_a_sentence(link, expected, separator):
+    source = "{% for n in (1, 2, 3) %}" + link + "{{ between if not loop.last }}{% endfor %}"
+    email = in_memory({"t.txt": source}).render("t", {"v": "a#b", "between": separator, **OTHERS})
+    assert email.text == separator.join([expected] * 3)
+
+
+def test_two_values_cannot_start_a_link_that_takes_the_token():
+    link = linker("text", "https://e.test/u/[[a]][[b]]?token=1")
+    assert link(a=" ", b="https://other.test/") == "https://e.test/u/%20https://other.test/?token=1"
+
+
+def test_a_line_break_that_is_printed_after_a_link_ends_it():
+    email = in_memory({"t.txt": '{{ site ~ "/a?id=" ~ 7 }}{{ "\\n" }}Thanks'}).render("t", OTHERS)
+    assert email.text == "https://e.test/a?id=7\nThanks"
 
 
 def test_a_joined_string_that_is_no_url_is_left_alone():

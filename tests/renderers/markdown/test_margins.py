@@ -41,13 +41,17 @@ def content(source, suffix="j2", files=None):
     return html.replace("\n<", "<")
 
 
-def wrapped(inner):
+def wrapped(inner, tags=tuple(TIMES)):
     """A block of the template: its tag, and what it holds."""
-    return st.tuples(st.sampled_from(list(TIMES)), st.lists(inner, min_size=1, max_size=2))
+    return st.tuples(st.sampled_from(tags), st.lists(inner, min_size=1, max_size=2))
 
 
-def some(*lines):
-    return st.lists(st.recursive(st.sampled_from(lines), wrapped, max_leaves=3), max_size=3)
+def some(*lines, wrap=wrapped):
+    return st.lists(st.recursive(st.sampled_from(lines), wrap, max_leaves=3), max_size=3)
+
+
+def optional(line):
+    return some(line, wrap=lambda inner: wrapped(inner, ("on", "off")))
 
 
 def block(*fixed, then=NOTHING, last=()):
@@ -57,9 +61,9 @@ def block(*fixed, then=NOTHING, last=()):
 # Indentation straight under a list's item nests in it, so those items are never indented.
 BLOCKS = st.one_of(
     block("## Heading"),
-    block("Some words", then=some("and more"), last=["in one paragraph"]),
+    block("Some words", then=optional("and more"), last=["in one paragraph"]),
     block("> Some words", then=some("> and more"), last=["> in one paragraph"]),
-    block("* Fern", then=some("  in a pot").map(lambda c: [("flush", c)]), last=["  from Kent"]),
+    block("* Fern", then=optional("  in a pot").map(lambda c: [("flush", c)]), last=["  in Kent"]),
     block("- Fern", "- Ivy", "  - Variegated", "- Moss"),
     block(
         then=wrapped(st.sampled_from(["* Fern", "* Ivy"])).map(lambda tag: [tag]), last=["* Oak"]
@@ -148,10 +152,11 @@ def test_tags_and_indentation_in_every_block_position(document, language, step, 
         ("{% if on %}\n- A\n{% else %}\nB\n{% endif %}\nC", "- A\n\nC"),
         ("| A |\n|-|\n{% if off %}\nB\n{% else %}\nC\n{% endif %}", "| A |\n|-|\n\nC"),
         ("A\n{% block b %}\nB\n{% endblock %}\nC", "A\n\nB\n\nC"),
-        (
-            "A\n{% for x in two %}\n{% for y in two %}\nB\n{% endfor %}\nC\n{% endfor %}\nD",
-            "A\nB\nB\nC\nB\nB\nC\nD",
-        ),
+        ("A\n{% for x in two %}\n• B\n{% endfor %}\nC", "A\n\n• B\n\n• B\n\nC"),
+        ("{% if off %}\nA\n{% else %}\n{% for x in two %}\nB\n{% endfor %}\n{% endif %}", "B\n\nB"),
+        ("A\n{% if on %}\nB\n---\n{% endif %}", "A\n\n## B"),
+        ("A\n{% if on %}\n{{ '<p>B</p>'|safe }}\n{% endif %}\nC", "A\n\n<p>B</p>\n\nC"),
+        ("<hr>\nA\n{% if on %}\n**B**\n{% endif %}", "<hr>\nA\n\n**B**"),
         ("#\u3000Title\n\n-\u3000A", "# Title\n\n- A"),
         ("#\xa0Title\n\n-\xa0A\n-\u202fB\n\n>\xa01.\xa0C", "# Title\n\n- A\n- B\n\n> 1. C"),
     ],

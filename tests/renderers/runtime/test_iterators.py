@@ -1,6 +1,5 @@
 import io
-from collections import deque, namedtuple
-from collections.abc import Mapping
+from collections import OrderedDict, UserDict, deque, namedtuple
 from itertools import count
 from operator import attrgetter, itemgetter
 from types import MappingProxyType
@@ -37,35 +36,28 @@ class Slotted:
         self.rows = rows
 
 
-class WithProperty:
-    rows = property(attrgetter("_rows"))
+class Fussy(Slotted):
+    def __getattr__(self, name):
+        raise LookupError(name)
 
+
+class Lazy:
     def __init__(self, rows):
         self._rows = rows
-        self._endless = (n for n in count())
 
-
-class Frozen(Mapping):
-    def __init__(self, rows):
-        self._data = {"rows": rows}
-
-    def __getitem__(self, key):
-        return self._data[key]
-
-    def __iter__(self):
-        return iter(self._data)
-
-    def __len__(self):
-        return len(self._data)
+    @property
+    def rows(self):
+        self._rows = list(self._rows)
+        return self._rows
 
 
 @pytest.mark.parametrize(
     ("wrap", "unwrap"),
     [
         (lambda rows: MappingProxyType({"rows": rows}), itemgetter("rows")),
-        (Frozen, itemgetter("rows")),
+        (lambda rows: UserDict(rows=rows), itemgetter("rows")),
         (Slotted, attrgetter("rows")),
-        (WithProperty, attrgetter("rows")),
+        (lambda rows: OrderedDict(rows=rows).values(), lambda values: next(iter(values))),
         (lambda rows: deque([rows]), itemgetter(0)),
         (lambda rows: {"rows": rows}.values(), lambda values: next(iter(values))),
     ],
@@ -75,3 +67,14 @@ def test_a_helper_and_a_loop_see_every_item_by_whatever_route(wrap, unwrap):
     renderer = in_memory({"t.txt": source}, helpers={"total": lambda box: sum(unwrap(box))})
     rows = (n for n in (1, 2, 3))
     assert renderer.render("t", {"rows": rows, "box": wrap(rows)}).text == "6 123 6"
+
+
+def test_looking_for_iterators_runs_none_of_an_objects_code():
+    box = Fussy([1])
+    assert handed_over(box) is box
+
+
+def test_a_private_generator_is_left_to_its_object():
+    source = "{{ ignore(box) }}{% for row in box.rows %}{{ row }}{% endfor %}"
+    renderer = in_memory({"t.txt": source}, helpers={"ignore": lambda box: ""})
+    assert renderer.render("t", {"box": Lazy(n for n in (1, 2, 3))}).text == "123"
