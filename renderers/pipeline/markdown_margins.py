@@ -40,7 +40,9 @@ _ONLY_LIKE_PROSE = re.compile(r"<[^ t]*+|[pqc]=")
 _ENDS_A_BLOCK = re.compile(r"#{1,6}+\s|\Z")
 _STARTS_HTML = re.compile(r"<(?!(?:[abiu]|em|strong|span)\b)")
 _UNDERLINE = re.compile(r"-++|=++")
-_NO_PROSE = re.compile(rf"#+\s|\||[-=*_\s]++\Z|\[[^]]*+]:|.*\.button\s*+}}|{_PRINTS}{_APART}")
+_NO_PROSE = re.compile(
+    rf"""#+\s|.*\||[-=*_\s]++\Z|\[[^]]*+]:|.*(?:\.|class=["'])button\b|{_PRINTS}{_APART}"""
+)
 #: CommonMark reads a line that is indented by this much as code, or as more of the line above.
 _TOO_DEEP = 4
 _DEEPEST_PANEL = 8
