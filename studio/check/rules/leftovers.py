@@ -87,7 +87,7 @@ def _fault(part: str, tag: str, spot: Location) -> Fault:
             once=True,
         )
     # An application's own placeholders share their brackets, and one setting allows them all.
-    opening = re.split(r"[^\W_]|\s", tag.lstrip("#"))[0]
+    opening = re.split(r"[^\W_]|\s", tag.replace("#{", "{"))[0]
     is_engines = opening.startswith(("{{", "{%", "<%"))
     return Fault(
         f"the {part} is sent with {shortened(tag)} in it",

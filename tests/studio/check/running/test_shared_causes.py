@@ -1,5 +1,7 @@
 """One cause is one finding."""
 
+import re
+
 import pytest
 
 from tests.support.checking import check, checker_of, email, only, page, rules_of
@@ -77,6 +79,13 @@ def test_a_provider_s_merge_tags_are_one_finding_with_the_setting_for_them(provi
     files = many(f'<a href="{link}">Leave</a>\n{text}')
     setting = f'provider_tags = ["{provider}"]'
     assert setting in only(files).advice
+    assert check({**files, "mailstudio.toml": f"[check]\n{setting}"}) == []
+
+
+@pytest.mark.parametrize("tag", ["##NAME##", "#{name}", "[[Name]]", "@@NAME@@", "___NAME___"])
+def test_the_setting_that_is_advised_for_a_placeholder_allows_it(tag):
+    files = email(f"Hello {tag}")
+    setting = re.search(r"provider_tags = .*]", only(files).advice.split(" under ")[0])[0]
     assert check({**files, "mailstudio.toml": f"[check]\n{setting}"}) == []
 
 
