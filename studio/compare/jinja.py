@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, time, timedelta
 from enum import Enum, EnumType
-from functools import cache
+from functools import cache, partial
 from numbers import Number
 from types import ModuleType
 from typing import Any
@@ -17,7 +17,7 @@ from jinja2.tests import TESTS
 from jinja2.utils import missing
 
 from studio.compare.comparer import Comparer, wrap
-from studio.compare.reads import RECORDING, Proxy, Reads, arguments_of, can_run_once, run_once
+from studio.compare.reads import RECORDING, Proxy, Reads, can_run_once, run_once
 
 _ATTRIBUTE = "mailstudio_comparer"
 #: Reading from these runs none of the application's code, or our engine has rules for them.
@@ -85,8 +85,8 @@ def _noted_lookup(lookup: Any, environment: Environment, *args: Any, **named: An
 
 
 def _noted_call(call: Any, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
-    value, reads = call(context, function, *args, **named), RECORDING.get()
-    return reads.note_call(function, arguments_of(args, named), value) if reads else value
+    run, reads = partial(call, context, function, *args, **named), RECORDING.get()
+    return reads.note_call(function, args, named, run) if reads else run()
 
 
 def _stand_in(reads: Reads, value: Any) -> Any:

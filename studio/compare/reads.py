@@ -26,6 +26,7 @@ _SPECIAL_METHODS = (
 )
 _DICTS = (dict, OrderedDict, defaultdict)
 _SEQUENCES: tuple[type, ...] = (list, tuple, type({}.items()), type({}.values()))
+_RUN_AGAIN = object()
 
 
 class Reads:
@@ -53,10 +54,23 @@ class Reads:
         self.members[id(owner)].setdefault(path, []).append(value := self.tapped(value))
         return value
 
-    def note_call(self, function: object, arguments: Path, result: Any) -> Any:
+    def note_call(
+        self,
+        function: object,
+        args: Sequence[Any],
+        named: Mapping[str, Any],
+        run: Callable[[], Any],
+    ) -> Any:
+        """No result can stand for a call that changes a list or dict, or is given an iterator."""
+        given = (*args, *named.values())
+        holders = [each for each in given if type(each) in (list, dict)]
+        sizes = [*map(len, holders)]
+        result = self.tapped(run())
+        must_run = any(map(is_iterator, given)) or sizes != [*map(len, holders)]
         self._kept.append(function)
-        self.calls[_identity(function)].setdefault(arguments, []).append(self.tapped(result))
-        return self.tapped(result)
+        results = self.calls[_identity(function)].setdefault(_arguments_of(args, named), [])
+        results.append(_RUN_AGAIN if must_run else result)
+        return result
 
     def has_read(self, name: str, value: object) -> bool:
         tapped = self._tapped.get(id(value), value)
@@ -87,7 +101,8 @@ class Reads:
 
     def recall_call(self, function: object, arguments: Path, otherwise: Callable[[], Any]) -> Any:
         results = self.calls.get(_identity(function), {}).get(arguments)
-        return self._in_turn(results) if results else otherwise()
+        result = self._in_turn(results) if results else _RUN_AGAIN
+        return otherwise() if result is _RUN_AGAIN else result
 
     def _in_turn(self, values: list[Any]) -> Any:
         self._turns[id(values)] += 1
@@ -127,7 +142,7 @@ def _with_members(holder: Any, change: Callable[[Any], Any]) -> Any:
     return getattr(holder, "_make", tuple)(new) if isinstance(holder, tuple) else new
 
 
-def arguments_of(args: Sequence[Any], named: Mapping[str, Any]) -> Path:
+def _arguments_of(args: Sequence[Any], named: Mapping[str, Any]) -> Path:
     """Calls are told apart by their plain arguments. Jinja adds some that start with `_`."""
     given = (*args, *(value for name, value in named.items() if not name.startswith("_")))
     return tuple(each for each in given if issubclass(type(each), str | Number | date))
@@ -145,13 +160,23 @@ def run_once(function: Callable[..., Any], identity: object = None) -> Callable[
     def call(*args: Any, **named: Any) -> Any:
         known, run = identity or function, partial(function, *args, **named)
         if reads := REPLAYING.get():
-            return reads.recall_call(known, arguments_of(args, named), run)
+            again = partial(_run_on_copies, function, args, named)
+            return reads.recall_call(known, _arguments_of(args, named), again)
         if reads := RECORDING.get():
-            return reads.note_call(known, arguments_of(args, named), run())
+            return reads.note_call(known, args, named, run)
         return run()
 
     call.runs_once = True  # type: ignore[attr-defined]
     return call
+
+
+def _run_on_copies(function: Callable[..., Any], args: Sequence[Any], named: dict[str, Any]) -> Any:
+    """The application's lists and dicts must not change twice. A template's own are subclasses."""
+
+    def apart(value: Any) -> Any:
+        return copy(value) if type(value) in (list, dict) else value
+
+    return function(*map(apart, args), **_with_members(named, apart))
 
 
 def _identity(function: object) -> Hashable:

@@ -1,6 +1,7 @@
 """`mailstudio compare` on a program that renders with its own Jinja environment."""
 
 import json
+import signal
 import sys
 from datetime import date
 from decimal import Decimal
@@ -187,8 +188,11 @@ def test_a_draft_that_is_edited_while_the_command_runs_is_kept(tmp_path):
     ],
 )
 def test_tests_that_are_cut_short_fail_and_a_stopped_server_does_not(
-    tmp_path, number, ending, said
+    tmp_path, request, number, ending, said
 ):
+    # A shell's background jobs ignore Ctrl-C, and so would the command.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     code = f"""
 import os, signal, time
 signal.signal({number}, signal.default_int_handler)
@@ -223,6 +227,26 @@ print("next:", next(tickets))
     printed = compare(tmp_path, {"a.txt": template}, code)
     assert "next: 14" in printed
     assert "Passed: 1 same" in printed
+
+
+def test_a_helper_that_adds_to_a_list_does_so_for_us_and_only_once_for_the_application(tmp_path):
+    code = """
+environment.globals["add"] = add = lambda items, item: items.append(item) or ""
+watch(environment, Renderer("mail", helpers={"add": add}))
+render("a.txt", log=(log := []))
+assert log == [1]
+"""
+    template = "{% set own = [] %}{{ add(own, 'a') }}{{ add(log, 1) }}{{ own|join }}"
+    assert "Passed: 1 same" in compare(tmp_path, {"a.txt": template}, code)
+
+
+def test_a_filter_that_cannot_take_a_list_for_its_iterator_is_found_out(tmp_path):
+    code = """
+environment.filters["head"] = head = lambda items: next(items)
+watch(environment, Renderer("mail", helpers={"head": head}))
+render("a.txt", names=["Ada"])
+"""
+    assert "1 refused" in compare(tmp_path, {"a.txt": "{{ names|select|head }}"}, code, status=1)
 
 
 def test_a_filter_that_is_given_other_words_by_us_does_not_hide_that(tmp_path):
