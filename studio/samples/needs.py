@@ -11,18 +11,29 @@ from studio.samples.drafts import draft
 
 
 def try_needs(old: Renderer, new: Renderer, name: str, locale: str) -> TriedNeeds:
-    """Both are given what the old one reads, and then that with each value left out in turn."""
+    """Both are given what the old one reads, and then that with each value left out in turn.
+
+    A job need not take the draft's branches, so the same is done with them turned off, and then
+    with the lists empty too.
+    """
     needs = TriedNeeds(set(), set())
     with suppress(TemplateError):  # Then there are only the outlines to go by.
         context = draft(old, name).context
         old.render(name, context, locale)
         paths = {path[:end] for path, _ in leaves(context) for end in range(len(path) + 1)}
-        for path in paths:
-            job = _without(context, path)
-            if _error(old, name, job, locale):
-                needs.held.add(path)
-            elif isinstance(error := _error(new, name, job, locale), MissingVariableError):
-                needs.lacking.add(f"{error.name} at {error.file}:{error.line}")
+        lists = {path[:-1] for path in paths if path[-1:] == (EACH,)}
+        needs.held.update(paths)
+        for turned_off, nothing in (set[Path](), False), (paths - lists, False), (lists, []):
+            for path in sorted(turned_off):
+                if not _error(old, name, job := _changed(context, path, nothing), locale):
+                    context = job
+            for path in paths:
+                if _error(old, name, job := _changed(context, path), locale):
+                    continue
+                if turned_off is not lists or EACH not in path:
+                    needs.held.discard(path)
+                if isinstance(error := _error(new, name, job, locale), MissingVariableError):
+                    needs.lacking.add(f"{error.name} at {error.file}:{error.line}")
     return needs
 
 
@@ -34,10 +45,12 @@ def _error(renderer: Renderer, name: str, context: Any, locale: str) -> Template
     return None
 
 
-def _without(value: Any, path: Path) -> Any:
+def _changed(value: Any, path: Path, new: Any = None) -> Any:
+    """A copy with `new` at the path, or else with nothing there."""
     if isinstance(value, list) and path[:1] == (EACH,):
-        return [_without(item, path[1:]) for item in value if path[1:]]
+        return [_changed(item, path[1:], new) for item in value if path[1:] or new is not None]
     if isinstance(value, dict) and path and path[0] in value:
         rest = {key: item for key, item in value.items() if key != path[0]}
-        return rest | {path[0]: _without(value[path[0]], path[1:])} if path[1:] else rest
+        inner = _changed(value[path[0]], path[1:], new) if path[1:] else new
+        return rest if inner is None else rest | {path[0]: inner}
     return value

@@ -179,3 +179,30 @@ def test_a_value_that_moves_out_of_a_macro_is_no_new_need(release):
     release.write("{{ user.name }}")
     result = release.run("--against", release.bundle)
     assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "{% if vip %}{{ code }}{% endif %}",
+        "{% if vip %}a{% else %}{{ code }}{% endif %}",
+        "{% if coupon %}{{ coupon.name }}{{ code }}{% endif %}",
+        "{% for line in lines %}{{ line.name }}{{ code }}{% endfor %}",
+    ],
+)
+def test_a_value_that_moves_out_of_a_branch_or_a_loop_is_a_new_need(release, before):
+    release.write(before)
+    release.run("-o", release.bundle)
+    release.write("{{ code }}")
+    result = release.run("--against", release.bundle)
+    assert (result.exit_code, "now requires code" in result.output) == (1, True)
+
+
+def test_a_loop_that_moves_out_of_a_macro_is_no_new_need(release):
+    loop = "{% for line in user.lines %}{{ line.price }}{% endfor %}"
+    (release.emails / "_m.html").write_text("{% macro card(user) %}" + loop + "{% endmacro %}")
+    release.write(CALL)
+    release.run("-o", release.bundle)
+    release.write(loop)
+    result = release.run("--against", release.bundle)
+    assert result.exit_code == 0, result.output
