@@ -10,6 +10,8 @@ from typing import Any
 BUSY_SECONDS = 5.0
 #: How long SQLite itself waits in each try. A fork may have to wait as long.
 TRY_SECONDS = 0.01
+#: Without a write-ahead log, a writer keeps new readers out only while a try lasts.
+TRY_SECONDS_WITHOUT_LOG = 0.2
 
 
 class RetryingCursor:

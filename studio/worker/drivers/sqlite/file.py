@@ -14,7 +14,7 @@ from weakref import WeakSet
 from studio.worker.drivers import transactions
 from studio.worker.drivers.protocol import LAYOUT
 from studio.worker.drivers.sqlite import schema
-from studio.worker.drivers.sqlite.busy import TRY_SECONDS, RetryingCursor
+from studio.worker.drivers.sqlite.busy import TRY_SECONDS, TRY_SECONDS_WITHOUT_LOG, RetryingCursor
 from studio.worker.errors import NoQueueError, QueueConfigError, QueueUnavailableError
 
 #: For `UPDATE ... FROM`.
@@ -143,6 +143,8 @@ class SqliteFile:
                 db.execute(f"PRAGMA {setting}")
             if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self._make_ours(db)
+            if db.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+                db.execute(f"PRAGMA busy_timeout = {TRY_SECONDS_WITHOUT_LOG * 1000:.0f}")
             if schema.stored_layout(db, self._name) < LAYOUT:
                 with connection:
                     db.execute("BEGIN EXCLUSIVE")

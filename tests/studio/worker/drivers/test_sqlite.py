@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -200,10 +200,28 @@ def test_a_fork_does_not_wait_for_threads_that_wait_for_another_process(queue, p
             child.start()
             took = time.monotonic() - started
             other.communicate(b"\n")
-            assert took < 1
+            assert took < busy.BUSY_SECONDS / 2
             assert all(each.result() for each in waiting_calls)
     child.join()
     assert driver.counts() == {("default", State.WAITING): 2, ("default", State.RUNNING): 2}
+
+
+def test_readers_that_overlap_do_not_keep_a_writer_out_of_a_file_with_no_log(queue, path):
+    read = f"""if True:
+        import sqlite3, time
+        db = sqlite3.connect({str(path)!r})
+        while True:
+            db.executescript("BEGIN; SELECT * FROM users")
+            print(flush=True), time.sleep(0.05), db.commit()"""
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript("CREATE TABLE users (name)")
+    with ExitStack() as stack:
+        for _ in range(4):
+            reader = subprocess.Popen([sys.executable, "-c", read], stdout=subprocess.PIPE)
+            stack.enter_context(reader).stdout.readline()
+            stack.callback(reader.kill)
+        queue.enqueue(**HELLO)
+    assert queue.stats()["default"]["waiting"] == 1
 
 
 def test_a_claim_takes_no_more_steps_in_a_long_queue(queue):
