@@ -4,7 +4,7 @@ A refusal that is about the server, the account or a sender opens the circuit fo
 each pause one message probes the transport, and a success closes the circuit.
 
 Other refusals could be about the address or about the account, and only the fate of other mail can
-tell. A streak of them, or one that gives no hint, opens the circuit for the refused messages alone,
+tell. A streak of them, or one that may be wider, opens the circuit for the refused messages alone,
 the suspects. Untried mail still goes at once. If a suspect then gets through, the account was at
 fault. If other mail overtakes a suspect and it is refused again, the fault is its own.
 """
@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 
 from studio.mail.delivery import About, DeliveryError, Failure, masked
 from studio.mail.message import Message
-from studio.mail.transports.wording import is_unexplained
+from studio.mail.transports.wording import may_hold_for_others
 
 STREAK_OF_REFUSALS = 5
 #: Shorter, since each lost reply leaves a message in doubt.
@@ -155,7 +155,8 @@ class CircuitBreaker:
                     streak = self._streaks.setdefault((scope, is_lost), Streak(now))
                     streak.message_ids.add(message.message_id)
                     enough = STREAK_OF_LOST_REPLIES if is_lost else STREAK_OF_REFUSALS
-                    is_doubted = suspect in self._overtaken_late or is_unexplained(error.reason)
+                    may_be_wider = may_hold_for_others(error.reason)
+                    is_doubted = may_be_wider or suspect in self._overtaken_late
                     if len(streak.message_ids) < enough and not is_doubted:
                         error.streak = streak
                         return None

@@ -27,10 +27,14 @@ class CircuitOpenError(DeliveryError):
     Try again after `retry_after` seconds.
     """
 
-    def __init__(self, errors: list[DeliveryError], retry_after: float, is_total: bool) -> None:
+    def __init__(
+        self, errors: list[DeliveryError], retry_after: float, is_total: bool, was_tried: bool
+    ) -> None:
         #: No other message would go either.
         self.is_total = is_total
         last = self.__cause__ = errors[-1]
+        #: The last transport refused this very message, and for good.
+        self.was_rejected = was_tried and last.failure is Failure.PERMANENT
         # A refusal that opens a circuit is not final, whatever its code said.
         final = last.failure in (Failure.PERMANENT, Failure.UNKNOWN)
         super().__init__(
@@ -84,7 +88,7 @@ class Failover:
         `before_handover` is called again if the message is refused after it and then tried anew.
         """
         recipients = envelope(message, recipients)
-        errors, delays = [], []
+        errors, delays, was_tried = [], [], False
         for name, pool, breaker in self._routes:
             outage = breaker.outage_for(message)
             patience = PROBE_PATIENCE if name == self.names[-1] else 0
@@ -97,7 +101,9 @@ class Failover:
                 outage = breaker.outage_for(message)
                 if outage and (outage.remaining or not probe):
                     errors.append(outage.error)
+                    was_tried = False
                 else:
+                    was_tried = True
                     before_send(name)
                     started = time.monotonic()
                     sent = pool.send((message, recipients), before_handover)
@@ -112,7 +118,7 @@ class Failover:
                 if probe:
                     probe.release()
             delays.append(breaker.delay(outage))
-        raise CircuitOpenError(errors, min(delays), self.total_outage() is not None)
+        raise CircuitOpenError(errors, min(delays), self.total_outage() is not None, was_tried)
 
     def total_outage(self) -> Outage | None:
         """If no transport takes any mail just now, the outage whose pause is over first."""

@@ -74,8 +74,10 @@ def stops_other_mail(about: About, words: str, sender: str) -> bool:
     return bool(_OF_THE_ACCOUNT.search(words))
 
 
-def is_unexplained(words: str) -> bool:
-    """Whether it is an SMTP server's refusal for good, with no hint that the mail is at fault."""
+def may_hold_for_others(words: str) -> bool:
+    """Whether it hints at the sender or the account, or is final and blames nothing in the mail."""
+    if interpret(words, False)[1] in (About.SENDER, About.ACCOUNT) and not addresses_in(words):
+        return True
     return words.startswith("55") and not _OF_THE_MAIL.search(masked(words))
 
 

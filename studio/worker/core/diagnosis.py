@@ -41,7 +41,7 @@ def diagnose(cause: Exception, is_submitted: bool) -> AttemptError:
     error.__cause__ = cause
     if isinstance(cause, CircuitOpenError):
         error.is_circuit_open = True
-        if isinstance(last := cause.__cause__, DeliveryError) and last.failure is Failure.PERMANENT:
+        if cause.was_rejected:
             error.code = Code.REJECTED
         # When all mail stops the worker waits instead, and the job stays free for other workers.
         error.wait = 0.0 if cause.is_total else cause.retry_after

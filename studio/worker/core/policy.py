@@ -92,17 +92,18 @@ class RetryPolicy:
             return record.after(deferred, state=State.WAITING, at=at, submitted=False, **spent)
 
         attempts = record.attempts + 1
-        since = now if record.unreadable_since is None else record.unreadable_since
         match Remedy.PUT_BACK if error.is_circuit_open else REMEDIES[error.code]:
             case Remedy.ASK_OPERATOR:
                 unknown = Event("delivery_unknown", now, error.code, error.detail, bundle)
                 return record.finished(State.DELIVERY_UNKNOWN, unknown, attempts=attempts)
             case Remedy.PUT_BACK if error.code is Code.REJECTED:
+                since = now if record.rejected_since is None else record.rejected_since
                 if now - since < self.max_doubt:
-                    return wait_until(now + error.wait, unreadable_since=since)
+                    return wait_until(now + error.wait, rejected_since=since)
             case Remedy.PUT_BACK:
                 return wait_until(now + error.wait)
             case Remedy.HOLD:
+                since = now if record.unreadable_since is None else record.unreadable_since
                 if now - since < self.max_hold:
                     return wait_until(now + self.hold_delay, unreadable_since=since)
                 return record.finished(State.FAILED, failed)

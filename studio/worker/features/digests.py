@@ -32,7 +32,7 @@ SHARED = ("digest", "template", "to", "cc", "bcc", "locale", "tenant", "queue")
 #: The fields of a record that an attempt sets for each of them.
 OUTCOME = (
     *("state", "at", "message_id", "submitted", "attempts", "deferrals", "redeliveries"),
-    *("unreadable_since", "delivered", "refused", "suppressed", "replies"),
+    *("unreadable_since", "rejected_since", "delivered", "refused", "suppressed", "replies"),
 )
 #: The failures that one job's context can cause.
 CONTEXT_FAULTS = (Code.RENDER_ERROR, Code.RENDER_TIMEOUT, Code.INVALID_MESSAGE)

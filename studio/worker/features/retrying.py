@@ -54,6 +54,7 @@ def _queued(record: Record, detail: str, delay: float) -> Record:
         deferrals=0,
         redeliveries=0,
         unreadable_since=None,
+        rejected_since=None,
         refused=(),
         replies=tuple(reply for reply in record.replies if reply.kind == "sent"),
     )

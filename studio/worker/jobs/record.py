@@ -70,8 +70,10 @@ class Record:
     attempts: int = 0
     deferrals: int = 0
     redeliveries: int = 0
-    #: When a worker first held the job, or put it back after a refusal for good.
+    #: When a worker first found that it could not read the job.
     unreadable_since: float | None = None
+    #: When it was first put back after a refusal for good, which may have been the account's.
+    rejected_since: float | None = None
     #: Positions among the recipients: those who have the email, were refused, or are suppressed.
     delivered: tuple[int, ...] = ()
     refused: tuple[int, ...] = ()
@@ -148,7 +150,8 @@ def _with_version_2(text: str, data: dict[str, Any]) -> str:
 
     Version 2's reader refuses any key that it does not know, but keeps only the last of two.
     """
-    older = {name: value for name, value in data.items() if name not in ("recipients", "replies")}
+    newer = "recipients", "replies", "rejected_since"
+    older = {name: value for name, value in data.items() if name not in newer}
     older |= {"trail": [event[:5] for event in data.get("trail", ())], "version": 2}
     return f'{{"version": {text}, {json.dumps(older)[1:]}'
 

@@ -55,3 +55,9 @@ def test_waiting_for_the_operator_has_no_end_but_the_trail_does():
     last = history(Code.SMTP_SETUP, most=500, is_circuit_open=True)[-1]
     assert (last.state, last.attempts, last.deferrals) == (State.WAITING, 0, 0)
     assert (len(last.trail), last.trail[0].kind) == (MAX_EVENTS, "queued")
+
+
+def test_time_spent_in_doubt_does_not_shorten_a_hold():
+    doubted = history(Code.REJECTED, most=2, is_circuit_open=True, wait=DAY)[-1]
+    held = POLICY.settle(doubted, AttemptError(Code.TEMPLATE_NOT_FOUND), doubted.at, None)
+    assert held.state is State.WAITING

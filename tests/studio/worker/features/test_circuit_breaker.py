@@ -8,8 +8,11 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
+from renderers import RenderedEmail
 from studio.cli import main
-from studio.worker import MailQueue, State, courier
+from studio.mail import CircuitOpenError, Failover, Message
+from studio.worker import Code, MailQueue, State, courier
+from studio.worker.core.diagnosis import diagnose
 from studio.worker.core.policy import RetryPolicy
 from tests.support.providers import Reply, provider
 from tests.support.proxy import delayed
@@ -193,6 +196,24 @@ def test_a_refusal_in_unknown_words_fails_no_backlog_however_small(rig, step, co
 
 
 @pytest.mark.parametrize(
+    "words",
+    [
+        "554 5.7.1 Sender address not verified",
+        "550 The from address does not match a verified Sender Identity",
+        "451 4.7.1 Daily sending limit exceeded",
+        "550 5.7.1 Daily user sending quota exceeded",
+    ],
+)
+def test_a_small_backlog_goes_by_the_spare_after_words_that_hint_at_the_account(rig, words):
+    backlog(rig, 2)
+    rig.server.script = always("DOT", words)
+    with smtp_server() as spare:
+        rig.urls.append(spare.url)
+        rig.run()
+        assert (rig.counts(), len(spare.messages)) == ({"sent": 2}, 2)
+
+
+@pytest.mark.parametrize(
     ("words", "state"), [("550 Computer says no", "failed"), ("550 5.4.5 Daily limit", "waiting")]
 )
 def test_bursts_that_never_learn_whose_fault_it_is_give_up_in_the_end(rig, words, state):
@@ -214,14 +235,26 @@ def test_a_lone_refusal_that_blames_the_mail_fails_it_at_once(rig, words):
     assert (rig.counts(), rig.queue.resting()) == ({"failed": 1}, [])
 
 
+def test_a_job_that_was_not_tried_is_not_given_up_for_anothers_refusal(rig):
+    rig.server.script = always("DOT", "550 Computer says no")
+    errors = []
+    with Failover([rig.server.url], first_pause=300) as failover:
+        email = RenderedEmail("Hi", None, "Hi", sender="shop@example.org")
+        for _ in range(2):
+            with pytest.raises(CircuitOpenError) as caught:
+                failover.send(Message.compose(email, to=ADA, message_id="same"))
+            errors.append(diagnose(caught.value, False).code)
+    assert errors == [Code.REJECTED, Code.TEMPORARY]
+
+
 def test_a_providers_words_about_one_message_hold_up_no_other(rig, monkeypatch):
     monkeypatch.setattr(RetryPolicy, "first_pause", 300)
     backlog(rig, 2)
     with provider("resend") as api:
         api.next(Reply(422, {"message": "The tag 'interest rate' is not allowed"}))
         rig.urls = [api.url]
-        rig.run()
-    assert rig.counts() == {"waiting": 1, "sent": 1}
+        with rig.running():
+            wait_for(lambda: rig.counts() == {"waiting": 1, "sent": 1})
 
 
 def test_a_rate_limit_in_any_words_is_not_offered_the_whole_backlog_each_time(rig):
