@@ -16,21 +16,31 @@ def try_needs(old: Renderer, new: Renderer, name: str, locale: str) -> TriedNeed
     A job need not take the draft's branches, so the same is done with them turned off, and then
     with the lists empty too.
     """
+
+    def turned_off(context: Any, paths: set[Path], nothing: Any) -> Any:
+        """With `nothing` at each of the paths where the old release can do with that."""
+        for path in sorted(paths):
+            if not _error(old, name, job := _changed(context, path, nothing), locale):
+                context = job
+        return context
+
     needs = TriedNeeds(set(), set())
     with suppress(TemplateError):  # Then there are only the outlines to go by.
-        context = draft(old, name).context
-        old.render(name, context, locale)
-        paths = {path[:end] for path, _ in leaves(context) for end in range(len(path) + 1)}
+        drafted = draft(old, name).context
+        old.render(name, drafted, locale)
+        paths = {path[:end] for path, _ in leaves(drafted) for end in range(len(path) + 1)}
         lists = {path[:-1] for path in paths if path[-1:] == (EACH,)}
         needs.held.update(paths)
-        for turned_off, nothing in (set[Path](), False), (paths - lists, False), (lists, []):
-            for path in sorted(turned_off):
-                if not _error(old, name, job := _changed(context, path, nothing), locale):
-                    context = job
+        no_branches = turned_off(drafted, paths - lists, False)
+        # Each context, with the paths that it can show to be optional. An empty list has no items.
+        trials = [(drafted, paths), (no_branches, paths)]
+        if (no_items := turned_off(no_branches, lists, [])) is not no_branches:
+            trials.append((no_items, {path for path in paths if EACH not in path}))
+        for context, judged in trials:
             for path in paths:
                 if _error(old, name, job := _changed(context, path), locale):
                     continue
-                if turned_off is not lists or EACH not in path:
+                if path in judged:
                     needs.held.discard(path)
                 if isinstance(error := _error(new, name, job, locale), MissingVariableError):
                     needs.lacking.add(f"{error.name} at {error.file}:{error.line}")
