@@ -74,7 +74,10 @@ class UrlGuard:
     def _separated(self, url: Url, values: list[str]) -> Iterator[Url]:
         """In a sentence, a value such as ", " or a line break may be what ends the URL."""
         first, texts, start = url.first_hole, url.texts, 0
-        for index in range(len(texts) - 1) if not self._places[first].element else ():
+        if self._places[first].element:
+            yield url
+            return
+        for index in range(len(texts) - 1):
             value = values[first + index]
             if _BETWEEN_URLS.fullmatch(value) and _may_end_at(texts, index, "\n" in value):
                 yield Url(first + start, texts[start : index + 1])

@@ -20,7 +20,8 @@ _LEVELS = 8
 #: So few items are quicker to look at again than to remember.
 _FEW = 20
 _BY_KEY = (dict, MappingProxyType)
-_BY_INDEX: tuple[type, ...] = (list, tuple, deque, type({}.values()))
+_DICT_VALUES: type = type({}.values())
+_BY_INDEX: tuple[type, ...] = (list, tuple, deque, _DICT_VALUES)
 
 
 def items_of(iterator: Iterator[Any]) -> list[Any]:
@@ -72,7 +73,7 @@ def _with_lists(value: Any, levels: int) -> Any:
         return (value._make if is_named_tuple(value) else tuple)((members | changed).values())
     if kind is MappingProxyType:
         return kind({**members, **changed})
-    if issubclass(kind, _BY_INDEX[-1]):
+    if issubclass(kind, _DICT_VALUES):
         return (members | changed).values()
     duplicate = copy(value)
     put = kind.__setitem__ if issubclass(kind, dict | list | deque) else object.__setattr__

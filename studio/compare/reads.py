@@ -26,6 +26,8 @@ _SPECIAL_METHODS = (
 )
 _DICTS = (dict, OrderedDict, defaultdict)
 _SEQUENCES: tuple[type, ...] = (list, tuple, type({}.items()), type({}.values()))
+#: Exactly these are the application's, which a call may change. A template's own are subclasses.
+_CHANGEABLE = (list, dict)
 _RUN_AGAIN = object()
 
 
@@ -63,7 +65,7 @@ class Reads:
     ) -> Any:
         """No result can stand for a call that changes a list or dict, or is given an iterator."""
         given = (*args, *named.values())
-        holders = [each for each in given if type(each) in (list, dict)]
+        holders = [each for each in given if type(each) in _CHANGEABLE]
         sizes = [*map(len, holders)]
         result = self.tapped(run())
         must_run = any(map(is_iterator, given)) or sizes != [*map(len, holders)]
@@ -171,10 +173,10 @@ def run_once(function: Callable[..., Any], identity: object = None) -> Callable[
 
 
 def _run_on_copies(function: Callable[..., Any], args: Sequence[Any], named: dict[str, Any]) -> Any:
-    """The application's lists and dicts must not change twice. A template's own are subclasses."""
+    """The application's lists and dicts must not change twice."""
 
     def apart(value: Any) -> Any:
-        return copy(value) if type(value) in (list, dict) else value
+        return copy(value) if type(value) in _CHANGEABLE else value
 
     return function(*map(apart, args), **_with_members(named, apart))
 

@@ -35,8 +35,9 @@ _TAKE_A_VALUE = {
 }
 #: Inlined fast paths are slow to compile, so only this many are written.
 _MOST_INLINED = 1500
-#: The code for `self`.
+#: What starts a URL's query, a parameter or a route.
 _DELIMITERS = ("?", "&", "#/", "#!")
+#: The code for `self`.
 _ALL_BLOCKS = "Block.all(names, blocks)"
 
 
